@@ -1,0 +1,20 @@
+/* Memory for many small things that are freed together. A zeroed arena is empty. */
+#pragma once
+
+#include "formats/base/cursor.h"
+#include "formats/base/error.h"
+
+struct arena {
+    struct arena_block *block;
+    size_t used;
+};
+
+/* Zeroed, and aligned for pointers and 64-bit integers. These return NULL when memory runs out. */
+void *arena_allocate(struct arena *arena, size_t size);
+
+/* A copy with a NUL after it. */
+char *arena_copy(struct arena *arena, struct bytes source);
+
+PRINTF_LIKE(2) char *arena_format(struct arena *arena, const char *format, ...);
+
+void arena_free(struct arena *arena);

@@ -1,0 +1,15 @@
+/* Runs independent pieces of work on several threads. */
+#pragma once
+
+#include <stddef.h>
+
+enum {
+    MAX_JOBS = 64,
+};
+
+typedef void parallel_work(void *context, size_t index);
+
+/* Calls `work` once for each index below `count`, on at most `jobs` threads, the caller's among them,
+ * and returns when all are done. Indexes are started in order. It cannot fail: without threads the
+ * caller does everything. */
+void parallel_for(unsigned jobs, size_t count, parallel_work *work, void *context);
