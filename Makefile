@@ -1,34 +1,120 @@
-# Builds the tools into $(BUILD)/bin.
+# Builds the tools into $(BUILD)/bin. docs/testing.md describes the other targets; V=1 shows each command.
 BUILD ?= build
 CFLAGS ?= -O2 -g
+PYTHON ?= python3
+PACKAGE_GROUPS ?= build test
 VERSION := 0.1.0
 
-PACKAGES := libelf libcjson zlib libzstd
-PROJECT_CPPFLAGS := -I. -D_GNU_SOURCE -DJD2FF_VERSION='"$(VERSION)"' $(shell pkg-config --cflags $(PACKAGES))
+.DEFAULT_GOAL := all
+MAKEFLAGS += --no-print-directory --no-builtin-rules
+ifndef V
+.SILENT:
+endif
+say = printf '  %-6s %s\n' $(1) $(2)
+
+# Asks pkg-config on first use, which is after `make deps` has installed the packages.
+once = $(eval $(1) := $$(shell $(2)))$($(1))
+MODULES := libelf libcjson zlib libzstd
+TEST_MODULES := check libdw
+MODULE_CPPFLAGS = $(call once,MODULE_CPPFLAGS,pkg-config --cflags $(MODULES))
+MODULE_LIBRARIES = $(call once,MODULE_LIBRARIES,pkg-config --libs $(MODULES))
+TEST_CPPFLAGS = $(call once,TEST_CPPFLAGS,pkg-config --cflags $(TEST_MODULES))
+TEST_LIBRARIES = $(call once,TEST_LIBRARIES,pkg-config --libs $(TEST_MODULES))
+
+PROJECT_CPPFLAGS = -I. -D_GNU_SOURCE -DJD2FF_VERSION='"$(VERSION)"' $(MODULE_CPPFLAGS)
 PROJECT_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-LIBRARIES := $(shell pkg-config --libs $(PACKAGES)) -liberty -lm
+LIBRARIES = $(MODULE_LIBRARIES) -liberty -lm $(LDLIBS)
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-LIBRARY_SOURCES := $(sort $(shell find libsym formats -name '*.c'))
-CLI_SOURCES := $(wildcard cmd/cli/*.c)
-TOOLS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+LIBRARY := $(BUILD)/lib/libsym.a
+LIBRARY_OBJECTS := $(call objects_of,$(sort $(shell find libsym formats -name '*.c')))
+CLI_OBJECTS := $(call objects_of,$(wildcard cmd/cli/*.c))
+TOOLS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
+TEST_OBJECTS := $(call objects_of,$(sort $(wildcard tests/support/*.c tests/unit/*.c tests/cli/*.c)))
+TEST_RUNNER := $(BUILD)/tests/run
+SPECIMENS := $(addprefix $(BUILD)/tests/specimen,.pie .fixed .stripped .no-build-id)
+DEMO := testdata/cpython-3.15
 
-.PHONY: all clean
+.PHONY: all deps demo test test-programs test-sanitize test-live lint bench clean
 .SECONDARY:
-all: $(TOOLS) $(BUILD)/lib/libsym.a
+.DELETE_ON_ERROR:
 
-$(BUILD)/obj/%.o: %.c
-	@mkdir -p $(@D)
+all: $(TOOLS) $(LIBRARY)
+
+# Packages
+
+packages = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' .ci/packages
+deps:
+	$(packages) install $(PACKAGE_GROUPS)
+
+# When deps is among the goals, everything else waits for it, under -j too.
+NEEDS := $(addprefix needs-,build test live lint)
+.PHONY: $(NEEDS)
+$(NEEDS): needs-%: $(filter deps,$(MAKECMDGOALS))
+	$(packages) check $*
+
+# The library and the tools
+
+$(BUILD)/obj/%.o: %.c | needs-build
+	$(call say,CC,$<)
+	mkdir -p $(@D)
 	$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/lib/libsym.a: $(call objects_of,$(LIBRARY_SOURCES))
-	@mkdir -p $(@D)
+$(LIBRARY): $(LIBRARY_OBJECTS)
+	$(call say,AR,$@)
+	mkdir -p $(@D)
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(call objects_of,$(CLI_SOURCES)) $(BUILD)/lib/libsym.a
-	@mkdir -p $(@D)
+$(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(CLI_OBJECTS) $(LIBRARY)
+	$(call say,LINK,$@)
+	mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
+demo: $(BUILD)/bin/jd2ff
+	echo '$< $(DEMO)/python.jit.dump $(DEMO)/perf.data'
+	$< $(DEMO)/python.jit.dump $(DEMO)/perf.data
+
+# Tests
+
+$(BUILD)/obj/tests/%.o: tests/%.c | needs-build needs-test
+	$(call say,CC,$<)
+	mkdir -p $(@D)
+	$(CC) $(PROJECT_CPPFLAGS) $(TEST_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(TEST_RUNNER): $(TEST_OBJECTS) $(LIBRARY)
+	$(call say,LINK,$@)
+	mkdir -p $(@D)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) $^ $(TEST_LIBRARIES) $(LIBRARIES) -o $@
+
+# The tests know these programs' shape, so CFLAGS do not apply.
+SPECIMEN_FLAGS.pie := -fPIE -pie -Wl,--build-id
+SPECIMEN_FLAGS.fixed := -fno-PIE -no-pie -Wl,--build-id
+SPECIMEN_FLAGS.stripped := $(SPECIMEN_FLAGS.pie) -s -Wl,--export-dynamic
+SPECIMEN_FLAGS.no-build-id := -fPIE -pie -Wl,--build-id=none
+$(BUILD)/tests/specimen.%: testdata/programs/specimen.c | needs-build
+	$(call say,CC,$@)
+	mkdir -p $(@D)
+	$(CC) -O0 -fno-omit-frame-pointer $(SPECIMEN_FLAGS.$*) $< -o $@
+
+test-programs: $(TEST_RUNNER) $(TOOLS) $(SPECIMENS)
+
+test: test-programs
+	$(TEST_RUNNER)
+
+test-sanitize: | needs-build needs-test
+	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZE)' test
+
+test-live: $(TOOLS) | needs-live
+	JD2FF_BIN=$(abspath $(BUILD)/bin) CC='$(CC)' $(PYTHON) -B -m tests.live $(TESTS)
+
+bench: $(TOOLS) | needs-live
+	JD2FF_BIN=$(abspath $(BUILD)/bin) $(PYTHON) -B -m tests.bench $(BENCH_FLAGS)
+
+lint: | needs-build needs-test needs-lint
+	.ci/lint $(PROJECT_CPPFLAGS) $(TEST_CPPFLAGS) $(PROJECT_CFLAGS)
+	$(MAKE) BUILD=$(BUILD)/werror CFLAGS='-O2 -Werror' test-programs
 
 clean:
 	rm -rf $(BUILD)
