@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/base/cursor.h"
+#include "formats/ehframe/row.h"
 
 /* Immutable once open, so threads may share it. */
 struct eh_frame;
@@ -18,6 +19,9 @@ struct eh_frame_sections {
 struct eh_frame *eh_frame_open(const struct eh_frame_sections *sections);
 
 void eh_frame_close(struct eh_frame *table);
+
+/* The rules in force at `address`. False if no sound entry covers it. Does not allocate. */
+bool eh_frame_find_row(const struct eh_frame *table, uint64_t address, struct cfi_row *row);
 
 /* Where a header says that .eh_frame is, for files without section headers. */
 bool eh_frame_address_from_header(struct bytes header, uint64_t header_address, uint64_t *frame_address);

@@ -1,0 +1,71 @@
+/* The number and pointer encodings of .eh_frame, for little-endian 64-bit targets. */
+#pragma once
+
+#include "formats/base/cursor.h"
+
+/* DW_EH_PE values: a format in the low four bits, and what the value is relative to in the next three. */
+enum {
+    EH_POINTER_NATIVE = 0x00,
+    EH_POINTER_ULEB128 = 0x01,
+    EH_POINTER_U16 = 0x02,
+    EH_POINTER_U32 = 0x03,
+    EH_POINTER_U64 = 0x04,
+    EH_POINTER_SIGNED_NATIVE = 0x08,
+    EH_POINTER_SLEB128 = 0x09,
+    EH_POINTER_S16 = 0x0a,
+    EH_POINTER_S32 = 0x0b,
+    EH_POINTER_S64 = 0x0c,
+    EH_POINTER_FORMAT_MASK = 0x0f,
+
+    EH_POINTER_ABSOLUTE = 0x00,
+    EH_POINTER_FROM_FIELD = 0x10,
+    EH_POINTER_FROM_TEXT = 0x20,
+    EH_POINTER_FROM_DATA = 0x30,
+    EH_POINTER_FROM_FUNCTION = 0x40,
+    EH_POINTER_ALIGNED = 0x50,
+    EH_POINTER_BASE_MASK = 0x70,
+
+    EH_POINTER_INDIRECT = 0x80,
+    EH_POINTER_OMITTED = 0xff,
+};
+
+static inline struct cursor eh_cursor(struct bytes input)
+{
+    return cursor_over(input, __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__);
+}
+
+/* Fails the cursor on a number of more than ten bytes. */
+static inline uint64_t eh_read_leb128(struct cursor *in, bool is_signed)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        uint8_t byte = cursor_u8(in);
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte & 0x80)
+            continue;
+        if (is_signed && (byte & 0x40) && shift + 7 < 64)
+            value |= UINT64_MAX << (shift + 7);
+        return value;
+    }
+    cursor_fail(in);
+    return 0;
+}
+
+static inline uint64_t eh_read_unsigned(struct cursor *in)
+{
+    return eh_read_leb128(in, false);
+}
+
+/* In two's complement, so that arithmetic on a hostile value wraps. */
+static inline uint64_t eh_read_signed(struct cursor *in)
+{
+    return eh_read_leb128(in, true);
+}
+
+/* Reads a pointer, and fails the cursor if it is indirect or its encoding is unknown. `cursor_address`
+ * is the address of the cursor's first byte. `data_address` is the header's address in .eh_frame_hdr,
+ * and 0 in .eh_frame, where 64-bit targets define no base for text or data. */
+uint64_t eh_read_pointer(struct cursor *in, uint8_t encoding, uint64_t cursor_address, uint64_t data_address);
+
+/* Passes a pointer whose value is not needed, and so may be indirect or omitted. */
+void eh_skip_pointer(struct cursor *in, uint8_t encoding, uint64_t cursor_address);

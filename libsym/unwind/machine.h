@@ -1,0 +1,46 @@
+/* All that the unwinder knows about an architecture. Each has a file that fills in this structure. */
+#pragma once
+
+#include "libsym/unwind/compiled.h"
+
+enum {
+    UNWIND_NO_REGISTER = 0xff,
+    UNWIND_MAX_TRAMPOLINE_RANGES = 4,
+};
+
+/* The rule from `start` up to the next range's start. */
+struct unwind_range {
+    uint8_t start;
+    const struct unwind_rule *rule;
+};
+
+struct unwind_trampoline {
+    uint8_t size;
+    struct unwind_range ranges[UNWIND_MAX_TRAMPOLINE_RANGES]; /* in order; unused ones have no rule */
+};
+
+/* Registers go by DWARF number, but where a name says perf. */
+struct unwind_machine {
+    uint8_t stack_pointer;
+    uint8_t frame_pointer;
+    uint8_t program_counter; /* UNWIND_NO_REGISTER if expressions cannot name it */
+    uint32_t callee_saved;
+    uint64_t code_address_mask; /* clears what pointer authentication adds to a return address */
+
+    const uint8_t *from_perf; /* by perf's number; UNWIND_NO_REGISTER for those not tracked */
+    unsigned perf_register_count;
+    unsigned perf_program_counter;
+
+    const struct unwind_rule *frame_pointer_rule;
+    const struct unwind_rule *python_call_rule;
+    const struct unwind_trampoline *python_trampolines;
+    unsigned python_trampoline_count;
+};
+
+extern const struct unwind_machine unwind_machine_x86_64;
+
+/* NULL for an architecture that has no unwinder. */
+static inline const struct unwind_machine *unwind_machine_of(enum architecture architecture)
+{
+    return architecture == ARCHITECTURE_X86_64 ? &unwind_machine_x86_64 : NULL;
+}

@@ -1,0 +1,106 @@
+/* The registers and the built-in rules of x86-64, under the System V calling convention. */
+#include "formats/base/vector.h"
+#include "libsym/unwind/machine.h"
+
+enum dwarf_register {
+    RAX,
+    RDX,
+    RCX,
+    RBX,
+    RSI,
+    RDI,
+    RBP,
+    RSP,
+    R8,
+    R9,
+    R10,
+    R11,
+    R12,
+    R13,
+    R14,
+    R15,
+    RIP,
+};
+
+enum {
+    CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+    UNTRACKED = UNWIND_NO_REGISTER,
+    PERF_RIP = 8,
+    ENDBR64_SIZE = 4,
+};
+
+/* The untracked ones are the flags and six segment registers. */
+static const uint8_t from_perf[] = {
+    RAX,       RBX,       RCX,       RDX,       RSI, RDI, RBP, RSP, RIP, UNTRACKED, UNTRACKED, UNTRACKED,
+    UNTRACKED, UNTRACKED, UNTRACKED, UNTRACKED, R8,  R9,  R10, R11, R12, R13,       R14,       R15,
+};
+
+#define FRAME_AT(base, offset) .cfa_register = (base), .cfa_offset = (offset), .return_offset = -8
+#define RBP_PUSHED .saved_registers = REGISTER_BIT(RBP), .save_offsets = {-16}
+
+/* Nothing says what such a function did with the other registers, so none is kept. */
+static const struct unwind_rule frame_pointer = {
+    .form = UNWIND_FORM_FRAME_POINTER,
+    FRAME_AT(RBP, 16),
+    RBP_PUSHED,
+    .keeps_frame_pointer = true,
+};
+
+static const struct unwind_rule no_frame = {
+    FRAME_AT(RSP, 8),
+    .kept_registers = CALLEE_SAVED,
+};
+
+static const struct unwind_rule padded = {
+    FRAME_AT(RSP, 16),
+    .kept_registers = CALLEE_SAVED,
+};
+
+static const struct unwind_rule pushed = {
+    FRAME_AT(RSP, 16),
+    RBP_PUSHED,
+    .kept_registers = CALLEE_SAVED & ~REGISTER_BIT(RBP),
+};
+
+static const struct unwind_rule linked = {
+    FRAME_AT(RBP, 16),
+    RBP_PUSHED,
+    .kept_registers = CALLEE_SAVED & ~REGISTER_BIT(RBP),
+    .keeps_frame_pointer = true,
+};
+
+/* At its call, either trampoline has one word under the return address: padding, or the caller's rbp. */
+static const struct unwind_rule python_call = {
+    .form = UNWIND_FORM_OPTIONAL_FRAME,
+    FRAME_AT(RSP, 16),
+    RBP_PUSHED,
+    .kept_registers = CALLEE_SAVED & ~REGISTER_BIT(RBP),
+};
+
+static const struct unwind_trampoline python_trampolines[] = {
+    /* sub rsp,8; call rcx; add rsp,8; ret */
+    {11, {{0, &no_frame}, {4, &padded}, {10, &no_frame}}},
+    {ENDBR64_SIZE + 11, {{0, &no_frame}, {ENDBR64_SIZE + 4, &padded}, {ENDBR64_SIZE + 10, &no_frame}}},
+    /* push rbp; mov rbp,rsp; call rcx; pop rbp; ret */
+    {8, {{0, &no_frame}, {1, &pushed}, {4, &linked}, {7, &no_frame}}},
+    {ENDBR64_SIZE + 8,
+     {{0, &no_frame},
+      {ENDBR64_SIZE + 1, &pushed},
+      {ENDBR64_SIZE + 4, &linked},
+      {ENDBR64_SIZE + 7, &no_frame}}},
+};
+
+const struct unwind_machine unwind_machine_x86_64 = {
+    .stack_pointer = RSP,
+    .frame_pointer = RBP,
+    .program_counter = RIP,
+    .callee_saved = CALLEE_SAVED,
+    .code_address_mask = UINT64_MAX,
+    .from_perf = from_perf,
+    .perf_register_count = COUNT_OF(from_perf),
+    .perf_program_counter = PERF_RIP,
+    .frame_pointer_rule = &frame_pointer,
+    .python_call_rule = &python_call,
+    .python_trampolines = python_trampolines,
+    .python_trampoline_count = COUNT_OF(python_trampolines),
+};
