@@ -1,0 +1,41 @@
+"""Burns CPU in a tree of functions whose names spell their callers, so any stack can be judged.
+
+`node` calls `node_a`, `node_b` and so on; `node_a` calls `node_aa`. Only the last level does any work.
+"""
+
+import argparse
+import string
+import time
+from collections.abc import Callable
+
+LEAF_BODY = "    total = 0\n    for number in range(4000):\n        total += number * number\n"
+
+
+def define(path: str, widths: list[int]) -> str:
+    """The source of the function at `path` and of all below it. `widths` has an entry a level."""
+    heading = f"def node_{path}():\n" if path else "def node():\n"
+    if not widths:
+        return heading + LEAF_BODY
+    children = [path + letter for letter in string.ascii_lowercase[: widths[0]]]
+    calls = "".join(f"    node_{child}()\n" for child in children)
+    return heading + calls + "".join(define(child, widths[1:]) for child in children)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=1.0, help="CPU time to burn")
+    parser.add_argument("--depth", type=int, default=4, help="levels that branch")
+    parser.add_argument("--fanout", type=int, default=3, help="callees of a function that branches")
+    parser.add_argument("--chain", type=int, default=0, help="straight levels below those")
+    options = parser.parse_args()
+
+    functions: dict[str, Callable[[], None]] = {}
+    widths = [options.fanout] * options.depth + [1] * options.chain
+    exec(compile(define("", widths), "generated_tree.py", "exec"), functions)
+    deadline = time.process_time() + options.seconds
+    while time.process_time() < deadline:
+        functions["node"]()
+
+
+if __name__ == "__main__":
+    main()
