@@ -1,0 +1,105 @@
+/* The system calls behind reading and writing whole files. */
+#include "formats/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "formats/base/vector.h"
+
+enum {
+    READ_SIZE = 1 << 16,
+};
+
+int file_open_regular(const char *path, struct stat *status, struct error *err)
+{
+    if (stat(path, status))
+        return error_system(err, "cannot open");
+    if (!S_ISREG(status->st_mode)) {
+        errno = EINVAL;
+        return error_set(err, "is not a regular file");
+    }
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return descriptor < 0 ? error_system(err, "cannot open") : descriptor;
+}
+
+int file_map_descriptor(int descriptor, struct mapped_file *file, struct error *err)
+{
+    *file = (struct mapped_file){0};
+    if (fstat(descriptor, &file->status))
+        return error_system(err, "cannot read");
+    size_t size = (size_t)file->status.st_size;
+    if (size == 0)
+        return 0;
+    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (data == MAP_FAILED)
+        return error_system(err, "cannot map");
+    file->bytes = bytes_of(data, size);
+    return 0;
+}
+
+int file_map(const char *path, struct mapped_file *file, struct error *err)
+{
+    struct stat status;
+    int descriptor = file_open_regular(path, &status, err);
+    if (descriptor < 0)
+        return -1;
+    int result = file_map_descriptor(descriptor, file, err);
+    close(descriptor);
+    return result;
+}
+
+void file_release_pages(struct bytes part)
+{
+    size_t misalignment = (uintptr_t)part.data % (size_t)getpagesize();
+    madvise((void *)(part.data - misalignment), part.size + misalignment, MADV_DONTNEED);
+}
+
+void file_unmap(struct mapped_file *file)
+{
+    if (file->bytes.size)
+        munmap((void *)file->bytes.data, file->bytes.size);
+    file->bytes = (struct bytes){0};
+}
+
+static int read_to_end(int descriptor, size_t size_limit, struct bytes *contents, struct error *err)
+{
+    VECTOR(uint8_t) data = {0};
+    ssize_t length;
+    do {
+        length = -1;
+        errno = EFBIG;
+        if (data.count <= size_limit && vector_reserve(&data, (size_t)data.count + READ_SIZE))
+            length = TEMP_FAILURE_RETRY(read(descriptor, data.items + data.count, READ_SIZE));
+        data.count += length > 0 ? (uint32_t)length : 0;
+    } while (length > 0);
+    if (length < 0) {
+        error_system(err, "cannot read");
+        vector_free(&data);
+        return -1;
+    }
+    *contents = bytes_of(data.items, data.count);
+    return 0;
+}
+
+int file_read(const char *path, size_t size_limit, struct bytes *contents, struct error *err)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (descriptor < 0)
+        return error_system(err, "cannot open");
+    int result = read_to_end(descriptor, size_limit, contents, err);
+    close(descriptor);
+    return result;
+}
+
+int file_write_all(int descriptor, struct bytes data)
+{
+    while (data.size) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, data.data, data.size));
+        if (written < 0)
+            return -1;
+        data = bytes_from(data, (size_t)written);
+    }
+    return 0;
+}

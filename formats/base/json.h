@@ -1,0 +1,20 @@
+/* JSON that stays valid whatever bytes a name holds: bad UTF-8 becomes U+FFFD. */
+#pragma once
+
+#include <cJSON.h>
+
+#include "formats/base/sink.h"
+
+/* Streams a quoted string. */
+void json_write_string(struct sink *out, struct bytes text);
+
+/* Streams a tree and deletes it. A NULL tree, as cJSON gives without memory, fails the sink. */
+void json_write_tree(struct sink *out, cJSON *tree, bool is_indented);
+
+/* Adds text that came from outside, in its printable form. */
+void json_add_text(cJSON *object, const char *key, const char *text);
+
+/* Adds an integer exactly, also past 2^53. */
+void json_add_count(cJSON *object, const char *key, uint64_t count);
+
+cJSON *json_append_object(cJSON *array);

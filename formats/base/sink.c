@@ -1,0 +1,84 @@
+/* Fills a buffer and passes it to a descriptor or to the gzip writer. */
+#include "formats/base/sink.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "formats/base/file.h"
+
+int sink_open(struct sink *out, int descriptor, bool is_gzip, unsigned jobs, struct error *err)
+{
+    *out = (struct sink){
+        .buffer = malloc(SINK_CAPACITY),
+        .descriptor = descriptor,
+        .is_gzip = is_gzip,
+        .gzip = {.descriptor = descriptor, .jobs = jobs},
+    };
+    return out->buffer ? 0 : error_memory(err);
+}
+
+static void flush(struct sink *out)
+{
+    struct bytes data = bytes_of(out->buffer, out->used);
+    out->flushed += out->used;
+    out->used = 0;
+    if (out->failure)
+        return;
+    if (out->is_gzip ? gzip_write(&out->gzip, data) : file_write_all(out->descriptor, data))
+        out->failure = errno;
+}
+
+void sink_write_slowly(struct sink *out, struct bytes data)
+{
+    while (data.size) {
+        struct bytes part = bytes_slice(data, 0, SINK_CAPACITY - out->used);
+        memcpy(out->buffer + out->used, part.data, part.size);
+        out->used += part.size;
+        data = bytes_from(data, part.size);
+        if (out->used == SINK_CAPACITY)
+            flush(out);
+    }
+}
+
+void sink_decimal(struct sink *out, uint64_t value)
+{
+    char digits[20];
+    size_t first = sizeof digits;
+    do {
+        digits[--first] = (char)('0' + value % 10);
+        value /= 10;
+    } while (value);
+    sink_write(out, bytes_of(digits + first, sizeof digits - first));
+}
+
+void sink_format(struct sink *out, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        out->failure = ENOMEM;
+        return;
+    }
+    sink_write(out, bytes_of(text, (size_t)length));
+    free(text);
+}
+
+int sink_finish(struct sink *out, struct error *err)
+{
+    flush(out);
+    if (!out->failure && out->is_gzip && gzip_finish(&out->gzip))
+        out->failure = errno;
+    errno = out->failure;
+    return out->failure ? error_system(err, "cannot write") : 0;
+}
+
+void sink_free(struct sink *out)
+{
+    free(out->buffer);
+    out->buffer = NULL;
+}

@@ -1,0 +1,59 @@
+/* Buffered output, plain or gzip. The first failure is kept and later writes are dropped, so a writer
+ * checks once, when it finishes. */
+#pragma once
+
+#include "formats/base/error.h"
+#include "formats/base/gzip_writer.h"
+
+enum {
+    SINK_CAPACITY = GZIP_BATCH_SIZE,
+};
+
+struct sink {
+    uint8_t *buffer;
+    size_t used;
+    uint64_t flushed; /* bytes before compression */
+    int descriptor;
+    int failure; /* an errno value */
+    bool is_gzip;
+    struct gzip_writer gzip;
+};
+
+/* The descriptor stays the caller's. */
+int sink_open(struct sink *out, int descriptor, bool is_gzip, unsigned jobs, struct error *err);
+
+/* Writes what is buffered, and says whether everything was written. */
+int sink_finish(struct sink *out, struct error *err);
+
+void sink_free(struct sink *out);
+
+void sink_write_slowly(struct sink *out, struct bytes data);
+
+static inline void sink_write(struct sink *out, struct bytes data)
+{
+    if (__builtin_expect(data.size >= SINK_CAPACITY - out->used, 0)) {
+        sink_write_slowly(out, data);
+        return;
+    }
+    memcpy(out->buffer + out->used, data.data, data.size);
+    out->used += data.size;
+}
+
+static inline void sink_text(struct sink *out, const char *text)
+{
+    sink_write(out, bytes_of_string(text));
+}
+
+static inline void sink_character(struct sink *out, char character)
+{
+    sink_write(out, bytes_of(&character, 1));
+}
+
+void sink_decimal(struct sink *out, uint64_t value);
+
+PRINTF_LIKE(2) void sink_format(struct sink *out, const char *format, ...);
+
+static inline uint64_t sink_size(const struct sink *out)
+{
+    return out->flushed + out->used;
+}

@@ -1,0 +1,50 @@
+/* Copies streams to nameless files. */
+#include "formats/base/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    CHUNK_SIZE = 1 << 16,
+};
+
+static int open_nameless(struct error *err)
+{
+    const char *folder = getenv("TMPDIR");
+    int descriptor = open(folder && *folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (descriptor < 0)
+        descriptor = memfd_create("input", MFD_CLOEXEC);
+    return descriptor < 0 ? error_system(err, "cannot make room for the stream") : descriptor;
+}
+
+static int copy_stream(int source, int target, struct error *err)
+{
+    uint8_t chunk[CHUNK_SIZE];
+    for (;;) {
+        ssize_t length = TEMP_FAILURE_RETRY(read(source, chunk, sizeof chunk));
+        if (length <= 0)
+            return length ? error_system(err, "cannot read") : 0;
+        if (file_write_all(target, bytes_of(chunk, (size_t)length)))
+            return error_system(err, "cannot keep the stream in TMPDIR");
+    }
+}
+
+int spool_map(int descriptor, struct mapped_file *file, struct error *err)
+{
+    struct stat status;
+    if (fstat(descriptor, &status))
+        return error_system(err, "cannot read");
+    if (S_ISREG(status.st_mode))
+        return file_map_descriptor(descriptor, file, err);
+    if (!S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode))
+        return error_set(err, "is not a file or a pipe");
+    int copy = open_nameless(err);
+    if (copy < 0)
+        return -1;
+    int result = copy_stream(descriptor, copy, err) ? -1 : file_map_descriptor(copy, file, err);
+    close(copy);
+    return result;
+}

@@ -1,0 +1,129 @@
+/* UTF-8 checking, and the small pieces of parsing that text formats share. */
+#include "formats/base/text.h"
+
+size_t utf8_decode(struct bytes text, uint32_t *character)
+{
+    static const uint32_t smallest_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
+    struct cursor in = cursor_over(text, false);
+    uint32_t value = cursor_u8(&in);
+    size_t length = 1;
+    if (value >= 0x80) {
+        length = (size_t)__builtin_clz(~(value << 24));
+        if (length < 2 || length > 4)
+            return 0;
+        value &= 0x7fU >> length;
+    }
+    for (size_t i = 1; i < length; i++) {
+        uint8_t next = cursor_u8(&in);
+        if ((next & 0xc0) != 0x80)
+            return 0;
+        value = value << 6 | (next & 0x3f);
+    }
+    bool is_surrogate = value >= 0xd800 && value <= 0xdfff;
+    if (cursor_overran(&in) || value < smallest_of_length[length] || value > 0x10ffff || is_surrogate)
+        return 0;
+    *character = value;
+    return length;
+}
+
+static bool is_spacing_control(uint32_t character)
+{
+    return (character >= '\t' && character <= '\r') || character == 0x2028 || character == 0x2029;
+}
+
+/* Direction overrides count, since they reorder the text around them. */
+static bool is_control(uint32_t character)
+{
+    return character < ' ' || (character >= 0x7f && character <= 0x9f) ||
+           (character >= 0x202a && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
+}
+
+static bool is_plain_ascii(struct bytes text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] < ' ' || text.data[i] > '~')
+            return false;
+    }
+    return true;
+}
+
+char *text_printable(struct arena *arena, struct bytes text)
+{
+    if (is_plain_ascii(text))
+        return arena_copy(arena, text);
+    char *copy = arena_allocate(arena, text.size * strlen(REPLACEMENT_CHARACTER) + 1);
+    for (char *out = copy; copy && text.size;) {
+        uint32_t character = 0;
+        size_t length = utf8_decode(text, &character);
+        if (is_spacing_control(character))
+            *out++ = ' ';
+        else if (is_control(character))
+            out = stpcpy(out, REPLACEMENT_CHARACTER);
+        else
+            out = mempcpy(out, text.data, length);
+        text = bytes_from(text, length ? length : 1);
+    }
+    return copy;
+}
+
+char *text_hex(struct arena *arena, struct bytes input)
+{
+    static const char digits[] = "0123456789abcdef";
+    char *text = arena_allocate(arena, input.size * 2 + 1);
+    for (size_t i = 0; text && i < input.size; i++) {
+        text[2 * i] = digits[input.data[i] >> 4];
+        text[2 * i + 1] = digits[input.data[i] & 0xf];
+    }
+    return text;
+}
+
+bool text_read_hex(struct cursor *in, uint64_t *value)
+{
+    if (cursor_left(in) > 2 && in->at[0] == '0' && (in->at[1] == 'x' || in->at[1] == 'X'))
+        cursor_skip(in, 2);
+    const uint8_t *first = in->at;
+    uint64_t number = 0;
+    for (; in->at < in->end && hex_digit_value(*in->at) >= 0; in->at++) {
+        if (number >> 60)
+            return false;
+        number = number << 4 | (uint64_t)hex_digit_value(*in->at);
+    }
+    *value = number;
+    return in->at > first;
+}
+
+bool text_skip_blanks(struct cursor *in)
+{
+    const uint8_t *first = in->at;
+    while (in->at < in->end && (*in->at == ' ' || *in->at == '\t'))
+        in->at++;
+    return in->at > first;
+}
+
+struct bytes text_read_line(struct cursor *in)
+{
+    const uint8_t *newline = memchr(in->at, '\n', cursor_left(in));
+    struct bytes line = newline ? cursor_bytes(in, (size_t)(newline - in->at)) : cursor_rest(in);
+    if (newline)
+        cursor_skip(in, 1);
+    if (line.size && line.data[line.size - 1] == '\r')
+        line.size--;
+    return line;
+}
+
+const char *path_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}

@@ -1,0 +1,49 @@
+/* Makes names from files safe to show. They may hold any bytes. */
+#pragma once
+
+#include "formats/base/arena.h"
+
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+/* Decodes the character that `text` starts with and returns its length, or 0 if it is not UTF-8. */
+size_t utf8_decode(struct bytes text, uint32_t *character);
+
+/* A copy that is one line of UTF-8 with no controls: line breaks and tabs become spaces, and other
+ * controls and bad bytes become U+FFFD. NULL when memory runs out. */
+char *text_printable(struct arena *arena, struct bytes text);
+
+/* Lower-case hex digits. NULL when memory runs out. */
+char *text_hex(struct arena *arena, struct bytes input);
+
+/* The value of a hex digit, or -1. */
+static inline int hex_digit_value(uint8_t digit)
+{
+    if (digit >= '0' && digit <= '9')
+        return digit - '0';
+    digit |= 'a' - 'A';
+    return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
+}
+
+/* Reads a hex number with or without `0x`. False if there is none, or it passes 64 bits. */
+bool text_read_hex(struct cursor *in, uint64_t *value);
+
+/* Passes spaces and tabs. False if there were none. */
+bool text_skip_blanks(struct cursor *in);
+
+/* The next line, without its LF or CRLF. */
+struct bytes text_read_line(struct cursor *in);
+
+const char *path_base_name(const char *path);
+
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+static inline const char *plural(uint64_t count, const char *one, const char *many)
+{
+    return count == 1 ? one : many;
+}
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}

@@ -1,0 +1,18 @@
+/* Collapsed stacks, as flame graph tools read them: `comm;root;...;leaf COUNT`. */
+#pragma once
+
+#include "formats/base/sink.h"
+#include "formats/profile/profile.h"
+
+/* The options of stackcollapse-perf.pl. */
+struct collapsed_style {
+    bool with_pid;       /* comm-PID */
+    bool with_tid;       /* comm-PID/TID */
+    bool marks_kernel;   /* _[k] */
+    bool marks_jit;      /* _[j] */
+    bool with_addresses; /* [module <address>] */
+};
+
+/* Writes each distinct line once, in byte order. Failures to write are left in the sink. */
+int collapsed_write(const struct profile *profile, const struct collapsed_style *style, struct sink *out,
+                    struct error *err);

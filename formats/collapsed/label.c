@@ -1,0 +1,85 @@
+/* Spells frames and threads as stackcollapse-perf.pl does. */
+#include "formats/collapsed/label.h"
+
+#include <inttypes.h>
+
+#include "formats/base/text.h"
+
+static void replace_all(char *text, char old, char replacement)
+{
+    for (char *found = strchr(text, old); found; found = strchr(found + 1, old))
+        *found = replacement;
+}
+
+static char *as_label(const char *text, struct arena *arena)
+{
+    char *label = text ? text_printable(arena, bytes_of_string(text)) : NULL;
+    if (label)
+        replace_all(label, ';', ':');
+    return label;
+}
+
+/* Cuts at the last parenthesised list, so that `(anonymous namespace)::f`, `operator()` and function
+ * types among template arguments stay whole. */
+static struct bytes without_arguments(struct bytes name)
+{
+    const uint8_t *close = memrchr(name.data, ')', name.size);
+    if (!close || memmem(close, name.size - (size_t)(close - name.data), "::", 2))
+        return name;
+    size_t depth = 0;
+    for (const uint8_t *at = close; at > name.data; at--) {
+        depth += *at == ')';
+        if (*at == '(' && --depth == 0)
+            return bytes_of(name.data, (size_t)(at - name.data));
+    }
+    return name;
+}
+
+static const char *unnamed_text(const struct profile *profile, const struct collapsed_style *style,
+                                const struct profile_frame *frame, struct arena *arena)
+{
+    uint32_t module = profile->functions.items[frame->function].module;
+    const char *name =
+        module == NO_INDEX ? "unknown" : profile_text(profile, profile->modules.items[module].name);
+    if (style->with_addresses)
+        return arena_format(arena, "[%s <%" PRIx64 ">]", name, frame->address);
+    return arena_format(arena, "[%s]", name);
+}
+
+static const char *mark_of(const struct collapsed_style *style, enum category category)
+{
+    if (category == CATEGORY_KERNEL)
+        return style->marks_kernel ? "_[k]" : "";
+    bool is_jit = category == CATEGORY_PYTHON || category == CATEGORY_JAVASCRIPT || category == CATEGORY_JIT;
+    return is_jit && style->marks_jit ? "_[j]" : "";
+}
+
+const char *collapsed_frame_label(const struct profile *profile, const struct collapsed_style *style,
+                                  const struct profile_frame *frame, struct arena *arena)
+{
+    const struct profile_function *function = &profile->functions.items[frame->function];
+    struct bytes name =
+        string_bytes(&profile->strings, function->spelling ? function->spelling : function->name);
+    if (function->has_arguments)
+        name = without_arguments(name);
+    const char *text =
+        function->is_unnamed ? unnamed_text(profile, style, frame, arena) : text_printable(arena, name);
+    return text ? as_label(arena_format(arena, "%s%s", text, mark_of(style, function->category)), arena)
+                : NULL;
+}
+
+const char *collapsed_thread_label(const struct profile *profile, const struct collapsed_style *style,
+                                   const struct profile_sample *sample, struct arena *arena)
+{
+    const struct profile_thread *thread = &profile->threads.items[sample->thread];
+    int32_t pid = profile->processes.items[thread->process].pid;
+    const char *text = profile_text(profile, sample->thread_name);
+    if (style->with_tid)
+        text = arena_format(arena, "%s-%d/%d", text, pid, thread->tid);
+    else if (style->with_pid)
+        text = arena_format(arena, "%s-%d", text, pid);
+    char *label = as_label(text, arena);
+    if (label)
+        replace_all(label, ' ', '_');
+    return label;
+}

@@ -1,0 +1,139 @@
+/* Streams the tables that a Firefox profile's threads share. Module i is both library i and resource i. */
+#include "formats/firefox/writer.h"
+
+/* Past this, a JavaScript number no longer holds every integer. */
+#define LARGEST_EXACT_NUMBER (UINT64_C(1) << 53)
+
+static void write_position(struct sink *out, uint32_t line_or_column)
+{
+    firefox_write_index(out, line_or_column ? line_or_column : NO_INDEX);
+}
+
+static void write_or_minus_one(struct sink *out, bool is_known, uint64_t value)
+{
+    if (is_known && value < LARGEST_EXACT_NUMBER)
+        sink_decimal(out, value);
+    else
+        sink_text(out, "-1");
+}
+
+static void write_stacks(struct firefox_writer *writer)
+{
+    struct sink *out = writer->out;
+    const struct profile_stack *stacks = writer->profile->stacks.items;
+    uint32_t count = writer->profile->stacks.count;
+    firefox_open_table(out, "stackTable", count);
+    WRITE_COLUMN(out, "frame", count, sink_decimal(out, stacks[row].frame));
+    WRITE_COLUMN(out, "prefix", count, firefox_write_index(out, stacks[row].parent));
+    sink_text(out, "},");
+}
+
+static void write_frame_address(struct firefox_writer *writer, const struct profile_frame *frame)
+{
+    bool is_in_module = writer->profile->functions.items[frame->function].module != NO_INDEX;
+    write_or_minus_one(writer->out, is_in_module, frame->address);
+}
+
+static void write_subcategory(struct firefox_writer *writer, const struct profile_frame *frame)
+{
+    enum category category = writer->profile->functions.items[frame->function].category;
+    sink_decimal(writer->out, firefox_number_string(writer, &writer->subcategories[category], frame->tier));
+}
+
+static void write_frames(struct firefox_writer *writer)
+{
+    struct sink *out = writer->out;
+    const struct profile_frame *frames = writer->profile->frames.items;
+    const struct profile_function *functions = writer->profile->functions.items;
+    uint32_t count = writer->profile->frames.count;
+    firefox_open_table(out, "frameTable", count);
+    WRITE_COLUMN(out, "func", count, sink_decimal(out, frames[row].function));
+    WRITE_COLUMN(out, "address", count, write_frame_address(writer, &frames[row]));
+    WRITE_COLUMN(out, "inlineDepth", count, sink_decimal(out, frames[row].inline_depth));
+    WRITE_COLUMN(out, "category", count, sink_decimal(out, functions[frames[row].function].category));
+    WRITE_COLUMN(out, "subcategory", count, write_subcategory(writer, &frames[row]));
+    WRITE_COLUMN(out, "nativeSymbol", count, firefox_write_index(out, frames[row].symbol));
+    WRITE_COLUMN(out, "innerWindowID", count, sink_text(out, "null"));
+    WRITE_COLUMN(out, "line", count, write_position(out, frames[row].line));
+    WRITE_COLUMN(out, "column", count, sink_text(out, "null"));
+    sink_text(out, "},");
+}
+
+static void write_source(struct firefox_writer *writer, uint32_t file)
+{
+    bool is_known = file != EMPTY_STRING;
+    firefox_write_index(writer->out,
+                        is_known ? firefox_number_string(writer, &writer->sources, file) : NO_INDEX);
+}
+
+static void write_functions(struct firefox_writer *writer)
+{
+    struct sink *out = writer->out;
+    const struct profile_function *functions = writer->profile->functions.items;
+    uint32_t count = writer->profile->functions.count;
+    firefox_open_table(out, "funcTable", count);
+    WRITE_COLUMN(out, "name", count, firefox_write_shared_string(writer, functions[row].name));
+    WRITE_COLUMN(out, "isJS", count, sink_text(out, functions[row].is_script ? "true" : "false"));
+    WRITE_COLUMN(out, "relevantForJS", count, sink_text(out, "false"));
+    WRITE_COLUMN(out, "resource", count,
+                 write_or_minus_one(out, functions[row].module != NO_INDEX, functions[row].module));
+    WRITE_COLUMN(out, "source", count, write_source(writer, functions[row].file));
+    WRITE_COLUMN(out, "lineNumber", count, write_position(out, functions[row].line));
+    WRITE_COLUMN(out, "columnNumber", count, write_position(out, functions[row].column));
+    sink_text(out, "},");
+}
+
+static void write_resources(struct firefox_writer *writer)
+{
+    enum {
+        RESOURCE_TYPE_LIBRARY = 1,
+    };
+    struct sink *out = writer->out;
+    const struct profile_module *modules = writer->profile->modules.items;
+    uint32_t count = writer->profile->modules.count;
+    firefox_open_table(out, "resourceTable", count);
+    WRITE_COLUMN(out, "lib", count, sink_decimal(out, row));
+    WRITE_COLUMN(out, "name", count, firefox_write_shared_string(writer, modules[row].name));
+    WRITE_COLUMN(out, "host", count, sink_text(out, "null"));
+    WRITE_COLUMN(out, "type", count, sink_decimal(out, RESOURCE_TYPE_LIBRARY));
+    sink_text(out, "},");
+}
+
+static void write_symbols(struct firefox_writer *writer)
+{
+    struct sink *out = writer->out;
+    const struct profile_symbol *symbols = writer->profile->symbols.items;
+    uint32_t count = writer->profile->symbols.count;
+    firefox_open_table(out, "nativeSymbols", count);
+    WRITE_COLUMN(out, "libIndex", count, sink_decimal(out, symbols[row].module));
+    WRITE_COLUMN(out, "address", count, write_or_minus_one(out, true, symbols[row].address));
+    WRITE_COLUMN(out, "name", count, firefox_write_shared_string(writer, symbols[row].name));
+    WRITE_COLUMN(out, "functionSize", count, sink_decimal(out, symbols[row].size));
+    sink_text(out, "},");
+}
+
+static void write_sources(struct firefox_writer *writer)
+{
+    struct sink *out = writer->out;
+    const uint32_t *files = writer->sources.strings.items;
+    uint32_t count = writer->sources.strings.count;
+    firefox_open_table(out, "sources", count);
+    WRITE_COLUMN(out, "uuid", count, sink_text(out, "null"));
+    WRITE_COLUMN(out, "filename", count, firefox_write_shared_string(writer, files[row]));
+    sink_character(out, '}');
+}
+
+void firefox_write_shared(struct firefox_writer *writer)
+{
+    sink_character(writer->out, '{');
+    write_stacks(writer);
+    write_frames(writer);
+    write_functions(writer);
+    write_resources(writer);
+    write_symbols(writer);
+    write_sources(writer);
+    const uint32_t *used = writer->strings.strings.items;
+    WRITE_COLUMN(writer->out, "stringArray", writer->strings.strings.count,
+                 json_write_string(writer->out, string_bytes(&writer->profile->strings, used[row])));
+    sink_character(writer->out, '}');
+}

@@ -1,0 +1,87 @@
+/* Interns the rows of the profile model. */
+#include "formats/profile/profile.h"
+
+/* Rows too wide to be a key are found by their hash; rows with one hash take successive scopes. */
+#define INTERN_BY_HASH(table, map, row, hash, are_equal)                                                     \
+    for (uint32_t collisions = 0;; collisions++) {                                                           \
+        uint32_t index = index_map_get(map, hash, collisions);                                               \
+        if (index == NO_INDEX)                                                                               \
+            return vector_push(table, *(row)) ? index_last_row(map, hash, collisions, (table)->count)        \
+                                              : NO_INDEX;                                                    \
+        if (are_equal(&(table)->items[index], row))                                                          \
+            return index;                                                                                    \
+    }
+
+static uint32_t index_last_row(struct index_map *map, uint64_t key, uint32_t scope, uint32_t row_count)
+{
+    return index_map_put(map, key, scope, row_count - 1) ? row_count - 1 : NO_INDEX;
+}
+
+static bool functions_are_equal(const struct profile_function *left, const struct profile_function *right)
+{
+    return left->name == right->name && left->spelling == right->spelling && left->module == right->module &&
+           left->file == right->file && left->category == right->category;
+}
+
+uint32_t profile_intern_function(struct profile *profile, const struct profile_function *function)
+{
+    uint64_t hash =
+        hash_words(pair_key(function->name, function->spelling), pair_key(function->module, function->file));
+    INTERN_BY_HASH(&profile->functions, &profile->function_index, function, hash, functions_are_equal)
+}
+
+static bool frames_are_equal(const struct profile_frame *left, const struct profile_frame *right)
+{
+    return left->address == right->address && left->function == right->function &&
+           left->line == right->line && left->tier == right->tier &&
+           left->inline_depth == right->inline_depth;
+}
+
+uint32_t profile_intern_frame(struct profile *profile, const struct profile_frame *frame)
+{
+    uint64_t hash = hash_words(frame->address, pair_key(frame->function, frame->line));
+    INTERN_BY_HASH(&profile->frames, &profile->frame_index, frame, hash, frames_are_equal)
+}
+
+uint32_t profile_intern_symbol(struct profile *profile, const struct profile_symbol *symbol)
+{
+    uint32_t index = index_map_get(&profile->symbol_index, symbol->address, symbol->module);
+    if (index != NO_INDEX || !vector_push(&profile->symbols, *symbol))
+        return index;
+    return index_last_row(&profile->symbol_index, symbol->address, symbol->module, profile->symbols.count);
+}
+
+uint32_t profile_intern_stack(struct profile *profile, uint32_t parent, uint32_t frame)
+{
+    uint32_t index = index_map_get(&profile->stack_index, parent, frame);
+    if (index != NO_INDEX || !vector_push(&profile->stacks, (struct profile_stack){parent, frame}))
+        return index;
+    return index_last_row(&profile->stack_index, parent, frame, profile->stacks.count);
+}
+
+const char *category_name(enum category category)
+{
+    static const char *const names[CATEGORY_COUNT] = {
+        [CATEGORY_OTHER] = "Other", [CATEGORY_PYTHON] = "Python", [CATEGORY_JAVASCRIPT] = "JavaScript",
+        [CATEGORY_JIT] = "JIT",     [CATEGORY_NATIVE] = "Native", [CATEGORY_KERNEL] = "Kernel",
+    };
+    return names[category];
+}
+
+void profile_free(struct profile *profile)
+{
+    string_table_free(&profile->strings);
+    vector_free(&profile->modules);
+    vector_free(&profile->functions);
+    vector_free(&profile->symbols);
+    vector_free(&profile->frames);
+    vector_free(&profile->stacks);
+    vector_free(&profile->processes);
+    vector_free(&profile->threads);
+    vector_free(&profile->events);
+    vector_free(&profile->samples);
+    index_map_free(&profile->function_index);
+    index_map_free(&profile->symbol_index);
+    index_map_free(&profile->frame_index);
+    index_map_free(&profile->stack_index);
+}

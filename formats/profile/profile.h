@@ -1,0 +1,139 @@
+/* The one in-memory model that importers fill and writers read: tables joined by 32-bit indexes.
+ * Fields that hold text are indexes into `strings`. Times are nanoseconds on the recording's clock. */
+#pragma once
+
+#include "formats/base/string_table.h"
+
+#define NO_TIME UINT64_MAX
+#define NO_ADDRESS UINT64_MAX
+
+enum category {
+    CATEGORY_OTHER,
+    CATEGORY_PYTHON,
+    CATEGORY_JAVASCRIPT,
+    CATEGORY_JIT,
+    CATEGORY_NATIVE,
+    CATEGORY_KERNEL,
+    CATEGORY_COUNT,
+};
+
+struct profile_module {
+    uint32_t name;
+    uint32_t path;
+    uint32_t build_id; /* hex, or empty */
+};
+
+struct profile_function {
+    uint32_t name;     /* as a viewer shows it */
+    uint32_t spelling; /* as its runtime wrote it, less the tier mark; empty if that is `name` */
+    uint32_t module;   /* or NO_INDEX */
+    uint32_t file;
+    uint32_t line; /* lines and columns are 0 if not known */
+    uint32_t column;
+    enum category category;
+    bool is_script;     /* written in a runtime's language */
+    bool is_unnamed;    /* `name` only gives the address */
+    bool has_arguments; /* the name ends in a C++ or Java argument list */
+};
+
+/* A range of a module's code, as its symbol table has it. */
+struct profile_symbol {
+    uint64_t address;
+    uint64_t size;
+    uint32_t module;
+    uint32_t name;
+};
+
+struct profile_frame {
+    uint64_t address; /* within the function's module, absolute without one, or NO_ADDRESS */
+    uint32_t function;
+    uint32_t symbol; /* or NO_INDEX */
+    uint32_t line;
+    uint32_t tier; /* a string: how the runtime had compiled the function */
+    uint32_t inline_depth;
+};
+
+struct profile_stack {
+    uint32_t parent; /* an earlier row, or NO_INDEX */
+    uint32_t frame;
+};
+
+/* One program: an exec starts another process with the same pid. */
+struct profile_process {
+    uint64_t start_time; /* 0 if it was already running */
+    uint64_t end_time;   /* NO_TIME if it ran on */
+    int32_t pid;
+    uint32_t name;
+};
+
+struct profile_thread {
+    uint64_t start_time;
+    uint64_t end_time;
+    int32_t tid;
+    uint32_t process;
+    uint32_t name; /* its last one */
+};
+
+struct profile_event {
+    uint32_t name;
+    bool counts_nanoseconds; /* a sample's period is CPU time */
+};
+
+struct profile_sample {
+    uint64_t time;
+    uint64_t weight;
+    uint32_t stack; /* or NO_INDEX */
+    uint32_t thread;
+    uint32_t event;
+    uint32_t thread_name;      /* at that time */
+    uint32_t cpu_microseconds; /* since the thread's previous sample of this event */
+};
+
+struct profile {
+    struct string_table strings;
+    VECTOR(struct profile_module) modules;
+    VECTOR(struct profile_function) functions;
+    VECTOR(struct profile_symbol) symbols;
+    VECTOR(struct profile_frame) frames;
+    VECTOR(struct profile_stack) stacks;
+    VECTOR(struct profile_process) processes;
+    VECTOR(struct profile_thread) threads;
+    VECTOR(struct profile_event) events;
+    VECTOR(struct profile_sample) samples; /* in time order */
+
+    uint32_t title;
+    uint32_t command_line;
+    uint32_t operating_system;
+    uint32_t architecture;
+    uint32_t processor;
+    uint64_t start_time;      /* no later than the first sample */
+    uint64_t wall_start_time; /* `start_time` since 1970, or 0 */
+    uint64_t interval;        /* between samples, nominally */
+    bool is_weighted;         /* weights are periods, and not all 1 */
+
+    struct index_map function_index;
+    struct index_map symbol_index;
+    struct index_map frame_index;
+    struct index_map stack_index;
+};
+
+/* Each returns the row that equals its argument, added if need be, or NO_INDEX when memory runs out. */
+uint32_t profile_intern_function(struct profile *profile, const struct profile_function *function);
+uint32_t profile_intern_symbol(struct profile *profile, const struct profile_symbol *symbol);
+uint32_t profile_intern_frame(struct profile *profile, const struct profile_frame *frame);
+uint32_t profile_intern_stack(struct profile *profile, uint32_t parent, uint32_t frame);
+
+static inline uint32_t profile_string(struct profile *profile, const char *text)
+{
+    return string_intern_text(&profile->strings, text);
+}
+
+static inline const char *profile_text(const struct profile *profile, uint32_t string)
+{
+    return string_text(&profile->strings, string);
+}
+
+const char *category_name(enum category category);
+
+/* A zeroed profile is empty. */
+void profile_free(struct profile *profile);
