@@ -1,0 +1,201 @@
+/* Opens ELF files and reads their segments, notes and unwind sections. */
+#include "formats/elf/elf_file.h"
+
+#include <pthread.h>
+
+enum {
+    /* The recording's page size is not known, and no system that we unwind has smaller ones. */
+    SMALLEST_PAGE_SIZE = 4096,
+};
+
+bool elf_is_elf(struct bytes contents)
+{
+    return bytes_start_with(contents, ELFMAG);
+}
+
+static void skip_padding(struct cursor *in, uint64_t alignment)
+{
+    cursor_skip(in, -cursor_offset(in) & (alignment - 1));
+}
+
+struct build_id elf_build_id_from_notes(struct bytes notes, bool swapped, uint64_t alignment)
+{
+    struct cursor in = cursor_over(notes, swapped);
+    while (cursor_left(&in)) {
+        uint32_t owner_size = cursor_u32(&in);
+        uint32_t value_size = cursor_u32(&in);
+        uint32_t type = cursor_u32(&in);
+        struct bytes owner = cursor_padded_string(&in, owner_size);
+        skip_padding(&in, alignment);
+        struct bytes value = cursor_bytes(&in, value_size);
+        if (type == NT_GNU_BUILD_ID && bytes_equal(owner, bytes_of_string(ELF_NOTE_GNU)))
+            return build_id_of(value);
+        skip_padding(&in, alignment);
+    }
+    return (struct build_id){0};
+}
+
+static bool is_swapped(const struct elf_file *file)
+{
+    bool is_big_endian = file->contents.data[EI_DATA] == ELFDATA2MSB;
+    return is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
+static void look_for_build_id(struct elf_file *file, uint64_t offset, uint64_t size, uint64_t alignment)
+{
+    if (file->build_id.size == 0)
+        file->build_id = elf_build_id_from_notes(bytes_slice(file->contents, offset, size), is_swapped(file),
+                                                 alignment == 8 ? 8 : 4);
+}
+
+/* Sections come first, since the segments of a debug file describe bytes that are not there. */
+static void read_note_sections(struct elf_file *file)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->handle, section));) {
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE)
+            look_for_build_id(file, header.sh_offset, header.sh_size, header.sh_addralign);
+    }
+}
+
+static bool read_segments(struct elf_file *file)
+{
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(file->handle, i, &header); i++) {
+        if (header.p_type == PT_NOTE)
+            look_for_build_id(file, header.p_offset, header.p_filesz, header.p_align);
+        struct elf_segment segment = {header.p_vaddr, header.p_offset, header.p_filesz,
+                                      header.p_flags & PF_X};
+        if (header.p_type == PT_LOAD && !vector_push(&file->segments, segment))
+            return false;
+    }
+    if (file->segments.count)
+        file->base_address = file->segments.items[0].address - file->segments.items[0].file_offset;
+    return true;
+}
+
+static enum architecture architecture_of(const GElf_Ehdr *header)
+{
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
+        return ARCHITECTURE_OTHER;
+    if (header->e_machine == EM_X86_64)
+        return ARCHITECTURE_X86_64;
+    return header->e_machine == EM_AARCH64 ? ARCHITECTURE_AARCH64 : ARCHITECTURE_OTHER;
+}
+
+static int adopt(struct elf_file *file, Elf *handle, struct error *err)
+{
+    *file = (struct elf_file){.handle = handle};
+    GElf_Ehdr header;
+    if (handle && gelf_getehdr(handle, &header))
+        file->contents.data = (const uint8_t *)elf_rawfile(handle, &file->contents.size);
+    if (!file->contents.data) {
+        elf_file_close(file);
+        return error_set(err, "is not an ELF file");
+    }
+    elf_cntl(handle, ELF_C_FDDONE);
+    file->architecture = architecture_of(&header);
+    read_note_sections(file);
+    if (read_segments(file))
+        return 0;
+    elf_file_close(file);
+    return error_memory(err);
+}
+
+static void set_libelf_version(void)
+{
+    elf_version(EV_CURRENT);
+}
+
+/* libelf keeps the version in a global. */
+static void start_libelf(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_libelf_version);
+}
+
+int elf_file_open(struct elf_file *file, int descriptor, struct error *err)
+{
+    start_libelf();
+    return adopt(file, elf_begin(descriptor, ELF_C_READ_MMAP, NULL), err);
+}
+
+int elf_file_open_memory(struct elf_file *file, struct bytes contents, struct error *err)
+{
+    start_libelf();
+    return adopt(file, elf_memory((char *)contents.data, contents.size), err);
+}
+
+void elf_file_close(struct elf_file *file)
+{
+    elf_end(file->handle);
+    vector_free(&file->segments);
+    *file = (struct elf_file){0};
+}
+
+/* lld maps one page of the file in two segments, so only executable ones are considered. */
+bool elf_code_address(const struct elf_file *file, uint64_t file_offset, uint64_t *address)
+{
+    bool is_found = false;
+    for (uint32_t i = 0; i < file->segments.count; i++) {
+        const struct elf_segment *segment = &file->segments.items[i];
+        uint64_t page_start = segment->file_offset & ~(uint64_t)(SMALLEST_PAGE_SIZE - 1);
+        if (!segment->is_executable || file_offset < page_start ||
+            file_offset >= segment->file_offset + segment->file_size)
+            continue;
+        *address = file_offset - segment->file_offset + segment->address;
+        is_found = true;
+        if (file_offset >= segment->file_offset)
+            break;
+    }
+    return is_found;
+}
+
+Elf_Scn *elf_find_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+    size_t names;
+    if (elf_getshdrstrndx(file->handle, &names))
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->handle, section));) {
+        const char *found =
+            gelf_getshdr(section, header) ? elf_strptr(file->handle, names, header->sh_name) : NULL;
+        if (found && strcmp(found, name) == 0)
+            return section;
+    }
+    return NULL;
+}
+
+/* From `address` to the end of its segment. */
+static struct bytes loaded_bytes(const struct elf_file *file, uint64_t address)
+{
+    for (uint32_t i = 0; i < file->segments.count; i++) {
+        const struct elf_segment *segment = &file->segments.items[i];
+        if (address - segment->address < segment->file_size)
+            return bytes_from(bytes_slice(file->contents, segment->file_offset, segment->file_size),
+                              address - segment->address);
+    }
+    return bytes_of("", 0);
+}
+
+bool elf_unwind_sections(const struct elf_file *file, struct eh_frame_sections *sections)
+{
+    *sections = (struct eh_frame_sections){0};
+    if (file->architecture == ARCHITECTURE_OTHER)
+        return false;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file->handle, i, &segment); i++) {
+        if (segment.p_type == PT_GNU_EH_FRAME) {
+            sections->header = bytes_slice(file->contents, segment.p_offset, segment.p_filesz);
+            sections->header_address = segment.p_vaddr;
+        }
+    }
+    GElf_Shdr section;
+    if (elf_find_section(file, ".eh_frame", &section) && section.sh_type != SHT_NOBITS) {
+        sections->frame = bytes_slice(file->contents, section.sh_offset, section.sh_size);
+        sections->frame_address = section.sh_addr;
+    } else if (eh_frame_address_from_header(sections->header, sections->header_address,
+                                            &sections->frame_address)) {
+        sections->frame = loaded_bytes(file, sections->frame_address);
+    }
+    return sections->frame.size > 0;
+}

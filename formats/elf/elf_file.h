@@ -1,0 +1,71 @@
+/* The parts of an ELF file that profiling needs, read through libelf. One thread uses a file at a time. */
+#pragma once
+
+#include <gelf.h>
+
+#include "formats/base/architecture.h"
+#include "formats/base/build_id.h"
+#include "formats/base/error.h"
+#include "formats/base/vector.h"
+#include "formats/ehframe/ehframe.h"
+
+struct elf_segment {
+    uint64_t address;
+    uint64_t file_offset;
+    uint64_t file_size;
+    bool is_executable;
+};
+
+struct elf_file {
+    Elf *handle; /* NULL while closed */
+    struct bytes contents;
+    enum architecture architecture;
+    struct build_id build_id;
+    uint64_t base_address; /* of the first loaded segment */
+    VECTOR(struct elf_segment) segments;
+};
+
+enum symbol_binding {
+    BINDING_WEAK,
+    BINDING_LOCAL,
+    BINDING_GLOBAL,
+};
+
+struct elf_symbol {
+    uint64_t address;
+    uint64_t size;
+    const char *name; /* valid while the file is open */
+    enum symbol_binding binding;
+    bool is_old_version; /* kept for old programs, as cfree is beside free */
+};
+
+/* Returns false to stop. */
+typedef bool elf_symbol_visitor(void *context, const struct elf_symbol *symbol);
+
+bool elf_is_elf(struct bytes contents);
+
+/* The descriptor stays the caller's, and may be closed at once. */
+int elf_file_open(struct elf_file *file, int descriptor, struct error *err);
+
+/* `contents` must outlive the file. */
+int elf_file_open_memory(struct elf_file *file, struct bytes contents, struct error *err);
+
+void elf_file_close(struct elf_file *file);
+
+/* The address of the code at `file_offset`. False if no executable segment's pages hold it. */
+bool elf_code_address(const struct elf_file *file, uint64_t file_offset, uint64_t *address);
+
+/* NULL if there is no section of that name. */
+Elf_Scn *elf_find_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+
+/* False if the file has no .eh_frame that we can read. */
+bool elf_unwind_sections(const struct elf_file *file, struct eh_frame_sections *sections);
+
+/* Visits the code symbols of the table with this type, SHT_SYMTAB or SHT_DYNSYM. False if stopped. */
+bool elf_visit_symbols(const struct elf_file *file, uint32_t table_type, elf_symbol_visitor *visit,
+                       void *context);
+
+bool elf_has_section_of_type(const struct elf_file *file, uint32_t type);
+
+/* Looks through a run of notes, as in a PT_NOTE segment or /sys/kernel/notes. */
+struct build_id elf_build_id_from_notes(struct bytes notes, bool swapped, uint64_t alignment);

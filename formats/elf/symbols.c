@@ -1,0 +1,97 @@
+/* Reads the code symbols of an ELF file. */
+#include "formats/elf/elf_file.h"
+
+enum {
+    VERSION_IS_HIDDEN = 0x8000,
+};
+
+struct table {
+    const struct elf_file *file;
+    Elf_Data *symbols;
+    Elf_Data *versions;
+    size_t names;
+    uint64_t address_mask;
+};
+
+static Elf_Scn *section_of_type(const struct elf_file *file, uint32_t type, GElf_Shdr *header)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->handle, section));) {
+        if (gelf_getshdr(section, header) && header->sh_type == type)
+            return section;
+    }
+    return NULL;
+}
+
+bool elf_has_section_of_type(const struct elf_file *file, uint32_t type)
+{
+    GElf_Shdr header;
+    return section_of_type(file, type, &header) != NULL;
+}
+
+/* Assembly routines often have no type. */
+static bool is_code(const struct table *table, const GElf_Sym *symbol)
+{
+    int type = GELF_ST_TYPE(symbol->st_info);
+    if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS)
+        return false;
+    if (type == STT_FUNC || type == STT_GNU_IFUNC)
+        return true;
+    GElf_Shdr section;
+    return type == STT_NOTYPE && gelf_getshdr(elf_getscn(table->file->handle, symbol->st_shndx), &section) &&
+           section.sh_flags & SHF_EXECINSTR;
+}
+
+static enum symbol_binding binding_of(const GElf_Sym *symbol)
+{
+    if (GELF_ST_BIND(symbol->st_info) == STB_WEAK)
+        return BINDING_WEAK;
+    return GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? BINDING_LOCAL : BINDING_GLOBAL;
+}
+
+static bool is_old_version(const struct table *table, int index, const char *name)
+{
+    GElf_Versym version;
+    if (table->versions && gelf_getversym(table->versions, index, &version))
+        return version & VERSION_IS_HIDDEN;
+    const char *mark = strchr(name, '@');
+    return mark && mark[1] != '@';
+}
+
+static bool open_table(const struct elf_file *file, uint32_t type, struct table *table)
+{
+    GElf_Shdr header;
+    GElf_Ehdr file_header;
+    Elf_Scn *section = section_of_type(file, type, &header);
+    if (!section || !gelf_getehdr(file->handle, &file_header))
+        return false;
+    *table = (struct table){.file = file, .symbols = elf_getdata(section, NULL), .names = header.sh_link};
+    /* On 32-bit Arm the lowest bit marks Thumb code. */
+    table->address_mask = file_header.e_machine == EM_ARM ? ~UINT64_C(1) : UINT64_MAX;
+    if (type == SHT_DYNSYM)
+        table->versions = elf_getdata(section_of_type(file, SHT_GNU_versym, &header), NULL);
+    return table->symbols != NULL;
+}
+
+bool elf_visit_symbols(const struct elf_file *file, uint32_t table_type, elf_symbol_visitor *visit,
+                       void *context)
+{
+    struct table table;
+    if (!open_table(file, table_type, &table))
+        return true;
+    GElf_Sym raw;
+    for (int i = 0; gelf_getsym(table.symbols, i, &raw); i++) {
+        const char *name = is_code(&table, &raw) ? elf_strptr(file->handle, table.names, raw.st_name) : NULL;
+        if (!name || !*name)
+            continue;
+        struct elf_symbol symbol = {
+            .address = raw.st_value & table.address_mask,
+            .size = raw.st_size,
+            .name = name,
+            .binding = binding_of(&raw),
+            .is_old_version = is_old_version(&table, i, name),
+        };
+        if (!visit(context, &symbol))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,89 @@
+/* Reads perf_event_attr. */
+#include "formats/perf/event.h"
+
+#include <inttypes.h>
+
+#include "formats/base/vector.h"
+
+enum flag {
+    FLAG_EXCLUDE_USER = 4,
+    FLAG_EXCLUDE_KERNEL = 5,
+    FLAG_FREQUENCY = 10,
+    FLAG_SAMPLE_ID_ALL = 18,
+    FLAG_USE_CLOCK_ID = 25,
+    FLAG_CONTEXT_SWITCH = 26,
+    FLAG_WRITE_BACKWARD = 27,
+};
+
+enum {
+    SOFTWARE_CPU_CLOCK = 0,
+    SOFTWARE_TASK_CLOCK = 1,
+};
+
+/* The flags are C bit-fields, which big-endian compilers lay out from the top bit of each byte. */
+static bool has_flag(const uint8_t *flags, enum flag flag, bool swapped)
+{
+    bool is_big_endian = swapped == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+    return flags[flag / 8] >> (is_big_endian ? 7 - flag % 8 : flag % 8) & 1;
+}
+
+static void read_flags(struct cursor *in, struct perf_event *event)
+{
+    uint8_t flags[8] = {0};
+    cursor_copy(in, flags, sizeof flags);
+    event->excludes_user = has_flag(flags, FLAG_EXCLUDE_USER, in->swapped);
+    event->excludes_kernel = has_flag(flags, FLAG_EXCLUDE_KERNEL, in->swapped);
+    event->has_frequency = has_flag(flags, FLAG_FREQUENCY, in->swapped);
+    event->has_trailers = has_flag(flags, FLAG_SAMPLE_ID_ALL, in->swapped);
+    event->has_clock_id = has_flag(flags, FLAG_USE_CLOCK_ID, in->swapped);
+    event->records_switches = has_flag(flags, FLAG_CONTEXT_SWITCH, in->swapped);
+    event->writes_backward = has_flag(flags, FLAG_WRITE_BACKWARD, in->swapped);
+}
+
+void perf_read_event(struct cursor attributes, struct perf_event *event)
+{
+    struct cursor *in = &attributes;
+    *event = (struct perf_event){.type = cursor_u32(in)};
+    cursor_skip(in, sizeof(uint32_t)); /* size */
+    event->config = cursor_u64(in);
+    event->period_or_frequency = cursor_u64(in);
+    event->sample_fields = cursor_u64(in);
+    event->read_fields = cursor_u64(in);
+    read_flags(in, event);
+    cursor_skip(in, 3 * sizeof(uint64_t)); /* wake-up and breakpoint, config1, config2 */
+    event->branch_fields = cursor_u64(in);
+    event->user_register_mask = cursor_u64(in);
+    event->user_stack_size = cursor_u32(in);
+    event->clock_id = (int32_t)cursor_u32(in);
+    cursor_skip(in, sizeof(uint64_t) + sizeof(uint32_t)); /* interrupt registers, AUX watermark */
+    event->call_chain_limit = cursor_u16(in);
+}
+
+const char *perf_event_default_name(const struct perf_event *event, struct arena *arena)
+{
+    static const char *const hardware[] = {
+        "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
+        "branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles",
+    };
+    static const char *const software[] = {
+        "cpu-clock",        "task-clock",   "page-faults",  "context-switches",
+        "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
+        "emulation-faults", "dummy",        "bpf-output",   "cgroup-switches",
+    };
+    const char *modifier = "";
+    if (event->excludes_user != event->excludes_kernel)
+        modifier = event->excludes_user ? ":k" : ":u";
+    uint32_t counter = (uint32_t)event->config; /* the upper half names a hybrid CPU's core type */
+    if (event->type == EVENT_TYPE_HARDWARE && counter < COUNT_OF(hardware))
+        return arena_format(arena, "%s%s", hardware[counter], modifier);
+    if (event->type == EVENT_TYPE_SOFTWARE && event->config < COUNT_OF(software))
+        return arena_format(arena, "%s%s", software[event->config], modifier);
+    return arena_format(arena, "type=%" PRIu32 ",config=0x%" PRIx64 "%s", event->type, event->config,
+                        modifier);
+}
+
+bool perf_event_counts_time(const struct perf_event *event)
+{
+    return event->type == EVENT_TYPE_SOFTWARE &&
+           (event->config == SOFTWARE_CPU_CLOCK || event->config == SOFTWARE_TASK_CLOCK);
+}

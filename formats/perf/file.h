@@ -1,0 +1,45 @@
+/* A perf.data file: its events, what it says about the machine, and where its records are. */
+#pragma once
+
+#include "formats/base/build_id.h"
+#include "formats/base/index_map.h"
+#include "formats/perf/event.h"
+
+struct perf_build_id {
+    const char *path;
+    struct build_id id;
+};
+
+/* Text that the file does not give is NULL. */
+struct perf_features {
+    const char *host_name;
+    const char *kernel_release;
+    const char *perf_version;
+    const char *architecture;
+    const char *processor;
+    VECTOR(const char *) command_line;
+    VECTOR(struct perf_build_id) build_ids;
+    /* One moment on both the wall clock and the recording's, in nanoseconds; 0 without `-k`. */
+    uint64_t reference_wall_time;
+    uint64_t reference_time;
+};
+
+struct perf_file {
+    struct arena arena;
+    bool swapped;
+    struct bytes whole;
+    struct bytes records;
+    VECTOR(struct perf_event) events;
+    struct index_map event_by_id;
+    struct perf_features features;
+};
+
+bool perf_is_recording(struct bytes contents);
+
+/* `contents` is a mapped file that outlives `file`. Free `file` whether or not this succeeds. */
+int perf_file_open(struct perf_file *file, struct bytes contents, struct error *err);
+
+void perf_file_free(struct perf_file *file);
+
+/* Takes what is useful from one feature section. A damaged one gives what it can. False without memory. */
+bool perf_read_feature(struct perf_file *file, uint64_t feature, struct cursor in);

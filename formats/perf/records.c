@@ -1,0 +1,66 @@
+/* Decodes MMAP, MMAP2, COMM, FORK and EXIT. */
+#include "formats/perf/records.h"
+
+#include <sys/sysmacros.h>
+
+enum {
+    FLAG_MMAP_DATA = 1 << 13,
+    FLAG_COMM_EXEC = 1 << 13,
+    FLAG_FORK_SYNTHESISED = 1 << 13,
+    FLAG_MMAP_BUILD_ID = 1 << 14,
+    MAPPING_SHARED = 1,
+};
+
+static void read_file_identity(struct cursor *in, uint16_t flags, struct perf_mmap *mmap)
+{
+    if (flags & FLAG_MMAP_BUILD_ID) {
+        uint8_t size = cursor_u8(in);
+        cursor_skip(in, 3);
+        mmap->build_id = build_id_of(bytes_slice(cursor_bytes(in, PERF_BUILD_ID_SIZE), 0, size));
+        return;
+    }
+    uint32_t device_major = cursor_u32(in);
+    uint32_t device_minor = cursor_u32(in);
+    mmap->device = makedev(device_major, device_minor);
+    mmap->inode = cursor_u64(in);
+    mmap->inode_generation = cursor_u64(in);
+}
+
+bool perf_read_mmap(const struct perf_record *record, struct perf_mmap *mmap)
+{
+    struct cursor in = record->body;
+    *mmap = (struct perf_mmap){.is_executable = !(record->flags & FLAG_MMAP_DATA)};
+    mmap->pid = (int32_t)cursor_u32(&in);
+    mmap->tid = (int32_t)cursor_u32(&in);
+    mmap->address = cursor_u64(&in);
+    mmap->size = cursor_u64(&in);
+    mmap->file_offset = cursor_u64(&in);
+    if (record->type == RECORD_MMAP2) {
+        read_file_identity(&in, record->flags, mmap);
+        cursor_skip(&in, sizeof(uint32_t)); /* the protection repeats what the record's flags say */
+        mmap->is_shared = cursor_u32(&in) & MAPPING_SHARED;
+    }
+    mmap->path = cursor_padded_string(&in, cursor_left(&in));
+    return !cursor_overran(&in);
+}
+
+bool perf_read_comm(const struct perf_record *record, struct perf_comm *comm)
+{
+    struct cursor in = record->body;
+    comm->pid = (int32_t)cursor_u32(&in);
+    comm->tid = (int32_t)cursor_u32(&in);
+    comm->name = cursor_padded_string(&in, cursor_left(&in));
+    comm->is_exec = record->flags & FLAG_COMM_EXEC;
+    return !cursor_overran(&in);
+}
+
+bool perf_read_task(const struct perf_record *record, struct perf_task *task)
+{
+    struct cursor in = record->body;
+    task->pid = (int32_t)cursor_u32(&in);
+    task->parent_pid = (int32_t)cursor_u32(&in);
+    task->tid = (int32_t)cursor_u32(&in);
+    task->parent_tid = (int32_t)cursor_u32(&in);
+    task->was_running = record->flags & FLAG_FORK_SYNTHESISED;
+    return !cursor_overran(&in);
+}

@@ -1,0 +1,135 @@
+/* Decodes samples. Each event has its own choice of fields, so the event is found first, by its id. */
+#include "formats/perf/sample.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    BRANCH_ENTRY_SIZE = 3 * WORD,
+    REGISTERS_ABI_32 = 1,
+};
+
+static size_t size_of_fields(uint64_t fields, uint64_t wanted)
+{
+    size_t size = 0;
+    for (uint64_t left = fields & wanted; left; left &= left - 1)
+        size += WORD;
+    return size;
+}
+
+/* perf makes sure that all events keep the id in the same place, so the first one's layout serves. */
+static uint32_t event_of_sample(const struct perf_file *file, struct cursor in)
+{
+    if (file->events.count <= 1)
+        return file->events.count - 1;
+    uint64_t fields = file->events.items[0].sample_fields;
+    if (!(fields & (SAMPLE_IDENTIFIER | SAMPLE_ID)) || file->event_by_id.count == 0)
+        return 0;
+    if (!(fields & SAMPLE_IDENTIFIER))
+        cursor_skip(&in, size_of_fields(fields, SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDRESS));
+    uint64_t id = cursor_u64(&in);
+    uint32_t event = index_map_get(&file->event_by_id, id, 0);
+    return event == NO_INDEX && id == 0 ? 0 : event;
+}
+
+/* Records that perf makes up itself have an id of 0, and the first event's layout. */
+static uint32_t event_of_trailer(const struct perf_file *file, struct cursor in)
+{
+    uint64_t fields = file->events.items[0].sample_fields;
+    if (file->events.count == 1 || !(fields & (SAMPLE_IDENTIFIER | SAMPLE_ID)))
+        return 0;
+    size_t after = fields & SAMPLE_IDENTIFIER ? 0 : size_of_fields(fields, SAMPLE_STREAM_ID | SAMPLE_CPU);
+    cursor_skip(&in, cursor_left(&in) - after - WORD);
+    uint32_t event = index_map_get(&file->event_by_id, cursor_u64(&in), 0);
+    return event == NO_INDEX ? 0 : event;
+}
+
+static void read_thread_and_time(struct cursor *in, uint64_t fields, struct perf_stamp *stamp)
+{
+    stamp->pid = fields & SAMPLE_TID ? (int32_t)cursor_u32(in) : -1;
+    stamp->tid = fields & SAMPLE_TID ? (int32_t)cursor_u32(in) : -1;
+    stamp->time = fields & SAMPLE_TIME ? cursor_u64(in) : 0;
+}
+
+static void read_cpu(struct cursor *in, uint64_t fields, struct perf_stamp *stamp)
+{
+    struct cursor word = cursor_part(in, fields & SAMPLE_CPU ? WORD : 0);
+    stamp->cpu = cursor_u32(&word);
+}
+
+static struct cursor read_array(struct cursor *in, uint64_t count, size_t item_size)
+{
+    return cursor_over(cursor_array(in, count, item_size), in->swapped);
+}
+
+static struct cursor read_counters(struct cursor *in, uint64_t read_fields)
+{
+    struct cursor counters = *in;
+    uint64_t count = read_fields & READ_GROUP ? cursor_u64(in) : 1;
+    cursor_skip(in, size_of_fields(read_fields, READ_TIME_ENABLED | READ_TIME_RUNNING));
+    cursor_array(in, count, WORD + size_of_fields(read_fields, READ_ID | READ_LOST));
+    counters.end = in->at;
+    return counters;
+}
+
+static struct cursor read_branches(struct cursor *in, uint64_t branch_fields)
+{
+    uint64_t count = cursor_u64(in);
+    cursor_skip(in, size_of_fields(branch_fields, BRANCH_HARDWARE_INDEX));
+    struct cursor branches = read_array(in, count, BRANCH_ENTRY_SIZE);
+    if (branch_fields & BRANCH_COUNTERS)
+        cursor_array(in, count, WORD);
+    return branches;
+}
+
+static void read_user_state(struct cursor *in, const struct perf_event *event, struct perf_sample *sample)
+{
+    uint64_t abi = event->sample_fields & SAMPLE_USER_REGISTERS ? cursor_u64(in) : 0;
+    sample->is_32_bit_process = abi == REGISTERS_ABI_32;
+    sample->user_registers = cursor_part(in, abi ? size_of_fields(event->user_register_mask, UINT64_MAX) : 0);
+    struct bytes room = cursor_bytes(in, event->sample_fields & SAMPLE_USER_STACK ? cursor_u64(in) : 0);
+    sample->user_stack = bytes_slice(room, 0, room.size ? cursor_u64(in) : 0);
+}
+
+bool perf_read_sample(const struct perf_file *file, const struct perf_record *record,
+                      struct perf_sample *sample)
+{
+    struct cursor in = record->body;
+    sample->stamp.event = event_of_sample(file, in);
+    if (sample->stamp.event == NO_INDEX)
+        return false;
+    const struct perf_event *event = &file->events.items[sample->stamp.event];
+    uint64_t fields = event->sample_fields;
+    struct cursor none = cursor_part(&in, 0);
+
+    sample->mode = perf_record_mode(record);
+    cursor_skip(&in, size_of_fields(fields, SAMPLE_IDENTIFIER));
+    sample->address = fields & SAMPLE_IP ? cursor_u64(&in) : 0;
+    read_thread_and_time(&in, fields, &sample->stamp);
+    cursor_skip(&in, size_of_fields(fields, SAMPLE_ADDRESS | SAMPLE_ID | SAMPLE_STREAM_ID));
+    read_cpu(&in, fields, &sample->stamp);
+    uint64_t fixed_period = event->has_frequency ? 1 : event->period_or_frequency;
+    sample->period = fields & SAMPLE_PERIOD ? cursor_u64(&in) : fixed_period;
+    sample->counters = fields & SAMPLE_READ ? read_counters(&in, event->read_fields) : none;
+    sample->call_chain = fields & SAMPLE_CALL_CHAIN ? read_array(&in, cursor_u64(&in), WORD) : none;
+    sample->raw = cursor_bytes(&in, fields & SAMPLE_RAW ? cursor_u32(&in) : 0);
+    sample->branches = fields & SAMPLE_BRANCH_STACK ? read_branches(&in, event->branch_fields) : none;
+    read_user_state(&in, event, sample);
+    return !cursor_overran(&in);
+}
+
+void perf_read_trailer(const struct perf_file *file, struct perf_record *record, struct perf_stamp *stamp)
+{
+    *stamp = (struct perf_stamp){.pid = -1, .tid = -1};
+    if (file->events.count == 0 || !file->events.items[0].has_trailers)
+        return;
+    stamp->event = event_of_trailer(file, record->body);
+    uint64_t fields = file->events.items[stamp->event].sample_fields;
+    size_t size = size_of_fields(fields, SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID |
+                                             SAMPLE_CPU | SAMPLE_IDENTIFIER);
+    if (size > cursor_left(&record->body))
+        return;
+    record->body.end -= size;
+    struct cursor in = cursor_over(bytes_of(record->body.end, size), file->swapped);
+    read_thread_and_time(&in, fields, stamp);
+    cursor_skip(&in, size_of_fields(fields, SAMPLE_ID | SAMPLE_STREAM_ID));
+    read_cpu(&in, fields, stamp);
+}

@@ -1,0 +1,54 @@
+/* Sample records, and the trailers that give other records a time. */
+#pragma once
+
+#include "formats/perf/stream.h"
+
+/* Entries of a call chain from this value up are not addresses: they say whose addresses follow. */
+#define CHAIN_FIRST_MARKER ((uint64_t)-4095)
+#define CHAIN_KERNEL ((uint64_t)-128)
+#define CHAIN_USER ((uint64_t)-512)
+
+enum cpu_mode {
+    CPU_MODE_UNKNOWN,
+    CPU_MODE_KERNEL,
+    CPU_MODE_USER,
+    CPU_MODE_HYPERVISOR,
+    CPU_MODE_GUEST_KERNEL,
+    CPU_MODE_GUEST_USER,
+};
+
+/* Fields that the event does not record are 0 or empty, and absent ids are -1. */
+struct perf_stamp {
+    uint32_t event;
+    int32_t pid;
+    int32_t tid;
+    uint32_t cpu;
+    uint64_t time;
+};
+
+/* The cursors and bytes point into the record. */
+struct perf_sample {
+    struct perf_stamp stamp;
+    enum cpu_mode mode;
+    uint64_t address;
+    uint64_t period;
+    struct cursor counters;
+    struct cursor call_chain; /* 64-bit entries, innermost first */
+    struct bytes raw;
+    struct cursor branches; /* from, to and flags, 64 bits each */
+    struct cursor user_registers;
+    bool is_32_bit_process;
+    struct bytes user_stack;
+};
+
+static inline enum cpu_mode perf_record_mode(const struct perf_record *record)
+{
+    return (enum cpu_mode)(record->flags & 7);
+}
+
+/* False if the record is too short for its fields, or belongs to no event of the file. */
+bool perf_read_sample(const struct perf_file *file, const struct perf_record *record,
+                      struct perf_sample *sample);
+
+/* Takes the trailer off the end of a record that the kernel wrote, other than a sample. */
+void perf_read_trailer(const struct perf_file *file, struct perf_record *record, struct perf_stamp *stamp);
