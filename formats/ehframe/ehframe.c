@@ -94,8 +94,8 @@ void eh_frame_close(struct eh_frame *table)
 
 static inline uint64_t search_field(const struct eh_frame *table, size_t row, size_t column)
 {
-    const uint8_t *field = table->search_table.data + row * SEARCH_ROW_SIZE + column * SEARCH_FIELD_SIZE;
-    struct cursor in = eh_cursor(bytes_of(field, SEARCH_FIELD_SIZE));
+    struct cursor in = eh_cursor(table->search_table);
+    cursor_skip(&in, row * SEARCH_ROW_SIZE + column * SEARCH_FIELD_SIZE);
     return table->sections.header_address + (uint64_t)(int32_t)cursor_u32(&in);
 }
 
@@ -103,8 +103,11 @@ static inline uint64_t search_field(const struct eh_frame *table, size_t row, si
 static bool search_header(const struct eh_frame *table, uint64_t address, struct eh_fde *fde)
 {
     size_t row = 0;
-    for (size_t count = table->search_table.size / SEARCH_ROW_SIZE; count > 1; count -= count / 2)
-        row += search_field(table, row + count / 2, 0) <= address ? count / 2 : 0;
+    for (size_t count = table->search_table.size / SEARCH_ROW_SIZE; count > 1; count -= count / 2) {
+        /* Arithmetic, because a branch here is mispredicted half the time. */
+        size_t is_in_upper_half = search_field(table, row + count / 2, 0) <= address;
+        row += -is_in_upper_half & count / 2;
+    }
     return eh_read_fde(&table->sections, search_field(table, row, 1) - table->sections.frame_address, fde);
 }
 

@@ -37,6 +37,8 @@ static inline struct cursor eh_cursor(struct bytes input)
 /* Fails the cursor on a number of more than ten bytes. */
 static inline uint64_t eh_read_leb128(struct cursor *in, bool is_signed)
 {
+    if (cursor_left(in) > 0 && *in->at < (is_signed ? 0x40 : 0x80))
+        return cursor_u8(in);
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
         uint8_t byte = cursor_u8(in);

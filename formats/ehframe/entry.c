@@ -95,7 +95,8 @@ static bool read_cie(const struct eh_frame_sections *sections, uint64_t offset, 
     return !cursor_overran(&in);
 }
 
-bool eh_read_fde(const struct eh_frame_sections *sections, uint64_t offset, struct eh_fde *fde)
+__attribute__((flatten)) bool eh_read_fde(const struct eh_frame_sections *sections, uint64_t offset,
+                                          struct eh_fde *fde)
 {
     struct cursor in = open_entry(sections->frame, offset);
     uint64_t field_offset = cursor_offset(&in);

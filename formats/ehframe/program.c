@@ -42,20 +42,48 @@ enum opcode {
     CFA_OPERAND_MASK = 0x3f,
 };
 
+/* The rules of a row, less those of the high registers that have had none: copying is a large cost. */
+struct snapshot {
+    struct cfi_cfa cfa;
+    size_t register_count;
+    struct cfi_rule registers[CFI_REGISTER_COUNT];
+};
+
 struct interpreter {
     const struct eh_fde *fde;
     uint64_t location;
     uint64_t target;
     struct cfi_row *row;
-    const struct cfi_row *initial; /* as the CIE left it; NULL while the CIE runs */
-    struct cfi_row *remembered;
+    size_t register_count;          /* registers from this number up have had no rule */
+    const struct snapshot *initial; /* as the CIE left it; NULL while the CIE runs */
+    struct snapshot *remembered;
     unsigned remembered_count;
 };
 
 static void set_rule(struct interpreter *self, uint64_t number, struct cfi_rule rule)
 {
-    if (number < CFI_REGISTER_COUNT)
-        self->row->registers[number] = rule;
+    if (number >= CFI_REGISTER_COUNT)
+        return;
+    self->row->registers[number] = rule;
+    if (number >= self->register_count)
+        self->register_count = number + 1;
+}
+
+static void take_snapshot(const struct interpreter *self, struct snapshot *snapshot)
+{
+    snapshot->cfa = self->row->cfa;
+    snapshot->register_count = self->register_count;
+    for (size_t number = 0; number < self->register_count; number++)
+        snapshot->registers[number] = self->row->registers[number];
+}
+
+static void apply_snapshot(struct interpreter *self, const struct snapshot *snapshot)
+{
+    self->row->cfa = snapshot->cfa;
+    for (size_t number = 0; number < snapshot->register_count; number++)
+        self->row->registers[number] = snapshot->registers[number];
+    for (size_t number = snapshot->register_count; number < self->register_count; number++)
+        self->row->registers[number].kind = CFI_UNSPECIFIED;
 }
 
 static int64_t scale_offset(const struct interpreter *self, uint64_t factor)
@@ -70,7 +98,7 @@ static struct cfi_rule offset_rule(const struct interpreter *self, enum cfi_rule
 
 static struct cfi_rule initial_rule(const struct interpreter *self, uint64_t number)
 {
-    if (self->initial && number < CFI_REGISTER_COUNT)
+    if (self->initial && number < self->initial->register_count)
         return self->initial->registers[number];
     return (struct cfi_rule){.kind = CFI_UNSPECIFIED};
 }
@@ -149,7 +177,10 @@ static void advance(struct interpreter *self, uint64_t factor)
 
 static void set_location(struct interpreter *self, struct cursor *in)
 {
-    uint64_t location = eh_read_pointer(in, self->fde->cie.pointer_encoding, self->fde->program_address, 0);
+    struct cursor copy = *in; /* lending out `in` itself would keep it out of registers in the main loop */
+    uint64_t location =
+        eh_read_pointer(&copy, self->fde->cie.pointer_encoding, self->fde->program_address, 0);
+    *in = copy;
     if (!self->initial || location < self->location)
         cursor_fail(in);
     self->location = location;
@@ -160,7 +191,7 @@ static void remember_row(struct interpreter *self, struct cursor *in)
     if (self->remembered_count == MAX_REMEMBERED_ROWS)
         cursor_fail(in);
     else
-        self->remembered[self->remembered_count++] = *self->row;
+        take_snapshot(self, &self->remembered[self->remembered_count++]);
 }
 
 static void restore_row(struct interpreter *self, struct cursor *in)
@@ -168,7 +199,7 @@ static void restore_row(struct interpreter *self, struct cursor *in)
     if (self->remembered_count == 0)
         cursor_fail(in);
     else
-        *self->row = self->remembered[--self->remembered_count];
+        apply_snapshot(self, &self->remembered[--self->remembered_count]);
 }
 
 static void run_extended(struct interpreter *self, struct cursor *in, uint8_t opcode)
@@ -230,13 +261,16 @@ static bool run(struct interpreter *self, struct bytes program)
             set_rule(self, operand, initial_rule(self, operand));
             break;
         default:
-            run_extended(self, &in, opcode);
+            if (opcode == CFA_DEF_CFA_OFFSET) /* follows every push and pop, so it skips the second switch */
+                define_cfa(self, &in, CFA_DEF_CFA_OFFSET);
+            else
+                run_extended(self, &in, opcode);
         }
     }
     return !cursor_overran(&in);
 }
 
-bool cfi_run_program(const struct eh_fde *fde, uint64_t address, struct cfi_row *row)
+__attribute__((flatten)) bool cfi_run_program(const struct eh_fde *fde, uint64_t address, struct cfi_row *row)
 {
     if (fde->cie.return_register >= CFI_REGISTER_COUNT)
         return false;
@@ -244,7 +278,7 @@ bool cfi_run_program(const struct eh_fde *fde, uint64_t address, struct cfi_row 
         .return_register = (uint32_t)fde->cie.return_register,
         .is_signal_frame = fde->cie.is_signal_frame,
     };
-    struct cfi_row remembered[MAX_REMEMBERED_ROWS];
+    struct snapshot remembered[MAX_REMEMBERED_ROWS];
     struct interpreter self = {
         .fde = fde,
         .location = fde->start,
@@ -254,7 +288,8 @@ bool cfi_run_program(const struct eh_fde *fde, uint64_t address, struct cfi_row 
     };
     if (!run(&self, fde->cie.program))
         return false;
-    struct cfi_row initial = *row;
+    struct snapshot initial;
+    take_snapshot(&self, &initial);
     self.initial = &initial;
     return run(&self, fde->program) && row->cfa.kind != CFI_CFA_UNDEFINED;
 }

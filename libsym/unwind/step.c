@@ -4,6 +4,8 @@
 #include "formats/ehframe/expression.h"
 #include "libsym/unwind/machine.h"
 
+#include <endian.h>
+
 _Static_assert((int)UNWIND_REGISTER_COUNT == (int)CFI_REGISTER_COUNT,
                "rows and states share their numbering");
 
@@ -18,13 +20,14 @@ static inline bool is_known(const struct unwind_state *state, unsigned number)
     return state->known_registers >> number & 1;
 }
 
+/* Checks its own bounds, since it runs several times a frame. Leaves `value` alone on failure. */
 static inline bool read_stack(const struct unwind_state *state, uint64_t address, uint64_t *value)
 {
     uint64_t offset = address - state->stack_address;
     if (state->stack.size < WORD_SIZE || offset > state->stack.size - WORD_SIZE)
         return false;
-    struct cursor in = eh_cursor(bytes_of(state->stack.data + offset, WORD_SIZE));
-    *value = cursor_u64(&in);
+    memcpy(value, state->stack.data + offset, WORD_SIZE);
+    *value = le64toh(*value);
     return true;
 }
 

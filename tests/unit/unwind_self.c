@@ -162,6 +162,7 @@ static void assert_walk_is_true(void)
     ck_assert_mem_eq(walk.addresses, true_callers + inner, walk.count * sizeof *walk.addresses);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): the depth is the point */
 OWN_FRAME void nest(int depth, void (*innermost)(void))
 {
     if (depth == 0)
