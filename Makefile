@@ -89,9 +89,9 @@ $(TEST_RUNNER): $(TEST_OBJECTS) $(LIBRARY)
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) $^ $(TEST_LIBRARIES) $(LIBRARIES) -o $@
 
 # The tests know these programs' shape, so CFLAGS do not apply.
-SPECIMEN_FLAGS.pie := -fPIE -pie -Wl,--build-id
+SPECIMEN_FLAGS.pie := -fPIE -pie -Wl,--build-id -Wl,--export-dynamic
 SPECIMEN_FLAGS.fixed := -fno-PIE -no-pie -Wl,--build-id
-SPECIMEN_FLAGS.stripped := $(SPECIMEN_FLAGS.pie) -s -Wl,--export-dynamic
+SPECIMEN_FLAGS.stripped := $(SPECIMEN_FLAGS.pie) -s
 SPECIMEN_FLAGS.no-build-id := -fPIE -pie -Wl,--build-id=none
 $(BUILD)/tests/specimen.%: testdata/programs/specimen.c | needs-build
 	$(call say,CC,$@)

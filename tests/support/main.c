@@ -1,4 +1,5 @@
 /* Runs every registered test in a process of its own, and counts the verdicts. */
+#include "tests/support/scratch.h"
 #include "tests/support/test.h"
 
 #include <stdio.h>
@@ -74,6 +75,8 @@ static void add_tests(SRunner *runner)
         }
         TCase *test_case = tcase_create(test->name);
         tcase_set_timeout(test_case, TIMEOUT_SECONDS);
+        if (strstr(file, "tests/cli/"))
+            tcase_add_checked_fixture(test_case, scratch_enter, NULL);
         tcase_add_loop_test(test_case, test, 0, registrations[i].rounds);
         suite_add_tcase(suite, test_case);
     }
@@ -100,7 +103,9 @@ int main(void)
     check_set_max_msg_size(1 << 20);
     SRunner *runner = srunner_create(NULL);
     add_tests(runner);
+    scratch_set_up();
     srunner_run_all(runner, getenv("CK_VERBOSITY") ? CK_ENV : CK_SILENT);
+    scratch_tear_down();
     print_failures(runner);
 
     int total = srunner_ntests_run(runner);
