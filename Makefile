@@ -49,7 +49,7 @@ deps:
 	$(packages) install $(PACKAGE_GROUPS)
 
 # When deps is among the goals, everything else waits for it, under -j too.
-NEEDS := $(addprefix needs-,build test live lint)
+NEEDS := $(addprefix needs-,build test live bench lint)
 .PHONY: $(NEEDS)
 $(NEEDS): needs-%: $(filter deps,$(MAKECMDGOALS))
 	$(packages) check $*
@@ -109,7 +109,7 @@ test-sanitize: | needs-build needs-test
 test-live: $(TOOLS) | needs-live
 	JD2FF_BIN=$(abspath $(BUILD)/bin) CC='$(CC)' $(PYTHON) -B -m tests.live $(TESTS)
 
-bench: $(TOOLS) | needs-live
+bench: $(TOOLS) | needs-live needs-bench
 	JD2FF_BIN=$(abspath $(BUILD)/bin) $(PYTHON) -B -m tests.bench $(BENCH_FLAGS)
 
 lint: | needs-build needs-test needs-lint

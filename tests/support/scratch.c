@@ -47,7 +47,7 @@ void scratch_tear_down(void)
 
 void scratch_enter(void)
 {
-    const char *folder = mkdtemp(text("%s/%s-XXXXXX", scratch_root, tcase_name()));
+    const char *folder = mkdtemp(text("%s/XXXXXX", scratch_root));
     ck_assert_msg(folder && chdir(folder) == 0, "cannot make a folder in %s", scratch_root);
 }
 

@@ -1,0 +1,1 @@
+"""Times jd2ff beside its peers."""

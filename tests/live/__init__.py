@@ -1,0 +1,1 @@
+"""Tests that record real programs with perf."""

@@ -1,0 +1,22 @@
+"""Runs the live tests, or those whose names contain one of the arguments."""
+
+import sys
+import unittest
+
+from tests.live.recording import ROOT
+
+loader = unittest.TestLoader()
+loader.testNamePatterns = [f"*{word}*" for word in sys.argv[1:]] or None
+suite = loader.discover(str(ROOT / "tests/live"), top_level_dir=str(ROOT))
+total = suite.countTestCases()
+result = unittest.TestResult()
+suite.run(result)
+
+for test, reason in result.skipped:
+    print(f"skipped {test.id()}: {reason}")
+for test, trace in result.failures + result.errors:
+    print(f"FAILED {test.id()}\n{trace}")
+failed = len(result.failures) + len(result.errors)
+skipped = len(result.skipped)
+print(f"{total - failed - skipped} passed, {failed} failed, {skipped} skipped")
+sys.exit(1 if failed or not total else 0)

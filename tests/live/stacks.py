@@ -1,0 +1,70 @@
+"""Reads stacks from collapsed text, Firefox profiles and perf, and judges those of call_tree.py."""
+
+import gzip
+import json
+import re
+from collections import Counter
+from pathlib import Path
+
+from tests.live.recording import run
+
+# Weights by stack. A stack is the thread's name and then its frames, root first.
+Stacks = Counter[tuple[str, ...]]
+
+TREE_FUNCTION = re.compile(r"(?:py::)?node(?:_([a-z]+))?(?::generated_tree\.py)?")
+PERF_FRAME = re.compile(r"\s*[0-9a-f]+ (.*)")
+
+
+def from_collapsed(text: str) -> Stacks:
+    stacks: Stacks = Counter()
+    for line in text.splitlines():
+        frames, _, weight = line.rpartition(" ")
+        stacks[tuple(frames.split(";"))] += int(weight)
+    return stacks
+
+
+def from_firefox(path: Path) -> Stacks:
+    profile = json.loads(gzip.decompress(path.read_bytes()))
+    shared = profile["shared"]
+    names = [shared["stringArray"][shared["funcTable"]["name"][row]] for row in shared["frameTable"]["func"]]
+    paths: list[tuple[str, ...]] = []
+    for parent, frame in zip(shared["stackTable"]["prefix"], shared["stackTable"]["frame"], strict=True):
+        paths.append((*(() if parent is None else paths[parent]), names[frame]))
+    stacks: Stacks = Counter()
+    for thread in profile["threads"]:
+        samples = thread["samples"]
+        for row, weight in zip(
+            samples["stack"], samples.get("weight") or [1] * samples["length"], strict=True
+        ):
+            stacks[(thread["name"], *(() if row is None else paths[row]))] += weight
+    return stacks
+
+
+def from_perf_script(folder: Path) -> Stacks:
+    """Weighted by period."""
+    text = run("perf", "script", "-i", "perf.data", "--no-inline", "-F", "comm,period,ip,sym", folder=folder)
+    stacks: Stacks = Counter()
+    for sample in filter(str.strip, text.split("\n\n")):
+        heading, *lines = sample.strip().splitlines()
+        thread, period = heading.rsplit(maxsplit=1)
+        frames = [match[1] for line in reversed(lines) if (match := PERF_FRAME.fullmatch(line))]
+        stacks[(thread, *frames)] += int(period)
+    return stacks
+
+
+def verdict(stack: tuple[str, ...], levels: int) -> str:
+    """complete: root to leaf. partial: a true piece of that. wrong: calls that were never made."""
+    paths = [match[1] or "" for frame in stack if (match := TREE_FUNCTION.fullmatch(frame))]
+    if not paths:
+        return "outside"
+    if paths != [paths[-1][:length] for length in range(len(paths[0]), len(paths[-1]) + 1)]:
+        return "wrong"
+    return "complete" if len(paths) == levels + 1 else "partial"
+
+
+def score_tree(stacks: Stacks, levels: int = 4) -> Counter[str]:
+    """Weights by verdict, for a tree with `levels` below its root."""
+    score: Counter[str] = Counter()
+    for stack, weight in stacks.items():
+        score[verdict(stack, levels)] += weight
+    return score

@@ -1,0 +1,57 @@
+"""Mozilla's own loader reads jd2ff's profile, and finds in it what jd2fold prints."""
+
+import json
+import os
+import re
+from collections import Counter
+
+from tests.live.case import LiveCase
+from tests.live.recording import DUMP, peer, record_tree, run
+
+# Frames without names merge in collapsed stacks, so their totals cannot be compared.
+UNNAMED = re.compile(r"\[.*\]|(.*\+)?0x[0-9a-f]+")
+
+
+def function_totals(stacks):
+    """(self, total) pairs under the names that a Firefox profile has, sorted. Names may repeat."""
+    own, total = Counter(), Counter()
+    for stack, weight in stacks.items():
+        own[stack[-1]] += weight
+        total.update(dict.fromkeys(stack[1:], weight))
+    return sorted(
+        (re.sub(r"^py::([^:]*):.*", r"\1", name), own[name], total[name])
+        for name in total
+        if not UNNAMED.fullmatch(name)
+    )
+
+
+class ProfilerCli(LiveCase):
+    def profiler_cli(self, *arguments):
+        environment = {
+            "PATH": f"{peer('node')}{os.pathsep}{os.environ['PATH']}",
+            "PROFILER_CLI_NO_SYMBOLICATE": "1",
+            "PROFILER_CLI_SESSION_DIR": str(self.folder),
+        }
+        program = peer("profiler-cli") / "profiler-cli"
+        return run(program, *arguments, folder=self.folder, environment=environment)
+
+    def loaded_totals(self):
+        self.profiler_cli("load", "profile.json.gz", "--session", "live")
+        try:
+            query = "thread functions --session live --thread t-0 --json --limit 0 --include-idle"
+            functions = json.loads(self.profiler_cli(*query.split()))["functions"]
+        finally:
+            self.profiler_cli("stop", "live")
+        return sorted(
+            (function["name"], function["selfSamples"], function["totalSamples"])
+            for function in functions
+            if function["totalSamples"] and not UNNAMED.fullmatch(function["name"])
+        )
+
+    def test_function_totals_equal_jd2folds(self):
+        record_tree(self.folder, "3.15", "-k 1 -F 999 -g", "--seconds 1")
+        selection = (DUMP, "--only-comm", "python", "--time", "0.3,0.9")
+        expected = function_totals(self.fold(*selection))
+        self.convert(*selection)
+        self.assertIn("node", [name for name, _, _ in expected])
+        self.assertEqual(self.loaded_totals(), expected)
