@@ -170,3 +170,27 @@ TEST(only_a_terminal_gets_colour)
     expect_lacks(run_on_terminal("jd2fold").output, "\x1b");
     expect_lacks(succeed("jd2ff").messages, "\x1b");
 }
+
+/* The input comes late, so that the run is long on any machine. */
+#define SLOW_RUN "(sleep 1; cat perf.data) | jd2ff -"
+
+/* A terminal ends each line with CR LF, so any other CR is a redraw. */
+static int count_redraws(struct outcome outcome)
+{
+    ck_assert_int_eq(outcome.status, 0);
+    return count_occurrences(outcome.messages, "\r") - count_occurrences(outcome.messages, "\r\n");
+}
+
+TEST(only_a_terminal_gets_a_progress_bar)
+{
+    struct recording *recording = recording_new();
+    struct specimen app = start_app(recording);
+    for (int round = 0; round < 100; round++) {
+        add_samples(recording, 1000, UNDER_MAIN(app, app.leaf));
+        add_round(recording);
+    }
+    recording_write(recording, "perf.data");
+    ck_assert_int_gt(count_redraws(run_on_terminal(SLOW_RUN)), 0);
+    ck_assert_int_eq(count_redraws(run_on_terminal(SLOW_RUN " -q")), 0);
+    ck_assert_int_eq(count_redraws(run(SLOW_RUN)), 0);
+}
