@@ -1,7 +1,6 @@
 /* A bump allocator over a list of blocks. */
 #include "formats/base/arena.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -53,18 +52,24 @@ char *arena_copy(struct arena *arena, struct bytes source)
     return copy;
 }
 
-char *arena_format(struct arena *arena, const char *format, ...)
+char *arena_format_list(struct arena *arena, const char *format, va_list arguments)
 {
     char *text;
-    va_list arguments;
-    va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
     if (length < 0)
         return NULL;
     char *copy = arena_copy(arena, bytes_of(text, (size_t)length));
     free(text);
     return copy;
+}
+
+char *arena_format(struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = arena_format_list(arena, format, arguments);
+    va_end(arguments);
+    return text;
 }
 
 void arena_free(struct arena *arena)

@@ -1,6 +1,8 @@
 /* Memory for many small things that are freed together. A zeroed arena is empty. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "formats/base/cursor.h"
 #include "formats/base/error.h"
 
@@ -16,5 +18,6 @@ void *arena_allocate(struct arena *arena, size_t size);
 char *arena_copy(struct arena *arena, struct bytes source);
 
 PRINTF_LIKE(2) char *arena_format(struct arena *arena, const char *format, ...);
+char *arena_format_list(struct arena *arena, const char *format, va_list arguments);
 
 void arena_free(struct arena *arena);

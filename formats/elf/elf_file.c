@@ -95,6 +95,7 @@ static int adopt(struct elf_file *file, Elf *handle, struct error *err)
     }
     elf_cntl(handle, ELF_C_FDDONE);
     file->architecture = architecture_of(&header);
+    file->entry_address = header.e_entry;
     read_note_sections(file);
     if (read_segments(file))
         return 0;

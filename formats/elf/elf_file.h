@@ -22,6 +22,7 @@ struct elf_file {
     enum architecture architecture;
     struct build_id build_id;
     uint64_t base_address; /* of the first loaded segment */
+    uint64_t entry_address;
     VECTOR(struct elf_segment) segments;
 };
 

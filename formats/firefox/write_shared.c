@@ -74,7 +74,7 @@ static void write_functions(struct firefox_writer *writer)
     firefox_open_table(out, "funcTable", count);
     WRITE_COLUMN(out, "name", count, firefox_write_shared_string(writer, functions[row].name));
     WRITE_COLUMN(out, "isJS", count, sink_text(out, functions[row].is_script ? "true" : "false"));
-    WRITE_COLUMN(out, "relevantForJS", count, sink_text(out, "false"));
+    WRITE_COLUMN(out, "relevantForJS", count, sink_text(out, functions[row].is_label ? "true" : "false"));
     WRITE_COLUMN(out, "resource", count,
                  write_or_minus_one(out, functions[row].module != NO_INDEX, functions[row].module));
     WRITE_COLUMN(out, "source", count, write_source(writer, functions[row].file));

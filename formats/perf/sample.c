@@ -87,6 +87,7 @@ static void read_user_state(struct cursor *in, const struct perf_event *event, s
     sample->user_registers = cursor_part(in, abi ? size_of_fields(event->user_register_mask, UINT64_MAX) : 0);
     struct bytes room = cursor_bytes(in, event->sample_fields & SAMPLE_USER_STACK ? cursor_u64(in) : 0);
     sample->user_stack = bytes_slice(room, 0, room.size ? cursor_u64(in) : 0);
+    sample->is_stack_copy_full = room.size && sample->user_stack.size == room.size;
 }
 
 bool perf_read_sample(const struct perf_file *file, const struct perf_record *record,

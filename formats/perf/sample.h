@@ -39,6 +39,7 @@ struct perf_sample {
     struct cursor user_registers;
     bool is_32_bit_process;
     struct bytes user_stack;
+    bool is_stack_copy_full; /* the stack went on past the copy */
 };
 
 static inline enum cpu_mode perf_record_mode(const struct perf_record *record)

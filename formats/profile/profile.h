@@ -33,6 +33,7 @@ struct profile_function {
     enum category category;
     bool is_script;     /* written in a runtime's language */
     bool is_unnamed;    /* `name` only gives the address */
+    bool is_label;      /* not code but a remark, such as [truncated]; kept among script frames */
     bool has_arguments; /* the name ends in a C++ or Java argument list */
 };
 

@@ -1,0 +1,37 @@
+/* Parses a command line from tables of options, and prints help from the same tables. Long options must be
+ * spelt in full, so that a new one never breaks a script. */
+#pragma once
+
+#include <stdio.h>
+
+#include "formats/base/error.h"
+#include "libsym/options.h"
+
+/* Stores `value` in `field`. Returns NULL, or what is wanted instead. `value` is NULL for a flag. */
+typedef const char *option_setter(void *field, const char *value);
+
+struct option_spec {
+    const char *name;       /* NULL ends a table */
+    char letter;            /* or 0 */
+    const char *value_name; /* NULL for a flag */
+    const char *help;
+    option_setter *set;
+    size_t offset; /* of the field within the group's target */
+};
+
+struct option_group {
+    const char *title;               /* NULL continues the group before */
+    const struct option_spec *specs; /* NULL ends a list of groups */
+    void *target;
+};
+
+/* Whatever is not an option is added to `operands`. */
+int arguments_parse(char **arguments, const struct option_group *groups, text_list *operands,
+                    struct error *err);
+
+void arguments_print_help(FILE *stream, const struct option_group *groups);
+
+/* Setters for bool, const char * and text_list fields. */
+const char *set_flag(void *field, const char *value);
+const char *set_text(void *field, const char *value);
+const char *add_text(void *field, const char *value);

@@ -1,0 +1,19 @@
+/* The main function of a tool that turns a recording into one output. */
+#pragma once
+
+#include "cmd/cli/run.h"
+#include "formats/profile/profile.h"
+
+struct converter {
+    const char *name;
+    const char *description; /* whole lines */
+    const char *default_output;
+    bool shows_one_event;
+    /* Options of its own, stored in `context`, and others stored in the shared settings; or NULL. */
+    const struct option_spec *own_options;
+    const struct option_spec *own_settings;
+    void *context;
+    int (*write)(const struct profile *profile, void *context, struct sink *out, struct error *err);
+};
+
+enum exit_status run_converter(const struct converter *converter, char **arguments);

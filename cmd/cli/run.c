@@ -1,0 +1,190 @@
+/* The steps that every tool goes through. */
+#include "cmd/cli/run.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "cmd/cli/signals.h"
+#include "cmd/cli/summary.h"
+
+static void show_progress(void *context, const char *stage, double fraction)
+{
+    console_progress(context, stage, fraction);
+}
+
+static void show_trace(void *context, const char *line)
+{
+    console_say(context, TONE_PLAIN, "%s", line);
+}
+
+static unsigned usable_processors(void)
+{
+    cpu_set_t set;
+    return sched_getaffinity(0, sizeof set, &set) == 0 ? (unsigned)CPU_COUNT(&set) : 1;
+}
+
+static enum exit_status print_help(const struct tool *tool, const struct option_group *groups)
+{
+    printf("usage: %s [options] %s\n\n%s", tool->name, tool->operands, tool->description);
+    arguments_print_help(stdout, groups);
+    printf("\nExit status: 0 done, 1 failed, 2 wrong usage, 3 written but a check failed.\n");
+    return fflush(stdout) ? EXIT_FAILED : EXIT_DONE;
+}
+
+static int apply_defaults(struct run *run, struct error *err)
+{
+    struct settings *settings = &run->settings;
+    run->console.is_quiet = settings->is_quiet;
+    run->report.observer =
+        (struct observer){show_progress, settings->is_verbose ? show_trace : NULL, &run->console};
+    if (settings->options.jobs == 0)
+        settings->options.jobs = usable_processors();
+    if (!settings->output)
+        settings->output = run->tool->default_output;
+    if (!settings->output)
+        return error_set(err, "name the output with -o FILE");
+    if (settings->report && strcmp(settings->report, settings->output) == 0)
+        return error_set(err, "the output and the report cannot both go to '%s'", settings->output);
+    if (settings->paths.count)
+        return 0;
+    if (!run->tool->default_input)
+        return error_set(err, "name an input");
+    return vector_push(&settings->paths, run->tool->default_input) ? 0 : error_memory(err);
+}
+
+/* A place that the user names and that is not there is a mistake, not something to search past. */
+static int check_named_places(const struct options *options, struct error *err)
+{
+    if (options->native.kallsyms && access(options->native.kallsyms, R_OK))
+        return error_system(err, "%s: cannot open", options->native.kallsyms);
+    for (uint32_t i = 0; i < options->jit.folders.count; i++) {
+        if (access(options->jit.folders.items[i], R_OK | X_OK))
+            return error_system(err, "%s: cannot list", options->jit.folders.items[i]);
+    }
+    return 0;
+}
+
+static int open_inputs(struct run *run, struct error *err)
+{
+    for (uint32_t i = 0; i < run->settings.paths.count; i++) {
+        if (inputs_add(&run->inputs, run->settings.paths.items[i], err))
+            return -1;
+    }
+    return check_named_places(&run->settings.options, err);
+}
+
+static bool path_is(const char *path, const struct stat *file)
+{
+    struct stat status;
+    return path && stat(path, &status) == 0 && is_same_file(&status, file);
+}
+
+static bool is_input(const struct run *run, const struct stat *file)
+{
+    for (uint32_t i = 0; i < run->inputs.count; i++) {
+        if (is_same_file(&run->inputs.items[i].file.status, file))
+            return true;
+    }
+    for (uint32_t i = 0; i < run->report.jit_files.count; i++) {
+        if (path_is(run->report.jit_files.items[i].path, file))
+            return true;
+    }
+    return path_is(run->settings.options.native.kallsyms, file);
+}
+
+static int protect_inputs(const struct run *run, struct error *err)
+{
+    const char *const outputs[] = {run->settings.output, run->settings.report};
+    for (size_t i = 0; i < COUNT_OF(outputs); i++) {
+        struct stat status;
+        if (!outputs[i] ||
+            (strcmp(outputs[i], "-") == 0 ? fstat(STDOUT_FILENO, &status) : stat(outputs[i], &status)))
+            continue;
+        if (S_ISREG(status.st_mode) && is_input(run, &status))
+            return error_set(err, "%s: is an input, and would be overwritten; name another output",
+                             outputs[i]);
+    }
+    return 0;
+}
+
+static const char *shown_name(const char *output)
+{
+    return strcmp(output, "-") == 0 ? "standard output" : output;
+}
+
+static int open_output(struct output_file *file, const char *path, unsigned jobs, struct error *err)
+{
+    return output_file_open(file, path, jobs, err) ? error_in_file(err, shown_name(path)) : 0;
+}
+
+static int commit_output(struct output_file *file, const char *path, struct error *err)
+{
+    return output_file_commit(file, err) ? error_in_file(err, shown_name(path)) : 0;
+}
+
+/* The outputs are opened first, so that a bad path fails before the work and not after it. */
+static int produce(struct run *run, struct error *err)
+{
+    const struct settings *settings = &run->settings;
+    if (open_output(&run->output, settings->output, settings->options.jobs, err) ||
+        (settings->report && open_output(&run->report_file, settings->report, 1, err)))
+        return -1;
+    /* The work may have found more inputs. */
+    if (run->tool->work(run, err) || protect_inputs(run, err) ||
+        commit_output(&run->output, settings->output, err))
+        return -1;
+    if (!settings->report)
+        return 0;
+    summary_write_json(&run->report, &run->report_file.sink);
+    return commit_output(&run->report_file, settings->report, err);
+}
+
+static enum exit_status fail(struct run *run, enum exit_status status, const struct error *err)
+{
+    if (status == EXIT_USAGE)
+        console_say(&run->console, TONE_ERROR, "%s (see %s --help)", err->message, run->tool->name);
+    else if (run->output.sink.failure != EPIPE) /* a reader such as head has simply seen enough */
+        console_say(&run->console, TONE_ERROR, "%s", err->message);
+    return status;
+}
+
+static enum exit_status run_steps(struct run *run, const struct option_group *groups, char **arguments)
+{
+    struct error err;
+    if (arguments_parse(arguments, groups, &run->settings.paths, &err))
+        return fail(run, EXIT_USAGE, &err);
+    if (run->settings.wants_help)
+        return print_help(run->tool, groups);
+    if (run->settings.wants_version)
+        return printf("%s %s\n", run->tool->name, JD2FF_VERSION) > 0 ? EXIT_DONE : EXIT_FAILED;
+    if (apply_defaults(run, &err))
+        return fail(run, EXIT_USAGE, &err);
+    if (open_inputs(run, &err))
+        return fail(run, EXIT_FAILED, &err);
+    if (run->tool->check_inputs(run, &err) || protect_inputs(run, &err))
+        return fail(run, EXIT_USAGE, &err);
+    if (produce(run, &err))
+        return fail(run, EXIT_FAILED, &err);
+    summary_print(run);
+    return summary_check_gates(run) ? EXIT_DONE : EXIT_GATE_FAILED;
+}
+
+enum exit_status run_tool(struct run *run, const struct tool *tool, const struct option_group *groups,
+                          char **arguments)
+{
+    run->tool = tool;
+    run->output.descriptor = -1;
+    run->report_file.descriptor = -1;
+    console_start(&run->console, tool->name);
+    signals_watch(run);
+    enum exit_status status = run_steps(run, groups, *arguments ? arguments + 1 : arguments);
+    console_clear_progress(&run->console);
+    output_file_close(&run->output);
+    output_file_close(&run->report_file);
+    signals_watch(NULL);
+    report_free(&run->report);
+    inputs_free(&run->inputs);
+    settings_free(&run->settings);
+    return status;
+}

@@ -1,0 +1,44 @@
+/* One run of a tool: its command line, inputs, outputs, summary and exit status. */
+#pragma once
+
+#include "cmd/cli/console.h"
+#include "cmd/cli/settings.h"
+#include "formats/base/output_file.h"
+#include "libsym/inputs.h"
+#include "libsym/report.h"
+
+enum exit_status {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1,
+    EXIT_USAGE = 2,
+    EXIT_GATE_FAILED = 3,
+};
+
+struct run;
+
+struct tool {
+    const char *name;
+    const char *operands;       /* for the usage line */
+    const char *description;    /* whole lines */
+    const char *default_output; /* NULL if -o is needed */
+    const char *default_input;  /* NULL if one is needed */
+    /* Says whether the inputs, now open, are what the tool wants. */
+    int (*check_inputs)(const struct run *run, struct error *err);
+    /* Reads the inputs, fills the report and writes to `run->output.sink`. */
+    int (*work)(struct run *run, struct error *err);
+    void *context;
+};
+
+struct run {
+    const struct tool *tool;
+    struct settings settings;
+    struct console console;
+    input_list inputs;
+    struct report report;
+    struct output_file output;
+    struct output_file report_file;
+};
+
+/* Does all of a main function's work on a zeroed run. The groups' targets may point into it. */
+enum exit_status run_tool(struct run *run, const struct tool *tool, const struct option_group *groups,
+                          char **arguments);

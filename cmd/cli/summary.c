@@ -1,0 +1,131 @@
+/* Presents a report. */
+#include "cmd/cli/summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "formats/base/json.h"
+#include "formats/base/text.h"
+
+enum {
+    REPORT_SCHEMA = 1,
+    MOST_NOTES_PRINTED = 8,
+};
+
+static double resolved_percent(const struct report *report)
+{
+    return report->frames ? percent_of(report->resolved_frames, report->frames) : 100;
+}
+
+/* Rounds so that 100% means all and 0% means none. */
+static double shown_percent(double percent)
+{
+    if (percent > 0 && percent < 100)
+        return fmin(fmax(percent, 0.1), 99.9);
+    return percent;
+}
+
+void summary_print(struct run *run)
+{
+    struct report *report = &run->report;
+    struct console *console = &run->console;
+    for (uint32_t i = 0; i < report->notes.count && (i < MOST_NOTES_PRINTED || run->settings.is_verbose); i++)
+        console_say(console, TONE_PLAIN, "%s", report->notes.items[i]);
+    if (report->notes.count > MOST_NOTES_PRINTED && !run->settings.is_verbose)
+        console_say(console, TONE_PLAIN, "and %u more such notes, which -v shows",
+                    report->notes.count - MOST_NOTES_PRINTED);
+    for (enum warning_code code = 0; code < WARNING_COUNT; code++) {
+        const char *message = report_warning_message(report, code);
+        if (message)
+            console_say(console, TONE_WARNING, "[%s] %s", warning_name(code), message);
+    }
+    if (report->samples)
+        console_say(console, TONE_PLAIN,
+                    "%" PRIu64 " %s, %.1f%% of user-space frames named, %.1f%% of stacks cut short",
+                    report->samples, plural(report->samples, "sample", "samples"),
+                    shown_percent(resolved_percent(report)),
+                    shown_percent(percent_of(report->truncated_stacks, report->samples)));
+    if (run->output.target[0])
+        console_say(console, TONE_PLAIN, "wrote %s", run->settings.output);
+}
+
+static void add_jit_file(struct report *report, cJSON *list, const struct report_jit_file *file)
+{
+    cJSON *entry = json_append_object(list);
+    json_add_text(entry, "path", file->path);
+    cJSON_AddStringToObject(entry, "kind", file->is_dump ? "jitdump" : "map");
+    cJSON_AddNumberToObject(entry, "pid", file->pid);
+    cJSON_AddStringToObject(entry, "layout", jit_layout_name(file->layout));
+    json_add_count(entry, "loads", file->loads);
+    cJSON_AddStringToObject(entry, "clock_offset_ns", report_format(report, "%" PRId64, file->clock_offset));
+    if (file->clock_basis)
+        cJSON_AddStringToObject(entry, "clock_basis", file->clock_basis);
+}
+
+static void add_figures(const struct report *report, cJSON *root)
+{
+    cJSON *events = cJSON_AddArrayToObject(root, "events");
+    for (uint32_t i = 0; i < report->events.count; i++) {
+        cJSON *event = json_append_object(events);
+        json_add_text(event, "name", report->events.items[i].name);
+        json_add_count(event, "samples", report->events.items[i].samples);
+    }
+    json_add_count(root, "samples", report->samples);
+    cJSON *frames = cJSON_AddObjectToObject(root, "frames");
+    json_add_count(frames, "total", report->frames);
+    json_add_count(frames, "resolved", report->resolved_frames);
+    cJSON *stacks = cJSON_AddObjectToObject(root, "stacks");
+    json_add_count(stacks, "total", report->samples);
+    json_add_count(stacks, "truncated", report->truncated_stacks);
+}
+
+cJSON *summary_json(struct report *report)
+{
+    cJSON *root = cJSON_CreateObject();
+    cJSON_AddNumberToObject(root, "schema", REPORT_SCHEMA);
+    add_figures(report, root);
+    cJSON *jit = cJSON_AddArrayToObject(root, "jit");
+    for (uint32_t i = 0; i < report->jit_files.count; i++)
+        add_jit_file(report, jit, &report->jit_files.items[i]);
+    cJSON *notes = cJSON_AddArrayToObject(root, "notes");
+    for (uint32_t i = 0; i < report->notes.count; i++)
+        json_add_text(json_append_object(notes), "message", report->notes.items[i]);
+    cJSON *warnings = cJSON_AddArrayToObject(root, "warnings");
+    for (enum warning_code code = 0; code < WARNING_COUNT; code++) {
+        const char *message = report_warning_message(report, code);
+        if (!message)
+            continue;
+        cJSON *warning = json_append_object(warnings);
+        cJSON_AddStringToObject(warning, "code", warning_name(code));
+        json_add_text(warning, "message", message);
+    }
+    return root;
+}
+
+void summary_write_json(struct report *report, struct sink *out)
+{
+    json_write_tree(out, summary_json(report), true);
+    sink_character(out, '\n');
+}
+
+bool summary_check_gates(struct run *run)
+{
+    const struct settings *settings = &run->settings;
+    bool passes = resolved_percent(&run->report) >= settings->min_resolved;
+    if (!passes)
+        console_say(&run->console, TONE_ERROR,
+                    "%.2f%% of user-space frames have names, and --min-resolved asks for %g%%",
+                    floor(resolved_percent(&run->report) * 100) / 100, settings->min_resolved);
+    const char *forbidden = "";
+    for (enum warning_code code = 0; settings->is_strict && code < WARNING_COUNT; code++) {
+        if (run->report.warnings[code].case_count && !settings->allowed[code]) {
+            forbidden =
+                report_format(&run->report, "%s%s%s", forbidden, *forbidden ? "," : "", warning_name(code));
+            passes = false;
+        }
+    }
+    if (*forbidden)
+        console_say(&run->console, TONE_ERROR,
+                    "there were warnings under --strict; to accept them, add --allow %s", forbidden);
+    return passes;
+}

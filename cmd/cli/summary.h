@@ -1,0 +1,16 @@
+/* The end of a run: a few lines for a person, the same as JSON, and the checks that set the exit status. */
+#pragma once
+
+#include <cJSON.h>
+
+#include "cmd/cli/run.h"
+
+void summary_print(struct run *run);
+
+/* The report in the schema of docs/report.md. The caller deletes it. */
+cJSON *summary_json(struct report *report);
+
+void summary_write_json(struct report *report, struct sink *out);
+
+/* Says which checks failed. False if any did. */
+bool summary_check_gates(struct run *run);

@@ -1,0 +1,25 @@
+/* jd2ff: writes a Firefox Profiler profile. */
+#include "cmd/cli/converter.h"
+#include "formats/firefox/firefox.h"
+
+static int write_profile(const struct profile *profile, void *context, struct sink *out, struct error *err)
+{
+    (void)context;
+    return firefox_write(profile, out, err);
+}
+
+int main(int count, char **arguments)
+{
+    (void)count;
+    const struct converter converter = {
+        .name = "jd2ff",
+        .description = "Converts a perf recording to a profile for https://profiler.firefox.com, with its\n"
+                       "Python, JIT, native and kernel frames named. It writes profile.json.gz.\n"
+                       "\n"
+                       "The inputs are one perf.data (by default ./perf.data; - is stdin) and any jitdumps\n"
+                       "and perf maps, in any order. Dumps and maps that are not named are looked for.\n",
+        .default_output = "profile.json.gz",
+        .write = write_profile,
+    };
+    return (int)run_converter(&converter, arguments);
+}

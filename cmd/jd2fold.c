@@ -1,0 +1,56 @@
+/* jd2fold: writes collapsed stacks, in place of `perf script | stackcollapse-perf.pl`. */
+#include "cmd/cli/converter.h"
+#include "formats/collapsed/collapsed.h"
+
+#define STYLE(member) offsetof(struct collapsed_style, member)
+
+static const char *set_all_marks(void *field, const char *value)
+{
+    (void)value;
+    struct collapsed_style *style = field;
+    style->marks_kernel = true;
+    style->marks_jit = true;
+    return NULL;
+}
+
+static const struct option_spec style_options[] = {
+    {"pid", 0, NULL, "start each line with comm-PID", set_flag, STYLE(with_pid)},
+    {"tid", 0, NULL, "start each line with comm-PID/TID", set_flag, STYLE(with_tid)},
+    {"kernel", 0, NULL, "mark kernel frames with _[k]", set_flag, STYLE(marks_kernel)},
+    {"jit", 0, NULL, "mark JIT frames with _[j]", set_flag, STYLE(marks_jit)},
+    {"all", 0, NULL, "mark both", set_all_marks, 0},
+    {"addrs", 0, NULL, "keep the addresses of frames without names", set_flag, STYLE(with_addresses)},
+    {0},
+};
+
+static const struct option_spec event_options[] = {
+    {"event-filter", 0, "NAME", "the same as --event", set_text,
+     offsetof(struct settings, options.filter.event)},
+    {0},
+};
+
+static int write_stacks(const struct profile *profile, void *style, struct sink *out, struct error *err)
+{
+    return collapsed_write(profile, style, out, err);
+}
+
+int main(int count, char **arguments)
+{
+    (void)count;
+    struct collapsed_style style = {0};
+    const struct converter converter = {
+        .name = "jd2fold",
+        .description = "Converts a perf recording to collapsed stacks, `comm;root;...;leaf COUNT`, for\n"
+                       "flamegraph.pl, inferno and speedscope. It writes to stdout.\n"
+                       "\n"
+                       "The inputs are one perf.data (by default ./perf.data; - is stdin) and any jitdumps\n"
+                       "and perf maps, in any order. Dumps and maps that are not named are looked for.\n",
+        .default_output = "-",
+        .shows_one_event = true,
+        .own_options = style_options,
+        .own_settings = event_options,
+        .context = &style,
+        .write = write_stacks,
+    };
+    return (int)run_converter(&converter, arguments);
+}

@@ -1,0 +1,121 @@
+/* Turns counts of cut stacks and nameless frames into warnings. */
+#include "libsym/import/advice.h"
+
+#include <inttypes.h>
+
+#include "formats/base/text.h"
+#include "libsym/import/command_line.h"
+
+#define LARGEST_COPY "--call-graph dwarf,65528"
+
+enum {
+    /* Start-up code and deep imports cut a few stacks in any recording. */
+    CUT_PERCENT_WORTH_A_WARNING = 5,
+    /* A recording of a whole system catches stray Python processes. */
+    PYTHON_PERCENT_WORTH_A_WARNING = 1,
+    LARGEST_COPY_SIZE = 65528,
+};
+
+struct process_tally {
+    uint64_t samples;
+    uint64_t nameless_frames;
+};
+
+static uint32_t copy_size(const struct recording *recording)
+{
+    for (uint32_t i = 0; i < recording->file.events.count; i++) {
+        if (recording->file.events.items[i].user_stack_size)
+            return recording->file.events.items[i].user_stack_size;
+    }
+    return 0;
+}
+
+static void advise_on_cut(const struct recording *recording, enum cut_reason reason, double share)
+{
+    struct report *report = recording->report;
+    const char *command = record_command_with(&recording->file.features, LARGEST_COPY, report);
+    if (reason == CUT_COPY_TOO_SMALL && copy_size(recording) < LARGEST_COPY_SIZE)
+        report_warn(report, WARNING_STACK_COPY_TOO_SMALL,
+                    "%.1f%% of stacks are cut short, because perf copied only %" PRIu32
+                    " bytes of each. Record with: %s",
+                    share, copy_size(recording), command);
+    else if (reason == CUT_COPY_TOO_SMALL)
+        report_warn(
+            report, WARNING_STACK_COPY_TOO_SMALL,
+            "%.1f%% of stacks are cut short, because they are deeper than the most that perf can copy. "
+            "Build with frame pointers and record with -g.",
+            share);
+    else if (reason == CUT_CHAIN_TOO_DEEP)
+        report_warn(report, WARNING_CALL_CHAIN_TOO_DEEP,
+                    "%.1f%% of stacks are cut short at the kernel's limit for -g. Raise "
+                    "kernel.perf_event_max_stack, or record with: %s",
+                    share, command);
+    else if (reason == CUT_NO_FRAME_POINTER)
+        report_warn(report, WARNING_NO_FRAME_POINTERS,
+                    "%.1f%% of stacks are cut short, because -g needs frame pointers and the code was built "
+                    "without. Record with: %s",
+                    share, command);
+    else
+        report_warn(report, WARNING_UNWIND_FAILED,
+                    "%.1f%% of stacks are cut short in code that has no usable unwind rules", share);
+}
+
+static bool has_call_stacks(const struct recording *recording)
+{
+    for (uint32_t i = 0; i < recording->file.events.count; i++) {
+        if (recording->file.events.items[i].sample_fields & (SAMPLE_CALL_CHAIN | SAMPLE_USER_STACK))
+            return true;
+    }
+    return false;
+}
+
+static bool has_jit_file(const struct recording *recording, uint32_t process)
+{
+    return jit_set_file_of(&recording->jit, process, JIT_DUMP) ||
+           jit_set_file_of(&recording->jit, process, JIT_MAP);
+}
+
+static void advise_on_process(const struct recording *recording, uint32_t index,
+                              const struct process_tally *tally, uint64_t samples)
+{
+    const struct process *process = &recording->processes.processes.items[index];
+    const struct string_table *strings = recording->processes.strings;
+    const char *name = string_text(strings, process->facts.name);
+    if (has_jit_file(recording, index))
+        return;
+    if (tally->nameless_frames && process->dump_path != EMPTY_STRING)
+        report_warn(recording->report, WARNING_JIT_FILE_MISSING, "%s (pid %d) wrote %s, which was not found",
+                    name, process->facts.pid, string_text(strings, process->dump_path));
+    else if (tally->nameless_frames)
+        report_warn(recording->report, WARNING_JIT_FILE_MISSING,
+                    "%s (pid %d) ran JIT code, and no dump or map of it was found", name, process->facts.pid);
+    else if (process->is_python && !process->has_anonymous_code && process->dump_path == EMPTY_STRING &&
+             percent_of(tally->samples, samples) >= PYTHON_PERCENT_WORTH_A_WARNING)
+        report_warn(recording->report, WARNING_PYTHON_FRAMES_MISSING,
+                    "%s (pid %d) ran without perf support, so its Python functions are not in the recording",
+                    name, process->facts.pid);
+}
+
+bool advise(const struct recording *recording, const struct raw_stacks *raw, const struct profile *profile)
+{
+    struct process_tally *tallies = calloc(profile->processes.count, sizeof *tallies);
+    if (!tallies)
+        return false;
+    for (uint32_t i = 0; i < profile->samples.count; i++)
+        tallies[profile->threads.items[profile->samples.items[i].thread].process].samples++;
+    for (uint32_t i = 0; i < raw->locations.count; i++) {
+        const struct location *location = &raw->locations.items[i];
+        double share = percent_of(location->hits, profile->samples.count);
+        if (location->kind == LOCATION_ANONYMOUS)
+            tallies[location->owner].nameless_frames += location->hits;
+        if (location->kind == LOCATION_CUT && share >= CUT_PERCENT_WORTH_A_WARNING)
+            advise_on_cut(recording, location->owner, share);
+    }
+    for (uint32_t i = 0; i < profile->processes.count; i++)
+        advise_on_process(recording, i, &tallies[i], profile->samples.count);
+    if (!has_call_stacks(recording))
+        report_note(recording->report,
+                    "the samples have no call stacks; record with -g or --call-graph dwarf to see callers");
+    free(tallies);
+    return true;
+}

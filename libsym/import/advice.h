@@ -1,0 +1,8 @@
+/* Says why stacks were cut or JIT frames have no names, and how to record so that they are whole. */
+#pragma once
+
+#include "libsym/import/raw_stacks.h"
+#include "libsym/import/select.h"
+
+/* The locations' hits must have been counted. False when memory runs out. */
+bool advise(const struct recording *recording, const struct raw_stacks *raw, const struct profile *profile);

@@ -1,0 +1,149 @@
+/* The steps of converting a perf recording: survey, select, walk the stacks, name them, advise. */
+#include "libsym/import/import.h"
+
+#include "formats/base/parallel.h"
+#include "libsym/import/advice.h"
+#include "libsym/import/command_line.h"
+#include "libsym/import/symbolicate.h"
+#include "libsym/import/walker.h"
+
+enum {
+    SAMPLES_BETWEEN_PROGRESS = 1024,
+};
+
+struct import {
+    struct recording recording;
+    struct selection selection;
+    struct raw_stacks raw;
+    uint32_t *stack_of_record;
+    struct profile *profile;
+    int walk_status;
+    struct error *err;
+};
+
+static int walk_records(struct import *import, struct walker *walker, struct perf_stream *stream)
+{
+    struct recording *recording = &import->recording;
+    struct perf_record record;
+    struct perf_sample sample;
+    for (uint32_t ordinal = 0; ordinal < recording->sample_records;) {
+        int status = perf_stream_next(stream, &record, import->err);
+        if (status <= 0)
+            return status ? -1 : error_set(import->err, "changed while it was read");
+        if (record.type != RECORD_SAMPLE)
+            continue;
+        uint32_t process = import->selection.process_of_record.items[ordinal];
+        bool is_wanted = process != NO_INDEX && perf_read_sample(&recording->file, &record, &sample);
+        import->stack_of_record[ordinal] = is_wanted ? walker_walk(walker, &sample, process) : NO_INDEX;
+        if (walker->out_of_memory)
+            return error_memory(import->err);
+        if (++ordinal % SAMPLES_BETWEEN_PROGRESS == 0)
+            report_progress(recording->report, "unwinding", perf_stream_progress(stream));
+    }
+    return 0;
+}
+
+static int walk_stacks(struct import *import)
+{
+    struct walker *walker = walker_create(&import->recording, &import->raw);
+    import->stack_of_record = calloc(import->recording.sample_records, sizeof(uint32_t));
+    struct perf_stream stream;
+    perf_stream_start(&stream, &import->recording.file);
+    int status =
+        walker && import->stack_of_record ? walk_records(import, walker, &stream) : error_memory(import->err);
+    perf_stream_free(&stream);
+    walker_destroy(walker);
+    return status;
+}
+
+/* The kernel takes as long to list its symbols as a large recording takes to unwind. */
+static void walk_or_load_kernel(void *context, size_t task)
+{
+    struct import *import = context;
+    if (task == 0)
+        import->walk_status = walk_stacks(import);
+    else if (import->recording.has_kernel_samples)
+        modules_load_kernel(&import->recording.modules);
+}
+
+static bool attach_stacks(struct import *import)
+{
+    uint64_t *samples_of_stack = calloc((size_t)import->raw.stacks.count + 1, sizeof(uint64_t));
+    if (!samples_of_stack)
+        return false;
+    for (uint32_t i = 0; i < import->profile->samples.count; i++) {
+        uint32_t stack = import->stack_of_record[import->selection.record_of_sample.items[i]];
+        import->profile->samples.items[i].stack = stack;
+        if (stack != NO_INDEX)
+            samples_of_stack[stack]++;
+    }
+    raw_stacks_count(&import->raw, samples_of_stack);
+    free(samples_of_stack);
+    return true;
+}
+
+static uint32_t optional_string(struct profile *profile, const char *text)
+{
+    return text ? profile_string(profile, text) : EMPTY_STRING;
+}
+
+static uint32_t busiest_process_name(const struct process_table *table)
+{
+    const struct process *busiest = &table->processes.items[0];
+    for (uint32_t i = 1; i < table->processes.count; i++) {
+        if (table->processes.items[i].samples > busiest->samples)
+            busiest = &table->processes.items[i];
+    }
+    return busiest->facts.name;
+}
+
+static void describe_recording(const struct recording *recording, struct profile *profile)
+{
+    const struct perf_features *features = &recording->file.features;
+    profile->title = busiest_process_name(&recording->processes);
+    profile->command_line = profile_string(profile, record_command(features, recording->report));
+    if (features->kernel_release)
+        profile->operating_system =
+            profile_string(profile, report_format(recording->report, "Linux %s", features->kernel_release));
+    profile->architecture = optional_string(profile, features->architecture);
+    profile->processor = optional_string(profile, features->processor);
+    profile->start_time = recording->samples.items[0].time;
+    if (recording->jit.clock.knows_wall_clock)
+        profile->wall_start_time = profile->start_time + (uint64_t)recording->jit.clock.wall_offset;
+}
+
+static int convert(struct import *import)
+{
+    struct recording *recording = &import->recording;
+    if (select_samples(recording, import->profile, &import->selection, import->err))
+        return error_in_file(import->err, recording->input->path);
+    describe_recording(recording, import->profile);
+    vector_free(&recording->samples);
+    recording->report->samples = import->profile->samples.count;
+
+    parallel_for(recording->options->jobs, 2, walk_or_load_kernel, import);
+    if (import->walk_status)
+        return error_in_file(import->err, recording->input->path);
+    if (!attach_stacks(import) || !advise(recording, &import->raw, import->profile))
+        return error_memory(import->err);
+    report_progress(recording->report, "naming", 1);
+    index_map_free(&import->raw.stack_index);
+    return symbolicate(&import->raw, &recording->modules, &recording->jit, recording->options,
+                       import->profile, import->err);
+}
+
+int import_profile(const input_list *inputs, const struct options *options, struct profile *profile,
+                   struct report *report, struct error *err)
+{
+    struct import import = {.profile = profile, .err = err};
+    int status = recording_open(&import.recording, inputs, options, &profile->strings, report, err)
+                     ? -1
+                     : convert(&import);
+    if (status == 0 && (profile->strings.out_of_memory || report->out_of_memory))
+        status = error_memory(err);
+    free(import.stack_of_record);
+    raw_stacks_free(&import.raw);
+    selection_free(&import.selection);
+    recording_free(&import.recording);
+    return status;
+}

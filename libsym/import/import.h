@@ -1,0 +1,11 @@
+/* Converts inputs into the profile model. */
+#pragma once
+
+#include "formats/profile/profile.h"
+#include "libsym/inputs.h"
+#include "libsym/report.h"
+
+/* `inputs` holds one recording, and any dumps and maps. `profile` starts empty, owns all that it holds
+ * afterwards, and is to be freed whether or not this succeeds. */
+int import_profile(const input_list *inputs, const struct options *options, struct profile *profile,
+                   struct report *report, struct error *err);

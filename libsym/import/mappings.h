@@ -1,0 +1,9 @@
+/* Says what an mmap event means: a module, anonymous code, the announcement of a jitdump, or nothing. */
+#pragma once
+
+#include "formats/perf/records.h"
+#include "libsym/import/recording.h"
+
+/* Adds a change to the recording, if there is one. False when memory runs out. */
+bool survey_mapping(struct recording *recording, const struct perf_mmap *mmap, enum cpu_mode mode,
+                    uint64_t time);

@@ -1,0 +1,50 @@
+/* Interns locations and the stacks made of them. */
+#include "libsym/import/raw_stacks.h"
+
+enum {
+    KIND_BITS = 3,
+};
+
+uint32_t raw_stacks_location(struct raw_stacks *raw, enum location_kind kind, uint32_t owner,
+                             uint64_t address, bool *is_new)
+{
+    uint32_t scope = owner << KIND_BITS | kind;
+    uint32_t index = index_map_get(&raw->location_index, address, scope);
+    if (is_new)
+        *is_new = index == NO_INDEX;
+    if (index != NO_INDEX)
+        return index;
+    index = raw->locations.count;
+    struct location location = {.address = address, .owner = owner, .kind = kind};
+    return vector_push(&raw->locations, location) &&
+                   index_map_put(&raw->location_index, address, scope, index)
+               ? index
+               : NO_INDEX;
+}
+
+uint32_t raw_stacks_add(struct raw_stacks *raw, uint32_t parent, uint32_t location)
+{
+    uint32_t index = raw->stacks.count;
+    bool ok = vector_push(&raw->stacks, (struct raw_stack){parent, location}) &&
+              index_map_put(&raw->stack_index, parent, location, index);
+    return ok ? index : NO_INDEX;
+}
+
+void raw_stacks_count(struct raw_stacks *raw, uint64_t *samples_of_stack)
+{
+    for (uint32_t i = raw->stacks.count; i-- > 0;) {
+        const struct raw_stack *stack = &raw->stacks.items[i];
+        raw->locations.items[stack->location].hits += samples_of_stack[i];
+        if (stack->parent != NO_INDEX)
+            samples_of_stack[stack->parent] += samples_of_stack[i];
+    }
+}
+
+void raw_stacks_free(struct raw_stacks *raw)
+{
+    vector_free(&raw->locations);
+    vector_free(&raw->stacks);
+    index_map_free(&raw->location_index);
+    index_map_free(&raw->stack_index);
+    arena_free(&raw->rules);
+}

@@ -1,0 +1,130 @@
+/* Opens a recording, and joins it to this machine's files. */
+#include "libsym/import/recording.h"
+
+#include <time.h>
+
+#include "libsym/jit/votes.h"
+
+static enum architecture architecture_named(const char *name)
+{
+    if (name && strcmp(name, "x86_64") == 0)
+        return ARCHITECTURE_X86_64;
+    if (name && (strcmp(name, "aarch64") == 0 || strcmp(name, "arm64") == 0))
+        return ARCHITECTURE_AARCH64;
+    return ARCHITECTURE_OTHER;
+}
+
+static struct recording_clock clock_of(const struct perf_file *file)
+{
+    const struct perf_event *event = &file->events.items[0];
+    return (struct recording_clock){
+        .is_monotonic = event->has_clock_id && event->clock_id == CLOCK_MONOTONIC,
+        .knows_wall_clock = file->features.reference_wall_time != 0,
+        .wall_offset = time_difference(file->features.reference_wall_time, file->features.reference_time),
+    };
+}
+
+/* Without a wall clock, the file's own date is the best bound there is. */
+static uint64_t wall_end_time(const struct recording *recording)
+{
+    const struct recording_clock *clock = &recording->jit.clock;
+    if (!clock->knows_wall_clock || recording->samples.count == 0)
+        return nanoseconds_of(recording->input->file.status.st_mtim);
+    return vector_last(&recording->samples)->time + (uint64_t)clock->wall_offset;
+}
+
+static bool describe_modules(struct recording *recording)
+{
+    const struct perf_features *features = &recording->file.features;
+    struct module_table *modules = &recording->modules;
+    if (recording->kernel_module == NO_INDEX)
+        recording->kernel_module = modules_intern(
+            modules, &(struct module_identity){.kind = MODULE_KERNEL, .path = bytes_of_string(KERNEL_PATH)});
+    if (recording->kernel_module == NO_INDEX)
+        return false;
+    for (uint32_t i = 0; i < features->build_ids.count; i++)
+        modules_set_build_id(modules, features->build_ids.items[i].path, &features->build_ids.items[i].id);
+    modules->origin.host_name = features->host_name;
+    modules->origin.kernel_release = features->kernel_release;
+    modules->origin.kernel_build_id = modules->modules.items[recording->kernel_module].identity.build_id;
+    modules->origin.wall_end_time = wall_end_time(recording);
+    return true;
+}
+
+/* A process with no anonymous code on record may still run some, if the event that mapped it was lost. */
+static void note_unmapped_samples(struct recording *recording)
+{
+    for (uint32_t i = 0; i < recording->samples.count; i++) {
+        const struct sample_head *sample = &recording->samples.items[i];
+        uint32_t index = recording_process_of(recording, sample);
+        struct process *process = &recording->processes.processes.items[index];
+        if (!sample->user_address || process->has_anonymous_code || process->has_unmapped_samples)
+            continue;
+        struct moment moment = moment_at(sample->time);
+        process->has_unmapped_samples =
+            !processes_find_mapping(&recording->processes, index, sample->user_address, &moment);
+    }
+}
+
+static int join_jit_files(struct recording *recording, struct error *err)
+{
+    note_unmapped_samples(recording);
+    if (jit_set_match(&recording->jit, err))
+        return -1;
+    for (uint32_t i = 0; i < recording->samples.count; i++) {
+        const struct sample_head *sample = &recording->samples.items[i];
+        if (!jit_set_observe(&recording->jit, recording_process_of(recording, sample), sample->time,
+                             sample->user_address))
+            return error_memory(err);
+    }
+    return jit_set_align(&recording->jit, err);
+}
+
+static int take_inputs(struct recording *recording, const input_list *inputs, struct error *err)
+{
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        const struct input *input = &inputs->items[i];
+        if (input->kind == INPUT_RECORDING)
+            recording->input = input;
+        else if (jit_set_add_named(&recording->jit, input, err))
+            return -1;
+    }
+    return recording->input ? 0 : error_set(err, "there is no recording among the inputs");
+}
+
+int recording_open(struct recording *recording, const input_list *inputs, const struct options *options,
+                   struct string_table *strings, struct report *report, struct error *err)
+{
+    *recording = (struct recording){
+        .options = options,
+        .report = report,
+        .processes = {.strings = strings},
+        .modules = {.options = &options->native, .report = report},
+        .jit = {.options = &options->jit, .table = &recording->processes, .report = report},
+        .kernel_module = NO_INDEX,
+    };
+    if (take_inputs(recording, inputs, err))
+        return -1;
+    if (perf_file_open(&recording->file, recording->input->file.bytes, err) ||
+        recording_survey(recording, err))
+        return error_in_file(err, recording->input->path);
+    recording->architecture = architecture_named(recording->file.features.architecture);
+    recording->jit.clock = clock_of(&recording->file);
+    recording->jit.recording_path = recording->input->path;
+    if (!recording_replay(recording) || !describe_modules(recording))
+        return error_memory(err);
+    for (uint32_t i = 0; i < recording->file.events.count; i++)
+        report_add_event(report, recording->file.events.items[i].name, recording->event_samples.items[i]);
+    return join_jit_files(recording, err);
+}
+
+void recording_free(struct recording *recording)
+{
+    jit_set_free(&recording->jit);
+    modules_free(&recording->modules);
+    processes_free(&recording->processes);
+    perf_file_free(&recording->file);
+    vector_free(&recording->changes);
+    vector_free(&recording->samples);
+    vector_free(&recording->event_samples);
+}

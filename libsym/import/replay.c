@@ -1,0 +1,96 @@
+/* Applies a recording's changes in time order, and gives each sample its thread as of its time. */
+#include <ctype.h>
+
+#include "formats/base/sort.h"
+#include "formats/base/text.h"
+#include "libsym/import/recording.h"
+
+/* python3.13, libpython3.13.so.1.0 and the like. */
+static bool is_python_interpreter(const struct module *module)
+{
+    const char *name = module->name + (text_starts_with(module->name, "lib") ? strlen("lib") : 0);
+    if (!text_starts_with(name, "python"))
+        return false;
+    char next = name[strlen("python")];
+    return next == '\0' || isdigit((unsigned char)next);
+}
+
+static bool apply_to_process(struct recording *recording, const struct change *change)
+{
+    uint32_t index = processes_current(&recording->processes, change->pid);
+    if (index == NO_INDEX)
+        return false;
+    struct process *process = &recording->processes.processes.items[index];
+    if (change->kind == CHANGE_DUMP) {
+        process->dump_path = change->text;
+        process->dump_time = change->time;
+        return true;
+    }
+    if (change->mapping.module == NO_INDEX) {
+        process->maps_anonymous_code = true;
+        process->has_anonymous_code = true;
+    } else {
+        process->is_python |=
+            is_python_interpreter(&recording->modules.modules.items[change->mapping.module]);
+    }
+    return address_space_add(&process->space, &change->mapping);
+}
+
+static bool apply(struct recording *recording, const struct change *change)
+{
+    struct process_table *table = &recording->processes;
+    switch (change->kind) {
+    case CHANGE_MAPPING:
+        return change->pid == KERNEL_PID ? address_space_add(&table->kernel, &change->mapping)
+                                         : apply_to_process(recording, change);
+    case CHANGE_DUMP:
+        return apply_to_process(recording, change);
+    case CHANGE_EXEC:
+        return processes_exec(table, change->time, change->pid, change->tid) &&
+               processes_rename(table, change->pid, change->tid, change->text);
+    case CHANGE_NAME:
+        return processes_rename(table, change->pid, change->tid, change->text);
+    case CHANGE_FORK:
+        return processes_fork(table, change->time, change->parent.pid, change->parent.tid, change->pid,
+                              change->tid);
+    case CHANGE_EXIT:
+        return processes_exit(table, change->time, change->pid, change->tid);
+    }
+    return true;
+}
+
+static bool apply_up_to(struct recording *recording, uint64_t time, uint32_t *next)
+{
+    for (; *next < recording->changes.count && recording->changes.items[*next].time <= time; (*next)++) {
+        if (!apply(recording, &recording->changes.items[*next]))
+            return false;
+    }
+    return true;
+}
+
+static bool place_sample(struct process_table *table, struct sample_head *sample)
+{
+    sample->thread = processes_current_thread(table, sample->pid, sample->tid);
+    if (sample->thread == NO_INDEX)
+        return false;
+    const struct profile_thread *thread = &table->threads.items[sample->thread];
+    sample->thread_name = thread->name;
+    table->processes.items[thread->process].samples++;
+    return true;
+}
+
+bool recording_replay(struct recording *recording)
+{
+    if (!vector_sort_by_key(&recording->changes) || !vector_sort_by_key(&recording->samples))
+        return false;
+    uint32_t next = 0;
+    for (uint32_t i = 0; i < recording->samples.count; i++) {
+        struct sample_head *sample = &recording->samples.items[i];
+        if (!apply_up_to(recording, sample->time, &next) || !place_sample(&recording->processes, sample))
+            return false;
+    }
+    if (!apply_up_to(recording, NO_TIME, &next))
+        return false;
+    vector_free(&recording->changes);
+    return processes_index(&recording->processes);
+}

@@ -1,0 +1,9 @@
+/* Tells whether a stack that ends somewhere is whole. */
+#pragma once
+
+#include "libsym/import/raw_stacks.h"
+#include "libsym/native/modules.h"
+
+/* The code is where a process or a thread starts, so it is right for a stack to end there. `is_caller` is
+ * false if the sample itself was taken there. */
+bool is_root_location(struct module_table *modules, const struct location *location, bool is_caller);

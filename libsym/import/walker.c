@@ -1,0 +1,208 @@
+/* Collects a sample's frames, judges whether they reach the root, and interns them. */
+#include "libsym/import/walker.h"
+
+#include <sys/param.h>
+
+#include "libsym/import/roots.h"
+#include "libsym/unwind/step.h"
+
+enum {
+    KERNEL_CALL_CHAIN_LIMIT = 127, /* the default of kernel.perf_event_max_stack */
+};
+
+struct walker *walker_create(struct recording *recording, struct raw_stacks *raw)
+{
+    struct walker *walker = calloc(1, sizeof *walker);
+    if (!walker)
+        return NULL;
+    walker->recording = recording;
+    walker->raw = raw;
+    if (locator_start(&walker->locator, recording, raw))
+        return walker;
+    free(walker);
+    return NULL;
+}
+
+void walker_destroy(struct walker *walker)
+{
+    if (walker)
+        locator_free(&walker->locator);
+    free(walker);
+}
+
+/* False if there is no room for it. */
+static inline bool push_location(struct walker *walker, uint32_t location)
+{
+    walker->out_of_memory |= location == NO_INDEX;
+    if (location == NO_INDEX || walker->frame_count == MOST_FRAMES)
+        return false;
+    walker->frames[walker->frame_count++] = location;
+    return true;
+}
+
+static inline bool push_address(struct walker *walker, uint32_t space, uint64_t address)
+{
+    return push_location(walker, locator_find(&walker->locator, space, address, walker->time));
+}
+
+static const struct location *location_of(const struct walker *walker, uint32_t frame)
+{
+    return &walker->raw->locations.items[walker->frames[frame]];
+}
+
+/* The address space of a sample's own address. NO_INDEX for a guest's or a hypervisor's. */
+static uint32_t space_of_mode(const struct walker *walker, enum cpu_mode mode)
+{
+    if (mode == CPU_MODE_KERNEL)
+        return IN_KERNEL;
+    return mode == CPU_MODE_USER || mode == CPU_MODE_UNKNOWN ? walker->process : NO_INDEX;
+}
+
+static uint32_t space_of_marker(const struct walker *walker, uint64_t marker)
+{
+    if (marker == CHAIN_KERNEL)
+        return IN_KERNEL;
+    return marker == CHAIN_USER ? walker->process : NO_INDEX;
+}
+
+static void push_in_space(struct walker *walker, uint32_t space, uint64_t address)
+{
+    if (space == NO_INDEX)
+        push_location(walker, raw_stacks_location(walker->raw, LOCATION_UNMAPPED, 0, address, NULL));
+    else
+        push_address(walker, space, address);
+}
+
+/* Returns how many frames come before the first in user space.
+ * Kernel addresses are not stepped back: one may be an interrupted function's first, and kallsyms gives
+ * the bytes after a last call to the caller anyway. */
+static uint32_t push_call_chain(struct walker *walker, const struct perf_sample *sample,
+                                bool wants_user_frames)
+{
+    uint32_t space = space_of_mode(walker, sample->mode);
+    uint32_t user_frames = 0;
+    for (struct cursor chain = sample->call_chain; cursor_left(&chain);) {
+        uint64_t entry = cursor_u64(&chain);
+        if (entry >= CHAIN_FIRST_MARKER)
+            space = space_of_marker(walker, entry);
+        else if (space != walker->process)
+            push_in_space(walker, space, entry);
+        else if (wants_user_frames && entry)
+            user_frames += push_address(walker, space, entry - (user_frames > 0));
+    }
+    return walker->frame_count - user_frames;
+}
+
+/* The kernel follows the frame pointer blindly, so the chain of code without one just stops, or ends in
+ * junk. The unwind rules of its outermost real frame tell which happened. */
+static enum cut_reason judge_call_chain(struct walker *walker, const struct perf_event *event,
+                                        uint32_t first_user_frame)
+{
+    uint32_t limit = event->call_chain_limit;
+    if (limit == 0)
+        limit = MAX(walker->recording->longest_call_chain, KERNEL_CALL_CHAIN_LIMIT);
+    bool is_full = walker->frame_count >= limit;
+    uint32_t end = walker->frame_count;
+    while (end > first_user_frame && location_of(walker, end - 1)->kind == LOCATION_UNMAPPED)
+        end--;
+    if (end == first_user_frame)
+        return is_full ? CUT_CHAIN_TOO_DEEP : CUT_NONE;
+    const struct location *outermost = location_of(walker, end - 1);
+    bool lacks_frame_pointer = outermost->rule && !unwind_rule_keeps_frame_pointer(outermost->rule);
+    if ((!is_full && !lacks_frame_pointer) ||
+        is_root_location(&walker->recording->modules, outermost, end - 1 > first_user_frame))
+        return CUT_NONE;
+    return is_full && end == walker->frame_count ? CUT_CHAIN_TOO_DEEP : CUT_NO_FRAME_POINTER;
+}
+
+/* For code with no rule of its own. In CPython, anonymous code is a trampoline whose record was lost. */
+static const struct unwind_rule *fallback_rule(const struct walker *walker, const struct location *location,
+                                               const struct unwind_state *state)
+{
+    const struct process *process = &walker->recording->processes.processes.items[walker->process];
+    if (location->kind == LOCATION_ANONYMOUS && process->is_python && state->is_return_address)
+        return unwind_rule_python_call(state->architecture);
+    return unwind_rule_frame_pointer(state->architecture);
+}
+
+static enum cut_reason judge_unwinding(struct walker *walker, enum unwind_result result, bool is_copy_full)
+{
+    const struct location *outermost = location_of(walker, walker->frame_count - 1);
+    if (outermost->rule ? result == UNWIND_ROOT
+                        : is_root_location(&walker->recording->modules, outermost, false))
+        return CUT_NONE;
+    return result == UNWIND_COPY_ENDED && is_copy_full ? CUT_COPY_TOO_SMALL : CUT_UNWIND_FAILED;
+}
+
+static enum cut_reason push_unwound_frames(struct walker *walker, struct unwind_state *state,
+                                           bool is_copy_full)
+{
+    if (!push_address(walker, walker->process, state->address))
+        return CUT_UNWIND_FAILED;
+    for (;;) {
+        const struct location *location = location_of(walker, walker->frame_count - 1);
+        enum unwind_result result =
+            unwind_step(state, location->rule ? location->rule : fallback_rule(walker, location, state));
+        if (result != UNWIND_STEPPED)
+            return judge_unwinding(walker, result, is_copy_full);
+        if (!push_address(walker, walker->process, state->address - state->is_return_address))
+            return CUT_UNWIND_FAILED;
+        /* Code cannot have been called from where there is none, so the last step was wrong. */
+        if (location_of(walker, walker->frame_count - 1)->kind == LOCATION_UNMAPPED) {
+            walker->frame_count--;
+            return judge_unwinding(walker, UNWIND_STUCK, is_copy_full);
+        }
+    }
+}
+
+static enum cut_reason push_frames(struct walker *walker, const struct perf_sample *sample)
+{
+    const struct perf_event *event = &walker->recording->file.events.items[sample->stamp.event];
+    bool has_copy = event->sample_fields & SAMPLE_USER_STACK && cursor_left(&sample->user_registers);
+    struct unwind_state state;
+    bool unwinds = has_copy && !sample->is_32_bit_process &&
+                   unwind_start_from_perf(&state, walker->recording->architecture, event->user_register_mask,
+                                          sample->user_registers, sample->user_stack);
+    uint32_t first_user_frame = push_call_chain(walker, sample, !unwinds);
+    bool has_user_chain = walker->frame_count > first_user_frame;
+    bool has_chain = walker->frame_count > 0;
+    uint32_t own_space = space_of_mode(walker, sample->mode);
+    if (!has_chain && event->sample_fields & SAMPLE_IP && !(unwinds && own_space == walker->process))
+        push_in_space(walker, own_space, sample->address);
+    if (unwinds)
+        return push_unwound_frames(walker, &state, sample->is_stack_copy_full);
+    if (has_copy && !has_user_chain)
+        return CUT_UNWIND_FAILED;
+    return has_chain ? judge_call_chain(walker, event, first_user_frame) : CUT_NONE;
+}
+
+static uint32_t intern_frames(struct walker *walker)
+{
+    uint32_t count = walker->frame_count;
+    uint32_t depth = 0;
+    while (depth < MIN(count, walker->previous_count) &&
+           walker->previous_frames[depth] == walker->frames[count - 1 - depth])
+        depth++;
+    uint32_t stack = depth ? walker->previous_stacks[depth - 1] : NO_INDEX;
+    for (; depth < count; depth++) {
+        walker->previous_frames[depth] = walker->frames[count - 1 - depth];
+        stack = raw_stacks_intern(walker->raw, stack, walker->previous_frames[depth]);
+        walker->previous_stacks[depth] = stack;
+        walker->out_of_memory |= stack == NO_INDEX;
+    }
+    walker->previous_count = count;
+    return stack;
+}
+
+uint32_t walker_walk(struct walker *walker, const struct perf_sample *sample, uint32_t process)
+{
+    walker->process = process;
+    walker->time = sample->stamp.time;
+    walker->frame_count = 0;
+    enum cut_reason reason = push_frames(walker, sample);
+    if (reason != CUT_NONE) {
+        walker->frame_count = MIN(walker->frame_count, MOST_FRAMES - 1);
+        push_location(walker, raw_stacks_location(walker->raw, LOCATION_CUT, reason, 0, NULL));
+    }
+    return intern_frames(walker);
+}

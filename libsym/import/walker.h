@@ -1,0 +1,36 @@
+/* Turns one sample at a time into a raw stack, from its call chain or by unwinding its stack copy. */
+#pragma once
+
+#include "formats/perf/sample.h"
+#include "libsym/import/locator.h"
+
+enum {
+    /* A record holds at most 64 KiB, so no real stack comes near this. */
+    MOST_FRAMES = 16384,
+};
+
+struct walker {
+    struct recording *recording;
+    struct raw_stacks *raw;
+    struct locator locator;
+    bool out_of_memory;
+
+    /* The sample in hand. Its frames are locations, innermost first. */
+    uint32_t process;
+    uint64_t time;
+    uint32_t frames[MOST_FRAMES];
+    uint32_t frame_count;
+
+    /* The previous sample, outermost first: most samples share most of it. */
+    uint32_t previous_frames[MOST_FRAMES];
+    uint32_t previous_stacks[MOST_FRAMES];
+    uint32_t previous_count;
+};
+
+/* NULL when memory runs out. */
+struct walker *walker_create(struct recording *recording, struct raw_stacks *raw);
+
+/* The sample's raw stack; NO_INDEX if it has none, or memory ran out. */
+uint32_t walker_walk(struct walker *walker, const struct perf_sample *sample, uint32_t process);
+
+void walker_destroy(struct walker *walker);

@@ -1,0 +1,25 @@
+/* The files named on a command line, opened and told apart by their content. */
+#pragma once
+
+#include "formats/base/file.h"
+#include "formats/base/vector.h"
+
+enum input_kind {
+    INPUT_RECORDING,
+    INPUT_JITDUMP,
+    INPUT_PERF_MAP,
+};
+
+struct input {
+    const char *path; /* the caller's */
+    enum input_kind kind;
+    struct mapped_file file;
+};
+
+/* A zeroed list is empty. */
+typedef VECTOR(struct input) input_list;
+
+/* `-` is stdin. A file that is named twice is listed once. The error names the file. */
+int inputs_add(input_list *inputs, const char *path, struct error *err);
+
+void inputs_free(input_list *inputs);

@@ -1,0 +1,139 @@
+/* Builds the timeline of a dump or a map. */
+#include "libsym/jit/jit_file.h"
+
+#include <sys/param.h>
+
+#include "formats/base/index_map.h"
+#include "formats/base/text.h"
+#include "formats/perfmap/perfmap.h"
+
+/* What a dump's records so far mean for its next ones. */
+struct dump_state {
+    struct bytes unwind_frame;
+    struct index_map code_by_address;
+};
+
+static bool add_code(struct jit_file *file, const struct jit_code *code, uint64_t time)
+{
+    struct span span = {time, code->address, code->address + code->size, file->codes.count};
+    file->is_python |= bytes_start_with(code->name, "py::");
+    return vector_push(&file->codes, *code) && vector_push(&file->timeline.spans, span);
+}
+
+static bool add_load(struct jit_file *file, struct dump_state *state, const struct jitdump_record *record)
+{
+    struct jit_code code = {record->code.address, record->code.size, record->code.name, state->unwind_frame};
+    state->unwind_frame = (struct bytes){0};
+    return index_map_put(&state->code_by_address, code.address, 0, file->codes.count) &&
+           add_code(file, &code, record->time);
+}
+
+static bool add_move(struct jit_file *file, struct dump_state *state, const struct jitdump_record *record)
+{
+    const struct jitdump_code *move = &record->code;
+    uint32_t moved = index_map_get(&state->code_by_address, move->old_address, 0);
+    if (moved == NO_INDEX) {
+        /* Its load was lost. Whatever held the new address before must not lend it a name. */
+        struct span unknown = {record->time, move->address, move->address + move->size, NO_INDEX};
+        return vector_push(&file->timeline.spans, unknown);
+    }
+    struct jit_code code = file->codes.items[moved];
+    struct span vacated = {record->time, code.address, code.address + code.size, NO_INDEX};
+    code.address = move->address;
+    code.size = move->size;
+    return vector_push(&file->timeline.spans, vacated) &&
+           index_map_put(&state->code_by_address, code.address, 0, file->codes.count) &&
+           add_code(file, &code, record->time);
+}
+
+static bool add_record(struct jit_file *file, struct dump_state *state, const struct jitdump_record *record)
+{
+    if (record->type == JITDUMP_UNWIND)
+        state->unwind_frame = record->unwind.frame;
+    if (record->type != JITDUMP_LOAD && record->type != JITDUMP_MOVE)
+        return true;
+    file->first_time = file->timeline.spans.count ? MIN(file->first_time, record->time) : record->time;
+    file->last_time = MAX(file->last_time, record->time);
+    return record->type == JITDUMP_LOAD ? add_load(file, state, record) : add_move(file, state, record);
+}
+
+static int read_dump(struct jit_file *file, enum jit_layout layout, struct error *err)
+{
+    struct jitdump_reader reader;
+    if (jitdump_reader_open(&reader, file->file.bytes, layout, err))
+        return -1;
+    struct dump_state state = {0};
+    struct jitdump_record record;
+    bool ok = true;
+    while (ok && jitdump_reader_next(&reader, &record))
+        ok = add_record(file, &state, &record);
+    file->header = reader.header;
+    file->contents = reader.contents;
+    file->pid = (int32_t)reader.header.pid;
+    index_map_free(&state.code_by_address);
+    return ok ? 0 : error_memory(err);
+}
+
+static int read_map(struct jit_file *file, struct error *err)
+{
+    struct perfmap_reader reader;
+    struct perfmap_entry entry;
+    perfmap_reader_open(&reader, file->file.bytes);
+    while (perfmap_reader_next(&reader, &entry)) {
+        struct jit_code code = {.address = entry.address, .size = entry.size, .name = entry.name};
+        if (!add_code(file, &code, 0))
+            return error_memory(err);
+    }
+    file->skipped_lines = reader.skipped_lines;
+    file->first_skipped_line = reader.first_skipped_line;
+    return 0;
+}
+
+/* If two spans overlap, one starts inside the other. */
+static bool has_overlaps(const struct timeline *timeline)
+{
+    for (uint32_t i = 0; i < timeline->spans.count; i++) {
+        const struct span *span = &timeline->spans.items[i];
+        struct moment moment = moment_at(span->time);
+        if (span->start < span->end &&
+            (timeline_find(timeline, span->start, &moment) != span || moment.until != UINT64_MAX))
+            return true;
+        moment = moment_at(span->time - 1);
+        if (span->time && timeline_find(timeline, span->start, &moment))
+            return true;
+    }
+    return false;
+}
+
+int jit_file_read(struct jit_file *file, enum jit_layout layout, struct error *err)
+{
+    file->process = NO_INDEX;
+    file->pid = jit_pid_from_path(file->path, file->kind);
+    if (file->kind == JIT_DUMP ? read_dump(file, layout, err) : read_map(file, err))
+        return -1;
+    if (!timeline_index(&file->timeline))
+        return error_memory(err);
+    file->reuses_addresses = has_overlaps(&file->timeline);
+    return 0;
+}
+
+int32_t jit_pid_from_path(const char *path, enum jit_kind kind)
+{
+    const char *name = path_base_name(path);
+    const char *prefix = kind == JIT_DUMP ? "jit-" : "perf-";
+    if (!text_starts_with(name, prefix))
+        return 0;
+    char *rest;
+    long pid = strtol(name + strlen(prefix), &rest, 10);
+    bool is_whole = strcmp(rest, kind == JIT_DUMP ? ".dump" : ".map") == 0;
+    return is_whole && pid > 0 && pid <= INT32_MAX ? (int32_t)pid : 0;
+}
+
+void jit_file_free(struct jit_file *file)
+{
+    if (!file->is_named)
+        file_unmap(&file->file);
+    arena_free(&file->arena);
+    vector_free(&file->codes);
+    timeline_free(&file->timeline);
+}

@@ -1,0 +1,57 @@
+/* A jitdump or a perf map, indexed: what code was at an address, and when. */
+#pragma once
+
+#include "formats/base/arena.h"
+#include "formats/base/file.h"
+#include "formats/jitdump/reader.h"
+#include "libsym/jit/clock.h"
+#include "libsym/process/timeline.h"
+
+enum jit_kind {
+    JIT_DUMP,
+    JIT_MAP,
+    JIT_KIND_COUNT,
+};
+
+/* Each load and each move is a row of its own, so reused addresses stay apart. */
+struct jit_code {
+    uint64_t address;
+    uint64_t size;
+    struct bytes name;
+    struct bytes unwind_frame; /* .eh_frame, or empty */
+};
+
+struct jit_file {
+    const char *path;
+    enum jit_kind kind;
+    bool is_named; /* by the user, who keeps it mapped; else we found it */
+    struct mapped_file file;
+    struct arena arena;
+    int32_t pid;      /* as the runtime saw it; 0 if not known */
+    uint32_t process; /* the first that it was matched to, or NO_INDEX */
+    VECTOR(struct jit_code) codes;
+    /* Values are rows of `codes`, or NO_INDEX where code moved away. A map's times are all 0. A dump's
+     * are its own until its clock is applied, and the recording's from then on. */
+    struct timeline timeline;
+    bool is_python;
+    bool reuses_addresses;
+
+    /* A dump's. */
+    struct jitdump_header header;
+    struct jitdump_contents contents;
+    uint64_t first_time; /* of its records, on its own clock */
+    uint64_t last_time;
+    struct jit_clock clock;
+
+    /* A map's. */
+    uint64_t skipped_lines;
+    uint64_t first_skipped_line;
+};
+
+/* Reads `file->file`, given `path` and `kind` too. Free the file whether or not this succeeds. */
+int jit_file_read(struct jit_file *file, enum jit_layout layout, struct error *err);
+
+/* The PID of jit-PID.dump or perf-PID.map, in any folder; 0 for any other name. */
+int32_t jit_pid_from_path(const char *path, enum jit_kind kind);
+
+void jit_file_free(struct jit_file *file);

@@ -1,0 +1,69 @@
+/* The JIT code of all of a recording's processes. Use it in this order: add the named files, match, pass
+ * it the samples, align the clocks, and then look up addresses, from any number of threads. */
+#pragma once
+
+#include "libsym/inputs.h"
+#include "libsym/jit/jit_file.h"
+#include "libsym/process/processes.h"
+#include "libsym/report.h"
+
+struct jit_process {
+    uint32_t files[JIT_KIND_COUNT]; /* its own; NO_INDEX for none */
+    struct clock_evidence evidence;
+};
+
+/* What the recording says of its clock. */
+struct recording_clock {
+    bool is_monotonic;
+    bool knows_wall_clock;
+    int64_t wall_offset; /* added to its times, gives nanoseconds since 1970 */
+};
+
+/* Set the first five fields in a zeroed set. The process table is indexed. */
+struct jit_set {
+    const struct jit_options *options;
+    const struct process_table *table;
+    struct report *report;
+    struct recording_clock clock;
+    const char *recording_path;
+    VECTOR(struct jit_file) files;
+    VECTOR(struct jit_process) processes; /* beside the table's */
+};
+
+struct jit_hit {
+    uint32_t file;
+    uint32_t code;
+};
+
+int jit_set_add_named(struct jit_set *set, const struct input *input, struct error *err);
+
+/* Gives each process its dump and its map: a named one, or else one that is found. */
+int jit_set_match(struct jit_set *set, struct error *err);
+
+/* Notes a sample's first address, if it says something about a clock. False when memory runs out. */
+bool jit_set_observe(struct jit_set *set, uint32_t process, uint64_t time, uint64_t address);
+
+/* Puts each dump on the recording's clock, and reports on the files that are used. */
+int jit_set_align(struct jit_set *set, struct error *err);
+
+/* Finds the code at `address`. `mapping` is what the process had there, or NULL. */
+bool jit_set_find(const struct jit_set *set, uint32_t process, uint64_t address,
+                  const struct mapping *mapping, struct moment *moment, struct jit_hit *hit);
+
+static inline const struct jit_code *jit_set_code(const struct jit_set *set, struct jit_hit hit)
+{
+    return &set->files.items[hit.file].codes.items[hit.code];
+}
+
+/* The process's own file of that kind, or NULL. */
+static inline struct jit_file *jit_set_file_of(const struct jit_set *set, uint32_t process,
+                                               enum jit_kind kind)
+{
+    uint32_t file = set->processes.items[process].files[kind];
+    return file == NO_INDEX ? NULL : &set->files.items[file];
+}
+
+/* When the dump's header was written, in nanoseconds since 1970; 0 if it holds another kind of time. */
+uint64_t jit_header_wall_time(const struct jit_file *dump);
+
+void jit_set_free(struct jit_set *set);

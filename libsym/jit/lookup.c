@@ -1,0 +1,86 @@
+/* Finds the JIT code at an address: in the process's dump, then in its map, then in what its parent had
+ * when it forked. */
+#include <sys/param.h>
+
+#include "libsym/jit/jit_set.h"
+
+/* A sample may come this much before its code's load, on an estimated clock or a lazy log. */
+#define EARLY_SAMPLE_SLACK UINT64_C(20000000)
+
+struct question {
+    const struct jit_set *set;
+    uint64_t address;
+    const struct mapping *mapping;
+};
+
+static bool take(const struct question *question, const struct jit_file *file, const struct span *span,
+                 struct jit_hit *hit)
+{
+    if (!span || span->value == NO_INDEX)
+        return false;
+    *hit = (struct jit_hit){(uint32_t)(file - question->set->files.items), span->value};
+    return true;
+}
+
+static bool is_file_backed(const struct question *question)
+{
+    return question->mapping && question->mapping->module != NO_INDEX;
+}
+
+/* Within a mapped file, only a load that came after the mapping can be trusted to describe it. */
+static bool find_in_own_files(const struct question *question, uint32_t process, struct moment *moment,
+                              struct jit_hit *hit)
+{
+    const struct jit_file *dump = jit_set_file_of(question->set, process, JIT_DUMP);
+    const struct span *span = dump ? timeline_find(&dump->timeline, question->address, moment) : NULL;
+    if (is_file_backed(question))
+        return span && span->time >= question->mapping->time && take(question, dump, span, hit);
+    if (take(question, dump, span, hit))
+        return true;
+    const struct jit_file *map = jit_set_file_of(question->set, process, JIT_MAP);
+    return map && take(question, map, timeline_find(&map->timeline, question->address, moment), hit);
+}
+
+/* Memory that was mapped after the fork is the child's own, whatever the parent has at that address. */
+static bool find_inherited(const struct question *question, uint32_t process, struct jit_hit *hit)
+{
+    const struct process_table *table = question->set->table;
+    for (const struct process *child = &table->processes.items[process]; child->forked_from != NO_INDEX;
+         child = &table->processes.items[child->forked_from]) {
+        struct moment fork = moment_at(child->facts.start_time);
+        if (question->mapping && !processes_find_mapping(table, child->forked_from, question->address, &fork))
+            return false;
+        if (find_in_own_files(question, child->forked_from, &fork, hit))
+            return true;
+    }
+    return false;
+}
+
+/* An address that only one function ever held needs no clock. */
+static bool find_loaded_later(const struct question *question, uint32_t process, struct moment *moment,
+                              struct jit_hit *hit)
+{
+    const struct jit_file *dump = jit_set_file_of(question->set, process, JIT_DUMP);
+    struct moment now = moment_at(moment->time);
+    if (!dump || is_file_backed(question) || timeline_find(&dump->timeline, question->address, &now))
+        return false;
+    struct moment load = moment_at(now.until);
+    const struct span *first = timeline_find(&dump->timeline, question->address, &load);
+    if (first && load.until != UINT64_MAX) {
+        uint64_t trusted_from = first->time - MIN(first->time, EARLY_SAMPLE_SLACK);
+        if (moment->time < trusted_from) {
+            moment->until = MIN(moment->until, trusted_from);
+            return false;
+        }
+        moment->from = MAX(moment->from, trusted_from);
+    }
+    return take(question, dump, first, hit);
+}
+
+bool jit_set_find(const struct jit_set *set, uint32_t process, uint64_t address,
+                  const struct mapping *mapping, struct moment *moment, struct jit_hit *hit)
+{
+    struct question question = {set, address, mapping};
+    return find_in_own_files(&question, process, moment, hit) || find_inherited(&question, process, hit) ||
+           find_loaded_later(&question, process, moment, hit);
+}

@@ -1,0 +1,90 @@
+/* Tries the places where a module's binary and its symbols may be. */
+#include "libsym/native/finder.h"
+
+#include <unistd.h>
+
+#include "formats/base/file.h"
+#include "formats/base/text.h"
+#include "libsym/native/verify.h"
+
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+
+static void set_problem(struct module *module, struct report *report, enum warning_code code,
+                        const char *path, const char *cause)
+{
+    module->problem = code;
+    module->problem_text = report_format(report, "%s: %s", path, cause);
+    report_trace(report, "%s: %s", module->name, module->problem_text);
+}
+
+static void try_binary(struct module *module, const char *path, const struct origin *origin,
+                       struct report *report)
+{
+    struct elf_file *elf = &module->binary.elf;
+    struct candidate candidate = {.elf = elf};
+    struct error err;
+    candidate.descriptor = file_open_regular(path, &candidate.status, &err);
+    if (candidate.descriptor < 0 || elf_file_open(elf, candidate.descriptor, &err)) {
+        set_problem(module, report, WARNING_BINARY_MISSING, path, err.message);
+    } else {
+        struct verdict verdict = verify_binary(module, &candidate, origin);
+        if (verdict.reason)
+            set_problem(module, report, verdict.warning, path, verdict.reason);
+        else
+            report_trace(report, "%s: %s: used", module->name, path);
+        if (!verdict.is_usable)
+            elf_file_close(elf);
+    }
+    if (candidate.descriptor >= 0)
+        close(candidate.descriptor);
+}
+
+static void try_running_vdso(struct module *module, const struct origin *origin, struct report *report)
+{
+    struct elf_file *elf = &module->binary.elf;
+    struct error err;
+    if (elf_file_open_memory(elf, running_vdso(), &err) == 0 && is_recorded_vdso(module, elf, origin)) {
+        report_trace(report, "%s: the running kernel's: used", module->name);
+        return;
+    }
+    elf_file_close(elf);
+    set_problem(module, report, WARNING_BINARY_MISSING, module->path, "is not the running kernel's");
+}
+
+static void try_debug_file(struct module *module, const char *path, struct report *report)
+{
+    struct binary *binary = &module->binary;
+    struct stat status;
+    struct error err = {"used"};
+    int descriptor = file_open_regular(path, &status, &err);
+    if (descriptor >= 0) {
+        if (elf_file_open(&binary->debug, descriptor, &err) == 0 &&
+            !build_id_matches(&binary->elf.build_id, &binary->debug.build_id)) {
+            error_set(&err, "has another build id");
+            elf_file_close(&binary->debug);
+        }
+        close(descriptor);
+    }
+    report_trace(report, "%s: %s: %s", module->name, path, err.message);
+}
+
+static void find_debug_file(struct module *module, struct report *report)
+{
+    const struct elf_file *elf = &module->binary.elf;
+    if (!elf->handle || elf->build_id.size == 0 || elf_has_section_of_type(elf, SHT_SYMTAB))
+        return;
+    const char *id = text_hex(&report->arena, build_id_bytes(&elf->build_id));
+    if (id)
+        try_debug_file(module,
+                       report_format(report, SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2),
+                       report);
+}
+
+void find_module_files(struct module *module, const struct origin *origin, struct report *report)
+{
+    if (module->identity.kind == MODULE_FILE)
+        try_binary(module, module->path, origin, report);
+    else if (module->identity.kind == MODULE_VDSO)
+        try_running_vdso(module, origin, report);
+    find_debug_file(module, report);
+}

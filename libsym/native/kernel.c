@@ -1,0 +1,154 @@
+/* Turns a kallsyms list into symbol tables. The list has no sizes, so a symbol ends where the next starts. */
+#include "libsym/native/kernel.h"
+
+#include "formats/base/file.h"
+#include "formats/base/sort.h"
+#include "formats/kallsyms/kallsyms.h"
+
+#define RUNNING_KERNEL_SYMBOLS "/proc/kallsyms"
+
+enum {
+    LARGEST_LIST = 512 << 20,
+    KERNEL_PAGE_SIZE = 4096,
+};
+
+struct landmarks {
+    uint64_t base;
+    uint64_t text_end;
+    bool has_addresses;
+};
+
+static struct kernel_part *find_part(const struct kernel_symbols *kernel, struct bytes module)
+{
+    for (uint32_t i = kernel->parts.count; i-- > 0;) {
+        if (bytes_equal(kernel->parts.items[i].module, module))
+            return &kernel->parts.items[i];
+    }
+    return NULL;
+}
+
+static bool is_named(const struct kallsyms_entry *entry, const char *name)
+{
+    return bytes_equal(entry->name, bytes_of_string(name));
+}
+
+/* Data, and the markers that end a text section, only bound the code before them: they get no name. */
+static bool add_entry(struct kernel_symbols *kernel, const struct kallsyms_entry *entry)
+{
+    struct kernel_part *part = find_part(kernel, entry->module);
+    if (!part) {
+        if (!vector_push(&kernel->parts, (struct kernel_part){.module = entry->module}))
+            return false;
+        part = vector_last(&kernel->parts);
+    }
+    bool is_code = entry->is_code && !is_named(entry, "_etext") && !is_named(entry, "_einittext");
+    struct symbol symbol = {.address = entry->address, .name = is_code ? entry->name : bytes_of("", 0)};
+    return vector_push(&part->symbols, symbol);
+}
+
+static bool read_entries(struct kernel_symbols *kernel, const char *base_symbol, struct landmarks *landmarks)
+{
+    struct cursor in = cursor_over(kernel->text, false);
+    struct kallsyms_entry entry;
+    while (kallsyms_next(&in, &entry)) {
+        landmarks->has_addresses |= entry.address != 0;
+        if (entry.module.size == 0 && base_symbol && is_named(&entry, base_symbol))
+            landmarks->base = entry.address;
+        if (entry.module.size == 0 && is_named(&entry, "_etext"))
+            landmarks->text_end = entry.address;
+        if (!add_entry(kernel, &entry))
+            return false;
+    }
+    return true;
+}
+
+static uint64_t first_page_of_code(const symbol_table *symbols)
+{
+    for (uint32_t i = 0; i < symbols->count; i++) {
+        if (symbols->items[i].name.size)
+            return symbols->items[i].address & ~(uint64_t)(KERNEL_PAGE_SIZE - 1);
+    }
+    return 0;
+}
+
+static bool finish_part(struct kernel_part *part, uint64_t kernel_base)
+{
+    symbol_table *symbols = &part->symbols;
+    if (!vector_sort_by_key(symbols))
+        return false;
+    uint64_t base = part->module.size ? first_page_of_code(symbols) : kernel_base;
+    uint64_t start = vector_last(symbols)->address;
+    uint64_t end = (start | (KERNEL_PAGE_SIZE - 1)) + 1; /* the last one is taken to fill its page */
+    for (uint32_t i = symbols->count; i-- > 0;) {
+        struct symbol *symbol = &symbols->items[i];
+        if (symbol->address < start) {
+            end = start;
+            start = symbol->address;
+        }
+        symbol->size = symbol->name.size ? end - start : 0;
+        symbol->address -= base;
+    }
+    return symbol_table_finish(symbols);
+}
+
+static int check_landmarks(const struct landmarks *found, const struct origin *origin, bool needs_proof,
+                           struct error *err)
+{
+    if (!found->has_addresses)
+        return error_set(err, "shows no addresses; only root sees them where kernel.kptr_restrict is set");
+    /* The exact length of the code tells one build from another well enough. */
+    if (needs_proof && (!found->base || found->text_end - found->base != origin->kernel_size))
+        return error_set(err, "is not known to be the recorded kernel's");
+    return 0;
+}
+
+static int load(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
+                bool needs_proof, struct error *err)
+{
+    struct landmarks landmarks = {0};
+    if (file_read(path, LARGEST_LIST, &kernel->text, err))
+        return -1;
+    if (!read_entries(kernel, origin->kernel_base_symbol, &landmarks))
+        return error_memory(err);
+    if (kernel->parts.count == 0)
+        return error_set(err, "is not a list of kernel symbols");
+    if (check_landmarks(&landmarks, origin, needs_proof, err))
+        return -1;
+    /* Without a base in both, the list can only be taken to be from the recorded boot. */
+    uint64_t base = origin->kernel_base && landmarks.base ? landmarks.base : origin->kernel_base;
+    for (uint32_t i = 0; i < kernel->parts.count; i++) {
+        if (!finish_part(&kernel->parts.items[i], base))
+            return error_memory(err);
+    }
+    return 0;
+}
+
+int kernel_symbols_load(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
+                        struct error *err)
+{
+    enum likeness likeness = path ? LIKENESS_SAME : origin_kernel_likeness(origin);
+    if (likeness == LIKENESS_DIFFERENT)
+        return error_set(err, "the recorded kernel is not the one that runs here");
+    if (!path && origin->kernel_base == 0)
+        return error_set(err, "the recording does not say where the kernel was loaded");
+    path = path ? path : RUNNING_KERNEL_SYMBOLS;
+    if (load(kernel, path, origin, likeness == LIKENESS_UNKNOWN, err) == 0)
+        return 0;
+    kernel_symbols_free(kernel);
+    return error_in_file(err, path);
+}
+
+const symbol_table *kernel_symbols_of(const struct kernel_symbols *kernel, struct bytes module)
+{
+    const struct kernel_part *part = find_part(kernel, module);
+    return part ? &part->symbols : NULL;
+}
+
+void kernel_symbols_free(struct kernel_symbols *kernel)
+{
+    for (uint32_t i = 0; i < kernel->parts.count; i++)
+        vector_free(&kernel->parts.items[i].symbols);
+    vector_free(&kernel->parts);
+    free((void *)kernel->text.data);
+    kernel->text = (struct bytes){0};
+}

@@ -1,0 +1,29 @@
+/* The symbols of the recorded kernel and its modules, from kallsyms. */
+#pragma once
+
+#include "formats/base/error.h"
+#include "libsym/native/origin.h"
+#include "libsym/native/symbol_table.h"
+
+struct kernel_part {
+    struct bytes module; /* empty for the kernel itself */
+    /* The kernel's addresses count from `origin.kernel_base`, and a module's from its first page of code,
+     * so a list from another boot serves as well. */
+    symbol_table symbols;
+};
+
+/* A zeroed one has no symbols. */
+struct kernel_symbols {
+    struct bytes text;
+    VECTOR(struct kernel_part) parts;
+};
+
+/* Reads `path`, which is trusted, or without one /proc/kallsyms if that is the recorded kernel's. The
+ * error says why there are no symbols. */
+int kernel_symbols_load(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
+                        struct error *err);
+
+/* `module` is spelt as in kallsyms, and empty for the kernel itself. NULL if it has no symbols. */
+const symbol_table *kernel_symbols_of(const struct kernel_symbols *kernel, struct bytes module);
+
+void kernel_symbols_free(struct kernel_symbols *kernel);

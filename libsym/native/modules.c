@@ -1,0 +1,130 @@
+/* Keeps the table of modules. */
+#include "libsym/native/modules.h"
+
+#include "formats/base/text.h"
+#include "libsym/native/finder.h"
+
+enum {
+    LONGEST_KERNEL_MODULE_NAME = 64,
+};
+
+static bool is_same_module(const struct module_identity *left, const struct module_identity *right)
+{
+    return left->kind == right->kind && left->inode == right->inode &&
+           left->inode_generation == right->inode_generation && left->is_deleted == right->is_deleted &&
+           bytes_equal(build_id_bytes(&left->build_id), build_id_bytes(&right->build_id));
+}
+
+static uint32_t add_module(struct module_table *table, const struct module_identity *identity,
+                           bool shares_path)
+{
+    struct module module = {
+        .identity = *identity, .path = arena_copy(&table->arena, identity->path), .shares_path = shares_path};
+    if (!module.path)
+        return NO_INDEX;
+    module.identity.path = bytes_of_string(module.path);
+    module.name = path_base_name(module.path);
+    return vector_push(&table->modules, module) ? table->modules.count - 1 : NO_INDEX;
+}
+
+/* Modules whose paths have one hash take successive scopes of `by_path`. */
+uint32_t modules_intern(struct module_table *table, const struct module_identity *identity)
+{
+    uint64_t hash = hash_bytes(identity->path);
+    bool shares_path = false;
+    uint32_t scope = 0;
+    for (uint32_t index; (index = index_map_get(&table->by_path, hash, scope)) != NO_INDEX; scope++) {
+        struct module *known = &table->modules.items[index];
+        if (!bytes_equal(known->identity.path, identity->path))
+            continue;
+        if (is_same_module(&known->identity, identity))
+            return index;
+        /* Mappings that perf found in /proc have no generation, so only the inode tells files apart. */
+        if (known->identity.inode && identity->inode && known->identity.inode != identity->inode)
+            shares_path = known->shares_path = true;
+    }
+    uint32_t index = add_module(table, identity, shares_path);
+    return index != NO_INDEX && index_map_put(&table->by_path, hash, scope, index) ? index : NO_INDEX;
+}
+
+void modules_set_build_id(struct module_table *table, const char *path, const struct build_id *id)
+{
+    uint64_t hash = hash_bytes(bytes_of_string(path));
+    for (uint32_t scope = 0, index; (index = index_map_get(&table->by_path, hash, scope)) != NO_INDEX;
+         scope++) {
+        struct module *module = &table->modules.items[index];
+        if (module->identity.build_id.size == 0 && !module->identity.is_deleted &&
+            strcmp(module->path, path) == 0) {
+            module->identity.build_id = *id;
+            module->has_late_build_id = true;
+        }
+    }
+}
+
+struct binary *modules_binary(struct module_table *table, uint32_t index)
+{
+    struct module *module = &table->modules.items[index];
+    if (!module->was_sought) {
+        module->was_sought = true;
+        find_module_files(module, &table->origin, table->report);
+    }
+    return module->binary.elf.handle ? &module->binary : NULL;
+}
+
+void modules_load_kernel(struct module_table *table)
+{
+    if (table->has_sought_kernel)
+        return;
+    table->has_sought_kernel = true;
+    kernel_symbols_load(&table->kernel, table->options->kallsyms, &table->origin, &table->kernel_problem);
+}
+
+/* perf says /lib/modules/.../snd-pcm.ko.xz or [snd_pcm], and kallsyms says snd_pcm. */
+static const symbol_table *kernel_module_symbols(const struct module_table *table,
+                                                 const struct module *module)
+{
+    char name[LONGEST_KERNEL_MODULE_NAME];
+    size_t length = 0;
+    for (const char *at = module->name + (module->name[0] == '[');
+         *at && !strchr(".]", *at) && length < sizeof name; at++)
+        name[length++] = (char)(*at == '-' ? '_' : *at);
+    return length ? kernel_symbols_of(&table->kernel, bytes_of(name, length)) : NULL;
+}
+
+const symbol_table *modules_symbols(struct module_table *table, uint32_t index)
+{
+    const struct module *module = &table->modules.items[index];
+    if (!module_is_kernel(module)) {
+        struct binary *binary = modules_binary(table, index);
+        return binary ? binary_symbols(binary) : NULL;
+    }
+    modules_load_kernel(table);
+    if (module->identity.kind == MODULE_KERNEL_MODULE)
+        return kernel_module_symbols(table, module);
+    return kernel_symbols_of(&table->kernel, bytes_of("", 0));
+}
+
+void modules_warn(struct module_table *table, uint32_t index)
+{
+    const struct module *module = &table->modules.items[index];
+    struct report *report = table->report;
+    if (module->problem_text)
+        report_warn(report, module->problem, "%s", module->problem_text);
+    if (!module_is_kernel(module) || modules_symbols(table, index))
+        return;
+    if (!table->kernel_problem.message[0])
+        report_warn(report, WARNING_KERNEL_SYMBOLS_MISSING, "kallsyms does not list %s", module->name);
+    else if (report->warnings[WARNING_KERNEL_SYMBOLS_MISSING].case_count == 0)
+        report_warn(report, WARNING_KERNEL_SYMBOLS_MISSING, "kernel frames have no names: %s",
+                    table->kernel_problem.message);
+}
+
+void modules_free(struct module_table *table)
+{
+    for (uint32_t i = 0; i < table->modules.count; i++)
+        binary_close(&table->modules.items[i].binary);
+    vector_free(&table->modules);
+    index_map_free(&table->by_path);
+    kernel_symbols_free(&table->kernel);
+    arena_free(&table->arena);
+}

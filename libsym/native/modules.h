@@ -1,0 +1,84 @@
+/* The files that a recording's processes had mapped, as the recording describes them, and what was found
+ * for each on this machine. */
+#pragma once
+
+#include "formats/base/index_map.h"
+#include "libsym/native/binary.h"
+#include "libsym/native/kernel.h"
+#include "libsym/report.h"
+
+#define KERNEL_PATH "[kernel.kallsyms]"
+
+enum module_kind {
+    MODULE_FILE,
+    MODULE_VDSO,
+    MODULE_KERNEL,
+    MODULE_KERNEL_MODULE,
+    MODULE_SPECIAL, /* such as [vsyscall]: there is no file to look for */
+};
+
+/* Numbers that the recording does not give are 0. */
+struct module_identity {
+    enum module_kind kind;
+    struct bytes path;
+    struct build_id build_id;
+    uint64_t device;
+    uint64_t inode;
+    uint64_t inode_generation;
+    bool is_deleted;
+    /* Its first mapping. */
+    uint64_t mapped_offset;
+    uint64_t mapped_size;
+};
+
+struct module {
+    struct module_identity identity;
+    const char *path;
+    const char *name;
+    bool shares_path;       /* the path held several files while recording */
+    bool has_late_build_id; /* perf read the id from the path when it finished */
+    bool was_sought;
+    struct binary binary; /* its ELF file is closed if none was found */
+    enum warning_code problem;
+    const char *problem_text; /* NULL if there is no problem */
+};
+
+/* Set `options`, `report` and `origin` in a zeroed table. Pointers to modules last until the next is added.
+ */
+struct module_table {
+    const struct native_options *options;
+    struct report *report;
+    struct origin origin;
+    struct arena arena;
+    VECTOR(struct module) modules;
+    struct index_map by_path;
+    struct kernel_symbols kernel;
+    bool has_sought_kernel;
+    struct error kernel_problem; /* an empty message if there is none */
+};
+
+/* The module with that identity, added if need be. NO_INDEX when memory runs out. */
+uint32_t modules_intern(struct module_table *table, const struct module_identity *identity);
+
+/* Gives the modules with this path the id that perf found there, unless they have one. */
+void modules_set_build_id(struct module_table *table, const char *path, const struct build_id *id);
+
+/* Looks for the module's file on the first call. NULL if there is none that can be trusted. */
+struct binary *modules_binary(struct module_table *table, uint32_t module);
+
+/* Does its work on the first call. It touches nothing else, so it may run beside modules_binary. */
+void modules_load_kernel(struct module_table *table);
+
+/* NULL if there are none. Once the kernel and the binaries are loaded, threads may call this at the same
+ * time for different modules. */
+const symbol_table *modules_symbols(struct module_table *table, uint32_t module);
+
+/* Warns of whatever kept the module's frames from being named. */
+void modules_warn(struct module_table *table, uint32_t module);
+
+static inline bool module_is_kernel(const struct module *module)
+{
+    return module->identity.kind == MODULE_KERNEL || module->identity.kind == MODULE_KERNEL_MODULE;
+}
+
+void modules_free(struct module_table *table);

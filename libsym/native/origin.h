@@ -1,0 +1,30 @@
+/* The machine that made a recording, and whether it is this one. */
+#pragma once
+
+#include "formats/base/build_id.h"
+
+/* What the recording does not give is NULL, empty or 0. */
+struct origin {
+    const char *host_name;
+    const char *kernel_release;
+    struct build_id kernel_build_id;
+    /* The kernel's mapping starts at a named symbol, and ends at _etext. */
+    const char *kernel_base_symbol;
+    uint64_t kernel_base;
+    uint64_t kernel_size;
+    uint64_t wall_end_time; /* nanoseconds since 1970; no earlier than the last sample */
+};
+
+enum likeness {
+    LIKENESS_UNKNOWN,
+    LIKENESS_SAME,
+    LIKENESS_DIFFERENT,
+};
+
+bool origin_is_this_host(const struct origin *origin);
+
+/* Whether the recorded kernel is the build that runs here. */
+enum likeness origin_kernel_likeness(const struct origin *origin);
+
+/* The vDSO of the kernel that runs here; empty if there is none. */
+struct bytes running_vdso(void);

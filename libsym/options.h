@@ -1,0 +1,40 @@
+/* What a conversion is asked to do. A zeroed structure asks for the defaults. */
+#pragma once
+
+#include "formats/base/vector.h"
+#include "formats/jitdump/record.h"
+
+typedef VECTOR(const char *) text_list;
+typedef VECTOR(int32_t) id_list;
+
+/* A sample is kept if it passes every filter that is set, and passes a list if it matches any item. */
+struct sample_filter {
+    const char *event;
+    bool wants_one_event; /* without `event`, take the one with the most samples */
+    id_list pids;
+    id_list tids;
+    text_list thread_names; /* substrings */
+    uint64_t from;          /* nanoseconds after the first sample */
+    uint64_t until;
+    bool has_until;
+};
+
+struct jit_options {
+    text_list folders;
+    enum jit_layout layout;
+    bool has_clock_offset;
+    int64_t clock_offset;
+};
+
+struct native_options {
+    const char *kallsyms;
+};
+
+struct options {
+    struct sample_filter filter;
+    struct jit_options jit;
+    struct native_options native;
+    bool is_script_only;
+    bool weighs_by_period;
+    unsigned jobs;
+};

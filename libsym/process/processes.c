@@ -1,0 +1,167 @@
+/* Follows forks, execs and exits. A child does not copy its parent's mappings: look-ups go on to the
+ * parent as it was at the fork. */
+#include "libsym/process/processes.h"
+
+#include <stdio.h>
+
+/* perf's names for the idle task and for a thread that it knows nothing of. */
+static uint32_t default_name(struct process_table *table, int32_t id)
+{
+    char name[16];
+    snprintf(name, sizeof name, ":%d", id);
+    return string_intern_text(table->strings, id == 0 ? "swapper" : name);
+}
+
+static uint32_t add_process(struct process_table *table, int32_t pid, uint64_t time, uint32_t name)
+{
+    struct process process = {
+        .facts = {.start_time = time, .end_time = NO_TIME, .pid = pid, .name = name},
+        .forked_from = NO_INDEX,
+    };
+    uint32_t index = table->processes.count;
+    bool ok = vector_push(&table->processes, process) &&
+              index_map_put(&table->process_by_pid, (uint32_t)pid, 0, index);
+    return ok ? index : NO_INDEX;
+}
+
+static uint32_t add_thread(struct process_table *table, uint32_t process, int32_t tid, uint64_t time,
+                           uint32_t name)
+{
+    struct profile_thread thread = {
+        .start_time = time, .end_time = NO_TIME, .tid = tid, .process = process, .name = name};
+    uint32_t index = table->threads.count;
+    if (process == NO_INDEX || !vector_push(&table->threads, thread) ||
+        !index_map_put(&table->thread_by_tid, (uint32_t)tid,
+                       (uint32_t)table->processes.items[process].facts.pid, index))
+        return NO_INDEX;
+    table->processes.items[process].live_threads++;
+    return index;
+}
+
+uint32_t processes_current(struct process_table *table, int32_t pid)
+{
+    uint32_t process = index_map_get(&table->process_by_pid, (uint32_t)pid, 0);
+    return process != NO_INDEX ? process : add_process(table, pid, 0, default_name(table, pid));
+}
+
+/* A thread stays current after its exit, since the kernel goes on working in it for a moment. */
+uint32_t processes_current_thread(struct process_table *table, int32_t pid, int32_t tid)
+{
+    uint32_t thread = index_map_get(&table->thread_by_tid, (uint32_t)tid, (uint32_t)pid);
+    if (thread != NO_INDEX)
+        return thread;
+    return add_thread(table, processes_current(table, pid), tid, 0, default_name(table, tid));
+}
+
+bool processes_fork(struct process_table *table, uint64_t time, int32_t parent_pid, int32_t parent_tid,
+                    int32_t pid, int32_t tid)
+{
+    if (time == 0)
+        return processes_current_thread(table, pid, tid) != NO_INDEX;
+    uint32_t parent_thread = processes_current_thread(table, parent_pid, parent_tid);
+    if (parent_thread == NO_INDEX)
+        return false;
+    uint32_t name = table->threads.items[parent_thread].name;
+    uint32_t parent = table->threads.items[parent_thread].process;
+    if (pid == parent_pid)
+        return add_thread(table, parent, tid, time, name) != NO_INDEX;
+
+    uint32_t child = add_process(table, pid, time, name);
+    if (child == NO_INDEX)
+        return false;
+    struct process *processes = table->processes.items;
+    processes[child].forked_from = parent;
+    processes[child].has_anonymous_code = processes[parent].has_anonymous_code;
+    processes[child].is_python = processes[parent].is_python;
+    return add_thread(table, child, tid, time, name) != NO_INDEX;
+}
+
+bool processes_exec(struct process_table *table, uint64_t time, int32_t pid, int32_t tid)
+{
+    uint32_t index = processes_current_thread(table, pid, tid);
+    if (index == NO_INDEX)
+        return false;
+    struct profile_thread *old = &table->threads.items[index];
+    old->end_time = time;
+    table->processes.items[old->process].facts.end_time = time;
+    return add_thread(table, add_process(table, pid, time, old->name), tid, time, old->name) != NO_INDEX;
+}
+
+bool processes_rename(struct process_table *table, int32_t pid, int32_t tid, uint32_t name)
+{
+    uint32_t index = processes_current_thread(table, pid, tid);
+    if (index == NO_INDEX)
+        return false;
+    struct profile_thread *thread = &table->threads.items[index];
+    thread->name = name;
+    if (pid == tid)
+        table->processes.items[thread->process].facts.name = name;
+    return true;
+}
+
+bool processes_exit(struct process_table *table, uint64_t time, int32_t pid, int32_t tid)
+{
+    uint32_t index = processes_current_thread(table, pid, tid);
+    if (index == NO_INDEX)
+        return false;
+    struct profile_thread *thread = &table->threads.items[index];
+    struct process *process = &table->processes.items[thread->process];
+    if (thread->end_time != NO_TIME)
+        return true;
+    thread->end_time = time;
+    if (--process->live_threads == 0)
+        process->facts.end_time = time;
+    return true;
+}
+
+bool address_space_add(struct address_space *space, const struct mapping *mapping)
+{
+    struct span span = {mapping->time, mapping->start, mapping->end, space->mappings.count};
+    return vector_push(&space->mappings, *mapping) && vector_push(&space->timeline.spans, span);
+}
+
+bool processes_index(struct process_table *table)
+{
+    for (uint32_t i = 0; i < table->processes.count; i++) {
+        if (!timeline_index(&table->processes.items[i].space.timeline))
+            return false;
+    }
+    return timeline_index(&table->kernel.timeline);
+}
+
+const struct mapping *address_space_find(const struct address_space *space, uint64_t address,
+                                         struct moment *moment)
+{
+    const struct span *span = timeline_find(&space->timeline, address, moment);
+    return span ? &space->mappings.items[span->value] : NULL;
+}
+
+const struct mapping *processes_find_mapping(const struct process_table *table, uint32_t process,
+                                             uint64_t address, struct moment *moment)
+{
+    const struct process *owner = &table->processes.items[process];
+    const struct mapping *mapping = address_space_find(&owner->space, address, moment);
+    while (!mapping && owner->forked_from != NO_INDEX) {
+        struct moment fork = moment_at(owner->facts.start_time);
+        owner = &table->processes.items[owner->forked_from];
+        mapping = address_space_find(&owner->space, address, &fork);
+    }
+    return mapping;
+}
+
+static void free_space(struct address_space *space)
+{
+    vector_free(&space->mappings);
+    timeline_free(&space->timeline);
+}
+
+void processes_free(struct process_table *table)
+{
+    for (uint32_t i = 0; i < table->processes.count; i++)
+        free_space(&table->processes.items[i].space);
+    free_space(&table->kernel);
+    vector_free(&table->processes);
+    vector_free(&table->threads);
+    index_map_free(&table->process_by_pid);
+    index_map_free(&table->thread_by_tid);
+}

@@ -1,0 +1,68 @@
+/* The processes and threads of a recording, and each one's executable memory over time. Changes are
+ * applied in time order. Once the table is indexed, it answers for any time, in any order. */
+#pragma once
+
+#include "formats/profile/profile.h"
+#include "libsym/process/timeline.h"
+
+#define KERNEL_PID (-1)
+
+struct mapping {
+    uint64_t time;
+    uint64_t start;
+    uint64_t end;
+    uint64_t file_offset;
+    uint32_t module; /* NO_INDEX for anonymous memory, where JIT code lives */
+    bool is_shared;
+};
+
+struct address_space {
+    VECTOR(struct mapping) mappings;
+    struct timeline timeline;
+};
+
+struct process {
+    struct profile_process facts;
+    uint32_t forked_from; /* NO_INDEX after an exec, or if it was already running */
+    struct address_space space;
+    bool has_anonymous_code; /* of its own or inherited */
+    bool maps_anonymous_code;
+    bool has_unmapped_samples; /* the recording may have lost the mapping of its JIT code */
+    bool is_python;
+    uint32_t live_threads;
+    uint64_t samples;
+    /* A runtime announces its jitdump by mapping it. */
+    uint32_t dump_path; /* a string, or empty */
+    uint64_t dump_time;
+};
+
+struct process_table {
+    struct string_table *strings;
+    VECTOR(struct process) processes;
+    VECTOR(struct profile_thread) threads;
+    struct address_space kernel;
+    struct index_map process_by_pid; /* the latest with each id */
+    struct index_map thread_by_tid;
+};
+
+/* These make up a process or thread that was not announced. NO_INDEX when memory runs out. */
+uint32_t processes_current(struct process_table *table, int32_t pid);
+uint32_t processes_current_thread(struct process_table *table, int32_t pid, int32_t tid);
+
+/* These return false when memory runs out. A fork at time 0 stands for a thread that was already running. */
+bool processes_fork(struct process_table *table, uint64_t time, int32_t parent_pid, int32_t parent_tid,
+                    int32_t pid, int32_t tid);
+bool processes_exec(struct process_table *table, uint64_t time, int32_t pid, int32_t tid);
+bool processes_rename(struct process_table *table, int32_t pid, int32_t tid, uint32_t name);
+bool processes_exit(struct process_table *table, uint64_t time, int32_t pid, int32_t tid);
+bool address_space_add(struct address_space *space, const struct mapping *mapping);
+bool processes_index(struct process_table *table);
+
+const struct mapping *address_space_find(const struct address_space *space, uint64_t address,
+                                         struct moment *moment);
+
+/* Also looks in what the process inherited. */
+const struct mapping *processes_find_mapping(const struct process_table *table, uint32_t process,
+                                             uint64_t address, struct moment *moment);
+
+void processes_free(struct process_table *table);

@@ -1,0 +1,132 @@
+/* A segment tree over the gaps between the spans' boundaries. Each span is listed in the O(log n) nodes
+ * that tile it, in time order, so memory stays near linear however the spans overlap. */
+#include "libsym/process/timeline.h"
+
+#include <sys/param.h>
+
+#include "formats/base/sort.h"
+
+static bool collect_boundaries(struct timeline *timeline)
+{
+    if (!vector_reserve(&timeline->boundaries, (size_t)2 * timeline->spans.count))
+        return false;
+    uint64_t *boundaries = timeline->boundaries.items;
+    size_t total = 0;
+    for (uint32_t i = 0; i < timeline->spans.count; i++) {
+        boundaries[total++] = timeline->spans.items[i].start;
+        boundaries[total++] = timeline->spans.items[i].end;
+    }
+    if (!sort_by_key(boundaries, total, sizeof *boundaries))
+        return false;
+    uint32_t distinct = 0;
+    for (size_t i = 0; i < total; i++) {
+        if (i == 0 || boundaries[i] != boundaries[distinct - 1])
+            boundaries[distinct++] = boundaries[i];
+    }
+    timeline->boundaries.count = distinct;
+    return true;
+}
+
+/* The leaf for the gap that holds `address`, or 0 below the first boundary. Node n's parent is n / 2. */
+static size_t leaf_of(const struct timeline *timeline, uint64_t address)
+{
+    size_t rank = vector_count_up_to(&timeline->boundaries, address);
+    return rank ? timeline->boundaries.count + rank - 1 : 0;
+}
+
+/* Counts the span in a node while there are no lists yet, and afterwards fills the lists from their ends. */
+static void place_in_node(struct timeline *timeline, size_t node, uint32_t span)
+{
+    if (timeline->node_spans)
+        timeline->node_spans[--timeline->node_starts[node]] = span;
+    else
+        timeline->node_starts[node]++;
+}
+
+static void place_spans(struct timeline *timeline)
+{
+    for (uint32_t span = timeline->spans.count; span-- > 0;) {
+        size_t low = leaf_of(timeline, timeline->spans.items[span].start);
+        size_t high = leaf_of(timeline, timeline->spans.items[span].end);
+        for (; low < high; low /= 2, high /= 2) {
+            if (low % 2)
+                place_in_node(timeline, low++, span);
+            if (high % 2)
+                place_in_node(timeline, --high, span);
+        }
+    }
+}
+
+bool timeline_index(struct timeline *timeline)
+{
+    if (timeline->spans.count == 0)
+        return true;
+    if (!vector_sort_by_key(&timeline->spans) || !collect_boundaries(timeline))
+        return false;
+    size_t node_count = (size_t)2 * timeline->boundaries.count;
+    timeline->node_starts = calloc(node_count + 1, sizeof(uint32_t));
+    if (!timeline->node_starts)
+        return false;
+    place_spans(timeline);
+    uint64_t total = 0;
+    for (size_t node = 0; node <= node_count; node++) {
+        total += timeline->node_starts[node];
+        timeline->node_starts[node] = (uint32_t)total;
+    }
+    timeline->node_spans = total < NO_INDEX ? calloc(total + 1, sizeof(uint32_t)) : NULL;
+    if (timeline->node_spans)
+        place_spans(timeline);
+    return timeline->node_spans != NULL;
+}
+
+/* The last span of a node that had begun by then, or NULL. */
+static const struct span *find_in_node(const struct timeline *timeline, size_t node, struct moment *moment)
+{
+    const struct span *spans = timeline->spans.items;
+    const uint32_t *listed = timeline->node_spans + timeline->node_starts[node];
+    size_t count = timeline->node_starts[node + 1] - timeline->node_starts[node];
+    size_t begun = 0;
+    for (size_t high = count; begun < high;) {
+        size_t middle = begun + (high - begun) / 2;
+        if (spans[listed[middle]].time <= moment->time)
+            begun = middle + 1;
+        else
+            high = middle;
+    }
+    if (begun < count)
+        moment->until = MIN(moment->until, spans[listed[begun]].time);
+    return begun ? &spans[listed[begun - 1]] : NULL;
+}
+
+const struct span *timeline_find(const struct timeline *timeline, uint64_t address, struct moment *moment)
+{
+    const struct span *latest = NULL;
+    for (size_t node = leaf_of(timeline, address); node; node /= 2) {
+        const struct span *span = find_in_node(timeline, node, moment);
+        if (span && (!latest || span > latest))
+            latest = span;
+    }
+    if (latest)
+        moment->from = MAX(moment->from, latest->time);
+    return latest;
+}
+
+bool timeline_visit(const struct timeline *timeline, uint64_t address, span_visitor *visit, void *context)
+{
+    for (size_t node = leaf_of(timeline, address); node; node /= 2) {
+        for (uint32_t i = timeline->node_starts[node]; i < timeline->node_starts[node + 1]; i++) {
+            if (!visit(context, &timeline->spans.items[timeline->node_spans[i]]))
+                return false;
+        }
+    }
+    return true;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    vector_free(&timeline->spans);
+    vector_free(&timeline->boundaries);
+    free(timeline->node_starts);
+    free(timeline->node_spans);
+    *timeline = (struct timeline){0};
+}

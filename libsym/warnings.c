@@ -1,0 +1,62 @@
+/* The name and the cure of each warning. docs/warnings.md lists them too. */
+#include "libsym/warnings.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    const char *cure;
+} warnings[WARNING_COUNT] = {
+    [WARNING_RECORDS_DAMAGED] = {"records-damaged", "Copy the file again, or record again."},
+    [WARNING_STACK_COPY_TOO_SMALL] = {"stack-copy-too-small", NULL},
+    [WARNING_CALL_CHAIN_TOO_DEEP] = {"call-chain-too-deep", NULL},
+    [WARNING_NO_FRAME_POINTERS] = {"no-frame-pointers", NULL},
+    [WARNING_UNWIND_FAILED] = {"unwind-failed",
+                               "Convert where the recorded binaries and dumps are, or record with -g."},
+    [WARNING_PYTHON_FRAMES_MISSING] = {"python-frames-missing",
+                                       "Record `python -X perf_jit` (3.13 on) or `python -X perf` (3.12 on), "
+                                       "or set PYTHON_PERF_JIT_SUPPORT=1 or PYTHONPERFSUPPORT=1."},
+    [WARNING_BINARY_MISSING] = {"binary-missing", "Convert on the machine that made the recording."},
+    [WARNING_BUILD_ID_MISMATCH] = {"build-id-mismatch", "Put the recorded build back, or record again."},
+    [WARNING_BINARY_CHANGED] = {"binary-changed", "Put the recorded file back, or record again."},
+    [WARNING_BINARY_UNVERIFIED] =
+        {"binary-unverified",
+         "Its names are wrong if it is another build. Link with --build-id and record with --buildid-mmap."},
+    [WARNING_KERNEL_SYMBOLS_MISSING] =
+        {"kernel-symbols-missing",
+         "Copy /proc/kallsyms as root on the machine that recorded, and pass it with --kallsyms."},
+    [WARNING_JIT_FILE_MISSING] = {"jit-file-missing",
+                                  "Name the jitdump or perf map as an input, or its folder with --jit-dir. "
+                                  "If there is none, record with the runtime's perf support on."},
+    [WARNING_JIT_FILE_UNREADABLE] = {"jit-file-unreadable", "Name a readable copy as an input."},
+    [WARNING_JIT_FILE_UNMATCHED] = {"jit-file-unmatched",
+                                    "Check that it comes from the same run as the recording."},
+    [WARNING_JIT_FILE_STALE] = {"jit-file-stale",
+                                "Name this run's file as an input, or its folder with --jit-dir."},
+    [WARNING_JITDUMP_TRUNCATED] =
+        {"jitdump-truncated",
+         "Let the process exit normally, or record a map, which survives a kill (`python -X perf`)."},
+    [WARNING_JIT_CLOCK_UNCERTAIN] = {"jit-clock-uncertain",
+                                     "Record with `perf record -k 1`, or pass --clock-offset."},
+    [WARNING_MAP_DAMAGED] = {"map-damaged",
+                             "Each line should read `START SIZE name`, in hex, and end in a newline."},
+};
+
+const char *warning_name(enum warning_code code)
+{
+    return warnings[code].name;
+}
+
+const char *warning_cure(enum warning_code code)
+{
+    return warnings[code].cure;
+}
+
+bool warning_from_name(const char *name, enum warning_code *code)
+{
+    for (*code = 0; *code < WARNING_COUNT; (*code)++) {
+        if (strcmp(warnings[*code].name, name) == 0)
+            return true;
+    }
+    return false;
+}
