@@ -117,10 +117,24 @@ static bool search_index(const struct eh_frame *table, uint64_t address, struct 
     return count > 0 && eh_read_fde(&table->sections, table->index.items[count - 1].offset, fde);
 }
 
+static bool find_entry(const struct eh_frame *table, uint64_t address, struct eh_fde *fde)
+{
+    bool found =
+        table->search_table.size > 0 ? search_header(table, address, fde) : search_index(table, address, fde);
+    return found && address - fde->start < fde->size;
+}
+
 bool eh_frame_find_row(const struct eh_frame *table, uint64_t address, struct cfi_row *row)
 {
     struct eh_fde fde;
-    bool found = table->search_table.size > 0 ? search_header(table, address, &fde)
-                                              : search_index(table, address, &fde);
-    return found && address - fde.start < fde.size && cfi_run_program(&fde, address, row);
+    return find_entry(table, address, &fde) && cfi_run_program(&fde, address, row);
+}
+
+bool eh_frame_function_end(const struct eh_frame *table, uint64_t address, uint64_t *end)
+{
+    struct eh_fde fde;
+    if (!find_entry(table, address, &fde))
+        return false;
+    *end = fde.start + fde.size;
+    return true;
 }

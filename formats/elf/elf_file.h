@@ -35,6 +35,7 @@ enum symbol_binding {
 struct elf_symbol {
     uint64_t address;
     uint64_t size;
+    uint64_t section_end;
     const char *name; /* valid while the file is open */
     enum symbol_binding binding;
     bool is_old_version; /* kept for old programs, as cfree is beside free */

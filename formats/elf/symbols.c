@@ -29,16 +29,22 @@ bool elf_has_section_of_type(const struct elf_file *file, uint32_t type)
 }
 
 /* Assembly routines often have no type. */
-static bool is_code(const struct table *table, const GElf_Sym *symbol)
+static bool is_code(const struct table *table, const GElf_Sym *symbol, GElf_Shdr *section)
 {
     int type = GELF_ST_TYPE(symbol->st_info);
+    if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
+        return false;
     if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS)
         return false;
-    if (type == STT_FUNC || type == STT_GNU_IFUNC)
-        return true;
-    GElf_Shdr section;
-    return type == STT_NOTYPE && gelf_getshdr(elf_getscn(table->file->handle, symbol->st_shndx), &section) &&
-           section.sh_flags & SHF_EXECINSTR;
+    if (!gelf_getshdr(elf_getscn(table->file->handle, symbol->st_shndx), section))
+        *section = (GElf_Shdr){0};
+    return type != STT_NOTYPE || section->sh_flags & SHF_EXECINSTR;
+}
+
+/* Assemblers leave local labels, and Arm's marks between code and data such as $x. */
+static bool is_marker(const GElf_Sym *symbol, const char *name)
+{
+    return symbol->st_size == 0 && (name[0] == '$' || name[0] == '.');
 }
 
 static enum symbol_binding binding_of(const GElf_Sym *symbol)
@@ -79,13 +85,16 @@ bool elf_visit_symbols(const struct elf_file *file, uint32_t table_type, elf_sym
     if (!open_table(file, table_type, &table))
         return true;
     GElf_Sym raw;
+    GElf_Shdr section;
     for (int i = 0; gelf_getsym(table.symbols, i, &raw); i++) {
-        const char *name = is_code(&table, &raw) ? elf_strptr(file->handle, table.names, raw.st_name) : NULL;
-        if (!name || !*name)
+        const char *name =
+            is_code(&table, &raw, &section) ? elf_strptr(file->handle, table.names, raw.st_name) : NULL;
+        if (!name || !*name || is_marker(&raw, name))
             continue;
         struct elf_symbol symbol = {
             .address = raw.st_value & table.address_mask,
             .size = raw.st_size,
+            .section_end = section.sh_addr + section.sh_size,
             .name = name,
             .binding = binding_of(&raw),
             .is_old_version = is_old_version(&table, i, name),

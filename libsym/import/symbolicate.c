@@ -102,7 +102,9 @@ static void name_in_module(struct symbolicator *symbolicator, const struct locat
 {
     const struct module *module = &symbolicator->modules->modules.items[location->owner];
     const symbol_table *symbols = modules_symbols(symbolicator->modules, location->owner);
-    const struct symbol *symbol = symbols ? symbol_table_find(symbols, location->address) : NULL;
+    bool was_stepped_back_too_far = location->rule && unwind_rule_is_signal_frame(location->rule);
+    const struct symbol *symbol =
+        symbols ? symbol_table_find(symbols, location->address + was_stepped_back_too_far) : NULL;
     struct profile_function function = {
         .module = index_map_get(&symbolicator->module_rows, location->owner, 0),
         .category = module_is_kernel(module) ? CATEGORY_KERNEL : CATEGORY_NATIVE,

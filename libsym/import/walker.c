@@ -108,11 +108,13 @@ static enum cut_reason judge_call_chain(struct walker *walker, const struct perf
     if (end == first_user_frame)
         return is_full ? CUT_CHAIN_TOO_DEEP : CUT_NONE;
     const struct location *outermost = location_of(walker, end - 1);
-    bool lacks_frame_pointer = outermost->rule && !unwind_rule_keeps_frame_pointer(outermost->rule);
+    bool ends_in_junk = end < walker->frame_count;
+    bool lacks_frame_pointer =
+        outermost->rule && (ends_in_junk || !unwind_rule_keeps_frame_pointer(outermost->rule));
     if ((!is_full && !lacks_frame_pointer) ||
         is_root_location(&walker->recording->modules, outermost, end - 1 > first_user_frame))
         return CUT_NONE;
-    return is_full && end == walker->frame_count ? CUT_CHAIN_TOO_DEEP : CUT_NO_FRAME_POINTER;
+    return is_full && !ends_in_junk ? CUT_CHAIN_TOO_DEEP : CUT_NO_FRAME_POINTER;
 }
 
 /* For code with no rule of its own. In CPython, anonymous code is a trampoline whose record was lost. */

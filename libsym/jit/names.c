@@ -82,6 +82,7 @@ void jit_describe_name(struct string_table *strings, struct bytes name, struct p
 {
     *function = (struct profile_function){
         .name = string_intern(strings, name), .module = NO_INDEX, .category = CATEGORY_JIT};
+    function->has_arguments = true;
     struct description description = {strings, function, EMPTY_STRING};
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         if (!bytes_start_with(name, rules[i].prefix))
@@ -89,6 +90,7 @@ void jit_describe_name(struct string_table *strings, struct bytes name, struct p
         function->spelling = function->name;
         function->category = rules[i].category;
         function->is_script = true;
+        function->has_arguments = false;
         rules[i].describe(&description, rules[i].prefix, bytes_from(name, strlen(rules[i].prefix)));
         break;
     }

@@ -18,6 +18,9 @@ struct binary {
 /* The address of the code at `file_offset`. False if the file has none there. */
 bool binary_code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address);
 
+/* NULL if it has none. */
+const struct eh_frame *binary_unwind_table(struct binary *binary);
+
 /* NULL if the binary has no rule there. */
 const struct unwind_rule *binary_unwind_rule(struct binary *binary, uint64_t address, struct arena *arena);
 

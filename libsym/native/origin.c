@@ -44,8 +44,7 @@ enum likeness origin_kernel_likeness(const struct origin *origin)
 
 struct bytes running_vdso(void)
 {
-    const ElfW(Ehdr) *header =
-        (const ElfW(Ehdr) *)getauxval(AT_SYSINFO_EHDR); // NOLINT(performance-no-int-to-ptr)
+    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)getauxval(AT_SYSINFO_EHDR);
     if (!header)
         return bytes_of("", 0);
     return bytes_of(header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);

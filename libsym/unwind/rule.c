@@ -144,6 +144,11 @@ const struct unwind_rule *unwind_rule_python_call(enum architecture architecture
     return machine ? machine->python_call_rule : &unusable;
 }
 
+bool unwind_rule_is_signal_frame(const struct unwind_rule *rule)
+{
+    return rule->form == UNWIND_FORM_ROW && rule->row->is_signal_frame;
+}
+
 bool unwind_rule_is_outermost(const struct unwind_rule *rule)
 {
     return rule->form == UNWIND_FORM_OUTERMOST;

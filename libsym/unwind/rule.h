@@ -25,5 +25,8 @@ const struct unwind_rule *unwind_rule_python_call(enum architecture architecture
 /* The frame has no caller: it is the start of a process or a thread. */
 bool unwind_rule_is_outermost(const struct unwind_rule *rule);
 
+/* The code is what a signal handler returns to. No call precedes it. */
+bool unwind_rule_is_signal_frame(const struct unwind_rule *rule);
+
 /* At this address the frame pointer is the function's own, so the kernel's walk finds its caller. */
 bool unwind_rule_keeps_frame_pointer(const struct unwind_rule *rule);

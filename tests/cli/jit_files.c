@@ -140,7 +140,7 @@ TEST(a_dump_of_other_addresses_is_refused)
     dump_load(dump, START_TIME, JIT_BASE + 2 * JIT_SIZE, SLOT_SIZE, WORK);
     dump_write(dump, "stale.dump");
     expect_lacks(fold(record_work(FIRST_PID), "stale.dump"), "py::");
-    expect_contains(warning_message(last_report(), "jit-file-unmatched"), "stale.dump");
+    expect_contains(warning_message(last_report(), "jit-file-stale"), "stale.dump");
 }
 
 TEST(a_cut_dump_keeps_its_whole_records)

@@ -22,7 +22,7 @@ TEST_EACH(names_functions_from_the_symbol_table, COUNT_OF(builds))
 {
     struct specimen app = specimen_install(builds[_i], "app", SPECIMEN_BASE);
     expect_lines(fold(record_leaf(&app), ""), NAMED_LEAF);
-    expect_warnings("");
+    expect_warnings(strcmp(builds[_i], "no-build-id") == 0 ? "binary-unverified" : "");
     ck_assert_int_eq(json_integer(last_report(), "frames.total"), 5);
     ck_assert_int_eq(json_integer(last_report(), "frames.resolved"), 5);
 }
@@ -130,7 +130,7 @@ TEST(names_kernel_frames_from_a_given_kallsyms)
 TEST(the_running_kernel_does_not_name_another_kernels_frames)
 {
     expect_lines(fold(record_system_call(), ""),
-                 "app;_start;main;specimen_leaf;[kernel.kallsyms];[kernel.kallsyms] 1\n");
+                 "app;_start;main;specimen_leaf;[[kernel.kallsyms]];[[kernel.kallsyms]] 1\n");
     expect_warnings("kernel-symbols-missing");
     expect_contains(warning_message(last_report(), "kernel-symbols-missing"), "--kallsyms");
 }
