@@ -86,7 +86,7 @@ static enum architecture architecture_of(const GElf_Ehdr *header)
 static int adopt(struct elf_file *file, Elf *handle, struct error *err)
 {
     *file = (struct elf_file){.handle = handle};
-    GElf_Ehdr header;
+    GElf_Ehdr header = {0};
     if (handle && gelf_getehdr(handle, &header))
         file->contents.data = (const uint8_t *)elf_rawfile(handle, &file->contents.size);
     if (!file->contents.data) {

@@ -1,4 +1,5 @@
 /* The containers and text helpers of formats/base. */
+#include <stdio.h>
 #include <unistd.h>
 #include <zlib.h>
 
