@@ -61,6 +61,12 @@ void report_add_event(struct report *report, const char *name, uint64_t samples)
     report->out_of_memory |= !vector_push(&report->events, event);
 }
 
+void report_add_found_file(struct report *report, const struct stat *status)
+{
+    report->out_of_memory |=
+        !vector_push(&report->found_files, (struct file_identity){status->st_dev, status->st_ino});
+}
+
 void report_add_jit_file(struct report *report, struct report_jit_file file)
 {
     file.path = report_format(report, "%s", file.path);
@@ -86,5 +92,6 @@ void report_free(struct report *report)
     arena_free(&report->arena);
     vector_free(&report->events);
     vector_free(&report->jit_files);
+    vector_free(&report->found_files);
     vector_free(&report->notes);
 }

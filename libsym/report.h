@@ -2,6 +2,8 @@
  * quote files, so it is not safe for a terminal as it is. One thread uses it at a time. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "formats/base/arena.h"
 #include "libsym/options.h"
 #include "libsym/warnings.h"
@@ -31,6 +33,11 @@ struct report_jit_file {
     const char *clock_basis;
 };
 
+struct file_identity {
+    dev_t device;
+    ino_t inode;
+};
+
 /* Either function may be NULL. */
 struct observer {
     void (*progress)(void *context, const char *stage, double fraction);
@@ -49,7 +56,8 @@ struct report {
     uint64_t frames; /* in user space, over all those samples, before inlines are expanded */
     uint64_t resolved_frames;
     VECTOR(struct report_jit_file) jit_files;
-    text_list notes; /* what was detected or repaired */
+    VECTOR(struct file_identity) found_files; /* inputs that the user did not name */
+    text_list notes;                          /* what was detected or repaired */
     struct warning warnings[WARNING_COUNT];
 };
 
@@ -64,6 +72,8 @@ void report_progress(struct report *report, const char *stage, double fraction);
 PRINTF_LIKE(2) const char *report_format(struct report *report, const char *format, ...);
 
 void report_add_event(struct report *report, const char *name, uint64_t samples);
+
+void report_add_found_file(struct report *report, const struct stat *status);
 
 /* Copies the file's text. */
 void report_add_jit_file(struct report *report, struct report_jit_file file);

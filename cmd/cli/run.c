@@ -44,7 +44,7 @@ static int apply_defaults(struct run *run, struct error *err)
         settings->output = run->tool->default_output;
     if (!settings->output)
         return error_set(err, "name the output with -o FILE");
-    if (settings->report && strcmp(settings->report, settings->output) == 0)
+    if (settings->report && output_paths_collide(settings->report, settings->output))
         return error_set(err, "the output and the report cannot both go to '%s'", settings->output);
     if (settings->paths.count)
         return 0;
@@ -86,8 +86,9 @@ static bool is_input(const struct run *run, const struct stat *file)
         if (is_same_file(&run->inputs.items[i].file.status, file))
             return true;
     }
-    for (uint32_t i = 0; i < run->report.jit_files.count; i++) {
-        if (path_is(run->report.jit_files.items[i].path, file))
+    for (uint32_t i = 0; i < run->report.found_files.count; i++) {
+        const struct file_identity *found = &run->report.found_files.items[i];
+        if (found->device == file->st_dev && found->inode == file->st_ino)
             return true;
     }
     return path_is(run->settings.options.native.kallsyms, file);

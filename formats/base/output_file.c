@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "formats/base/file.h"
 #include "formats/base/text.h"
 
 enum {
@@ -18,6 +19,11 @@ enum {
 static int folder_length(const char *path)
 {
     return (int)(path_base_name(path) - path);
+}
+
+static void name_folder(const char *path, char *folder, size_t size)
+{
+    snprintf(folder, size, "%.*s.", folder_length(path), path);
 }
 
 static void name_descriptor(int descriptor, char *path, size_t size)
@@ -52,7 +58,7 @@ static int take_temporary_name(struct output_file *file)
 static void open_beside_target(struct output_file *file)
 {
     char folder[PATH_MAX + 1];
-    snprintf(folder, sizeof folder, "%.*s.", folder_length(file->target), file->target);
+    name_folder(file->target, folder, sizeof folder);
     if (access("/proc/self/fd", X_OK) == 0)
         file->descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
     if (file->descriptor < 0)
@@ -114,4 +120,18 @@ void output_file_close(struct output_file *file)
         unlink(file->temporary);
     file->descriptor = -1;
     file->temporary[0] = '\0';
+}
+
+bool output_paths_collide(const char *left, const char *right)
+{
+    struct stat left_status;
+    struct stat right_status;
+    if (stat(left, &left_status) == 0 && stat(right, &right_status) == 0)
+        return S_ISREG(left_status.st_mode) && is_same_file(&left_status, &right_status);
+    char left_folder[PATH_MAX + 1];
+    char right_folder[PATH_MAX + 1];
+    name_folder(left, left_folder, sizeof left_folder);
+    name_folder(right, right_folder, sizeof right_folder);
+    return strcmp(path_base_name(left), path_base_name(right)) == 0 && stat(left_folder, &left_status) == 0 &&
+           stat(right_folder, &right_status) == 0 && is_same_file(&left_status, &right_status);
 }

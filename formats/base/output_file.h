@@ -20,3 +20,6 @@ int output_file_commit(struct output_file *file, struct error *err);
 
 /* Discards whatever was not committed. Call it after any output_file_open, also one that failed. */
 void output_file_close(struct output_file *file);
+
+/* The two paths name one place, whether or not a file is there yet. */
+bool output_paths_collide(const char *left, const char *right);

@@ -25,7 +25,7 @@ struct profile_module {
 
 struct profile_function {
     uint32_t name;     /* as a viewer shows it */
-    uint32_t spelling; /* as its runtime wrote it, less the tier mark; empty if that is `name` */
+    uint32_t spelling; /* as perf would print it, less any tier mark; empty if that is `name` */
     uint32_t module;   /* or NO_INDEX */
     uint32_t file;
     uint32_t line; /* lines and columns are 0 if not known */

@@ -13,6 +13,8 @@ enum {
     CUT_PERCENT_WORTH_A_WARNING = 5,
     /* A recording of a whole system catches stray Python processes. */
     PYTHON_PERCENT_WORTH_A_WARNING = 1,
+    /* Even with frame pointers throughout, some samples fall in prologues. */
+    SKIPPED_PERCENT_WORTH_A_NOTE = 25,
     LARGEST_COPY_SIZE = 65528,
 };
 
@@ -55,7 +57,12 @@ static void advise_on_cut(const struct recording *recording, enum cut_reason rea
                     "%.1f%% of stacks are cut short, because -g needs frame pointers and the code was built "
                     "without. Record with: %s",
                     share, command);
-    else
+    else if (reason == CUT_COPY_FAILED)
+        report_note(report,
+                    "%.1f%% of stacks are cut short, because the kernel could not read them, as during an "
+                    "exec or an exit",
+                    share);
+    else if (reason == CUT_UNWIND_FAILED)
         report_warn(report, WARNING_UNWIND_FAILED,
                     "%.1f%% of stacks are cut short in code that has no usable unwind rules", share);
 }
@@ -113,6 +120,12 @@ bool advise(const struct recording *recording, const struct raw_stacks *raw, con
     }
     for (uint32_t i = 0; i < profile->processes.count; i++)
         advise_on_process(recording, i, &tallies[i], profile->samples.count);
+    double skipped = percent_of(raw->skipped_callers, profile->samples.count);
+    if (skipped >= SKIPPED_PERCENT_WORTH_A_NOTE)
+        report_note(recording->report,
+                    "%.1f%% of stacks lack the caller of their innermost function, which has no frame "
+                    "pointer there; --call-graph dwarf records it",
+                    skipped);
     if (!has_call_stacks(recording))
         report_note(recording->report,
                     "the samples have no call stacks; record with -g or --call-graph dwarf to see callers");

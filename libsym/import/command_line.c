@@ -44,28 +44,29 @@ const char *record_command(const struct perf_features *features, struct report *
     return count ? report_format(report, "perf%s", join(features, 1, count, report)) : "";
 }
 
-static uint32_t find_argument(const struct perf_features *features, const char *option, bool takes_value)
+static uint32_t find_argument(const struct perf_features *features, const char *prefix)
 {
-    for (uint32_t i = 1; i < features->command_line.count; i++) {
-        const char *argument = features->command_line.items[i];
-        if (strcmp(argument, "--") == 0)
-            break;
-        if (takes_value ? text_starts_with(argument, option) : strcmp(argument, option) == 0)
+    for (uint32_t i = 1;
+         i < features->command_line.count && strcmp(features->command_line.items[i], "--") != 0; i++) {
+        if (text_starts_with(features->command_line.items[i], prefix))
             return i;
     }
     return NO_INDEX;
 }
 
+/* A -g stays, since it may be the workload's own argument, and --call-graph overrides it. */
 const char *record_command_with(const struct perf_features *features, const char *call_graph,
                                 struct report *report)
 {
-    uint32_t option = find_argument(features, "--call-graph", true);
-    bool has_separate_value = option != NO_INDEX && !strchr(features->command_line.items[option], '=');
-    if (option == NO_INDEX)
-        option = find_argument(features, "-g", false);
-    if (option == NO_INDEX)
+    uint32_t subcommand = find_argument(features, "record");
+    if (subcommand == NO_INDEX)
         return report_format(report, "perf record -k 1 %s COMMAND", call_graph);
-    return report_format(
-        report, "perf%s %s%s", join(features, 1, option, report), call_graph,
-        join(features, option + 1 + has_separate_value, features->command_line.count, report));
+    uint32_t place = find_argument(features, "--call-graph");
+    uint32_t replaced = 0;
+    if (place == NO_INDEX)
+        place = subcommand + 1;
+    else
+        replaced = strchr(features->command_line.items[place], '=') ? 1 : 2;
+    return report_format(report, "perf%s %s%s", join(features, 1, place, report), call_graph,
+                         join(features, place + replaced, features->command_line.count, report));
 }

@@ -67,6 +67,7 @@ static bool identify_module(struct recording *recording, const struct perf_mmap 
         .device = mmap->device,
         .inode = mmap->inode,
         .inode_generation = mmap->inode_generation,
+        .mapped_time = mapping->time,
         .mapped_offset = mmap->file_offset,
         .mapped_size = mmap->size,
     };

@@ -19,7 +19,8 @@ enum cut_reason {
     CUT_CHAIN_TOO_DEEP,
     CUT_NO_FRAME_POINTER,
     CUT_UNWIND_FAILED,
-    CUT_REASON_COUNT,
+    CUT_COPY_FAILED,
+    CUT_NO_BINARY, /* which has a warning of its own */
 };
 
 struct location {
@@ -42,6 +43,7 @@ struct raw_stacks {
     struct index_map location_index;
     struct index_map stack_index;
     struct arena rules;
+    uint64_t skipped_callers; /* call chains whose innermost function had no frame of its own */
 };
 
 /* These return NO_INDEX when memory runs out. `is_new` may be NULL. */

@@ -5,6 +5,8 @@
 
 #include "libsym/jit/votes.h"
 
+#define FILE_DATE_DOUBT UINT64_C(1000000000)
+
 static enum architecture architecture_named(const char *name)
 {
     if (name && strcmp(name, "x86_64") == 0)
@@ -24,13 +26,18 @@ static struct recording_clock clock_of(const struct perf_file *file)
     };
 }
 
-/* Without a wall clock, the file's own date is the best bound there is. */
-static uint64_t wall_end_time(const struct recording *recording)
+/* Without a wall clock, the file is taken to have been written at its last sample. */
+static void date_recording(const struct recording *recording, struct origin *origin)
 {
     const struct recording_clock *clock = &recording->jit.clock;
-    if (!clock->knows_wall_clock || recording->samples.count == 0)
-        return nanoseconds_of(recording->input->file.status.st_mtim);
-    return vector_last(&recording->samples)->time + (uint64_t)clock->wall_offset;
+    if (recording->samples.count == 0)
+        return;
+    origin->start_time = recording->samples.items[0].time;
+    origin->end_time = vector_last(&recording->samples)->time;
+    uint64_t written = nanoseconds_of(recording->input->file.status.st_mtim);
+    origin->wall_offset =
+        clock->knows_wall_clock ? clock->wall_offset : time_difference(written, origin->end_time);
+    origin->wall_offset_doubt = clock->knows_wall_clock ? 0 : FILE_DATE_DOUBT;
 }
 
 static bool describe_modules(struct recording *recording)
@@ -47,7 +54,7 @@ static bool describe_modules(struct recording *recording)
     modules->origin.host_name = features->host_name;
     modules->origin.kernel_release = features->kernel_release;
     modules->origin.kernel_build_id = modules->modules.items[recording->kernel_module].identity.build_id;
-    modules->origin.wall_end_time = wall_end_time(recording);
+    date_recording(recording, &modules->origin);
     return true;
 }
 

@@ -30,8 +30,11 @@ static bool apply_to_process(struct recording *recording, const struct change *c
         process->maps_anonymous_code = true;
         process->has_anonymous_code = true;
     } else {
-        process->is_python |=
-            is_python_interpreter(&recording->modules.modules.items[change->mapping.module]);
+        const struct module *module = &recording->modules.modules.items[change->mapping.module];
+        process->is_python |= is_python_interpreter(module);
+        if (module->identity.kind == MODULE_VDSO && process->replaced != NO_INDEX &&
+            process->loaded_time == 0)
+            process->loaded_time = change->time;
     }
     return address_space_add(&process->space, &change->mapping);
 }
@@ -75,7 +78,10 @@ static bool place_sample(struct process_table *table, struct sample_head *sample
         return false;
     const struct profile_thread *thread = &table->threads.items[sample->thread];
     sample->thread_name = thread->name;
-    table->processes.items[thread->process].samples++;
+    struct process *process = &table->processes.items[thread->process];
+    process->samples++;
+    if (sample->user_address && process->first_user_time == 0)
+        process->first_user_time = sample->time;
     return true;
 }
 

@@ -86,7 +86,9 @@ static bool name_by_symbol(struct symbolicator *symbolicator, const struct symbo
     if (frame->symbol == NO_INDEX)
         return false;
     if (frame->symbol == symbolicator->symbol_functions.count) {
-        const char *demangled = demangle(&symbolicator->scratch, symbol->name, &function.has_arguments);
+        const char *demangled = demangle(&symbolicator->scratch, symbol->name, DEMANGLE_FULL);
+        const char *spelling = demangle(&symbolicator->scratch, symbol->name, DEMANGLE_NAME_ONLY);
+        function.spelling = spelling ? profile_string(profile, spelling) : EMPTY_STRING;
         function.name =
             string_intern(&profile->strings, demangled ? bytes_of_string(demangled) : symbol->name);
         profile->symbols.items[frame->symbol].name = function.name;

@@ -93,26 +93,46 @@ static uint32_t push_call_chain(struct walker *walker, const struct perf_sample 
     return walker->frame_count - user_frames;
 }
 
+/* In a binary that has unwind rules, an address without one is not in a compiled function. */
+static bool may_keep_frame_pointer(const struct walker *walker, const struct location *location,
+                                   bool returns_to_junk)
+{
+    if (location->rule)
+        return !returns_to_junk && unwind_rule_keeps_frame_pointer(location->rule);
+    struct binary *binary = location->kind == LOCATION_MODULE
+                                ? modules_binary(&walker->recording->modules, location->owner)
+                                : NULL;
+    return !binary || !binary_unwind_table(binary);
+}
+
+static uint32_t call_chain_limit(const struct walker *walker, const struct perf_event *event)
+{
+    if (event->call_chain_limit)
+        return event->call_chain_limit;
+    return MAX(walker->recording->longest_call_chain, KERNEL_CALL_CHAIN_LIMIT);
+}
+
 /* The kernel follows the frame pointer blindly, so the chain of code without one just stops, or ends in
- * junk. The unwind rules of its outermost real frame tell which happened. */
+ * junk, which is dropped. The unwind rule of its outermost real frame tells which happened. */
 static enum cut_reason judge_call_chain(struct walker *walker, const struct perf_event *event,
                                         uint32_t first_user_frame)
 {
-    uint32_t limit = event->call_chain_limit;
-    if (limit == 0)
-        limit = MAX(walker->recording->longest_call_chain, KERNEL_CALL_CHAIN_LIMIT);
-    bool is_full = walker->frame_count >= limit;
+    bool is_full = walker->frame_count >= call_chain_limit(walker, event);
     uint32_t end = walker->frame_count;
     while (end > first_user_frame && location_of(walker, end - 1)->kind == LOCATION_UNMAPPED)
         end--;
     if (end == first_user_frame)
         return is_full ? CUT_CHAIN_TOO_DEEP : CUT_NONE;
     const struct location *outermost = location_of(walker, end - 1);
+    bool has_callers = end - 1 > first_user_frame;
     bool ends_in_junk = end < walker->frame_count;
-    bool lacks_frame_pointer =
-        outermost->rule && (ends_in_junk || !unwind_rule_keeps_frame_pointer(outermost->rule));
-    if ((!is_full && !lacks_frame_pointer) ||
-        is_root_location(&walker->recording->modules, outermost, end - 1 > first_user_frame))
+    const struct unwind_rule *innermost_rule = location_of(walker, first_user_frame)->rule;
+    walker->raw->skipped_callers +=
+        has_callers && innermost_rule && !unwind_rule_keeps_frame_pointer(innermost_rule);
+    if (!is_full && may_keep_frame_pointer(walker, outermost, ends_in_junk))
+        return CUT_NONE;
+    walker->frame_count = end;
+    if (is_root_location(&walker->recording->modules, outermost, has_callers))
         return CUT_NONE;
     return is_full && !ends_in_junk ? CUT_CHAIN_TOO_DEEP : CUT_NO_FRAME_POINTER;
 }
@@ -133,7 +153,11 @@ static enum cut_reason judge_unwinding(struct walker *walker, enum unwind_result
     if (outermost->rule ? result == UNWIND_ROOT
                         : is_root_location(&walker->recording->modules, outermost, false))
         return CUT_NONE;
-    return result == UNWIND_COPY_ENDED && is_copy_full ? CUT_COPY_TOO_SMALL : CUT_UNWIND_FAILED;
+    if (outermost->kind == LOCATION_MODULE && !modules_binary(&walker->recording->modules, outermost->owner))
+        return CUT_NO_BINARY;
+    if (result != UNWIND_COPY_ENDED)
+        return CUT_UNWIND_FAILED;
+    return is_copy_full ? CUT_COPY_TOO_SMALL : CUT_COPY_FAILED;
 }
 
 static enum cut_reason push_unwound_frames(struct walker *walker, struct unwind_state *state,
@@ -160,12 +184,16 @@ static enum cut_reason push_unwound_frames(struct walker *walker, struct unwind_
 static enum cut_reason push_frames(struct walker *walker, const struct perf_sample *sample)
 {
     const struct perf_event *event = &walker->recording->file.events.items[sample->stamp.event];
-    bool has_copy = event->sample_fields & SAMPLE_USER_STACK && cursor_left(&sample->user_registers);
+    bool has_user_state =
+        sample->mode != CPU_MODE_KERNEL ||
+        !processes_may_be_in_exec(&walker->recording->processes, walker->process, walker->time);
+    bool has_copy =
+        has_user_state && event->sample_fields & SAMPLE_USER_STACK && cursor_left(&sample->user_registers);
     struct unwind_state state;
     bool unwinds = has_copy && !sample->is_32_bit_process &&
                    unwind_start_from_perf(&state, walker->recording->architecture, event->user_register_mask,
                                           sample->user_registers, sample->user_stack);
-    uint32_t first_user_frame = push_call_chain(walker, sample, !unwinds);
+    uint32_t first_user_frame = push_call_chain(walker, sample, has_user_state && !unwinds);
     bool has_user_chain = walker->frame_count > first_user_frame;
     bool has_chain = walker->frame_count > 0;
     uint32_t own_space = space_of_mode(walker, sample->mode);

@@ -7,11 +7,9 @@ struct matcher {
     struct jit_set *set;
     struct jit_search search;
     struct index_map processes_by_pid; /* successive scopes hold those with one pid, outer or inner */
-    struct index_map file_by_inode;    /* that were tried; files that could not be read are FILE_UNUSABLE */
+    struct index_map file_by_inode;    /* holds those that were tried */
     bool out_of_memory;
 };
-
-#define FILE_UNUSABLE (NO_INDEX - 1)
 
 static const struct process *process_at(const struct matcher *matcher, uint32_t process)
 {
@@ -107,10 +105,10 @@ static void match_by_address(struct matcher *matcher, struct jit_file *file)
         bind_file(matcher, file, only);
 }
 
-static void remember_inode(struct matcher *matcher, const struct stat *status, uint32_t file)
+static void remember_inode(struct matcher *matcher, const struct stat *status)
 {
     matcher->out_of_memory |=
-        !index_map_put(&matcher->file_by_inode, status->st_ino, (uint32_t)status->st_dev, file);
+        !index_map_put(&matcher->file_by_inode, status->st_ino, (uint32_t)status->st_dev, 0);
 }
 
 /* NULL if the file is not there, cannot be read, or was met before under any name. */
@@ -124,7 +122,8 @@ static struct jit_file *load_new_file(struct matcher *matcher, const char *path,
     }
     if (index_map_get(&matcher->file_by_inode, status.st_ino, (uint32_t)status.st_dev) != NO_INDEX)
         return NULL;
-    remember_inode(matcher, &status, FILE_UNUSABLE);
+    remember_inode(matcher, &status);
+    report_add_found_file(set->report, &status);
     struct jit_file file = {.path = report_format(set->report, "%s", path), .kind = kind};
     struct error err;
     if (file_map(path, &file.file, &err) || jit_file_read(&file, set->options->layout, &err))
@@ -177,7 +176,7 @@ static void match_named_files(struct matcher *matcher)
 {
     struct jit_set *set = matcher->set;
     for (uint32_t i = 0; i < set->files.count; i++) {
-        remember_inode(matcher, &set->files.items[i].file.status, i);
+        remember_inode(matcher, &set->files.items[i].file.status);
         match_by_pid(matcher, &set->files.items[i]);
     }
     for (uint32_t i = 0; i < set->files.count; i++) {

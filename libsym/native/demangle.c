@@ -23,9 +23,8 @@ static void append(const char *text, size_t length, void *context)
     buffer->length += length;
 }
 
-const char *demangle(struct arena *arena, struct bytes name, bool *has_arguments)
+const char *demangle(struct arena *arena, struct bytes name, enum demangle_style style)
 {
-    *has_arguments = false;
     if (!bytes_start_with(name, "_Z") && !bytes_start_with(name, "_R"))
         return NULL;
     const char *mangled = arena_copy(arena, name);
@@ -35,12 +34,12 @@ const char *demangle(struct arena *arena, struct bytes name, bool *has_arguments
     buffer.length = 0;
     buffer.overflowed = false;
     /* Rust goes first, since its legacy names are valid C++ names too. */
-    bool is_rust = rust_demangle_callback(mangled, 0, append, &buffer);
-    if (!is_rust) {
+    if (!rust_demangle_callback(mangled, 0, append, &buffer)) {
         buffer.length = 0;
-        if (!cplus_demangle_v3_callback(mangled, DMGL_PARAMS | DMGL_ANSI, append, &buffer))
+        if (!cplus_demangle_v3_callback(mangled, style == DEMANGLE_FULL ? DMGL_PARAMS | DMGL_ANSI : DMGL_ANSI,
+                                        append, &buffer))
             return NULL;
     }
-    *has_arguments = !is_rust && !buffer.overflowed;
+
     return buffer.overflowed ? NULL : arena_copy(arena, bytes_of(buffer.text, buffer.length));
 }

@@ -3,5 +3,10 @@
 
 #include "formats/base/arena.h"
 
-/* The demangled name, or NULL if `name` is not mangled. `has_arguments` is set for C++. */
-const char *demangle(struct arena *arena, struct bytes name, bool *has_arguments);
+enum demangle_style {
+    DEMANGLE_FULL,
+    DEMANGLE_NAME_ONLY, /* without arguments or return type, as perf prints it */
+};
+
+/* The demangled name, or NULL if `name` is not mangled. */
+const char *demangle(struct arena *arena, struct bytes name, enum demangle_style style);

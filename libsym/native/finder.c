@@ -27,6 +27,7 @@ static void try_binary(struct module *module, const char *path, const struct ori
     if (candidate.descriptor < 0 || elf_file_open(elf, candidate.descriptor, &err)) {
         set_problem(module, report, WARNING_BINARY_MISSING, path, err.message);
     } else {
+        report_add_found_file(report, &candidate.status);
         struct verdict verdict = verify_binary(module, &candidate, origin);
         if (verdict.reason)
             set_problem(module, report, verdict.warning, path, verdict.reason);
@@ -58,6 +59,7 @@ static void try_debug_file(struct module *module, const char *path, struct repor
     struct error err = {"used"};
     int descriptor = file_open_regular(path, &status, &err);
     if (descriptor >= 0) {
+        report_add_found_file(report, &status);
         if (elf_file_open(&binary->debug, descriptor, &err) == 0 &&
             !build_id_matches(&binary->elf.build_id, &binary->debug.build_id)) {
             error_set(&err, "has another build id");

@@ -1,6 +1,8 @@
 /* Keeps the table of modules. */
 #include "libsym/native/modules.h"
 
+#include <sys/param.h>
+
 #include "formats/base/text.h"
 #include "libsym/native/finder.h"
 
@@ -10,16 +12,14 @@ enum {
 
 static bool is_same_module(const struct module_identity *left, const struct module_identity *right)
 {
-    return left->kind == right->kind && left->inode == right->inode &&
+    return bytes_equal(left->path, right->path) && left->kind == right->kind && left->inode == right->inode &&
            left->inode_generation == right->inode_generation && left->is_deleted == right->is_deleted &&
            bytes_equal(build_id_bytes(&left->build_id), build_id_bytes(&right->build_id));
 }
 
-static uint32_t add_module(struct module_table *table, const struct module_identity *identity,
-                           bool shares_path)
+static uint32_t add_module(struct module_table *table, const struct module_identity *identity)
 {
-    struct module module = {
-        .identity = *identity, .path = arena_copy(&table->arena, identity->path), .shares_path = shares_path};
+    struct module module = {.identity = *identity, .path = arena_copy(&table->arena, identity->path)};
     if (!module.path)
         return NO_INDEX;
     module.identity.path = bytes_of_string(module.path);
@@ -31,19 +31,15 @@ static uint32_t add_module(struct module_table *table, const struct module_ident
 uint32_t modules_intern(struct module_table *table, const struct module_identity *identity)
 {
     uint64_t hash = hash_bytes(identity->path);
-    bool shares_path = false;
     uint32_t scope = 0;
     for (uint32_t index; (index = index_map_get(&table->by_path, hash, scope)) != NO_INDEX; scope++) {
-        struct module *known = &table->modules.items[index];
-        if (!bytes_equal(known->identity.path, identity->path))
-            continue;
-        if (is_same_module(&known->identity, identity))
+        struct module_identity *known = &table->modules.items[index].identity;
+        if (is_same_module(known, identity)) {
+            known->mapped_time = MIN(known->mapped_time, identity->mapped_time);
             return index;
-        /* Mappings that perf found in /proc have no generation, so only the inode tells files apart. */
-        if (known->identity.inode && identity->inode && known->identity.inode != identity->inode)
-            shares_path = known->shares_path = true;
+        }
     }
-    uint32_t index = add_module(table, identity, shares_path);
+    uint32_t index = add_module(table, identity);
     return index != NO_INDEX && index_map_put(&table->by_path, hash, scope, index) ? index : NO_INDEX;
 }
 

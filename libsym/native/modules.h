@@ -27,6 +27,7 @@ struct module_identity {
     uint64_t inode_generation;
     bool is_deleted;
     /* Its first mapping. */
+    uint64_t mapped_time;
     uint64_t mapped_offset;
     uint64_t mapped_size;
 };
@@ -35,7 +36,7 @@ struct module {
     struct module_identity identity;
     const char *path;
     const char *name;
-    bool shares_path;       /* the path held several files while recording */
+
     bool has_late_build_id; /* perf read the id from the path when it finished */
     bool was_sought;
     struct binary binary; /* its ELF file is closed if none was found */

@@ -12,7 +12,11 @@ struct origin {
     const char *kernel_base_symbol;
     uint64_t kernel_base;
     uint64_t kernel_size;
-    uint64_t wall_end_time; /* nanoseconds since 1970; no earlier than the last sample */
+    /* The first and the last sample, on the recording's clock. */
+    uint64_t start_time;
+    uint64_t end_time;
+    int64_t wall_offset; /* added to those, gives nanoseconds since 1970 */
+    uint64_t wall_offset_doubt;
 };
 
 enum likeness {

@@ -4,6 +4,7 @@
 
 #include <linux/fs.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 
 #include "formats/base/file.h"
 
@@ -48,41 +49,75 @@ static bool has_recorded_layout(const struct module_identity *recorded, const st
     return false;
 }
 
-static struct verdict verify_without_id(const struct module_identity *recorded,
-                                        const struct candidate *candidate, const struct origin *origin)
+/* How the file compares with the recorded one, by what its file system says. */
+struct history {
+    bool is_same_disk;
+    bool is_same_inode;
+    bool is_here;
+    uint64_t mapped; /* these are nanoseconds since 1970 */
+    uint64_t recording_end;
+    uint64_t modified;
+    uint64_t placed; /* or linked, renamed or modified */
+};
+
+static struct history history_of(const struct module_identity *recorded, const struct candidate *candidate,
+                                 const struct origin *origin)
 {
-    const struct stat *status = &candidate->status;
-    bool is_same_disk = recorded->inode && recorded->device == status->st_dev;
-    bool is_same_inode = is_same_disk && has_recorded_inode(recorded, candidate);
-    bool is_here = is_same_inode || origin_is_this_host(origin);
+    struct history history = {
+        .is_same_disk = recorded->inode && recorded->device == candidate->status.st_dev,
+        .mapped = (recorded->mapped_time ? recorded->mapped_time : origin->start_time) +
+                  (uint64_t)origin->wall_offset,
+        .recording_end = origin->end_time + (uint64_t)origin->wall_offset,
+        .modified = nanoseconds_of(candidate->status.st_mtim),
+        .placed = nanoseconds_of(candidate->status.st_ctim),
+    };
+    history.mapped = MIN(history.mapped + origin->wall_offset_doubt, history.recording_end);
+    history.is_same_inode = history.is_same_disk && has_recorded_inode(recorded, candidate);
+    history.is_here = history.is_same_inode || origin_is_this_host(origin);
+    return history;
+}
+
+static struct verdict verify_without_id(const struct module_identity *recorded,
+                                        const struct candidate *candidate, const struct history *history)
+{
     if (recorded->is_deleted)
         return changed("was deleted while it was in use, so this is another file");
-    if (is_here && nanoseconds_of(status->st_mtim) > origin->wall_end_time)
-        return changed("was modified after the recording");
-    if (is_here && is_same_disk)
-        return is_same_inode ? trusted : changed("was replaced after the recording");
+    if (history->is_here && history->modified > history->mapped)
+        return changed("was modified after it was mapped");
+    if (history->is_here && history->is_same_disk)
+        return history->is_same_inode ? trusted : changed("was replaced after it was mapped");
     if (!has_recorded_layout(recorded, candidate->elf))
         return changed("is another build: its code is not the size that was mapped");
-    /* Overlay file systems show perf another device than they show us. */
-    if (is_here && recorded->inode == status->st_ino &&
-        nanoseconds_of(status->st_ctim) <= origin->wall_end_time)
+    /* Overlay file systems show perf another device than they show us, and old recordings have no inodes. */
+    bool may_be_same_inode = recorded->inode == 0 || recorded->inode == candidate->status.st_ino;
+    if (history->is_here && may_be_same_inode && history->placed <= history->mapped)
         return trusted;
     return (struct verdict){true, "has no recorded build id, and was taken because its size fits",
                             WARNING_BINARY_UNVERIFIED};
+}
+
+/* Then the id that perf read from the path when it finished is not that of the file that was mapped. */
+static bool changed_while_recording(const struct history *history)
+{
+    if (!history->is_here || !history->is_same_disk)
+        return false;
+    if (history->is_same_inode)
+        return history->modified > history->mapped && history->modified <= history->recording_end;
+    return history->placed <= history->recording_end;
 }
 
 struct verdict verify_binary(const struct module *module, const struct candidate *candidate,
                              const struct origin *origin)
 {
     const struct module_identity *recorded = &module->identity;
+    struct history history = history_of(recorded, candidate, origin);
     if (recorded->build_id.size == 0)
-        return verify_without_id(recorded, candidate, origin);
+        return verify_without_id(recorded, candidate, &history);
     if (!build_id_matches(&recorded->build_id, &candidate->elf->build_id))
         return (struct verdict){.reason = "has another build id than the recorded one, so it is not used",
                                 .warning = WARNING_BUILD_ID_MISMATCH};
-    /* An id that was read at the end is only that of the last file with the path. */
-    if (module->has_late_build_id && module->shares_path)
-        return verify_without_id(recorded, candidate, origin);
+    if (module->has_late_build_id && changed_while_recording(&history))
+        return changed("was rebuilt during the recording, after it was mapped");
     return trusted;
 }
 

@@ -4,6 +4,11 @@
 
 #include <stdio.h>
 
+enum {
+    EXEC_TAIL = 100000, /* nanoseconds */
+    SLOW_EXEC_TAIL = 50000000,
+};
+
 /* perf's names for the idle task and for a thread that it knows nothing of. */
 static uint32_t default_name(struct process_table *table, int32_t id)
 {
@@ -17,6 +22,7 @@ static uint32_t add_process(struct process_table *table, int32_t pid, uint64_t t
     struct process process = {
         .facts = {.start_time = time, .end_time = NO_TIME, .pid = pid, .name = name},
         .forked_from = NO_INDEX,
+        .replaced = NO_INDEX,
     };
     uint32_t index = table->processes.count;
     bool ok = vector_push(&table->processes, process) &&
@@ -84,7 +90,11 @@ bool processes_exec(struct process_table *table, uint64_t time, int32_t pid, int
     struct profile_thread *old = &table->threads.items[index];
     old->end_time = time;
     table->processes.items[old->process].facts.end_time = time;
-    return add_thread(table, add_process(table, pid, time, old->name), tid, time, old->name) != NO_INDEX;
+    uint32_t process = add_process(table, pid, time, old->name);
+    if (process == NO_INDEX)
+        return false;
+    table->processes.items[process].replaced = old->process;
+    return add_thread(table, process, tid, time, old->name) != NO_INDEX;
 }
 
 bool processes_rename(struct process_table *table, int32_t pid, int32_t tid, uint32_t name)
@@ -147,6 +157,21 @@ const struct mapping *processes_find_mapping(const struct process_table *table, 
         mapping = address_space_find(&owner->space, address, &fork);
     }
     return mapping;
+}
+
+/* The last steps leave no record. They take microseconds unless the thread is preempted, which matters only
+ * where the old program's addresses would get the new one's names. */
+bool processes_may_be_in_exec(const struct process_table *table, uint32_t index, uint64_t time)
+{
+    const struct process *process = &table->processes.items[index];
+    if (process->loaded_time == 0 || time > process->loaded_time + SLOW_EXEC_TAIL ||
+        (process->first_user_time && time > process->first_user_time))
+        return false;
+    if (time < process->loaded_time + EXEC_TAIL)
+        return true;
+    struct moment exec = moment_at(process->facts.start_time);
+    return processes_find_mapping(table, process->replaced, process->space.mappings.items[0].start, &exec) !=
+           NULL;
 }
 
 static void free_space(struct address_space *space)

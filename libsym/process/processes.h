@@ -24,11 +24,14 @@ struct address_space {
 struct process {
     struct profile_process facts;
     uint32_t forked_from; /* NO_INDEX after an exec, or if it was already running */
+    uint32_t replaced;    /* the program before its exec, or NO_INDEX */
     struct address_space space;
     bool has_anonymous_code; /* of its own or inherited */
     bool maps_anonymous_code;
     bool has_unmapped_samples; /* the recording may have lost the mapping of its JIT code */
     bool is_python;
+    uint64_t loaded_time;     /* when its exec mapped the vDSO, which is the last step; or 0 */
+    uint64_t first_user_time; /* of a sample outside the kernel; or 0 */
     uint32_t live_threads;
     uint64_t samples;
     /* A runtime announces its jitdump by mapping it. */
@@ -64,5 +67,8 @@ const struct mapping *address_space_find(const struct address_space *space, uint
 /* Also looks in what the process inherited. */
 const struct mapping *processes_find_mapping(const struct process_table *table, uint32_t process,
                                              uint64_t address, struct moment *moment);
+
+/* Until an exec is done, a kernel sample's user registers are those of the program that is gone. */
+bool processes_may_be_in_exec(const struct process_table *table, uint32_t process, uint64_t time);
 
 void processes_free(struct process_table *table);
