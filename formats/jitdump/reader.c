@@ -2,9 +2,9 @@
 #include "formats/jitdump/reader.h"
 
 int jitdump_reader_open(struct jitdump_reader *reader, struct bytes input, enum jit_layout layout,
-                        struct error *err)
+                        struct arena *arena, struct error *err)
 {
-    *reader = (struct jitdump_reader){.input = input, .layout = layout};
+    *reader = (struct jitdump_reader){.input = input, .layout = layout, .arena = arena};
     if (jitdump_read_header(input, &reader->header, err))
         return -1;
     reader->offset = reader->header.size;
@@ -32,4 +32,9 @@ bool jitdump_reader_next(struct jitdump_reader *reader, struct jitdump_record *r
     reader->offset += record->bytes.size;
     count_record(&reader->contents, record);
     return true;
+}
+
+void jitdump_reader_free(struct jitdump_reader *reader)
+{
+    (void)reader;
 }

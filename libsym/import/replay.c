@@ -4,6 +4,7 @@
 #include "formats/base/sort.h"
 #include "formats/base/text.h"
 #include "libsym/import/recording.h"
+#include "libsym/jit/names.h"
 
 /* python3.13, libpython3.13.so.1.0 and the like. */
 static bool is_python_interpreter(const struct module *module)
@@ -32,6 +33,8 @@ static bool apply_to_process(struct recording *recording, const struct change *c
     } else {
         const struct module *module = &recording->modules.modules.items[change->mapping.module];
         process->is_python |= is_python_interpreter(module);
+        if (!process->runtime)
+            process->runtime = jit_runtime_of_module(module->name);
         if (module->identity.kind == MODULE_VDSO && process->replaced != NO_INDEX &&
             process->loaded_time == 0)
             process->loaded_time = change->time;

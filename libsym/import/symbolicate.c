@@ -124,8 +124,10 @@ static void name_jit_code(struct symbolicator *symbolicator, const struct locati
 {
     struct jit_hit hit = {location->owner, (uint32_t)(location->address >> 32)};
     struct profile_function function;
-    jit_describe_name(&symbolicator->profile->strings, jit_set_code(symbolicator->jit, hit)->name, &function,
-                      &frame->tier);
+    const struct jit_set *jit = symbolicator->jit;
+    const struct process *process = &jit->table->processes.items[jit->files.items[hit.file].process];
+    jit_describe(&symbolicator->profile->strings, process->runtime, jit_set_code(jit, hit),
+                 (uint32_t)location->address, &function, frame);
     frame->function = profile_intern_function(symbolicator->profile, &function);
 }
 

@@ -10,6 +10,7 @@
 /* What a dump's records so far mean for its next ones. */
 struct dump_state {
     struct bytes unwind_frame;
+    const struct jitdump_lines *lines;
     struct index_map code_by_address;
 };
 
@@ -22,7 +23,12 @@ static bool add_code(struct jit_file *file, const struct jit_code *code, uint64_
 
 static bool add_load(struct jit_file *file, struct dump_state *state, const struct jitdump_record *record)
 {
-    struct jit_code code = {record->code.address, record->code.size, record->code.name, state->unwind_frame};
+    struct jit_code code = {record->code.address, record->code.size, record->code.name, state->unwind_frame,
+                            NULL};
+    if (state->lines && state->lines->address == code.address) {
+        code.lines = state->lines;
+        state->lines = NULL;
+    }
     state->unwind_frame = (struct bytes){0};
     return index_map_put(&state->code_by_address, code.address, 0, file->codes.count) &&
            add_code(file, &code, record->time);
@@ -48,6 +54,12 @@ static bool add_move(struct jit_file *file, struct dump_state *state, const stru
 
 static bool add_record(struct jit_file *file, struct dump_state *state, const struct jitdump_record *record)
 {
+    if (record->follows_gap)
+        state->unwind_frame = (struct bytes){0};
+    if (record->type == JITDUMP_LINES) {
+        state->lines = (const void *)arena_copy(&file->arena, bytes_of(&record->lines, sizeof record->lines));
+        return state->lines != NULL;
+    }
     if (record->type == JITDUMP_UNWIND)
         state->unwind_frame = record->unwind.frame;
     if (record->type != JITDUMP_LOAD && record->type != JITDUMP_MOVE)
@@ -60,8 +72,10 @@ static bool add_record(struct jit_file *file, struct dump_state *state, const st
 static int read_dump(struct jit_file *file, enum jit_layout layout, struct error *err)
 {
     struct jitdump_reader reader;
-    if (jitdump_reader_open(&reader, file->file.bytes, layout, err))
+    if (jitdump_reader_open(&reader, file->file.bytes, layout, &file->arena, err)) {
+        jitdump_reader_free(&reader);
         return -1;
+    }
     struct dump_state state = {0};
     struct jitdump_record record;
     bool ok = true;
@@ -70,6 +84,8 @@ static int read_dump(struct jit_file *file, enum jit_layout layout, struct error
     file->header = reader.header;
     file->contents = reader.contents;
     file->pid = (int32_t)reader.header.pid;
+    ok = ok && !reader.out_of_memory;
+    jitdump_reader_free(&reader);
     index_map_free(&state.code_by_address);
     return ok ? 0 : error_memory(err);
 }

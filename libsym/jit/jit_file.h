@@ -18,7 +18,8 @@ struct jit_code {
     uint64_t address;
     uint64_t size;
     struct bytes name;
-    struct bytes unwind_frame; /* .eh_frame, or empty */
+    struct bytes unwind_frame;         /* .eh_frame, or empty */
+    const struct jitdump_lines *lines; /* or NULL; its addresses are those before any move */
 };
 
 struct jit_file {

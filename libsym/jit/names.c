@@ -77,9 +77,19 @@ static const struct naming_rule rules[] = {
     {"JS:", CATEGORY_JAVASCRIPT, describe_javascript},
 };
 
-void jit_describe_name(struct string_table *strings, struct bytes name, struct profile_function *function,
-                       uint32_t *tier)
+const struct jit_runtime *jit_runtime_of_module(const char *module_name)
 {
+    (void)module_name;
+    return NULL;
+}
+
+void jit_describe(struct string_table *strings, const struct jit_runtime *runtime,
+                  const struct jit_code *code, uint64_t offset, struct profile_function *function,
+                  struct profile_frame *frame)
+{
+    (void)runtime;
+    (void)offset;
+    struct bytes name = code->name;
     *function = (struct profile_function){
         .name = string_intern(strings, name), .module = NO_INDEX, .category = CATEGORY_JIT};
     function->has_arguments = true;
@@ -94,5 +104,5 @@ void jit_describe_name(struct string_table *strings, struct bytes name, struct p
         rules[i].describe(&description, rules[i].prefix, bytes_from(name, strlen(rules[i].prefix)));
         break;
     }
-    *tier = description.tier;
+    frame->tier = description.tier;
 }

@@ -2,7 +2,15 @@
 #pragma once
 
 #include "formats/profile/profile.h"
+#include "libsym/jit/jit_file.h"
 
-/* The function, and the tier that compiled it, that a dump or a map calls `name`. */
-void jit_describe_name(struct string_table *strings, struct bytes name, struct profile_function *function,
-                       uint32_t *tier);
+struct jit_runtime;
+
+/* The runtime that a mapped file such as libjvm.so shows a process to be running, or NULL. */
+const struct jit_runtime *jit_runtime_of_module(const char *module_name);
+
+/* Fills in the function that `code` belongs to, and the tier and line of a frame at `offset` in it.
+ * `runtime` is NULL if the process's mappings gave no hint. */
+void jit_describe(struct string_table *strings, const struct jit_runtime *runtime,
+                  const struct jit_code *code, uint64_t offset, struct profile_function *function,
+                  struct profile_frame *frame);

@@ -79,6 +79,7 @@ bool processes_fork(struct process_table *table, uint64_t time, int32_t parent_p
     processes[child].forked_from = parent;
     processes[child].has_anonymous_code = processes[parent].has_anonymous_code;
     processes[child].is_python = processes[parent].is_python;
+    processes[child].runtime = processes[parent].runtime;
     return add_thread(table, child, tid, time, name) != NO_INDEX;
 }
 

@@ -30,8 +30,9 @@ struct process {
     bool maps_anonymous_code;
     bool has_unmapped_samples; /* the recording may have lost the mapping of its JIT code */
     bool is_python;
-    uint64_t loaded_time;     /* when its exec mapped the vDSO, which is the last step; or 0 */
-    uint64_t first_user_time; /* of a sample outside the kernel; or 0 */
+    const struct jit_runtime *runtime; /* or NULL */
+    uint64_t loaded_time;              /* when its exec mapped the vDSO, which is the last step; or 0 */
+    uint64_t first_user_time;          /* of a sample outside the kernel; or 0 */
     uint32_t live_threads;
     uint64_t samples;
     /* A runtime announces its jitdump by mapping it. */
