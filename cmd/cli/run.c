@@ -65,10 +65,19 @@ static int check_named_places(const struct options *options, struct error *err)
     return 0;
 }
 
+int run_skip_input(struct run *run, struct error *err)
+{
+    if (!run->tool->skips_bad_inputs || run->input_errors.count + 1 >= run->settings.paths.count)
+        return -1;
+    console_say(&run->console, TONE_ERROR, "%s", err->message);
+    const char *message = report_format(&run->report, "%s", err->message);
+    return vector_push(&run->input_errors, message) ? 0 : error_memory(err);
+}
+
 static int open_inputs(struct run *run, struct error *err)
 {
     for (uint32_t i = 0; i < run->settings.paths.count; i++) {
-        if (inputs_add(&run->inputs, run->settings.paths.items[i], err))
+        if (inputs_add(&run->inputs, run->settings.paths.items[i], err) && run_skip_input(run, err))
             return -1;
     }
     return check_named_places(&run->settings.options, err);
@@ -89,6 +98,11 @@ static bool is_input(const struct run *run, const struct stat *file)
     for (uint32_t i = 0; i < run->report.found_files.count; i++) {
         const struct file_identity *found = &run->report.found_files.items[i];
         if (found->device == file->st_dev && found->inode == file->st_ino)
+            return true;
+    }
+    /* An input that was skipped is still the user's. */
+    for (uint32_t i = 0; run->input_errors.count && i < run->settings.paths.count; i++) {
+        if (path_is(run->settings.paths.items[i], file))
             return true;
     }
     return path_is(run->settings.options.native.kallsyms, file);
@@ -168,7 +182,8 @@ static enum exit_status run_steps(struct run *run, const struct option_group *gr
     if (produce(run, &err))
         return fail(run, EXIT_FAILED, &err);
     summary_print(run);
-    return summary_check_gates(run) ? EXIT_DONE : EXIT_GATE_FAILED;
+    enum exit_status status = summary_check_gates(run) ? EXIT_DONE : EXIT_GATE_FAILED;
+    return run->input_errors.count ? EXIT_FAILED : status;
 }
 
 enum exit_status run_tool(struct run *run, const struct tool *tool, const struct option_group *groups,
@@ -186,6 +201,7 @@ enum exit_status run_tool(struct run *run, const struct tool *tool, const struct
     signals_watch(NULL);
     report_free(&run->report);
     inputs_free(&run->inputs);
+    vector_free(&run->input_errors);
     settings_free(&run->settings);
     return status;
 }

@@ -22,6 +22,7 @@ struct tool {
     const char *description;    /* whole lines */
     const char *default_output; /* NULL if -o is needed */
     const char *default_input;  /* NULL if one is needed */
+    bool skips_bad_inputs;      /* see run_skip_input */
     /* Says whether the inputs, now open, are what the tool wants. */
     int (*check_inputs)(const struct run *run, struct error *err);
     /* Reads the inputs, fills the report and writes to `run->output.sink`. */
@@ -34,10 +35,15 @@ struct run {
     struct settings settings;
     struct console console;
     input_list inputs;
+    text_list input_errors; /* of those that were skipped */
     struct report report;
     struct output_file output;
     struct output_file report_file;
 };
+
+/* Says `err` and goes on without one input, so that the run fails only at its end. Returns -1, leaving `err`
+ * to be said, if that was the last input or the tool needs them all. */
+int run_skip_input(struct run *run, struct error *err);
 
 /* Does all of a main function's work on a zeroed run. The groups' targets may point into it. */
 enum exit_status run_tool(struct run *run, const struct tool *tool, const struct option_group *groups,

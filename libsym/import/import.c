@@ -77,9 +77,7 @@ static bool attach_stacks(struct import *import)
         if (stack != NO_INDEX)
             samples_of_stack[stack]++;
     }
-    raw_stacks_count(&import->raw, samples_of_stack);
-    free(samples_of_stack);
-    return true;
+    bool ok = raw_stacks_count(&import->raw, samples_of_stack); free(samples_of_stack); return ok;
 }
 
 static uint32_t optional_string(struct profile *profile, const char *text)
@@ -135,10 +133,16 @@ static int convert(struct import *import)
 int import_profile(const input_list *inputs, const struct options *options, struct profile *profile,
                    struct report *report, struct error *err)
 {
+    return import_visiting(inputs, options, profile, report, NULL, NULL, err);
+}
+
+int import_visiting(const input_list *inputs, const struct options *options, struct profile *profile,
+                    struct report *report, recording_visitor *visit, void *context, struct error *err)
+{
     struct import import = {.profile = profile, .err = err};
-    int status = recording_open(&import.recording, inputs, options, &profile->strings, report, err)
-                     ? -1
-                     : convert(&import);
+    int status = recording_open(&import.recording, inputs, options, &profile->strings, report, err);
+    if (status == 0 && (!visit || visit(&import.recording, context)))
+        status = convert(&import);
     if (status == 0 && (profile->strings.out_of_memory || report->out_of_memory))
         status = error_memory(err);
     free(import.stack_of_record);

@@ -9,3 +9,11 @@
  * afterwards, and is to be freed whether or not this succeeds. */
 int import_profile(const input_list *inputs, const struct options *options, struct profile *profile,
                    struct report *report, struct error *err);
+
+/* Sees a recording once it is surveyed, and says whether to go on and convert it. */
+struct recording;
+typedef bool recording_visitor(struct recording *recording, void *context);
+
+/* import_profile, with a visitor. */
+int import_visiting(const input_list *inputs, const struct options *options, struct profile *profile,
+                    struct report *report, recording_visitor *visit, void *context, struct error *err);
