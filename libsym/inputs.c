@@ -26,9 +26,14 @@ static int map_input(const char *path, struct mapped_file *file, struct error *e
 static int recognise(struct input *input, struct error *err)
 {
     struct bytes contents = input->file.bytes;
-    if (contents.size == 0)
+    /* Children often leave empty dumps and maps, which a wildcard then names. Only the name can tell. */
+    if (contents.size == 0 && text_ends_with(input->path, ".dump"))
+        input->kind = INPUT_JITDUMP;
+    else if (contents.size == 0 && text_ends_with(input->path, ".map"))
+        input->kind = INPUT_PERF_MAP;
+    else if (contents.size == 0)
         return error_set(err, "is empty");
-    if (perf_is_recording(contents))
+    else if (perf_is_recording(contents))
         input->kind = INPUT_RECORDING;
     else if (jitdump_is_dump(contents))
         input->kind = INPUT_JITDUMP;
@@ -62,6 +67,15 @@ int inputs_add(input_list *inputs, const char *path, struct error *err)
     }
     file_unmap(&input.file);
     return status ? error_in_file(err, input.path) : 0;
+}
+
+int inputs_check_not_empty(const input_list *inputs, struct error *err)
+{
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        if (inputs->items[i].file.bytes.size)
+            return 0;
+    }
+    return inputs->count ? error_set(err, "%s: is empty", inputs->items[0].path) : 0;
 }
 
 void inputs_free(input_list *inputs)

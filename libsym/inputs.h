@@ -22,4 +22,7 @@ typedef VECTOR(struct input) input_list;
 /* `-` is stdin. A file that is named twice is listed once. The error names the file. */
 int inputs_add(input_list *inputs, const char *path, struct error *err);
 
+/* Fails if they are all empty. */
+int inputs_check_not_empty(const input_list *inputs, struct error *err);
+
 void inputs_free(input_list *inputs);

@@ -36,9 +36,12 @@ static const struct {
     [WARNING_JITDUMP_TRUNCATED] =
         {"jitdump-truncated",
          "Let the process exit normally, or record a map, which survives a kill (`python -X perf`)."},
-    [WARNING_JITDUMP_DAMAGED] = {"jitdump-damaged", "Every whole record was kept; jdfix writes a clean copy."},
-[WARNING_JIT_ADDRESS_AMBIGUOUS] = {"jit-address-ambiguous", "Record a jitdump, which has times (`node --perf-prof`, `python -X perf_jit`), and keep each process's file."},
-[WARNING_JIT_CLOCK_UNCERTAIN] = {"jit-clock-uncertain",
+    [WARNING_JITDUMP_DAMAGED] = {"jitdump-damaged",
+                                 "Every whole record was kept; jdfix writes a clean copy."},
+    [WARNING_JIT_ADDRESS_AMBIGUOUS] = {"jit-address-ambiguous",
+                                       "Record a jitdump, which has times (`node --perf-prof`, `python -X "
+                                       "perf_jit`), and keep each process's file."},
+    [WARNING_JIT_CLOCK_UNCERTAIN] = {"jit-clock-uncertain",
                                      "Record with `perf record -k 1`, or pass --clock-offset."},
     [WARNING_MAP_DAMAGED] = {"map-damaged",
                              "Each line should read `START SIZE name`, in hex, and end in a newline."},

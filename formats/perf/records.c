@@ -1,4 +1,4 @@
-/* Decodes MMAP, MMAP2, COMM, FORK and EXIT. */
+/* Decodes MMAP, MMAP2, COMM, FORK, EXIT and TIME_CONV. */
 #include "formats/perf/records.h"
 
 #include <sys/sysmacros.h>
@@ -63,4 +63,13 @@ bool perf_read_task(const struct perf_record *record, struct perf_task *task)
     task->parent_tid = (int32_t)cursor_u32(&in);
     task->was_running = record->flags & FLAG_FORK_SYNTHESISED;
     return !cursor_overran(&in);
+}
+
+bool perf_read_time_conversion(const struct perf_record *record, struct perf_time_conversion *conversion)
+{
+    struct cursor in = record->body;
+    conversion->shift = cursor_u64(&in);
+    conversion->multiplier = cursor_u64(&in);
+    conversion->zero = cursor_u64(&in);
+    return !cursor_overran(&in) && conversion->shift < 64;
 }

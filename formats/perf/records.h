@@ -36,6 +36,14 @@ struct perf_task {
     bool was_running; /* not a real fork: perf found the thread in /proc */
 };
 
+/* perf's clock reads `zero + (ticks * multiplier >> shift)`. */
+struct perf_time_conversion {
+    uint64_t shift;
+    uint64_t multiplier;
+    uint64_t zero;
+};
+
+bool perf_read_time_conversion(const struct perf_record *record, struct perf_time_conversion *conversion);
 bool perf_read_mmap(const struct perf_record *record, struct perf_mmap *mmap);
 bool perf_read_comm(const struct perf_record *record, struct perf_comm *comm);
 bool perf_read_task(const struct perf_record *record, struct perf_task *task);

@@ -10,6 +10,7 @@ enum perf_record_type {
     RECORD_FORK = 7,
     RECORD_SAMPLE = 9,
     RECORD_MMAP2 = 10,
+    RECORD_TIME_CONV = 79,
     RECORD_COMPRESSED = 81,
     RECORD_COMPRESSED2 = 83,
 };

@@ -77,7 +77,9 @@ static bool attach_stacks(struct import *import)
         if (stack != NO_INDEX)
             samples_of_stack[stack]++;
     }
-    bool ok = raw_stacks_count(&import->raw, samples_of_stack); free(samples_of_stack); return ok;
+    bool ok = raw_stacks_count(&import->raw, samples_of_stack);
+    free(samples_of_stack);
+    return ok;
 }
 
 static uint32_t optional_string(struct profile *profile, const char *text)

@@ -58,8 +58,8 @@ static uint32_t locate_in_jit_code(struct locator *locator, struct jit_hit hit, 
     const struct jit_code *code = jit_set_code(&locator->recording->jit, hit);
     uint64_t offset = address - code->address;
     bool is_new;
-    uint32_t index = raw_stacks_location(locator->raw, LOCATION_JIT, hit.file,
-                                         pair_key(hit.code, (uint32_t)offset), &is_new);
+    uint32_t index = raw_stacks_location(locator->raw, hit.is_guess ? LOCATION_JIT_GUESS : LOCATION_JIT,
+                                         hit.file, pair_key(hit.code, (uint32_t)offset), &is_new);
     if (index != NO_INDEX && is_new)
         locator->raw->locations.items[index].rule = rule_of_jit_code(locator, code, offset);
     return index;

@@ -25,12 +25,12 @@ static bool is_anonymous(struct bytes path)
     return path.size == 0;
 }
 
-static bool is_dump_path(struct bytes path)
+static bool has_name_like(struct bytes path, const char *prefix, const char *suffix)
 {
     const uint8_t *slash = memrchr(path.data, '/', path.size);
     struct bytes name = slash ? bytes_from(path, (size_t)(slash - path.data) + 1) : path;
-    struct bytes suffix = bytes_of_string(".dump");
-    return bytes_start_with(name, "jit-") && bytes_equal(bytes_from(name, name.size - suffix.size), suffix);
+    return bytes_start_with(name, prefix) &&
+           bytes_equal(bytes_from(name, name.size - strlen(suffix)), bytes_of_string(suffix));
 }
 
 static void classify_user_module(const struct perf_mmap *mmap, struct module_identity *identity)
@@ -67,6 +67,7 @@ static bool identify_module(struct recording *recording, const struct perf_mmap 
         .device = mmap->device,
         .inode = mmap->inode,
         .inode_generation = mmap->inode_generation,
+        .is_injected = mapping->is_injected,
         .mapped_time = mapping->time,
         .mapped_offset = mmap->file_offset,
         .mapped_size = mmap->size,
@@ -97,7 +98,7 @@ bool survey_mapping(struct recording *recording, const struct perf_mmap *mmap, e
     struct change change = {.time = time, .pid = is_kernel ? KERNEL_PID : mmap->pid, .tid = mmap->tid};
     struct bytes path = mmap->path;
     strip_deleted_suffix(&path);
-    if (is_dump_path(path)) {
+    if (has_name_like(path, "jit-", ".dump")) {
         change.kind = CHANGE_DUMP;
         change.text = string_intern(recording->processes.strings, path);
         return vector_push(&recording->changes, change);
@@ -111,7 +112,8 @@ bool survey_mapping(struct recording *recording, const struct perf_mmap *mmap, e
         .end = mmap->size > UINT64_MAX - mmap->address ? UINT64_MAX : mmap->address + mmap->size,
         .file_offset = mmap->file_offset,
         .module = NO_INDEX,
-        .is_shared = mmap->is_shared,
+        .is_shared = mmap->is_shared && is_anonymous(path),
+        .is_injected = has_name_like(path, "jitted-", ".so"),
     };
     if ((is_kernel || !is_anonymous(path)) && !identify_module(recording, mmap, is_kernel, &change.mapping))
         return false;

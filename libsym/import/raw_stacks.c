@@ -30,14 +30,31 @@ uint32_t raw_stacks_add(struct raw_stacks *raw, uint32_t parent, uint32_t locati
     return ok ? index : NO_INDEX;
 }
 
-void raw_stacks_count(struct raw_stacks *raw, uint64_t *samples_of_stack)
+static bool count_guesses(struct raw_stacks *raw, const uint64_t *samples_of_stack)
 {
+    bool *has_guess = calloc((size_t)raw->stacks.count + 1, sizeof *has_guess);
+    for (uint32_t i = 0; has_guess && i < raw->stacks.count; i++) {
+        const struct raw_stack *stack = &raw->stacks.items[i];
+        has_guess[i] = raw->locations.items[stack->location].kind == LOCATION_JIT_GUESS ||
+                       (stack->parent != NO_INDEX && has_guess[stack->parent]);
+        raw->guessed_samples += has_guess[i] ? samples_of_stack[i] : 0;
+    }
+    bool ok = has_guess != NULL;
+    free(has_guess);
+    return ok;
+}
+
+bool raw_stacks_count(struct raw_stacks *raw, uint64_t *samples_of_stack)
+{
+    if (!count_guesses(raw, samples_of_stack))
+        return false;
     for (uint32_t i = raw->stacks.count; i-- > 0;) {
         const struct raw_stack *stack = &raw->stacks.items[i];
         raw->locations.items[stack->location].hits += samples_of_stack[i];
         if (stack->parent != NO_INDEX)
             samples_of_stack[stack->parent] += samples_of_stack[i];
     }
+    return true;
 }
 
 void raw_stacks_free(struct raw_stacks *raw)

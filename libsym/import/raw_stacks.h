@@ -8,6 +8,7 @@
 enum location_kind {
     LOCATION_MODULE, /* `owner` is a module, and `address` counts from its base */
     LOCATION_JIT, /* `owner` is a dump or map; `address` is a pair_key of its code and the offset in that */
+    LOCATION_JIT_GUESS, /* the same, where other code may have been at the time */
     LOCATION_ANONYMOUS, /* JIT code without a name; `owner` is the process */
     LOCATION_UNMAPPED,
     LOCATION_CUT, /* the root of a stack that was cut short; `owner` is an enum cut_reason */
@@ -43,6 +44,7 @@ struct raw_stacks {
     struct index_map location_index;
     struct index_map stack_index;
     struct arena rules;
+    uint64_t guessed_samples; /* with a LOCATION_JIT_GUESS; set by raw_stacks_count */
     uint64_t skipped_callers; /* call chains whose innermost function had no frame of its own */
 };
 
@@ -57,7 +59,8 @@ static inline uint32_t raw_stacks_intern(struct raw_stacks *raw, uint32_t parent
     return stack != NO_INDEX ? stack : raw_stacks_add(raw, parent, location);
 }
 
-/* Sets each location's hits from the number of samples of each stack, which it overwrites. */
-void raw_stacks_count(struct raw_stacks *raw, uint64_t *samples_of_stack);
+/* Sets each location's hits from the number of samples of each stack, which it overwrites. False when
+ * memory runs out. */
+bool raw_stacks_count(struct raw_stacks *raw, uint64_t *samples_of_stack);
 
 void raw_stacks_free(struct raw_stacks *raw);

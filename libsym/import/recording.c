@@ -16,14 +16,13 @@ static enum architecture architecture_named(const char *name)
     return ARCHITECTURE_OTHER;
 }
 
-static struct recording_clock clock_of(const struct perf_file *file)
+static void describe_clock(const struct perf_file *file, struct recording_clock *clock)
 {
     const struct perf_event *event = &file->events.items[0];
-    return (struct recording_clock){
-        .is_monotonic = event->has_clock_id && event->clock_id == CLOCK_MONOTONIC,
-        .knows_wall_clock = file->features.reference_wall_time != 0,
-        .wall_offset = time_difference(file->features.reference_wall_time, file->features.reference_time),
-    };
+    clock->is_monotonic = event->has_clock_id && event->clock_id == CLOCK_MONOTONIC;
+    clock->knows_wall_clock = file->features.reference_wall_time != 0;
+    clock->wall_offset = time_difference(file->features.reference_wall_time, file->features.reference_time);
+    clock->processor = file->features.processor;
 }
 
 /* Without a wall clock, the file is taken to have been written at its last sample. */
@@ -75,6 +74,9 @@ static void note_unmapped_samples(struct recording *recording)
 
 static int join_jit_files(struct recording *recording, struct error *err)
 {
+    const struct origin *origin = &recording->modules.origin;
+    recording->jit.clock.is_this_host = origin_is_this_host(origin);
+    recording->jit.clock.wall_start = origin->start_time + (uint64_t)origin->wall_offset;
     note_unmapped_samples(recording);
     if (jit_set_match(&recording->jit, err))
         return -1;
@@ -116,7 +118,7 @@ int recording_open(struct recording *recording, const input_list *inputs, const 
         recording_survey(recording, err))
         return error_in_file(err, recording->input->path);
     recording->architecture = architecture_named(recording->file.features.architecture);
-    recording->jit.clock = clock_of(&recording->file);
+    describe_clock(&recording->file, &recording->jit.clock);
     recording->jit.recording_path = recording->input->path;
     if (!recording_replay(recording) || !describe_modules(recording))
         return error_memory(err);

@@ -27,14 +27,16 @@ static bool apply_to_process(struct recording *recording, const struct change *c
         process->dump_time = change->time;
         return true;
     }
-    if (change->mapping.module == NO_INDEX) {
+    if (mapping_holds_jit_code(&change->mapping)) {
         process->maps_anonymous_code = true;
         process->has_anonymous_code = true;
-    } else {
-        const struct module *module = &recording->modules.modules.items[change->mapping.module];
+    }
+    if (change->mapping.module != NO_INDEX) {
+        struct module *module = &recording->modules.modules.items[change->mapping.module];
         process->is_python |= is_python_interpreter(module);
         if (!process->runtime)
             process->runtime = jit_runtime_of_module(module->name);
+        module->runtime = process->runtime;
         if (module->identity.kind == MODULE_VDSO && process->replaced != NO_INDEX &&
             process->loaded_time == 0)
             process->loaded_time = change->time;

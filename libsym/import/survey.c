@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "libsym/import/mappings.h"
+#include "libsym/jit/votes.h"
 
 enum {
     RECORDS_BETWEEN_PROGRESS = 4096,
@@ -89,6 +90,16 @@ static bool survey_task(struct survey *survey, const struct perf_record *record,
     return vector_push(&survey->recording->changes, change);
 }
 
+static void survey_time_conversion(struct survey *survey, const struct perf_record *record)
+{
+    struct perf_time_conversion conversion;
+    if (!perf_read_time_conversion(record, &conversion))
+        return;
+    struct tick_rates *ticks = &survey->recording->jit.clock.ticks;
+    ticks->recorded_length = (double)conversion.multiplier / (double)(UINT64_C(1) << conversion.shift);
+    ticks->recorded_zero = MAX(MIN((int64_t)conversion.zero, FARTHEST_OFFSET), -FARTHEST_OFFSET);
+}
+
 static uint64_t take_time(const struct survey *survey, struct perf_record *record)
 {
     struct perf_stamp stamp;
@@ -109,6 +120,9 @@ static bool survey_record(struct survey *survey, struct perf_record *record)
     case RECORD_FORK:
     case RECORD_EXIT:
         return survey_task(survey, record, take_time(survey, record));
+    case RECORD_TIME_CONV:
+        survey_time_conversion(survey, record);
+        return true;
     default:
         return true;
     }

@@ -99,6 +99,14 @@ static bool name_by_symbol(struct symbolicator *symbolicator, const struct symbo
     return true;
 }
 
+static void name_by_runtime(struct symbolicator *symbolicator, const struct jit_runtime *runtime,
+                            const struct jit_code *code, uint64_t offset, struct profile_frame *frame)
+{
+    struct profile_function function;
+    jit_describe(&symbolicator->profile->strings, runtime, code, offset, &function, frame);
+    frame->function = profile_intern_function(symbolicator->profile, &function);
+}
+
 static void name_in_module(struct symbolicator *symbolicator, const struct location *location,
                            struct profile_frame *frame)
 {
@@ -111,6 +119,11 @@ static void name_in_module(struct symbolicator *symbolicator, const struct locat
         .module = index_map_get(&symbolicator->module_rows, location->owner, 0),
         .category = module_is_kernel(module) ? CATEGORY_KERNEL : CATEGORY_NATIVE,
     };
+    if (symbol && module->identity.is_injected) {
+        struct jit_code code = {.size = symbol->size, .name = symbol->name};
+        name_by_runtime(symbolicator, module->runtime, &code, 0, frame);
+        return;
+    }
     frame->address = location->address;
     if (symbol)
         name_by_symbol(symbolicator, symbol, function, frame);
@@ -122,20 +135,31 @@ static void name_in_module(struct symbolicator *symbolicator, const struct locat
 static void name_jit_code(struct symbolicator *symbolicator, const struct location *location,
                           struct profile_frame *frame)
 {
-    struct jit_hit hit = {location->owner, (uint32_t)(location->address >> 32)};
-    struct profile_function function;
     const struct jit_set *jit = symbolicator->jit;
+    struct jit_hit hit = {.file = location->owner, .code = (uint32_t)(location->address >> 32)};
     const struct process *process = &jit->table->processes.items[jit->files.items[hit.file].process];
-    jit_describe(&symbolicator->profile->strings, process->runtime, jit_set_code(jit, hit),
-                 (uint32_t)location->address, &function, frame);
-    frame->function = profile_intern_function(symbolicator->profile, &function);
+    name_by_runtime(symbolicator, process->runtime, jit_set_code(jit, hit), (uint32_t)location->address,
+                    frame);
 }
 
-static uint32_t truncated_function(struct profile *profile)
+static uint32_t label_function(struct profile *profile, const char *text, enum category category)
 {
     struct profile_function function = {
-        .name = profile_string(profile, "[truncated]"), .module = NO_INDEX, .is_label = true};
+        .name = profile_string(profile, text), .module = NO_INDEX, .category = category, .is_label = true};
     return profile_intern_function(profile, &function);
+}
+
+static void name_outside_modules(struct symbolicator *symbolicator, const struct location *location,
+                                 struct profile_frame *frame)
+{
+    bool is_jit_code = location->kind == LOCATION_ANONYMOUS;
+    if (is_jit_code && jit_set_lost_names(symbolicator->jit, location->owner)) {
+        frame->function = label_function(symbolicator->profile, "[JIT name lost]", CATEGORY_JIT);
+        return;
+    }
+    frame->address = location->address;
+    frame->function = unnamed_function(symbolicator, NO_INDEX, location->address,
+                                       is_jit_code ? CATEGORY_JIT : CATEGORY_OTHER);
 }
 
 /* The frame's function is NO_INDEX when memory runs out. */
@@ -147,17 +171,15 @@ static struct profile_frame name_location(struct symbolicator *symbolicator, con
         name_in_module(symbolicator, location, &frame);
         break;
     case LOCATION_JIT:
+    case LOCATION_JIT_GUESS:
         name_jit_code(symbolicator, location, &frame);
         break;
     case LOCATION_ANONYMOUS:
     case LOCATION_UNMAPPED:
-        frame.address = location->address;
-        frame.function =
-            unnamed_function(symbolicator, NO_INDEX, location->address,
-                             location->kind == LOCATION_ANONYMOUS ? CATEGORY_JIT : CATEGORY_OTHER);
+        name_outside_modules(symbolicator, location, &frame);
         break;
     case LOCATION_CUT:
-        frame.function = truncated_function(symbolicator->profile);
+        frame.function = label_function(symbolicator->profile, "[truncated]", CATEGORY_OTHER);
         break;
     }
     return frame;
@@ -176,7 +198,7 @@ static bool add_frame_of(struct symbolicator *symbolicator, const struct locatio
         report->truncated_stacks += location->hits;
     } else if (function->category != CATEGORY_KERNEL) {
         report->frames += location->hits;
-        report->resolved_frames += function->is_unnamed ? 0 : location->hits;
+        report->resolved_frames += function->is_unnamed || function->is_label ? 0 : location->hits;
     }
     if (symbolicator->options->is_script_only && !function->is_script && !function->is_label)
         return vector_push(&symbolicator->location_frames, NO_INDEX);

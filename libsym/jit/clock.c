@@ -5,6 +5,7 @@
 
 #include <sys/param.h>
 
+#include "libsym/jit/ticks.h"
 #include "libsym/jit/votes.h"
 
 #define MILLISECOND INT64_C(1000000)
@@ -89,13 +90,10 @@ static void estimate(const struct problem *problem, struct jit_clock *clock)
     }
 }
 
-bool jit_clock_solve(const struct jit_file *dump, const struct clock_evidence *evidence,
-                     struct jit_clock *clock)
+static bool solve_offset(const struct jit_file *dump, const struct clock_evidence *evidence,
+                         struct jit_clock *clock)
 {
     struct problem problem = {.dump = dump, .evidence = evidence};
-    *clock = (struct jit_clock){.basis = "no sign of another clock"};
-    if (dump->timeline.spans.count == 0)
-        return true;
     bound_by_anchors(&problem);
     if (!count_clock_votes(dump, evidence, problem.allowed, &problem.votes))
         return false;
@@ -104,10 +102,52 @@ bool jit_clock_solve(const struct jit_file *dump, const struct clock_evidence *e
     return true;
 }
 
+/* Solves for what is left to add once the ticks are nanoseconds, on a copy of the dump's times. */
+static bool solve_offset_of_ticks(const struct jit_file *dump, const struct clock_evidence *evidence,
+                                  struct jit_clock *clock)
+{
+    struct jit_file scaled = *dump;
+    struct span *spans = calloc(dump->timeline.spans.count, sizeof *spans);
+    if (!spans)
+        return false;
+    scaled.timeline.spans.items =
+        memcpy(spans, dump->timeline.spans.items, dump->timeline.spans.count * sizeof *spans);
+    jit_clock_apply(clock, &scaled.timeline);
+    scaled.first_time = jit_clock_convert(clock, dump->first_time);
+    scaled.last_time = jit_clock_convert(clock, dump->last_time);
+    struct jit_clock rest = {.basis = clock->tick_basis};
+    bool ok = solve_offset(&scaled, evidence, &rest);
+    clock->offset += rest.offset;
+    clock->basis = rest.basis;
+    clock->doubt = MAX(clock->doubt, rest.doubt);
+    free(spans);
+    return ok;
+}
+
+bool jit_clock_solve(const struct jit_file *dump, const struct clock_evidence *evidence,
+                     struct jit_clock *clock)
+{
+    *clock = (struct jit_clock){.basis = "no sign of another clock"};
+    if (dump->timeline.spans.count == 0)
+        return true;
+    if (dump->header.flags & JITDUMP_FLAG_TICKS)
+        choose_tick_length(dump, evidence, clock);
+    return clock->tick_length > 0 ? solve_offset_of_ticks(dump, evidence, clock)
+                                  : solve_offset(dump, evidence, clock);
+}
+
 uint64_t jit_clock_convert(const struct jit_clock *clock, uint64_t time)
 {
+    if (clock->tick_length > 0)
+        time = (uint64_t)MIN((long double)time * clock->tick_length, (long double)FARTHEST_OFFSET);
     uint64_t converted;
     if (__builtin_add_overflow(time, clock->offset, &converted))
         return clock->offset < 0 ? 0 : UINT64_MAX;
     return converted;
+}
+
+void jit_clock_apply(const struct jit_clock *clock, struct timeline *timeline)
+{
+    for (uint32_t i = 0; i < timeline->spans.count; i++)
+        timeline->spans.items[i].time = jit_clock_convert(clock, timeline->spans.items[i].time);
 }

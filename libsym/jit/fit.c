@@ -3,9 +3,6 @@
 
 #include "libsym/jit/votes.h"
 
-/* File times are coarse, and the wall clock may be adjusted during a recording. */
-#define DATE_SLACK INT64_C(2000000000)
-
 enum {
     MOST_ENTRIES_CHECKED = 512,
 };
@@ -40,11 +37,13 @@ struct fit jit_fit(const struct jit_set *set, const struct jit_file *file, uint3
     const struct process *process = &set->table->processes.items[index];
     struct fit fit = {0};
     uint32_t stride = file->codes.count / MOST_ENTRIES_CHECKED + 1;
-    for (uint32_t i = 0; i < file->codes.count; i += fit.inside ? stride : 1) {
+    /* A map with the right pid may start with any number of an earlier process's lines. */
+    bool has_its_pid = file->pid == process->facts.pid || file->pid == jit_inner_pid(set, index);
+    for (uint32_t i = 0; i < file->codes.count; i += has_its_pid && !fit.inside ? 1 : stride) {
         struct moment end = moment_at(NO_TIME);
         const struct mapping *mapping =
             processes_find_mapping(set->table, index, file->codes.items[i].address, &end);
-        fit.inside += mapping && mapping->module == NO_INDEX;
+        fit.inside += mapping && mapping_holds_jit_code(mapping);
         fit.outside += !mapping;
     }
     fit.refusal = refuse_by_date(set, file, &process->facts);

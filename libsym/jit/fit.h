@@ -3,6 +3,9 @@
 
 #include "libsym/jit/jit_set.h"
 
+/* File times are coarse, and the wall clock may be adjusted during a recording. */
+#define DATE_SLACK INT64_C(2000000000)
+
 struct fit {
     uint32_t inside;     /* entries in the process's anonymous code */
     uint32_t outside;    /* entries where it had no code at all */

@@ -62,6 +62,8 @@ static bool add_record(struct jit_file *file, struct dump_state *state, const st
     }
     if (record->type == JITDUMP_UNWIND)
         state->unwind_frame = record->unwind.frame;
+    if (record->type == JITDUMP_CLOSE)
+        file->last_time = MAX(file->last_time, record->time);
     if (record->type != JITDUMP_LOAD && record->type != JITDUMP_MOVE)
         return true;
     file->first_time = file->timeline.spans.count ? MIN(file->first_time, record->time) : record->time;
@@ -71,6 +73,11 @@ static bool add_record(struct jit_file *file, struct dump_state *state, const st
 
 static int read_dump(struct jit_file *file, enum jit_layout layout, struct error *err)
 {
+    if (file->file.bytes.size < JITDUMP_HEADER_SIZE &&
+        (file->file.bytes.size == 0 || jitdump_is_dump(file->file.bytes))) {
+        file->contents.cut_bytes = file->file.bytes.size;
+        return 0;
+    }
     struct jitdump_reader reader;
     if (jitdump_reader_open(&reader, file->file.bytes, layout, &file->arena, err)) {
         jitdump_reader_free(&reader);
@@ -90,6 +97,16 @@ static int read_dump(struct jit_file *file, enum jit_layout layout, struct error
     return ok ? 0 : error_memory(err);
 }
 
+/* The start of one name can be the whole of another. */
+static bool mark_as_cut(struct jit_file *file, struct bytes *name)
+{
+    const char *marked =
+        arena_format(&file->arena, "%.*s...", (int)MIN(name->size, INT32_MAX / 2), name->data);
+    if (marked)
+        *name = bytes_of_string(marked);
+    return marked != NULL;
+}
+
 static int read_map(struct jit_file *file, struct error *err)
 {
     struct perfmap_reader reader;
@@ -97,7 +114,8 @@ static int read_map(struct jit_file *file, struct error *err)
     perfmap_reader_open(&reader, file->file.bytes);
     while (perfmap_reader_next(&reader, &entry)) {
         struct jit_code code = {.address = entry.address, .size = entry.size, .name = entry.name};
-        if (!add_code(file, &code, 0))
+        file->is_unterminated = entry.is_unterminated;
+        if ((entry.is_unterminated && !mark_as_cut(file, &code.name)) || !add_code(file, &code, 0))
             return error_memory(err);
     }
     file->skipped_lines = reader.skipped_lines;
@@ -131,6 +149,13 @@ int jit_file_read(struct jit_file *file, enum jit_layout layout, struct error *e
         return error_memory(err);
     file->reuses_addresses = has_overlaps(&file->timeline);
     return 0;
+}
+
+bool jit_file_has_losses(const struct jit_file *file)
+{
+    const struct jitdump_contents *contents = &file->contents;
+    return file->kind == JIT_DUMP &&
+           (file->file.bytes.size == 0 || contents->cut_bytes || contents->gaps > contents->fork_gaps);
 }
 
 int32_t jit_pid_from_path(const char *path, enum jit_kind kind)

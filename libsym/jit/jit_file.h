@@ -47,10 +47,14 @@ struct jit_file {
     /* A map's. */
     uint64_t skipped_lines;
     uint64_t first_skipped_line;
+    bool is_unterminated;
 };
 
 /* Reads `file->file`, given `path` and `kind` too. Free the file whether or not this succeeds. */
 int jit_file_read(struct jit_file *file, enum jit_layout layout, struct error *err);
+
+/* Some of its records are gone for good. */
+bool jit_file_has_losses(const struct jit_file *file);
 
 /* The PID of jit-PID.dump or perf-PID.map, in any folder; 0 for any other name. */
 int32_t jit_pid_from_path(const char *path, enum jit_kind kind);

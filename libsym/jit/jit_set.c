@@ -1,15 +1,13 @@
 /* Holds the files of a set, gathers the evidence on their clocks, and reports on them. */
 #include "libsym/jit/jit_set.h"
 
-#include <inttypes.h>
-
+#include "libsym/jit/jit_report.h"
+#include "libsym/jit/ticks.h"
 #include "libsym/jit/votes.h"
 
 #define YEAR_2001_IN_MICROSECONDS UINT64_C(1000000000000000)
 #define YEAR_2096_IN_MICROSECONDS UINT64_C(4000000000000000)
 #define HOUR INT64_C(3600000000000)
-/* An estimate that is vaguer than this may give reused addresses the wrong name often enough to matter. */
-#define TOLERABLE_DOUBT UINT64_C(100000000)
 
 int jit_set_add_named(struct jit_set *set, const struct input *input, struct error *err)
 {
@@ -43,7 +41,7 @@ bool jit_set_observe(struct jit_set *set, uint32_t process, uint64_t time, uint6
     /* V8 also logs code that is part of its binary, long after that first ran. */
     struct moment moment = moment_at(time);
     const struct mapping *mapping = processes_find_mapping(set->table, process, address, &moment);
-    if (mapping && mapping->module != NO_INDEX)
+    if (mapping && !mapping_holds_jit_code(mapping))
         return true;
     return vector_push(&set->processes.items[process].evidence.sightings, (struct sighting){time, address});
 }
@@ -57,60 +55,28 @@ static const struct clock_evidence *complete_evidence(struct jit_set *set, const
     evidence->process_start = process->facts.start_time;
     evidence->process_end = process->facts.end_time == NO_TIME ? 0 : process->facts.end_time;
     evidence->process_samples = process->samples;
+    evidence->ticks = set->clock.ticks;
+    if (dump->header.flags & JITDUMP_FLAG_TICKS)
+        evidence->ticks.nominal_length = nominal_tick_length(set->clock.processor, set->clock.is_this_host);
     int64_t header_time = (int64_t)jit_header_wall_time(dump) - set->clock.wall_offset;
     if (set->clock.knows_wall_clock && jit_header_wall_time(dump) && header_time > 0)
         evidence->header_time = (uint64_t)header_time;
     return evidence;
 }
 
+/* An offset that is given still leaves the length of a tick to be worked out. */
 static bool align_dump(struct jit_set *set, struct jit_file *dump)
 {
-    if (set->options->has_clock_offset)
-        dump->clock = (struct jit_clock){.offset = set->options->clock_offset, .basis = "--clock-offset"};
-    else if (!jit_clock_solve(dump, complete_evidence(set, dump), &dump->clock))
+    struct jit_clock *clock = &dump->clock;
+    if (!jit_clock_solve(dump, complete_evidence(set, dump), clock))
         return false;
-    for (uint32_t i = 0; i < dump->timeline.spans.count; i++) {
-        struct span *span = &dump->timeline.spans.items[i];
-        span->time = jit_clock_convert(&dump->clock, span->time);
+    if (set->options->has_clock_offset) {
+        clock->offset = set->options->clock_offset;
+        clock->basis = "--clock-offset";
+        clock->doubt = 0;
     }
+    jit_clock_apply(clock, &dump->timeline);
     return true;
-}
-
-static void report_dump(struct report *report, const struct jit_file *dump)
-{
-    const struct jitdump_contents *contents = &dump->contents;
-    if (contents->layouts & JIT_LAYOUT_WIDE_TID)
-        report_note(report, "%s: read in the %s layout", dump->path, jit_layout_name(contents->layouts));
-    if (dump->clock.offset)
-        report_note(report, "%s: on another clock than the samples; moved by %+.6f s, going by %s",
-                    dump->path, (double)dump->clock.offset / 1e9, dump->clock.basis);
-    if (dump->reuses_addresses && dump->clock.doubt > TOLERABLE_DOUBT)
-        report_warn(report, WARNING_JIT_CLOCK_UNCERTAIN,
-                    "%s reuses addresses, and the evidence does not fix its clock to within 0.1 s",
-                    dump->path);
-    if (contents->cut_bytes)
-        report_warn(report, WARNING_JITDUMP_TRUNCATED,
-                    "%s ends within a record, after %" PRIu64 " functions, so its newest are lost",
-                    dump->path, contents->counts[JITDUMP_LOAD]);
-}
-
-static void report_file(struct jit_set *set, const struct jit_file *file)
-{
-    struct report_jit_file entry = {
-        .path = file->path,
-        .is_dump = file->kind == JIT_DUMP,
-        .pid = set->table->processes.items[file->process].facts.pid,
-        .layout = file->contents.layouts,
-        .loads = file->kind == JIT_DUMP ? file->contents.counts[JITDUMP_LOAD] : file->codes.count,
-        .clock_offset = file->clock.offset,
-        .clock_basis = file->clock.basis,
-    };
-    report_add_jit_file(set->report, entry);
-    if (file->kind == JIT_DUMP)
-        report_dump(set->report, file);
-    if (file->skipped_lines)
-        report_warn(set->report, WARNING_MAP_DAMAGED, "%s: lines skipped: %" PRIu64 ", from line %" PRIu64,
-                    file->path, file->skipped_lines, file->first_skipped_line);
 }
 
 int jit_set_align(struct jit_set *set, struct error *err)
@@ -121,7 +87,7 @@ int jit_set_align(struct jit_set *set, struct error *err)
             continue;
         if (file->kind == JIT_DUMP && !align_dump(set, file))
             return error_memory(err);
-        report_file(set, file);
+        jit_report_file(set->report, file, set->table->processes.items[file->process].facts.pid);
     }
     return 0;
 }

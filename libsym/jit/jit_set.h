@@ -17,6 +17,10 @@ struct recording_clock {
     bool is_monotonic;
     bool knows_wall_clock;
     int64_t wall_offset; /* added to its times, gives nanoseconds since 1970 */
+    uint64_t wall_start; /* of the recording, as near as is known */
+    struct tick_rates ticks;
+    const char *processor; /* or NULL */
+    bool is_this_host;
 };
 
 /* Set the first five fields in a zeroed set. The process table is indexed. */
@@ -33,6 +37,7 @@ struct jit_set {
 struct jit_hit {
     uint32_t file;
     uint32_t code;
+    bool is_guess; /* other code may have been there at the time */
 };
 
 int jit_set_add_named(struct jit_set *set, const struct input *input, struct error *err);
@@ -49,6 +54,9 @@ int jit_set_align(struct jit_set *set, struct error *err);
 /* Finds the code at `address`. `mapping` is what the process had there, or NULL. */
 bool jit_set_find(const struct jit_set *set, uint32_t process, uint64_t address,
                   const struct mapping *mapping, struct moment *moment, struct jit_hit *hit);
+
+/* Anonymous code of the process that has no name had one, in a record that was lost. */
+bool jit_set_lost_names(const struct jit_set *set, uint32_t process);
 
 static inline const struct jit_code *jit_set_code(const struct jit_set *set, struct jit_hit hit)
 {

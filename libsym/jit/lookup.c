@@ -13,18 +13,50 @@ struct question {
     const struct mapping *mapping;
 };
 
+struct rivalry {
+    const struct jit_file *file;
+    const struct span *chosen;
+};
+
+static bool is_no_rival(void *context, const struct span *other)
+{
+    const struct rivalry *rivalry = context;
+    const struct jit_code *codes = rivalry->file->codes.items;
+    return other->time != rivalry->chosen->time || other->value == NO_INDEX ||
+           bytes_equal(codes[other->value].name, codes[rivalry->chosen->value].name);
+}
+
 static bool take(const struct question *question, const struct jit_file *file, const struct span *span,
                  struct jit_hit *hit)
 {
     if (!span || span->value == NO_INDEX)
         return false;
-    *hit = (struct jit_hit){(uint32_t)(file - question->set->files.items), span->value};
+    struct rivalry rivalry = {file, span};
+    *hit = (struct jit_hit){
+        .file = (uint32_t)(file - question->set->files.items),
+        .code = span->value,
+        .is_guess = file->reuses_addresses &&
+                    !timeline_visit(&file->timeline, question->address, is_no_rival, &rivalry),
+    };
     return true;
 }
 
 static bool is_file_backed(const struct question *question)
 {
-    return question->mapping && question->mapping->module != NO_INDEX;
+    return question->mapping && !mapping_holds_jit_code(question->mapping);
+}
+
+/* After the end of a cut dump, a runtime that reuses addresses may have done so again. */
+static bool is_past_cut(const struct jit_file *dump, struct moment *moment)
+{
+    if (!dump->reuses_addresses || !dump->contents.cut_bytes)
+        return false;
+    uint64_t end = vector_last(&dump->timeline.spans)->time;
+    if (moment->time < end)
+        moment->until = MIN(moment->until, end);
+    else
+        moment->from = MAX(moment->from, end);
+    return moment->time >= end;
 }
 
 /* Within a mapped file, only a load that came after the mapping can be trusted to describe it. */
@@ -35,23 +67,33 @@ static bool find_in_own_files(const struct question *question, uint32_t process,
     const struct span *span = dump ? timeline_find(&dump->timeline, question->address, moment) : NULL;
     if (is_file_backed(question))
         return span && span->time >= question->mapping->time && take(question, dump, span, hit);
-    if (take(question, dump, span, hit))
+    if (take(question, dump, span, hit)) {
+        hit->is_guess |= is_past_cut(dump, moment);
         return true;
+    }
     const struct jit_file *map = jit_set_file_of(question->set, process, JIT_MAP);
     return map && take(question, map, timeline_find(&map->timeline, question->address, moment), hit);
 }
 
-/* Memory that was mapped after the fork is the child's own, whatever the parent has at that address. */
-static bool find_inherited(const struct question *question, uint32_t process, struct jit_hit *hit)
+/* Memory that was mapped after the fork is the child's own, whatever the parent has at that address.
+ * Memory that they share goes on changing for both. */
+static bool find_inherited(const struct question *question, uint32_t process, struct moment *moment,
+                           struct jit_hit *hit)
 {
-    const struct process_table *table = question->set->table;
-    for (const struct process *child = &table->processes.items[process]; child->forked_from != NO_INDEX;
-         child = &table->processes.items[child->forked_from]) {
+    const struct jit_set *set = question->set;
+    bool is_shared = question->mapping && question->mapping->is_shared;
+    for (const struct process *child = &set->table->processes.items[process]; child->forked_from != NO_INDEX;
+         child = &set->table->processes.items[child->forked_from]) {
         struct moment fork = moment_at(child->facts.start_time);
-        if (question->mapping && !processes_find_mapping(table, child->forked_from, question->address, &fork))
+        if (question->mapping &&
+            !processes_find_mapping(set->table, child->forked_from, question->address, &fork))
             return false;
-        if (find_in_own_files(question, child->forked_from, &fork, hit))
-            return true;
+        if (!find_in_own_files(question, child->forked_from, is_shared ? moment : &fork, hit))
+            continue;
+        /* A map does not say what the parent added after the fork, where the child may have added its own. */
+        hit->is_guess |= !is_shared && set->files.items[hit->file].kind == JIT_MAP &&
+                         !jit_set_file_of(set, process, JIT_MAP);
+        return true;
     }
     return false;
 }
@@ -81,6 +123,18 @@ bool jit_set_find(const struct jit_set *set, uint32_t process, uint64_t address,
                   const struct mapping *mapping, struct moment *moment, struct jit_hit *hit)
 {
     struct question question = {set, address, mapping};
-    return find_in_own_files(&question, process, moment, hit) || find_inherited(&question, process, hit) ||
+    return find_in_own_files(&question, process, moment, hit) ||
+           find_inherited(&question, process, moment, hit) ||
            find_loaded_later(&question, process, moment, hit);
+}
+
+/* CPython logs all the code that it generates, so there even a dump that looks whole must have been cut. */
+bool jit_set_lost_names(const struct jit_set *set, uint32_t process)
+{
+    for (; process != NO_INDEX; process = set->table->processes.items[process].forked_from) {
+        const struct jit_file *dump = jit_set_file_of(set, process, JIT_DUMP);
+        if (dump)
+            return jit_file_has_losses(dump) || dump->is_python;
+    }
+    return false;
 }

@@ -1,7 +1,16 @@
 /* Gives processes their dumps and maps. A pid proposes a pair, and jit_fit must then agree. */
 
+#include "formats/base/sort.h"
 #include "libsym/jit/fit.h"
+#include "libsym/jit/jit_report.h"
 #include "libsym/jit/search.h"
+#include "libsym/jit/votes.h"
+
+enum {
+    SCORE_SAMPLED = 1,
+    SCORE_ANNOUNCED_DUMP = 2,
+    SCORE_ENTRY_INSIDE = 4,
+};
 
 struct matcher {
     struct jit_set *set;
@@ -55,12 +64,14 @@ static void index_processes(struct matcher *matcher)
 static uint64_t score_of(const struct matcher *matcher, struct fit fit, uint32_t index)
 {
     const struct process *process = process_at(matcher, index);
-    return (uint64_t)fit.inside << 2 | (process->dump_path != EMPTY_STRING) << 1 | (process->samples > 0);
+    return (uint64_t)fit.inside * SCORE_ENTRY_INSIDE +
+           (process->dump_path != EMPTY_STRING ? SCORE_ANNOUNCED_DUMP : 0) +
+           (process->samples ? SCORE_SAMPLED : 0);
 }
 
 /* An exec truncates a dump, so it is one process's, but appends to a map, so that may serve several.
  * Returns why the file was refused, if some process with its pid had no such file. */
-static const char *match_by_pid(struct matcher *matcher, struct jit_file *file)
+static const char *match_by_pid(struct matcher *matcher, struct jit_file *file, bool needs_proof)
 {
     const char *refusal = NULL;
     uint32_t best = NO_INDEX;
@@ -81,28 +92,46 @@ static const char *match_by_pid(struct matcher *matcher, struct jit_file *file)
             best_score = score_of(matcher, fit, process);
         }
     }
-    if (file->process == NO_INDEX && best != NO_INDEX && !(refusal && best_score < 2))
+    bool has_proof = best_score >= SCORE_ANNOUNCED_DUMP;
+    if (file->process == NO_INDEX && best != NO_INDEX && (has_proof || (!needs_proof && !refusal)))
         bind_file(matcher, file, best);
     return refusal;
 }
 
+static bool descends_from(const struct matcher *matcher, uint32_t process, uint32_t ancestor)
+{
+    while (process != NO_INDEX && process != ancestor)
+        process = process_at(matcher, process)->forked_from;
+    return process == ancestor;
+}
+
 /* For a file whose pid is unknown or means nothing here. Address randomisation makes a fit good evidence,
- * but forked children share their parent's addresses, so it must be the only one. */
+ * but forked children share their parent's addresses. So of the processes that fit best, only the first can
+ * have the file, and only if the others are its descendants. */
 static void match_by_address(struct matcher *matcher, struct jit_file *file)
 {
-    uint32_t only = NO_INDEX;
+    uint32_t best = NO_INDEX;
+    uint32_t best_inside = 0;
+    bool has_rival = false;
     for (uint32_t process = 0; process < matcher->set->processes.count; process++) {
-        if (!process_at(matcher, process)->maps_anonymous_code || !lacks(matcher, process, file->kind))
+        if (!process_at(matcher, process)->has_anonymous_code)
             continue;
         struct fit fit = jit_fit(matcher->set, file, process);
-        if (fit.refusal || fit.inside <= fit.outside)
+        if (fit.refusal || fit.inside <= fit.outside || fit.inside < best_inside)
             continue;
-        if (only != NO_INDEX)
-            return;
-        only = process;
+        if (fit.inside == best_inside) {
+            has_rival |= !descends_from(matcher, process, best);
+            continue;
+        }
+        best = process;
+        best_inside = fit.inside;
+        has_rival = false;
     }
-    if (only != NO_INDEX)
-        bind_file(matcher, file, only);
+    if (best == NO_INDEX || has_rival || !lacks(matcher, best, file->kind))
+        return;
+    bind_file(matcher, file, best);
+    report_note(matcher->set->report, "%s: taken to be pid %d's, going by its addresses", file->path,
+                process_at(matcher, best)->facts.pid);
 }
 
 static void remember_inode(struct matcher *matcher, const struct stat *status)
@@ -112,7 +141,8 @@ static void remember_inode(struct matcher *matcher, const struct stat *status)
 }
 
 /* NULL if the file is not there, cannot be read, or was met before under any name. */
-static struct jit_file *load_new_file(struct matcher *matcher, const char *path, enum jit_kind kind)
+static struct jit_file *load_new_file(struct matcher *matcher, const char *path, enum jit_kind kind,
+                                      bool is_expected)
 {
     struct jit_set *set = matcher->set;
     struct stat status;
@@ -126,12 +156,14 @@ static struct jit_file *load_new_file(struct matcher *matcher, const char *path,
     report_add_found_file(set->report, &status);
     struct jit_file file = {.path = report_format(set->report, "%s", path), .kind = kind};
     struct error err;
-    if (file_map(path, &file.file, &err) || jit_file_read(&file, set->options->layout, &err))
-        report_warn(set->report, WARNING_JIT_FILE_UNREADABLE, "%s: %s", path, err.message);
-    else if (vector_push(&set->files, file))
+    if (file_map(path, &file.file, &err) || jit_file_read(&file, set->options->layout, &err)) {
+        if (is_expected)
+            report_warn(set->report, WARNING_JIT_FILE_UNREADABLE, "%s: %s", path, err.message);
+    } else if (vector_push(&set->files, file)) {
         return vector_last(&set->files);
-    else
+    } else {
         matcher->out_of_memory = true;
+    }
     jit_file_free(&file);
     return NULL;
 }
@@ -141,12 +173,19 @@ struct refused {
     const char *reason;
 };
 
+static void warn_of_stale(struct matcher *matcher, struct refused refused, int32_t pid)
+{
+    report_warn(matcher->set->report, WARNING_JIT_FILE_STALE,
+                "%s is from another process than this run's pid %d, and is not used: %s", refused.path, pid,
+                refused.reason);
+}
+
 static void try_path(struct matcher *matcher, const char *path, enum jit_kind kind, struct refused *refused)
 {
-    struct jit_file *file = load_new_file(matcher, path, kind);
+    struct jit_file *file = load_new_file(matcher, path, kind, true);
     if (!file)
         return;
-    const char *reason = match_by_pid(matcher, file);
+    const char *reason = match_by_pid(matcher, file, false);
     if (file->process != NO_INDEX)
         return;
     *refused = (struct refused){file->path, reason ? reason : "it holds another pid"};
@@ -166,10 +205,45 @@ static void search_for_process(struct matcher *matcher, uint32_t index, enum jit
              at != NO_INDEX && lacks(matcher, index, kind); at = matcher->search.candidates.items[at].next)
             try_path(matcher, matcher->search.candidates.items[at].path, kind, &refused);
     }
+    /* A container that still runs shows its files there. */
+    if (kind == JIT_DUMP && set->clock.is_this_host && pids[0] != pids[1] && lacks(matcher, index, kind))
+        try_path(matcher,
+                 report_format(set->report, "/proc/%d/root%s", pids[1],
+                               string_text(set->table->strings, process->dump_path)),
+                 kind, &refused);
     if (refused.path && lacks(matcher, index, kind))
-        report_warn(set->report, WARNING_JIT_FILE_STALE,
-                    "%s is from another process than this run's pid %d, and is not used: %s", refused.path,
-                    process->facts.pid, refused.reason);
+        warn_of_stale(matcher, refused, process->facts.pid);
+}
+
+static void match_unproven_or_warn(struct matcher *matcher, struct jit_file *file)
+{
+    struct report *report = matcher->set->report;
+    const char *reason = match_by_pid(matcher, file, false);
+    if (file->process != NO_INDEX)
+        return;
+    if (file->file.bytes.size < JITDUMP_HEADER_SIZE && file->codes.count == 0)
+        jit_report_file(report, file, file->pid);
+    else if (reason)
+        warn_of_stale(matcher, (struct refused){file->path, reason}, file->pid);
+    else
+        report_warn(report, WARNING_JIT_FILE_UNMATCHED,
+                    "%s cannot be matched to a process of the recording, and is not used", file->path);
+}
+
+/* In order of pid, so that of a container's files the parent's comes first. Files of no pid go last. */
+static void match_rest_by_address(struct matcher *matcher, uint32_t first_file)
+{
+    struct jit_set *set = matcher->set;
+    VECTOR(uint64_t) order = {0};
+    for (uint32_t i = first_file; i < set->files.count; i++) {
+        if (set->files.items[i].process == NO_INDEX)
+            matcher->out_of_memory |=
+                !vector_push(&order, pair_key((uint32_t)set->files.items[i].pid - 1, i));
+    }
+    matcher->out_of_memory |= !vector_sort_by_key(&order);
+    for (uint32_t i = 0; i < order.count; i++)
+        match_by_address(matcher, &set->files.items[(uint32_t)order.items[i]]);
+    vector_free(&order);
 }
 
 static void match_named_files(struct matcher *matcher)
@@ -177,29 +251,41 @@ static void match_named_files(struct matcher *matcher)
     struct jit_set *set = matcher->set;
     for (uint32_t i = 0; i < set->files.count; i++) {
         remember_inode(matcher, &set->files.items[i].file.status);
-        match_by_pid(matcher, &set->files.items[i]);
+        match_by_pid(matcher, &set->files.items[i], true);
     }
+    match_rest_by_address(matcher, 0);
     for (uint32_t i = 0; i < set->files.count; i++) {
-        struct jit_file *file = &set->files.items[i];
-        if (file->process == NO_INDEX)
-            match_by_address(matcher, file);
-        if (file->process != NO_INDEX)
-            continue;
-        const char *reason = match_by_pid(matcher, file);
-        if (reason)
-            report_warn(set->report, WARNING_JIT_FILE_STALE,
-                        "%s is from another process than this run's pid %d, and is not used: %s", file->path,
-                        file->pid, reason);
-        else
-            report_warn(set->report, WARNING_JIT_FILE_UNMATCHED,
-                        "%s fits no process of the recording, and is not used", file->path);
+        if (set->files.items[i].process == NO_INDEX)
+            match_unproven_or_warn(matcher, &set->files.items[i]);
     }
+}
+
+/* /tmp may hold years of maps, so only those of the recording's time are read. */
+static bool may_be_of_this_run(const struct matcher *matcher, const struct jit_candidate *candidate)
+{
+    struct stat status;
+    return !candidate->is_in_tmp ||
+           (stat(candidate->path, &status) == 0 &&
+            time_difference(matcher->set->clock.wall_start, nanoseconds_of(status.st_mtim)) < DATE_SLACK);
+}
+
+/* Nothing in a recording gives the pid that a process in a container put in its map's name. */
+static void search_container_maps(struct matcher *matcher)
+{
+    uint32_t first_file = matcher->set->files.count;
+    for (uint32_t i = 0; i < matcher->search.candidates.count; i++) {
+        const struct jit_candidate *candidate = &matcher->search.candidates.items[i];
+        if (candidate->kind == JIT_MAP && may_be_of_this_run(matcher, candidate))
+            load_new_file(matcher, candidate->path, JIT_MAP, false);
+    }
+    match_rest_by_address(matcher, first_file);
 }
 
 static void find_other_files(struct matcher *matcher)
 {
     struct jit_set *set = matcher->set;
     matcher->out_of_memory |= !jit_search_list(&matcher->search, set->recording_path, &set->options->folders);
+    bool is_any_map_missing = false;
     for (uint32_t i = 0; i < set->processes.count; i++) {
         const struct process *process = process_at(matcher, i);
         if (!process->has_anonymous_code && process->dump_path == EMPTY_STRING &&
@@ -207,7 +293,11 @@ static void find_other_files(struct matcher *matcher)
             continue;
         search_for_process(matcher, i, JIT_DUMP);
         search_for_process(matcher, i, JIT_MAP);
+        is_any_map_missing |= process->maps_anonymous_code && process->dump_path == EMPTY_STRING &&
+                              lacks(matcher, i, JIT_DUMP) && lacks(matcher, i, JIT_MAP);
     }
+    if (is_any_map_missing)
+        search_container_maps(matcher);
 }
 
 int jit_set_match(struct jit_set *set, struct error *err)

@@ -5,6 +5,8 @@
 
 #include "formats/base/text.h"
 
+#define TMP "/tmp/"
+
 uint32_t jit_search_first(const struct jit_search *search, enum jit_kind kind, int32_t pid)
 {
     return index_map_get(&search->first_by_pid, (uint32_t)pid, kind);
@@ -16,7 +18,7 @@ static bool add_candidate(struct jit_search *search, const char *prefix, const c
     if (pid == 0)
         return true;
     struct jit_candidate candidate = {arena_format(&search->arena, "%s%s", prefix, name), kind, pid,
-                                      jit_search_first(search, kind, pid)};
+                                      strcmp(prefix, TMP) == 0, jit_search_first(search, kind, pid)};
     return candidate.path &&
            index_map_put(&search->first_by_pid, (uint32_t)pid, kind, search->candidates.count) &&
            vector_push(&search->candidates, candidate);
@@ -41,7 +43,7 @@ static bool list_folder(struct jit_search *search, const char *prefix)
 /* Each candidate goes to the front of its chain, so the folders are listed last to first. */
 bool jit_search_list(struct jit_search *search, const char *recording_path, const text_list *folders)
 {
-    bool ok = list_folder(search, "/tmp/");
+    bool ok = list_folder(search, TMP);
     for (uint32_t i = folders->count; ok && i-- > 0;) {
         const char *folder = folders->items[i];
         ok = list_folder(

@@ -9,6 +9,7 @@ struct jit_candidate {
     const char *path;
     enum jit_kind kind;
     int32_t pid;
+    bool is_in_tmp;
     uint32_t next; /* with the same kind and pid, in a later folder; or NO_INDEX */
 };
 

@@ -20,10 +20,17 @@ static uint32_t rank_of(const struct elf_symbol *symbol, size_t length)
            (0xff - underscores) << 16 | (uint32_t)MIN(length, 0xffff);
 }
 
+/* A JIT's name, in a file from `perf inject`, may hold an @ too, as in a path. */
+static size_t length_without_version(const char *name)
+{
+    size_t length = strcspn(name, "@ :");
+    return name[length] == '@' ? length : strlen(name);
+}
+
 static bool collect(void *context, const struct elf_symbol *found)
 {
     struct collector *collector = context;
-    size_t length = strcspn(found->name, "@");
+    size_t length = length_without_version(found->name);
     struct symbol symbol = {
         .address = found->address - collector->binary->elf.base_address,
         .size = found->size,

@@ -26,6 +26,7 @@ struct module_identity {
     uint64_t inode;
     uint64_t inode_generation;
     bool is_deleted;
+    bool is_injected; /* made by `perf inject --jit` */
     /* Its first mapping. */
     uint64_t mapped_time;
     uint64_t mapped_offset;
@@ -37,7 +38,8 @@ struct module {
     const char *path;
     const char *name;
 
-    bool has_late_build_id; /* perf read the id from the path when it finished */
+    bool has_late_build_id;            /* perf read the id from the path when it finished */
+    const struct jit_runtime *runtime; /* of an injected one, or NULL */
     bool was_sought;
     struct binary binary; /* its ELF file is closed if none was found */
     enum warning_code problem;

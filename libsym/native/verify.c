@@ -111,12 +111,17 @@ struct verdict verify_binary(const struct module *module, const struct candidate
 {
     const struct module_identity *recorded = &module->identity;
     struct history history = history_of(recorded, candidate, origin);
+    /* Such a file is made after the recording, and gets the inode that it has then. */
+    if (recorded->is_injected && recorded->build_id.size == 0)
+        return !history.is_same_disk || recorded->inode == candidate->status.st_ino
+                   ? trusted
+                   : changed("was made anew after this recording");
     if (recorded->build_id.size == 0)
         return verify_without_id(recorded, candidate, &history);
     if (!build_id_matches(&recorded->build_id, &candidate->elf->build_id))
         return (struct verdict){.reason = "has another build id than the recorded one, so it is not used",
                                 .warning = WARNING_BUILD_ID_MISMATCH};
-    if (module->has_late_build_id && changed_while_recording(&history))
+    if (module->has_late_build_id && !recorded->is_injected && changed_while_recording(&history))
         return changed("was rebuilt during the recording, after it was mapped");
     return trusted;
 }

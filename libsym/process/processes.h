@@ -14,7 +14,13 @@ struct mapping {
     uint64_t file_offset;
     uint32_t module; /* NO_INDEX for anonymous memory, where JIT code lives */
     bool is_shared;
+    bool is_injected; /* one JIT function, which `perf inject --jit` made into a file */
 };
+
+static inline bool mapping_holds_jit_code(const struct mapping *mapping)
+{
+    return mapping->module == NO_INDEX || mapping->is_injected;
+}
 
 struct address_space {
     VECTOR(struct mapping) mappings;
