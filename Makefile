@@ -30,6 +30,7 @@ objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIBRARY := $(BUILD)/lib/libsym.a
 LIBRARY_OBJECTS := $(call objects_of,$(sort $(shell find libsym formats -name '*.c')))
 CLI_OBJECTS := $(call objects_of,$(wildcard cmd/cli/*.c))
+INFO_OBJECTS := $(call objects_of,$(wildcard cmd/info/*.c))
 TOOLS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
 TEST_OBJECTS := $(call objects_of,$(sort $(wildcard tests/support/*.c tests/unit/*.c tests/cli/*.c)))
 TEST_RUNNER := $(BUILD)/tests/run
@@ -67,10 +68,11 @@ $(LIBRARY): $(LIBRARY_OBJECTS)
 	rm -f $@
 	$(AR) qcs $@ $^
 
+$(BUILD)/bin/jdinfo: $(INFO_OBJECTS)
 $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(CLI_OBJECTS) $(LIBRARY)
 	$(call say,LINK,$@)
 	mkdir -p $(@D)
-	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(LIBRARIES) -o $@
 
 demo: $(BUILD)/bin/jd2ff
 	echo '$< $(DEMO)/python.jit.dump $(DEMO)/perf.data'

@@ -1,0 +1,21 @@
+/* What jdinfo knows of its inputs, as the JSON of docs/report.md. The text form is drawn from the same tree,
+ * so the two cannot disagree. Every string in it is printable. */
+#pragma once
+
+#include <cJSON.h>
+
+#include "cmd/cli/run.h"
+#include "libsym/import/recording.h"
+
+/* Reads every input that can be read. The caller deletes the tree. NULL on failure. */
+cJSON *facts_gather(struct run *run, struct error *err);
+
+/* These fill an empty object. */
+void facts_of_recording(cJSON *entry, struct recording *recording);
+void facts_of_jit_file(cJSON *entry, const struct jit_file *file, struct report *report);
+
+/* Adds how one of the recording's dumps or maps lines up with it. */
+void facts_of_match(cJSON *entry, const struct jit_file *file, const struct recording *recording);
+
+/* Long lists are cut unless `is_whole`. */
+void facts_write_text(const cJSON *facts, bool is_whole, struct sink *out);

@@ -1,0 +1,256 @@
+/* Takes each input through the library, and joins what is learnt to the run's report. */
+#include "cmd/cli/summary.h"
+#include "cmd/info/facts.h"
+#include "formats/base/json.h"
+#include "libsym/import/import.h"
+#include "libsym/jit/jit_report.h"
+
+struct input_state {
+    bool is_done;    /* described, or given up on */
+    bool is_claimed; /* some recording uses this dump or map */
+};
+
+struct gatherer {
+    struct run *run;
+    struct input_state *states; /* beside the run's inputs */
+    cJSON *recordings;
+    cJSON *jit_files;
+    cJSON *current; /* the recording that is being converted */
+};
+
+static struct input_state *state_of(const struct gatherer *gatherer, const struct jit_file *file)
+{
+    const input_list *inputs = &gatherer->run->inputs;
+    for (uint32_t i = 0; file->is_named && i < inputs->count; i++) {
+        if (inputs->items[i].path == file->path)
+            return &gatherer->states[i];
+    }
+    return NULL;
+}
+
+static bool is_reported(const struct report *report, const struct jit_file *file)
+{
+    for (uint32_t i = 0; i < report->jit_files.count; i++) {
+        if (strcmp(report->jit_files.items[i].path, file->path) == 0)
+            return true;
+    }
+    return false;
+}
+
+static cJSON *add_jit_file(struct gatherer *gatherer, const struct jit_file *file)
+{
+    struct report *report = &gatherer->run->report;
+    if (file->process == NO_INDEX && !is_reported(report, file))
+        jit_report_file(report, file, file->pid);
+    cJSON *entry = json_append_object(gatherer->jit_files);
+    facts_of_jit_file(entry, file, report);
+    struct input_state *state = state_of(gatherer, file);
+    if (state)
+        state->is_done = true;
+    return entry;
+}
+
+/* Reads a dump or a map with no recording. A bad one is so found before it can fail a recording. */
+static int read_alone(struct gatherer *gatherer, uint32_t index, bool describes, struct error *err)
+{
+    const struct input *input = &gatherer->run->inputs.items[index];
+    if (input->kind == INPUT_RECORDING || gatherer->states[index].is_done)
+        return 0;
+    struct jit_file file = {
+        .path = input->path,
+        .kind = input->kind == INPUT_JITDUMP ? JIT_DUMP : JIT_MAP,
+        .is_named = true,
+        .file = input->file,
+    };
+    int status = jit_file_read(&file, gatherer->run->settings.options.jit.layout, err);
+    if (status == 0 && describes)
+        add_jit_file(gatherer, &file);
+    jit_file_free(&file);
+    if (status == 0)
+        return 0;
+    gatherer->states[index].is_done = true;
+    error_in_file(err, input->path);
+    return run_skip_input(gatherer->run, err);
+}
+
+static bool describe_recording(struct recording *recording, void *context)
+{
+    struct gatherer *gatherer = context;
+    gatherer->current = json_append_object(gatherer->recordings);
+    facts_of_recording(gatherer->current, recording);
+    for (uint32_t i = 0; i < recording->jit.files.count; i++) {
+        const struct jit_file *file = &recording->jit.files.items[i];
+        facts_of_match(add_jit_file(gatherer, file), file, recording);
+    }
+    if (recording->samples.count == 0)
+        report_warn(recording->report, WARNING_NO_SAMPLES, "%s holds no samples", recording->input->path);
+    return recording->samples.count > 0;
+}
+
+static bool claim_files(struct recording *recording, void *context)
+{
+    for (uint32_t i = 0; i < recording->jit.files.count; i++) {
+        const struct jit_file *file = &recording->jit.files.items[i];
+        struct input_state *state = state_of(context, file);
+        if (state)
+            state->is_claimed = file->process != NO_INDEX;
+    }
+    return false;
+}
+
+/* Opens one recording with the dumps and maps that are still to be described. */
+static int import_one(struct gatherer *gatherer, uint32_t index, bool only_claimed, struct report *report,
+                      recording_visitor *visit, struct error *err)
+{
+    const struct run *run = gatherer->run;
+    input_list inputs = {0};
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < run->inputs.count; i++) {
+        const struct input_state *state = &gatherer->states[i];
+        bool is_jit_file = run->inputs.items[i].kind != INPUT_RECORDING;
+        if (i == index || (is_jit_file && !state->is_done && (state->is_claimed || !only_claimed)))
+            ok = vector_push(&inputs, run->inputs.items[i]);
+    }
+    struct profile profile = {0};
+    int status = ok ? import_visiting(&inputs, &run->settings.options, &profile, report, visit, gatherer, err)
+                    : error_memory(err);
+    profile_free(&profile);
+    vector_free(&inputs);
+    return status;
+}
+
+/* Whether a later recording might be the owner of a dump or a map that is on hand. */
+static bool has_rival(const struct gatherer *gatherer, uint32_t index)
+{
+    const input_list *inputs = &gatherer->run->inputs;
+    bool has_later_recording = false;
+    bool has_jit_file = false;
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        if (inputs->items[i].kind == INPUT_RECORDING)
+            has_later_recording |= i > index;
+        else
+            has_jit_file |= !gatherer->states[i].is_done;
+    }
+    return has_later_recording && has_jit_file;
+}
+
+/* A conversion counts from zero, and the report gives the sum over the recordings. */
+static int convert_and_count(struct gatherer *gatherer, uint32_t index, bool only_claimed, struct error *err)
+{
+    struct report *report = &gatherer->run->report;
+    struct {
+        const char *key;
+        uint64_t *figure;
+        uint64_t before;
+    } sums[] = {
+        {"samples", &report->samples, report->samples},
+        {"truncated_stacks", &report->truncated_stacks, report->truncated_stacks},
+        {"frames", &report->frames, report->frames},
+        {"resolved_frames", &report->resolved_frames, report->resolved_frames},
+    };
+    for (size_t i = 0; i < COUNT_OF(sums); i++)
+        *sums[i].figure = 0;
+    int status = import_one(gatherer, index, only_claimed, report, describe_recording, err);
+    cJSON *conversion = status ? NULL : cJSON_AddObjectToObject(gatherer->current, "conversion");
+    for (size_t i = 0; i < COUNT_OF(sums); i++) {
+        if (conversion)
+            json_add_count(conversion, sums[i].key, *sums[i].figure);
+        *sums[i].figure = sums[i].before + (status ? 0 : *sums[i].figure);
+    }
+    return status;
+}
+
+static int read_recording(struct gatherer *gatherer, uint32_t index, struct error *err)
+{
+    bool only_claimed = has_rival(gatherer, index);
+    int status = 0;
+    if (only_claimed) {
+        /* A trial, so that another recording's dump is no cause for a warning here. */
+        struct report unheard = {0};
+        status = import_one(gatherer, index, false, &unheard, claim_files, err);
+        report_free(&unheard);
+    }
+    if (status || convert_and_count(gatherer, index, only_claimed, err))
+        return run_skip_input(gatherer->run, err);
+    return 0;
+}
+
+static int read_inputs(struct gatherer *gatherer, struct error *err)
+{
+    const input_list *inputs = &gatherer->run->inputs;
+    bool has_recording = false;
+    for (uint32_t i = 0; i < inputs->count; i++)
+        has_recording |= inputs->items[i].kind == INPUT_RECORDING;
+    for (uint32_t i = 0; has_recording && i < inputs->count; i++) {
+        if (read_alone(gatherer, i, false, err))
+            return -1;
+    }
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        if (inputs->items[i].kind == INPUT_RECORDING && read_recording(gatherer, i, err))
+            return -1;
+    }
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        if (read_alone(gatherer, i, true, err))
+            return -1;
+    }
+    return 0;
+}
+
+static cJSON *find_same_path(const cJSON *list, const cJSON *entry)
+{
+    for (cJSON *other = list ? list->child : NULL; other; other = other->next) {
+        if (cJSON_Compare(cJSON_GetObjectItem(other, "path"), cJSON_GetObjectItem(entry, "path"), true))
+            return other;
+    }
+    return NULL;
+}
+
+/* Puts each file's further facts after the fields that the report has for it. */
+static void join_jit_files(cJSON *root, const cJSON *described)
+{
+    cJSON *reported = cJSON_DetachItemFromObject(root, "jit");
+    cJSON *joined = cJSON_AddArrayToObject(root, "jit");
+    for (const cJSON *facts = described->child; joined && facts; facts = facts->next) {
+        cJSON *entry = cJSON_DetachItemViaPointer(reported, find_same_path(reported, facts));
+        if (!entry)
+            entry = cJSON_CreateObject();
+        cJSON_AddItemToArray(joined, entry);
+        for (const cJSON *field = facts->child; entry && field; field = field->next) {
+            if (!cJSON_HasObjectItem(entry, field->string))
+                cJSON_AddItemToObject(entry, field->string, cJSON_Duplicate(field, true));
+        }
+    }
+    cJSON_Delete(reported);
+}
+
+static cJSON *join_report(struct gatherer *gatherer)
+{
+    struct run *run = gatherer->run;
+    cJSON *root = summary_json(&run->report);
+    join_jit_files(root, gatherer->jit_files);
+    if (cJSON_AddItemToObject(root, "recordings", gatherer->recordings))
+        gatherer->recordings = NULL;
+    cJSON *errors = cJSON_AddArrayToObject(root, "errors");
+    for (uint32_t i = 0; i < run->input_errors.count; i++)
+        json_add_text(json_append_object(errors), "message", run->input_errors.items[i]);
+    return root;
+}
+
+cJSON *facts_gather(struct run *run, struct error *err)
+{
+    struct gatherer gatherer = {
+        .run = run,
+        .states = calloc(run->inputs.count, sizeof *gatherer.states),
+        .recordings = cJSON_CreateArray(),
+        .jit_files = cJSON_CreateArray(),
+    };
+    bool is_ready = gatherer.states && gatherer.recordings && gatherer.jit_files;
+    int status = is_ready ? read_inputs(&gatherer, err) : error_memory(err);
+    cJSON *root = is_ready && status == 0 ? join_report(&gatherer) : NULL;
+    if (status == 0 && !root)
+        error_memory(err);
+    cJSON_Delete(gatherer.recordings);
+    cJSON_Delete(gatherer.jit_files);
+    free(gatherer.states);
+    return root;
+}

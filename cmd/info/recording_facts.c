@@ -1,0 +1,166 @@
+/* The facts of a recording: its origin, events, processes and modules. */
+#include <time.h>
+
+#include "cmd/info/facts.h"
+#include "formats/base/json.h"
+#include "formats/base/sort.h"
+#include "formats/base/text.h"
+#include "libsym/import/command_line.h"
+#include "libsym/jit/votes.h"
+
+static void add_if_known(cJSON *entry, const char *key, const char *text)
+{
+    if (text && *text)
+        json_add_text(entry, key, text);
+}
+
+static void add_seconds(cJSON *entry, const char *key, uint64_t time, uint64_t zero)
+{
+    cJSON_AddNumberToObject(entry, key, (double)time_difference(time, zero) / 1e9);
+}
+
+static const char *clock_name(const struct perf_event *event, struct report *report)
+{
+    static const char *const names[] = {
+        [CLOCK_REALTIME] = "realtime",
+        [CLOCK_MONOTONIC] = "monotonic",
+        [CLOCK_MONOTONIC_RAW] = "monotonic_raw",
+        [CLOCK_BOOTTIME] = "boottime",
+        [CLOCK_TAI] = "tai",
+    };
+    if (!event->has_clock_id)
+        return "perf";
+    if ((uint32_t)event->clock_id < COUNT_OF(names) && names[event->clock_id])
+        return names[event->clock_id];
+    return report_format(report, "clock %d", event->clock_id);
+}
+
+static const char *stack_kind(const struct perf_event *event)
+{
+    if (event->sample_fields & SAMPLE_USER_STACK)
+        return "dwarf";
+    if ((event->sample_fields & SAMPLE_BRANCH_STACK) && (event->branch_fields & BRANCH_CALL_STACK))
+        return "lbr";
+    return event->sample_fields & SAMPLE_CALL_CHAIN ? "fp" : "none";
+}
+
+static void add_events(cJSON *list, const struct recording *recording)
+{
+    for (uint32_t i = 0; i < recording->file.events.count; i++) {
+        const struct perf_event *event = &recording->file.events.items[i];
+        cJSON *entry = json_append_object(list);
+        add_if_known(entry, "name", event->name);
+        json_add_count(entry, "samples", recording->event_samples.items[i]);
+        json_add_count(entry, event->has_frequency ? "frequency" : "period", event->period_or_frequency);
+        cJSON_AddStringToObject(entry, "stacks", stack_kind(event));
+        if (event->sample_fields & SAMPLE_USER_STACK)
+            json_add_count(entry, "stack_copy_bytes", event->user_stack_size);
+    }
+}
+
+/* The first sample, as for --time; without one, the first process to start. */
+static uint64_t time_zero(const struct recording *recording)
+{
+    if (recording->samples.count)
+        return recording->samples.items[0].time;
+    for (uint32_t i = 0; i < recording->processes.processes.count; i++) {
+        if (recording->processes.processes.items[i].facts.start_time)
+            return recording->processes.processes.items[i].facts.start_time;
+    }
+    return 0;
+}
+
+static void add_process(cJSON *entry, const struct recording *recording, uint32_t index, uint32_t threads)
+{
+    const struct process_table *table = &recording->processes;
+    const struct process *process = &table->processes.items[index];
+    cJSON_AddNumberToObject(entry, "pid", process->facts.pid);
+    json_add_text(entry, "name", string_text(table->strings, process->facts.name));
+    json_add_count(entry, "threads", threads);
+    json_add_count(entry, "samples", process->samples);
+    if (process->facts.start_time)
+        add_seconds(entry, "start_s", process->facts.start_time, time_zero(recording));
+    if (process->facts.end_time != NO_TIME)
+        add_seconds(entry, "end_s", process->facts.end_time, time_zero(recording));
+    if (process->forked_from != NO_INDEX) {
+        cJSON_AddStringToObject(entry, "started", "fork");
+        cJSON_AddNumberToObject(entry, "parent_pid", table->processes.items[process->forked_from].facts.pid);
+    } else {
+        cJSON_AddStringToObject(entry, "started", process->facts.start_time ? "exec" : "earlier");
+    }
+    for (enum jit_kind kind = 0; kind < JIT_KIND_COUNT; kind++) {
+        const struct jit_file *file = jit_set_file_of(&recording->jit, index, kind);
+        if (file)
+            json_add_text(entry, kind == JIT_DUMP ? "jitdump" : "map", file->path);
+    }
+}
+
+/* The busiest first. */
+static bool add_processes(cJSON *list, const struct recording *recording)
+{
+    const struct process_table *table = &recording->processes;
+    struct row {
+        uint64_t key;
+        uint32_t process;
+        uint32_t threads;
+    } *rows = calloc((size_t)table->processes.count + 1, sizeof *rows);
+    if (!rows)
+        return false;
+    for (uint32_t i = 0; i < table->processes.count; i++)
+        rows[i] = (struct row){UINT64_MAX - table->processes.items[i].samples, i, 0};
+    for (uint32_t i = 0; i < table->threads.count; i++)
+        rows[table->threads.items[i].process].threads++;
+    bool ok = sort_by_key(rows, table->processes.count, sizeof *rows);
+    for (uint32_t i = 0; ok && i < table->processes.count; i++)
+        add_process(json_append_object(list), recording, rows[i].process, rows[i].threads);
+    free(rows);
+    return ok;
+}
+
+static const char *module_status(struct recording *recording, uint32_t index)
+{
+    struct module_table *table = &recording->modules;
+    const struct module *module = &table->modules.items[index];
+    if (module->identity.kind == MODULE_SPECIAL ||
+        (module_is_kernel(module) && !recording->has_kernel_samples))
+        return "unneeded";
+    if (module_is_kernel(module))
+        return modules_symbols(table, index) ? "found" : "missing";
+    if (modules_binary(table, index))
+        return module->problem_text ? "unverified" : "found";
+    return module->problem == WARNING_BINARY_MISSING ? "missing" : "different";
+}
+
+static void add_modules(cJSON *list, struct recording *recording)
+{
+    for (uint32_t i = 0; i < recording->modules.modules.count; i++) {
+        const struct module *module = &recording->modules.modules.items[i];
+        cJSON *entry = json_append_object(list);
+        json_add_text(entry, "path", module->path);
+        if (module->identity.build_id.size)
+            add_if_known(entry, "build_id",
+                         text_hex(&recording->report->arena, build_id_bytes(&module->identity.build_id)));
+        cJSON_AddStringToObject(entry, "status", module_status(recording, i));
+        add_if_known(entry, "problem", module->problem_text);
+    }
+}
+
+void facts_of_recording(cJSON *entry, struct recording *recording)
+{
+    const struct perf_features *features = &recording->file.features;
+    struct report *report = recording->report;
+    json_add_text(entry, "path", recording->input->path);
+    json_add_count(entry, "bytes", recording->input->file.bytes.size);
+    add_if_known(entry, "host", features->host_name);
+    add_if_known(entry, "kernel", features->kernel_release);
+    add_if_known(entry, "architecture", features->architecture);
+    add_if_known(entry, "processor", features->processor);
+    add_if_known(entry, "perf_version", features->perf_version);
+    add_if_known(entry, "command", record_command(features, report));
+    cJSON_AddStringToObject(entry, "clock", clock_name(&recording->file.events.items[0], report));
+    if (recording->samples.count)
+        add_seconds(entry, "duration_s", vector_last(&recording->samples)->time, time_zero(recording));
+    add_events(cJSON_AddArrayToObject(entry, "events"), recording);
+    report->out_of_memory |= !add_processes(cJSON_AddArrayToObject(entry, "processes"), recording);
+    add_modules(cJSON_AddArrayToObject(entry, "modules"), recording);
+}

@@ -1,0 +1,316 @@
+/* Lays the facts out for a person. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "cmd/info/facts.h"
+#include "formats/base/text.h"
+
+enum {
+    MOST_ROWS = 10,
+    MOST_FOUND_FILES = 4,
+    WIDEST_BUILD_ID = 40,
+};
+
+struct page {
+    struct sink *out;
+    bool is_whole;
+};
+
+static const cJSON *first_in(const cJSON *object, const char *key)
+{
+    const cJSON *list = cJSON_GetObjectItem(object, key);
+    return list ? list->child : NULL;
+}
+
+static bool has(const cJSON *object, const char *key)
+{
+    return cJSON_HasObjectItem(object, key);
+}
+
+/* Empty if it is not there. */
+static const char *text_at(const cJSON *object, const char *key)
+{
+    const cJSON *field = cJSON_GetObjectItem(object, key);
+    return field && field->valuestring ? field->valuestring : "";
+}
+
+static bool is(const cJSON *object, const char *key, const char *value)
+{
+    return strcmp(text_at(object, key), value) == 0;
+}
+
+/* Exact counts are held as digits. 0 if it is not there. */
+static uint64_t count_at(const cJSON *object, const char *key)
+{
+    return strtoull(text_at(object, key), NULL, 10);
+}
+
+static double number_at(const cJSON *object, const char *key)
+{
+    const cJSON *field = cJSON_GetObjectItem(object, key);
+    return cJSON_IsNumber(field) ? field->valuedouble : strtod(text_at(object, key), NULL);
+}
+
+static void write_label(struct page *page, const char *label)
+{
+    sink_format(page->out, "  %-13s ", label);
+}
+
+static void write_field(struct page *page, const char *label, const cJSON *object, const char *key)
+{
+    if (!has(object, key))
+        return;
+    write_label(page, label);
+    sink_format(page->out, "%s\n", text_at(object, key));
+}
+
+static void write_title(struct page *page, const cJSON *file, const char *kind)
+{
+    uint64_t bytes = count_at(file, "bytes");
+    sink_format(page->out, "%s%s: %s, ", sink_size(page->out) ? "\n" : "", text_at(file, "path"), kind);
+    if (bytes >= 1000000)
+        sink_format(page->out, "%.1f MB\n", (double)bytes / 1e6);
+    else
+        sink_format(page->out, "%" PRIu64 " %s\n", bytes, plural(bytes, "byte", "bytes"));
+}
+
+/* Counts a row, and says whether it is still shown. */
+static bool admits(const struct page *page, unsigned *rows, unsigned most)
+{
+    return ++*rows <= most || page->is_whole;
+}
+
+static void write_rest(struct page *page, unsigned rows, unsigned most, const char *indent, const char *what)
+{
+    if (rows > most && !page->is_whole)
+        sink_format(page->out, "%sand %u more%s, which -v shows\n", indent, rows - most, what);
+}
+
+static void write_event(struct page *page, const cJSON *event)
+{
+    uint64_t samples = count_at(event, "samples");
+    write_label(page, "event");
+    sink_format(page->out, "%s: %" PRIu64 " %s, ", text_at(event, "name"), samples,
+                plural(samples, "sample", "samples"));
+    if (has(event, "frequency"))
+        sink_format(page->out, "%s Hz, ", text_at(event, "frequency"));
+    else
+        sink_format(page->out, "period %s, ", text_at(event, "period"));
+    if (is(event, "stacks", "dwarf"))
+        sink_format(page->out, "DWARF stacks from copies of %s bytes\n", text_at(event, "stack_copy_bytes"));
+    else if (is(event, "stacks", "none"))
+        sink_text(page->out, "no stacks\n");
+    else
+        sink_text(page->out, is(event, "stacks", "lbr") ? "LBR stacks\n" : "frame-pointer stacks\n");
+}
+
+static void write_time(struct page *page, const cJSON *process, const char *key)
+{
+    double seconds = number_at(process, key);
+    if (has(process, key))
+        sink_format(page->out, " %8.3f", fabs(seconds) < 0.0005 ? 0 : seconds); /* never -0.000 */
+    else
+        sink_format(page->out, " %8s", "-");
+}
+
+static void write_process(struct page *page, const cJSON *process)
+{
+    sink_format(page->out, "  %8.0f  %-15s %7s %8s", number_at(process, "pid"), text_at(process, "name"),
+                text_at(process, "threads"), text_at(process, "samples"));
+    write_time(page, process, "start_s");
+    write_time(page, process, "end_s");
+    if (has(process, "parent_pid"))
+        sink_format(page->out, "  fork of %.0f", number_at(process, "parent_pid"));
+    else
+        sink_format(page->out, "  %s", text_at(process, "started"));
+    if (has(process, "jitdump"))
+        sink_format(page->out, ", with %s", text_at(process, "jitdump"));
+    if (has(process, "map"))
+        sink_format(page->out, "%s %s", has(process, "jitdump") ? " and" : ", with", text_at(process, "map"));
+    sink_character(page->out, '\n');
+}
+
+static void write_processes(struct page *page, const cJSON *recording)
+{
+    if (first_in(recording, "processes"))
+        sink_format(page->out, "\n  %8s  %-15s %7s %8s %8s %8s  %s\n", "pid", "process", "threads", "samples",
+                    "from (s)", "to (s)", "started");
+    unsigned rows = 0;
+    for (const cJSON *process = first_in(recording, "processes"); process; process = process->next) {
+        if (admits(page, &rows, MOST_ROWS))
+            write_process(page, process);
+    }
+    write_rest(page, rows, MOST_ROWS, "  ", "");
+}
+
+/* Those that need attention come first, so that a cut list shows them. */
+static void write_modules(struct page *page, const cJSON *recording)
+{
+    static const char *const statuses[] = {"different", "missing", "unverified", "found", "unneeded"};
+    sink_format(page->out, "\n  %-10s  %-*s  %s\n", "file here", WIDEST_BUILD_ID, "recorded build id",
+                "module");
+    unsigned rows = 0;
+    for (size_t i = 0; i < COUNT_OF(statuses); i++) {
+        for (const cJSON *module = first_in(recording, "modules"); module; module = module->next) {
+            if (is(module, "status", statuses[i]) && admits(page, &rows, MOST_ROWS))
+                sink_format(page->out, "  %-10s  %-*s  %s\n", statuses[i], WIDEST_BUILD_ID,
+                            has(module, "build_id") ? text_at(module, "build_id") : "-",
+                            text_at(module, "path"));
+        }
+    }
+    write_rest(page, rows, MOST_ROWS, "  ", "");
+}
+
+static void write_recording(struct page *page, const cJSON *recording)
+{
+    write_title(page, recording, "perf recording");
+    write_field(page, "host", recording, "host");
+    write_field(page, "kernel", recording, "kernel");
+    write_field(page, "architecture", recording, "architecture");
+    write_field(page, "processor", recording, "processor");
+    write_field(page, "perf version", recording, "perf_version");
+    write_field(page, "command", recording, "command");
+    write_label(page, "clock");
+    sink_format(page->out, "%s\n",
+                is(recording, "clock", "perf") ? "perf's own (no -k)" : text_at(recording, "clock"));
+    if (has(recording, "duration_s")) {
+        write_label(page, "duration");
+        sink_format(page->out, "%.3f s\n", number_at(recording, "duration_s"));
+    }
+    for (const cJSON *event = first_in(recording, "events"); event; event = event->next)
+        write_event(page, event);
+    const cJSON *conversion = cJSON_GetObjectItem(recording, "conversion");
+    if (count_at(conversion, "samples")) {
+        write_label(page, "frames");
+        sink_format(page->out, "%s of %s in user space have names; stacks cut short: %s\n",
+                    text_at(conversion, "resolved_frames"), text_at(conversion, "frames"),
+                    text_at(conversion, "truncated_stacks"));
+    }
+    write_processes(page, recording);
+    write_modules(page, recording);
+}
+
+static void write_dump_clock(struct page *page, const cJSON *dump)
+{
+    write_label(page, "clock");
+    if (is(dump, "apparent_clock", "none")) {
+        sink_text(page->out, "no times\n");
+        return;
+    }
+    uint64_t first = count_at(dump, "first_time");
+    uint64_t last = count_at(dump, "last_time");
+    bool is_ticks = is(dump, "apparent_clock", "ticks");
+    if (is_ticks)
+        sink_text(page->out, "processor ticks, by the header's flag\n");
+    else
+        sink_format(page->out, "looks like %s\n", text_at(dump, "apparent_clock"));
+    write_label(page, "time span");
+    if (is_ticks)
+        sink_format(page->out, "%" PRIu64 " ticks, from %" PRIu64 "\n", last - first, first);
+    else
+        sink_format(page->out, "%.6f s, from %.6f\n", (double)(last - first) / 1e9, (double)first / 1e9);
+}
+
+/* The counters of an object that are not 0, by their own names. */
+static void write_counters(struct page *page, const char *label, const cJSON *file, const char *key)
+{
+    const char *separator = "";
+    write_label(page, label);
+    for (const cJSON *counter = first_in(file, key); counter; counter = counter->next) {
+        if (!counter->valuestring || strcmp(counter->valuestring, "0") == 0)
+            continue;
+        sink_text(page->out, separator);
+        for (const char *at = counter->string; *at; at++)
+            sink_character(page->out, (char)(*at == '_' ? ' ' : *at));
+        sink_format(page->out, ": %s", counter->valuestring);
+        separator = ", ";
+    }
+    sink_text(page->out, *separator ? "\n" : "none\n");
+}
+
+static void write_dump(struct page *page, const cJSON *dump)
+{
+    if (count_at(dump, "bytes") == 0) {
+        write_label(page, "damage");
+        sink_text(page->out, "the file is empty\n");
+        return;
+    }
+    write_field(page, "byte order", dump, "byte_order");
+    if (count_at(dump, "loads"))
+        write_field(page, "layout", dump, "layout");
+    write_dump_clock(page, dump);
+    write_counters(page, "records", dump, "record_counts");
+    write_label(page, "addresses");
+    sink_text(page->out, cJSON_IsTrue(cJSON_GetObjectItem(dump, "reuses_addresses"))
+                             ? "reused, so time decides the name\n"
+                             : "never reused\n");
+    write_counters(page, "damage", dump, "damage");
+}
+
+static void write_map(struct page *page, const cJSON *map)
+{
+    write_field(page, "entries", map, "loads");
+    write_label(page, "skipped lines");
+    sink_format(page->out, "%s%s%s\n", text_at(map, "skipped_lines"),
+                has(map, "first_skipped_line") ? ", from line " : "", text_at(map, "first_skipped_line"));
+    if (cJSON_IsTrue(cJSON_GetObjectItem(map, "unterminated"))) {
+        write_label(page, "last line");
+        sink_text(page->out, "has no end\n");
+    }
+    write_field(page, "overlaps", map, "overlaps");
+}
+
+static void write_match(struct page *page, const cJSON *file)
+{
+    if (has(file, "refusal")) {
+        write_label(page, "refused");
+        sink_format(page->out, "for %s: %s\n", text_at(file, "recording"), text_at(file, "refusal"));
+        return;
+    }
+    write_label(page, "belongs to");
+    sink_format(page->out, "%s, pid %.0f in %s", text_at(file, "process"), number_at(file, "pid"),
+                text_at(file, "recording"));
+    if (number_at(file, "own_pid") != 0 && number_at(file, "own_pid") != number_at(file, "pid"))
+        sink_format(page->out, ", which knew itself as %.0f", number_at(file, "own_pid"));
+    sink_character(page->out, '\n');
+    if (has(file, "tick_ns")) {
+        write_label(page, "tick rate");
+        sink_format(page->out, "%.1f MHz (basis: %s)\n", 1e3 / number_at(file, "tick_ns"),
+                    text_at(file, "tick_basis"));
+    }
+    if (has(file, "clock_basis")) {
+        write_label(page, "clock offset");
+        sink_format(page->out, "%+.6f s (basis: %s)\n", number_at(file, "clock_offset_ns") / 1e9,
+                    text_at(file, "clock_basis"));
+    }
+}
+
+static void write_jit_file(struct page *page, const cJSON *file)
+{
+    bool is_dump = is(file, "kind", "jitdump");
+    write_title(page, file, is_dump ? "jitdump" : "perf map");
+    write_label(page, "pid");
+    if (number_at(file, "own_pid") != 0)
+        sink_format(page->out, "%.0f\n", number_at(file, "own_pid"));
+    else
+        sink_text(page->out, "not known\n");
+    if (is_dump)
+        write_dump(page, file);
+    else
+        write_map(page, file);
+    if (has(file, "recording"))
+        write_match(page, file);
+}
+
+void facts_write_text(const cJSON *facts, bool is_whole, struct sink *out)
+{
+    struct page page = {out, is_whole};
+    for (const cJSON *recording = first_in(facts, "recordings"); recording; recording = recording->next)
+        write_recording(&page, recording);
+    unsigned found = 0;
+    for (const cJSON *file = first_in(facts, "jit"); file; file = file->next) {
+        if (cJSON_IsTrue(cJSON_GetObjectItem(file, "named")) || admits(&page, &found, MOST_FOUND_FILES))
+            write_jit_file(&page, file);
+    }
+    write_rest(&page, found, MOST_FOUND_FILES, "\n", " of the dumps and maps that were found");
+}

@@ -1,0 +1,97 @@
+/* jdinfo: says what a file holds, and what is wrong with it. */
+#include "cmd/info/facts.h"
+#include "cmd/info/records.h"
+
+struct request {
+    bool wants_json;
+    bool wants_records;
+};
+
+static const struct option_spec request_options[] = {
+    {"json", 0, NULL, "write JSON, in the schema of --report", set_flag,
+     offsetof(struct request, wants_json)},
+    {"records", 0, NULL, "also list each record of the named dumps and maps", set_flag,
+     offsetof(struct request, wants_records)},
+    {0},
+};
+
+static int check_inputs(const struct run *run, struct error *err)
+{
+    const struct request *request = run->tool->context;
+    bool can_list = run->input_errors.count > 0;
+    for (uint32_t i = 0; i < run->inputs.count; i++)
+        can_list |= run->inputs.items[i].kind != INPUT_RECORDING;
+    return request->wants_records && !can_list
+               ? error_set(err, "--records lists a jitdump or a perf map; name one")
+               : 0;
+}
+
+/* The records may be many, so they are streamed as the object's last member. */
+static int write_json(struct run *run, const cJSON *facts, bool with_records, struct error *err)
+{
+    struct sink *out = &run->output.sink;
+    char *text = cJSON_Print(facts);
+    if (!text)
+        return error_memory(err);
+    sink_write(out, bytes_of(text, strlen(text) - strlen("\n}")));
+    cJSON_free(text);
+    if (with_records) {
+        sink_text(out, ",\n\t\"records\":\t");
+        if (records_write(run, true, err))
+            return -1;
+    }
+    sink_text(out, "\n}\n");
+    return 0;
+}
+
+static int describe(struct run *run, struct error *err)
+{
+    const struct request *request = run->tool->context;
+    cJSON *facts = facts_gather(run, err);
+    if (!facts)
+        return -1;
+    console_clear_progress(&run->console);
+    int status;
+    if (run->report.out_of_memory) {
+        status = error_memory(err);
+    } else if (request->wants_json) {
+        status = write_json(run, facts, request->wants_records, err);
+    } else {
+        facts_write_text(facts, run->settings.is_verbose, &run->output.sink);
+        status = request->wants_records ? records_write(run, false, err) : 0;
+    }
+    cJSON_Delete(facts);
+    return status;
+}
+
+int main(int count, char **arguments)
+{
+    (void)count;
+    struct request request = {0};
+    struct run run = {0};
+    const struct option_group groups[] = {
+        {"Output", output_options, &run.settings},
+        {NULL, request_options, &request},
+        {"Names", jit_options, &run.settings},
+        {NULL, symbol_options, &run.settings},
+        {"Checks", profile_check_options, &run.settings},
+        {NULL, check_options, &run.settings},
+        {"General", general_options, &run.settings},
+        {0},
+    };
+    const struct tool tool = {
+        .name = "jdinfo",
+        .operands = "[FILE...]",
+        .description =
+            "Says what each perf recording, jitdump and perf map holds, what is wrong with it, and\n"
+            "how they line up. It reads ./perf.data by default, and writes to stdout.\n"
+            "Long lists are cut, and whole with -v.\n",
+        .default_output = "-",
+        .default_input = "perf.data",
+        .skips_bad_inputs = true,
+        .check_inputs = check_inputs,
+        .work = describe,
+        .context = &request,
+    };
+    return (int)run_tool(&run, &tool, groups, arguments);
+}
