@@ -13,17 +13,13 @@ RAW_ADDRESS = re.compile(rb"^\.{5} +\d+: ([0-9a-f]{16})", re.MULTILINE)
 
 
 def sampled_addresses(recording: str) -> list[int]:
-    raw = subprocess.run(
-        ["perf", "script", "-D", "-i", recording], capture_output=True, check=True
-    ).stdout
+    raw = subprocess.run(["perf", "script", "-D", "-i", recording], capture_output=True, check=True).stdout
     return sorted({int(address, 16) for address in RAW_ADDRESS.findall(raw)})
 
 
 def is_sampled(addresses: list[int], start: int, size: int) -> bool:
     """The end counts, since a return address can lie there."""
-    return bisect.bisect_left(addresses, start) < bisect.bisect_right(
-        addresses, start + size
-    )
+    return bisect.bisect_left(addresses, start) < bisect.bisect_right(addresses, start + size)
 
 
 def trim_map(content: bytes, addresses: list[int]) -> Iterator[bytes]:
@@ -48,9 +44,7 @@ def trim_dump(content: bytes, addresses: list[int]) -> Iterator[bytes]:
         if kind in (LINES, UNWIND):
             before_load += record
         elif kind == LOAD:
-            if is_first or is_sampled(
-                addresses, *struct.unpack_from("<QQ", record, 32)
-            ):
+            if is_first or is_sampled(addresses, *struct.unpack_from("<QQ", record, 32)):
                 yield before_load + record
             before_load = b""
             is_first = False

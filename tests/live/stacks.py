@@ -11,9 +11,7 @@ from tests.live.recording import run
 # Weights by stack. A stack is the thread's name and then its frames, root first.
 Stacks = Counter[tuple[str, ...]]
 
-TREE_FUNCTION = re.compile(
-    r"(?:py::|JS:)?node(?:_([a-z]+))?(?:[: ]generated_tree\.(?:py|js:\d+:\d+))?"
-)
+TREE_FUNCTION = re.compile(r"(?:py::|JS:)?node(?:_([a-z]+))?(?:[: ]generated_tree\.(?:py|js:\d+:\d+))?")
 PERF_FRAME = re.compile(r"\s*[0-9a-f]+ (.*)")
 
 
@@ -28,22 +26,15 @@ def from_collapsed(text: str) -> Stacks:
 def from_firefox(path: Path) -> Stacks:
     profile = json.loads(gzip.decompress(path.read_bytes()))
     shared = profile["shared"]
-    names = [
-        shared["stringArray"][shared["funcTable"]["name"][row]]
-        for row in shared["frameTable"]["func"]
-    ]
+    names = [shared["stringArray"][shared["funcTable"]["name"][row]] for row in shared["frameTable"]["func"]]
     paths: list[tuple[str, ...]] = []
-    for parent, frame in zip(
-        shared["stackTable"]["prefix"], shared["stackTable"]["frame"], strict=True
-    ):
+    for parent, frame in zip(shared["stackTable"]["prefix"], shared["stackTable"]["frame"], strict=True):
         paths.append((*(() if parent is None else paths[parent]), names[frame]))
     stacks: Stacks = Counter()
     for thread in profile["threads"]:
         samples = thread["samples"]
         for row, weight in zip(
-            samples["stack"],
-            samples.get("weight") or [1] * samples["length"],
-            strict=True,
+            samples["stack"], samples.get("weight") or [1] * samples["length"], strict=True
         ):
             stacks[(thread["name"], *(() if row is None else paths[row]))] += weight
     return stacks
@@ -51,39 +42,22 @@ def from_firefox(path: Path) -> Stacks:
 
 def from_perf_script(folder: Path) -> Stacks:
     """Weighted by period."""
-    text = run(
-        "perf",
-        "script",
-        "-i",
-        "perf.data",
-        "--no-inline",
-        "-F",
-        "comm,period,ip,sym",
-        folder=folder,
-    )
+    text = run("perf", "script", "-i", "perf.data", "--no-inline", "-F", "comm,period,ip,sym", folder=folder)
     stacks: Stacks = Counter()
     for sample in filter(str.strip, text.split("\n\n")):
         heading, *lines = sample.strip().splitlines()
         thread, period = heading.rsplit(maxsplit=1)
-        frames = [
-            match[1]
-            for line in reversed(lines)
-            if (match := PERF_FRAME.fullmatch(line))
-        ]
+        frames = [match[1] for line in reversed(lines) if (match := PERF_FRAME.fullmatch(line))]
         stacks[(thread, *frames)] += int(period)
     return stacks
 
 
 def verdict(stack: tuple[str, ...], levels: int) -> str:
     """complete: root to leaf. partial: a true piece of that. wrong: calls that were never made."""
-    paths = [
-        match[1] or "" for frame in stack if (match := TREE_FUNCTION.fullmatch(frame))
-    ]
+    paths = [match[1] or "" for frame in stack if (match := TREE_FUNCTION.fullmatch(frame))]
     if not paths:
         return "outside"
-    if paths != [
-        paths[-1][:length] for length in range(len(paths[0]), len(paths[-1]) + 1)
-    ]:
+    if paths != [paths[-1][:length] for length in range(len(paths[0]), len(paths[-1]) + 1)]:
         return "wrong"
     return "complete" if len(paths) == levels + 1 else "partial"
 
