@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/base/arena.h"
+#include "formats/jitdump/history.h"
 #include "formats/jitdump/record.h"
 
 struct jitdump_contents {
@@ -22,6 +23,11 @@ struct jitdump_reader {
     struct jitdump_header header;
     enum jit_layout layout;
     uint64_t offset;
+    uint64_t written_size;     /* of the input, less any zeros at its end */
+    uint64_t next_new_record;  /* as last found past damage */
+    bool has_duplicates_ahead; /* before that record */
+    bool is_after_gap;
+    struct jitdump_history history;
     struct arena *arena;
     bool out_of_memory;               /* it stopped early for that reason */
     struct jitdump_contents contents; /* so far */

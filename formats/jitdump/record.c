@@ -84,22 +84,23 @@ static enum fit read_move(struct cursor in, enum jit_layout layout, struct jitdu
     return cursor_left(&in) ? fit & ~FIT_SIZE : fit;
 }
 
+/* A record that reads better in the layout that is not allowed would give garbage in the other. */
 static bool read_code(struct cursor in, enum jit_layout allowed, struct jitdump_record *record)
 {
     enum fit best = FIT_NONE;
     for (enum jit_layout layout = JIT_LAYOUT_STANDARD; layout <= JIT_LAYOUT_WIDE_TID; layout++) {
-        if (best == FIT_BOTH || (allowed != JIT_LAYOUT_DETECT && allowed != layout))
+        if (best == FIT_BOTH && allowed != layout)
             continue;
         struct jitdump_code code;
         enum fit fit =
             record->type == JITDUMP_LOAD ? read_load(in, layout, &code) : read_move(in, layout, &code);
-        if (fit > best) {
+        if (fit > best || (fit == best && allowed == layout)) {
             best = fit;
             record->code = code;
         }
     }
     record->is_certain = best == FIT_BOTH;
-    return best != FIT_NONE;
+    return best != FIT_NONE && (allowed == JIT_LAYOUT_DETECT || allowed == record->code.layout);
 }
 
 static bool read_lines(struct cursor in, struct jitdump_lines *lines)

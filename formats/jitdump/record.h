@@ -78,7 +78,7 @@ struct jitdump_record {
     uint64_t offset;    /* in the file */
     struct bytes bytes; /* all of it */
     bool is_certain;    /* its fields confirm one another, which chance bytes hardly would */
-    bool follows_gap;   /* damage was skipped just before it */
+    bool follows_gap;   /* records may have been lost just before it; a fork's copy loses none */
     union {
         struct jitdump_code code;
         struct jitdump_lines lines;

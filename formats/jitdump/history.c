@@ -1,0 +1,77 @@
+/* Remembers a jitdump's records, and finds them again. */
+#include "formats/jitdump/history.h"
+
+#include <sys/param.h>
+
+enum {
+    HASHED_BYTES = 128, /* enough for a record's time, address and index */
+};
+
+void jitdump_history_add(struct jitdump_history *history, struct bytes record, uint64_t time)
+{
+    for (uint64_t offset = -history->stream_size % JITDUMP_BLOCK_SIZE; offset < record.size;
+         offset += JITDUMP_BLOCK_SIZE) {
+        struct jitdump_block block = {history->records.count, (uint32_t)offset};
+        history->out_of_memory |= !vector_push(&history->blocks, block);
+    }
+    history->out_of_memory |= !vector_push(&history->records, record);
+    history->stream_size += record.size;
+    history->latest_time = MAX(history->latest_time, time);
+}
+
+static uint64_t key_of(struct bytes record)
+{
+    return hash_bytes(bytes_slice(record, 0, HASHED_BYTES));
+}
+
+bool jitdump_history_holds(struct jitdump_history *history, struct bytes record, uint64_t time)
+{
+    if (time > history->latest_time)
+        return false;
+    for (; history->hashed_records < history->records.count; history->hashed_records++) {
+        uint64_t key = key_of(history->records.items[history->hashed_records]);
+        history->out_of_memory |= !index_map_put(&history->by_hash, key, 0, history->hashed_records);
+    }
+    uint32_t found = index_map_get(&history->by_hash, key_of(record), 0);
+    return found != NO_INDEX && bytes_equal(history->records.items[found], record);
+}
+
+/* The end of the input may cut a copy short. */
+static struct jitdump_copy match_block(struct jitdump_history *history, struct jitdump_block block,
+                                       struct bytes input)
+{
+    struct jitdump_copy copy = {0};
+    for (; block.record < history->records.count && copy.size < input.size; block.record++) {
+        struct bytes record = history->records.items[block.record];
+        struct bytes wanted = bytes_slice(record, block.offset, input.size - copy.size);
+        history->effort_left -= 1 + (int64_t)(wanted.size / JITDUMP_BLOCK_SIZE);
+        if (!bytes_equal(wanted, bytes_slice(input, copy.size, wanted.size)))
+            break;
+        copy.size += wanted.size;
+        if (block.record && wanted.size == record.size) {
+            copy.records++;
+            copy.record_bytes += record.size;
+        }
+        block.offset = 0;
+    }
+    return copy;
+}
+
+struct jitdump_copy jitdump_history_find_copy(struct jitdump_history *history, struct bytes input)
+{
+    struct jitdump_copy best = {0};
+    /* A whole record is in the stream only once, so it ends the search. */
+    for (uint32_t i = history->blocks.count; i-- && !best.records && history->effort_left > 0;) {
+        struct jitdump_copy copy = match_block(history, history->blocks.items[i], input);
+        if (copy.size > best.size)
+            best = copy;
+    }
+    return best;
+}
+
+void jitdump_history_free(struct jitdump_history *history)
+{
+    vector_free(&history->records);
+    vector_free(&history->blocks);
+    index_map_free(&history->by_hash);
+}
