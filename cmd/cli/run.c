@@ -80,6 +80,8 @@ static int open_inputs(struct run *run, struct error *err)
         if (inputs_add(&run->inputs, run->settings.paths.items[i], err) && run_skip_input(run, err))
             return -1;
     }
+    if (!run->tool->skips_bad_inputs && inputs_check_not_empty(&run->inputs, err))
+        return -1;
     return check_named_places(&run->settings.options, err);
 }
 

@@ -89,7 +89,7 @@ static void advise_on_process(const struct recording *recording, uint32_t index,
     const struct string_table *strings = recording->processes.strings;
     const char *name = string_text(strings, process->facts.name);
     const struct jit_file *dump = jit_set_file_of(&recording->jit, index, JIT_DUMP);
-    if (dump && tally->nameless_frames && dump->is_python && !jit_file_has_losses(dump))
+    if (dump && tally->nameless_frames && jit_file_ends_at_flush(dump) && !jit_file_has_losses(dump))
         report_warn(recording->report, WARNING_JITDUMP_TRUNCATED, "%s lacks functions that were sampled",
                     dump->path);
     if (has_jit_file(recording, index))
@@ -127,7 +127,7 @@ bool advise(const struct recording *recording, const struct raw_stacks *raw, con
     if (raw->guessed_samples)
         report_warn(recording->report, WARNING_JIT_ADDRESS_AMBIGUOUS,
                     "%" PRIu64 " of %" PRIu32 " samples have a frame at an address that may have held other "
-                                              "code at the time; the last name on record is used",
+                    "code at the time; the last name on record is used",
                     raw->guessed_samples, profile->samples.count);
     double skipped = percent_of(raw->skipped_callers, profile->samples.count);
     if (skipped >= SKIPPED_PERCENT_WORTH_A_NOTE)

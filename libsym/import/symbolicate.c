@@ -5,6 +5,7 @@
 
 #include "formats/base/parallel.h"
 #include "formats/base/text.h"
+#include "libsym/jit/lines.h"
 #include "libsym/jit/names.h"
 #include "libsym/native/demangle.h"
 
@@ -15,6 +16,7 @@ struct symbolicator {
     const struct options *options;
     struct profile *profile;
     struct arena scratch;
+    struct jit_line_cache jit_lines;
     VECTOR(uint32_t) used_modules;     /* module i of the profile is this one of the recording */
     struct index_map module_rows;      /* and the other way round */
     VECTOR(uint32_t) symbol_functions; /* beside the profile's symbols */
@@ -103,8 +105,10 @@ static void name_by_runtime(struct symbolicator *symbolicator, const struct jit_
                             const struct jit_code *code, uint64_t offset, struct profile_frame *frame)
 {
     struct profile_function function;
-    jit_describe(&symbolicator->profile->strings, runtime, code, offset, &function, frame);
-    frame->function = profile_intern_function(symbolicator->profile, &function);
+    jit_describe(&symbolicator->profile->strings, runtime, code, &function, frame);
+    if (jit_add_line(&symbolicator->jit_lines, &symbolicator->profile->strings, code, offset, &function,
+                     frame))
+        frame->function = profile_intern_function(symbolicator->profile, &function);
 }
 
 static void name_in_module(struct symbolicator *symbolicator, const struct location *location,
@@ -241,6 +245,7 @@ int symbolicate(const struct raw_stacks *raw, struct module_table *modules, cons
         ok = add_frame_of(&symbolicator, &raw->locations.items[i]);
     ok = ok && rebuild_stacks(&symbolicator);
     arena_free(&symbolicator.scratch);
+    jit_line_cache_free(&symbolicator.jit_lines);
     vector_free(&symbolicator.used_modules);
     index_map_free(&symbolicator.module_rows);
     vector_free(&symbolicator.symbol_functions);

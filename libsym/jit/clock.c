@@ -16,6 +16,9 @@
 /* A bound that should be close is farther away than this only on a wrong clock. */
 #define CLOSE (50 * MILLISECOND)
 
+/* Keeps a load from landing on the very nanosecond of its first sample. */
+#define ROUNDING_GUARD 1000
+
 struct problem {
     const struct jit_file *dump;
     const struct clock_evidence *evidence;
@@ -85,7 +88,7 @@ static void estimate(const struct problem *problem, struct jit_clock *clock)
         clock->offset = MIN(MAX(problem->earliest, best.low), best.high);
         clock->basis = problem->anchor;
     } else {
-        clock->offset = best.high;
+        clock->offset = MAX(best.high - ROUNDING_GUARD, best.low);
         clock->basis = is_voted ? "the samples in its code" : "the end of its process";
     }
 }

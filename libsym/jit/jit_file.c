@@ -7,6 +7,10 @@
 #include "formats/base/text.h"
 #include "formats/perfmap/perfmap.h"
 
+enum {
+    CPYTHON_BUFFER_SIZE = 4096,
+};
+
 /* What a dump's records so far mean for its next ones. */
 struct dump_state {
     struct bytes unwind_frame;
@@ -156,6 +160,11 @@ bool jit_file_has_losses(const struct jit_file *file)
     const struct jitdump_contents *contents = &file->contents;
     return file->kind == JIT_DUMP &&
            (file->file.bytes.size == 0 || contents->cut_bytes || contents->gaps > contents->fork_gaps);
+}
+
+bool jit_file_ends_at_flush(const struct jit_file *file)
+{
+    return file->is_python && file->file.bytes.size % CPYTHON_BUFFER_SIZE == 0;
 }
 
 int32_t jit_pid_from_path(const char *path, enum jit_kind kind)

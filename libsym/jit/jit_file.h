@@ -56,6 +56,9 @@ int jit_file_read(struct jit_file *file, enum jit_layout layout, struct error *e
 /* Some of its records are gone for good. */
 bool jit_file_has_losses(const struct jit_file *file);
 
+/* It ends where CPython flushes its buffer, so it may be cut although its last record is whole. */
+bool jit_file_ends_at_flush(const struct jit_file *file);
+
 /* The PID of jit-PID.dump or perf-PID.map, in any folder; 0 for any other name. */
 int32_t jit_pid_from_path(const char *path, enum jit_kind kind);
 

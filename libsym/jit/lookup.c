@@ -128,13 +128,12 @@ bool jit_set_find(const struct jit_set *set, uint32_t process, uint64_t address,
            find_loaded_later(&question, process, moment, hit);
 }
 
-/* CPython logs all the code that it generates, so there even a dump that looks whole must have been cut. */
 bool jit_set_lost_names(const struct jit_set *set, uint32_t process)
 {
     for (; process != NO_INDEX; process = set->table->processes.items[process].forked_from) {
         const struct jit_file *dump = jit_set_file_of(set, process, JIT_DUMP);
         if (dump)
-            return jit_file_has_losses(dump) || dump->is_python;
+            return jit_file_has_losses(dump) || jit_file_ends_at_flush(dump);
     }
     return false;
 }

@@ -100,10 +100,9 @@ static uint32_t intern_joined(struct string_table *strings, const char *prefix, 
 }
 
 void jit_describe(struct string_table *strings, const struct jit_runtime *runtime,
-                  const struct jit_code *code, uint64_t offset, struct profile_function *function,
-                  struct profile_frame *frame)
+                  const struct jit_code *code, struct profile_function *function, struct profile_frame *frame)
 {
-    (void)offset;
+
     struct name_parts parts = {0};
     const struct naming_rule *rule = rules;
     while (!rule_fits(rule, runtime, code->name, &parts))

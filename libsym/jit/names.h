@@ -12,5 +12,5 @@ const struct jit_runtime *jit_runtime_of_module(const char *module_name);
 /* Fills in the function that `code` belongs to, and the tier of a frame in it; lines.h adds the line.
  * `runtime` is NULL if the process's mappings gave no hint. */
 void jit_describe(struct string_table *strings, const struct jit_runtime *runtime,
-                  const struct jit_code *code, uint64_t offset, struct profile_function *function,
+                  const struct jit_code *code, struct profile_function *function,
                   struct profile_frame *frame);

@@ -21,20 +21,42 @@ def define(path: str, widths: list[int]) -> str:
     return heading + calls + "".join(define(child, widths[1:]) for child in children)
 
 
+def burn(root: Callable[[], None], seconds: float) -> None:
+    deadline = time.thread_time() + seconds
+    while time.thread_time() < deadline:
+        root()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=1.0, help="CPU time to burn")
     parser.add_argument("--depth", type=int, default=4, help="levels that branch")
     parser.add_argument("--fanout", type=int, default=3, help="callees of a function that branches")
     parser.add_argument("--chain", type=int, default=0, help="straight levels below those")
+    parser.add_argument("--threads", type=int, default=0, help="burn in this many threads")
+    parser.add_argument("--forks", type=int, default=0, help="burn in this many child processes")
     options = parser.parse_args()
 
     functions: dict[str, Callable[[], None]] = {}
     widths = [options.fanout] * options.depth + [1] * options.chain
     exec(compile(define("", widths), "generated_tree.py", "exec"), functions)
-    deadline = time.process_time() + options.seconds
-    while time.process_time() < deadline:
-        functions["node"]()
+    work = (functions["node"], options.seconds)
+    if not options.threads and not options.forks:
+        burn(*work)
+        return
+    # Imported late, to keep them out of short recordings.
+    import multiprocessing
+    import threading
+
+    functions["node"]()
+    forking = multiprocessing.get_context("fork")
+    workers: list[multiprocessing.process.BaseProcess | threading.Thread] = []
+    workers += [forking.Process(target=burn, args=work) for _ in range(options.forks)]
+    workers += [threading.Thread(target=burn, args=work) for _ in range(options.threads)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ TEST_EACH(takes_names_apart, COUNT_OF(names))
     struct jit_code code = {.name = bytes_of_string(names[_i].name)};
     struct profile_function function;
     struct profile_frame frame = {0};
-    jit_describe(&strings, jit_runtime_of_module(names[_i].module), &code, 0, &function, &frame);
+    jit_describe(&strings, jit_runtime_of_module(names[_i].module), &code, &function, &frame);
     const char *meaning = text("%s %s%s|%s|%s|%s:%u:%u|%s", category_name(function.category),
                                function.is_script ? "script" : "stub", function.has_arguments ? "()" : "",
                                string_text(&strings, function.name), string_text(&strings, function.spelling),
@@ -118,7 +118,7 @@ TEST_EACH(gives_the_true_line_or_none, COUNT_OF(records))
     for (size_t i = 0; i < COUNT_OF(offsets); i++) {
         struct profile_function function;
         struct profile_frame frame = {0};
-        jit_describe(&strings, NULL, &code, offsets[i], &function, &frame);
+        jit_describe(&strings, NULL, &code, &function, &frame);
         ck_assert(jit_add_line(&cache, &strings, &code, offsets[i], &function, &frame));
         found = text("%s%u", found, frame.line);
     }
