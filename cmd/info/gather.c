@@ -80,7 +80,8 @@ static bool describe_recording(struct recording *recording, void *context)
     facts_of_recording(gatherer->current, recording);
     for (uint32_t i = 0; i < recording->jit.files.count; i++) {
         const struct jit_file *file = &recording->jit.files.items[i];
-        facts_of_match(add_jit_file(gatherer, file), file, recording);
+        if (!file->is_view && !file->is_stray)
+            facts_of_match(add_jit_file(gatherer, file), file, recording);
     }
     if (recording->samples.count == 0)
         report_warn(recording->report, WARNING_NO_SAMPLES, "%s holds no samples", recording->input->path);

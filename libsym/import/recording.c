@@ -78,7 +78,7 @@ static int join_jit_files(struct recording *recording, struct error *err)
     recording->jit.clock.is_this_host = origin_is_this_host(origin);
     recording->jit.clock.wall_start = origin->start_time + (uint64_t)origin->wall_offset;
     note_unmapped_samples(recording);
-    if (jit_set_match(&recording->jit, err))
+    if (jit_set_match(&recording->jit, err) || jit_set_split_shared_dumps(&recording->jit, err))
         return -1;
     for (uint32_t i = 0; i < recording->samples.count; i++) {
         const struct sample_head *sample = &recording->samples.items[i];

@@ -16,6 +16,7 @@ struct dump_state {
     struct bytes unwind_frame;
     const struct jitdump_lines *lines;
     struct index_map code_by_address;
+    struct index_map guest_by_pid;
 };
 
 static bool add_code(struct jit_file *file, const struct jit_code *code, uint64_t time)
@@ -56,6 +57,14 @@ static bool add_move(struct jit_file *file, struct dump_state *state, const stru
            add_code(file, &code, record->time);
 }
 
+static bool note_writer(struct jit_file *file, struct dump_state *state, const struct jitdump_code *code)
+{
+    if (code->pid == file->header.pid || index_map_get(&state->guest_by_pid, code->pid, 0) != NO_INDEX)
+        return true;
+    return index_map_put(&state->guest_by_pid, code->pid, 0, 0) &&
+           vector_push(&file->guests, (struct jit_writer){(int32_t)code->pid, code->address});
+}
+
 static bool add_record(struct jit_file *file, struct dump_state *state, const struct jitdump_record *record)
 {
     if (record->follows_gap)
@@ -70,6 +79,12 @@ static bool add_record(struct jit_file *file, struct dump_state *state, const st
         file->last_time = MAX(file->last_time, record->time);
     if (record->type != JITDUMP_LOAD && record->type != JITDUMP_MOVE)
         return true;
+    if (file->only_pid && (int32_t)record->code.pid != file->only_pid) {
+        state->unwind_frame = (struct bytes){0};
+        return true;
+    }
+    if (!note_writer(file, state, &record->code))
+        return false;
     file->first_time = file->timeline.spans.count ? MIN(file->first_time, record->time) : record->time;
     file->last_time = MAX(file->last_time, record->time);
     return record->type == JITDUMP_LOAD ? add_load(file, state, record) : add_move(file, state, record);
@@ -87,17 +102,19 @@ static int read_dump(struct jit_file *file, enum jit_layout layout, struct error
         jitdump_reader_free(&reader);
         return -1;
     }
+    file->header = reader.header;
     struct dump_state state = {0};
     struct jitdump_record record;
     bool ok = true;
     while (ok && jitdump_reader_next(&reader, &record))
         ok = add_record(file, &state, &record);
-    file->header = reader.header;
+
     file->contents = reader.contents;
     file->pid = (int32_t)reader.header.pid;
     ok = ok && !reader.out_of_memory;
     jitdump_reader_free(&reader);
     index_map_free(&state.code_by_address);
+    index_map_free(&state.guest_by_pid);
     return ok ? 0 : error_memory(err);
 }
 
@@ -181,9 +198,10 @@ int32_t jit_pid_from_path(const char *path, enum jit_kind kind)
 
 void jit_file_free(struct jit_file *file)
 {
-    if (!file->is_named)
+    if (!file->is_named && !file->is_view)
         file_unmap(&file->file);
     arena_free(&file->arena);
     vector_free(&file->codes);
+    vector_free(&file->guests);
     timeline_free(&file->timeline);
 }

@@ -22,6 +22,11 @@ struct jit_code {
     const struct jitdump_lines *lines; /* or NULL; its addresses are those before any move */
 };
 
+struct jit_writer {
+    int32_t pid;
+    uint64_t first_address;
+};
+
 struct jit_file {
     const char *path;
     enum jit_kind kind;
@@ -29,6 +34,10 @@ struct jit_file {
     struct mapped_file file;
     struct arena arena;
     int32_t pid;      /* as the runtime saw it; 0 if not known */
+    int32_t only_pid; /* if set before reading, the records of other pids are left out */
+    bool is_stray;    /* read on the chance that it fits a process, and it did not */
+    bool is_view;     /* of one writer's part of another file of the set, whose clock it shares */
+    uint32_t whole;   /* that file */
     uint32_t process; /* the first that it was matched to, or NO_INDEX */
     VECTOR(struct jit_code) codes;
     /* Values are rows of `codes`, or NO_INDEX where code moved away. A map's times are all 0. A dump's
@@ -40,7 +49,8 @@ struct jit_file {
     /* A dump's. */
     struct jitdump_header header;
     struct jitdump_contents contents;
-    uint64_t first_time; /* of its records, on its own clock */
+    VECTOR(struct jit_writer) guests; /* forked children that went on writing to it */
+    uint64_t first_time;              /* of its records, on its own clock */
     uint64_t last_time;
     struct jit_clock clock;
 

@@ -85,6 +85,11 @@ int jit_set_align(struct jit_set *set, struct error *err)
         struct jit_file *file = &set->files.items[i];
         if (file->process == NO_INDEX)
             continue;
+        if (file->is_view) {
+            file->clock = set->files.items[file->whole].clock;
+            jit_clock_apply(&file->clock, &file->timeline);
+            continue;
+        }
         if (file->kind == JIT_DUMP && !align_dump(set, file))
             return error_memory(err);
         jit_report_file(set->report, file, set->table->processes.items[file->process].facts.pid);

@@ -1,5 +1,5 @@
-/* The JIT code of all of a recording's processes. Use it in this order: add the named files, match, pass
- * it the samples, align the clocks, and then look up addresses, from any number of threads. */
+/* The JIT code of all of a recording's processes. Use it in this order: add the named files, match, split,
+ * pass it the samples, align the clocks, and then look up addresses, from any number of threads. */
 #pragma once
 
 #include "libsym/inputs.h"
@@ -44,6 +44,9 @@ int jit_set_add_named(struct jit_set *set, const struct input *input, struct err
 
 /* Gives each process its dump and its map: a named one, or else one that is found. */
 int jit_set_match(struct jit_set *set, struct error *err);
+
+/* A child that does not open a dump of its own goes on writing to its parent's. Gives each its part. */
+int jit_set_split_shared_dumps(struct jit_set *set, struct error *err);
 
 /* Notes a sample's first address, if it says something about a clock. False when memory runs out. */
 bool jit_set_observe(struct jit_set *set, uint32_t process, uint64_t time, uint64_t address);

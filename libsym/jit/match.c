@@ -98,13 +98,6 @@ static const char *match_by_pid(struct matcher *matcher, struct jit_file *file, 
     return refusal;
 }
 
-static bool descends_from(const struct matcher *matcher, uint32_t process, uint32_t ancestor)
-{
-    while (process != NO_INDEX && process != ancestor)
-        process = process_at(matcher, process)->forked_from;
-    return process == ancestor;
-}
-
 /* For a file whose pid is unknown or means nothing here. Address randomisation makes a fit good evidence,
  * but forked children share their parent's addresses. So of the processes that fit best, only the first can
  * have the file, and only if the others are its descendants. */
@@ -120,7 +113,7 @@ static void match_by_address(struct matcher *matcher, struct jit_file *file)
         if (fit.refusal || fit.inside <= fit.outside || fit.inside < best_inside)
             continue;
         if (fit.inside == best_inside) {
-            has_rival |= !descends_from(matcher, process, best);
+            has_rival |= !processes_descends_from(matcher->set->table, process, best);
             continue;
         }
         best = process;
@@ -279,6 +272,8 @@ static void search_container_maps(struct matcher *matcher)
             load_new_file(matcher, candidate->path, JIT_MAP, false);
     }
     match_rest_by_address(matcher, first_file);
+    for (uint32_t i = first_file; i < matcher->set->files.count; i++)
+        matcher->set->files.items[i].is_stray = matcher->set->files.items[i].process == NO_INDEX;
 }
 
 static void find_other_files(struct matcher *matcher)

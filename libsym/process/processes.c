@@ -160,6 +160,13 @@ const struct mapping *processes_find_mapping(const struct process_table *table, 
     return mapping;
 }
 
+bool processes_descends_from(const struct process_table *table, uint32_t process, uint32_t ancestor)
+{
+    while (process != NO_INDEX && process != ancestor)
+        process = table->processes.items[process].forked_from;
+    return process == ancestor;
+}
+
 /* The last steps leave no record. They take microseconds unless the thread is preempted, which matters only
  * where the old program's addresses would get the new one's names. */
 bool processes_may_be_in_exec(const struct process_table *table, uint32_t index, uint64_t time)

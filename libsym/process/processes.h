@@ -75,6 +75,9 @@ const struct mapping *address_space_find(const struct address_space *space, uint
 const struct mapping *processes_find_mapping(const struct process_table *table, uint32_t process,
                                              uint64_t address, struct moment *moment);
 
+/* By forks alone; a process descends from itself. */
+bool processes_descends_from(const struct process_table *table, uint32_t process, uint32_t ancestor);
+
 /* Until an exec is done, a kernel sample's user registers are those of the program that is gone. */
 bool processes_may_be_in_exec(const struct process_table *table, uint32_t process, uint64_t time);
 

@@ -54,6 +54,23 @@ TEST(children_inherit_code_as_of_the_fork_and_siblings_share_none)
     expect_warnings("jit-file-missing");
 }
 
+TEST(children_that_write_to_their_parents_dump_keep_their_own_names)
+{
+    struct recording *recording = record_family();
+    struct dump *dump = dump_new(FIRST_PID);
+    dump_load(dump, START_TIME + SECOND / 2, SLOT(0), SLOT_SIZE, "before");
+    for (uint32_t i = 0; i < 3; i++) {
+        dump->pid = FIRST_PID + i;
+        dump_load(dump, START_TIME + 2 * SECOND + i, SLOT(1), SLOT_SIZE,
+                  (const char *[]){"parents", "firsts", "seconds"}[i]);
+    }
+    dump_write(dump, "shared.dump");
+    expect_lines(fold(recording, "shared.dump"), IN_JIT("before") "7\n" IN_JIT("firsts") "2\n" IN_JIT(
+                                                     "parents") "1\n" IN_JIT("seconds") "4\n");
+    expect_warnings("");
+    ck_assert_int_eq(json_length(last_report(), "jit"), 1);
+}
+
 TEST(a_childs_empty_dump_labels_its_code_as_lost)
 {
     write_one_load(SECOND_PID, START_TIME + 2 * SECOND, 1, "firsts", "first.dump");
@@ -128,6 +145,7 @@ TEST(the_tick_rate_follows_from_when_code_first_runs)
 {
     struct recording *recording = recording_new();
     struct specimen app = start_jit_app(recording);
+    recording->tick = 1000;
     add_mapping(recording,
                 (struct recorded_mapping){.path = "/gone/jit-5000001.dump", .start = 4096, .size = 4096});
     struct dump *dump = dump_new(FIRST_PID);
