@@ -1,24 +1,101 @@
-/* Reads perf maps. */
+/* Reads and writes perf maps. */
 #include "formats/perfmap/perfmap.h"
 
+#include <inttypes.h>
+
 #include "formats/base/text.h"
+#include "formats/base/vector.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
     RECOGNITION_BYTES = 1 << 16,
+    LOWEST_CODE_ADDRESS = 0x1000,
+    SYMBOL_LIST_DIGITS = 16,
 };
+
+/* V8 puts source text in these names, line breaks and all. Those of functions end in a line number. */
+static const char *const v8_function_prefixes[] = {
+    "JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:",
+};
+#define V8_PATTERN_PREFIX "RegExp"
+
+static bool is_blank(uint8_t character)
+{
+    return character == ' ' || character == '\t' || character == '\r';
+}
+
+/* Zeros follow the text of a file that was given its size first. */
+static struct bytes trim_end(struct bytes text)
+{
+    while (text.size && (is_blank(text.data[text.size - 1]) || text.data[text.size - 1] == 0))
+        text.size--;
+    return text;
+}
+
+static bool ends_with(struct bytes text, const char *suffix)
+{
+    size_t length = strlen(suffix);
+    return text.size >= length && bytes_start_with(bytes_from(text, text.size - length), suffix);
+}
 
 static bool parse_line(struct bytes line, struct perfmap_entry *entry)
 {
-    struct cursor in = cursor_over(line, false);
+    struct cursor in = cursor_over(trim_end(line), false);
     text_skip_blanks(&in);
     if (!text_read_hex(&in, &entry->address) || !text_skip_blanks(&in) || !text_read_hex(&in, &entry->size))
         return false;
-    if (!text_skip_blanks(&in))
+    if (cursor_left(&in) && !text_skip_blanks(&in))
         return false;
     entry->name = cursor_rest(&in);
     return entry->address <= UINT64_MAX - entry->size;
+}
+
+static bool ends_in_line_number(struct bytes name)
+{
+    size_t size = name.size;
+    while (size && name.data[size - 1] >= '0' && name.data[size - 1] <= '9')
+        size--;
+    return size && size < name.size && name.data[size - 1] == ':';
+}
+
+/* The runtime is known to write raw line breaks, and the name lacks its usual ending. */
+static bool may_go_on(struct bytes name)
+{
+    if (bytes_start_with(name, "py::"))
+        return !ends_with(name, ".py") && !ends_with(name, ">");
+    for (size_t i = 0; i < COUNT_OF(v8_function_prefixes); i++) {
+        if (bytes_start_with(name, v8_function_prefixes[i]))
+            return !ends_in_line_number(name);
+    }
+    return bytes_start_with(name, V8_PATTERN_PREFIX);
+}
+
+static bool is_last_and_unfinished(const struct cursor *in)
+{
+    return cursor_left(in) == 0 && in->at > in->start && in->at[-1] != '\n';
+}
+
+/* Takes the lines that continue the entry's name. An unfinished one may as well be the next entry's start. */
+static void extend_name(struct perfmap_reader *reader, struct perfmap_entry *entry)
+{
+    struct cursor ahead = reader->in;
+    uint64_t lines = 0;
+    for (bool goes_on = may_go_on(entry->name); goes_on && cursor_left(&ahead);) {
+        struct bytes line = trim_end(text_read_line(&ahead));
+        struct perfmap_entry next;
+        lines++;
+        if (is_last_and_unfinished(&ahead) ||
+            (parse_line(line, &next) && next.address >= LOWEST_CODE_ADDRESS))
+            return;
+        if (line.size == 0)
+            continue;
+        entry->name.size = (size_t)(line.data + line.size - entry->name.data);
+        reader->in = ahead;
+        reader->line_number += lines;
+        lines = 0;
+        goes_on = may_go_on(entry->name);
+    }
 }
 
 void perfmap_reader_open(struct perfmap_reader *reader, struct bytes contents)
@@ -33,12 +110,31 @@ bool perfmap_reader_next(struct perfmap_reader *reader, struct perfmap_entry *en
     while (cursor_left(&reader->in)) {
         struct bytes line = text_read_line(&reader->in);
         reader->line_number++;
-        if (parse_line(line, entry)) {
-            entry->is_unterminated = line.data + line.size == reader->in.end;
+        entry->is_unterminated = is_last_and_unfinished(&reader->in);
+        /* With no name after it, an unfinished line's size may lack digits. */
+        if (parse_line(line, entry) && (entry->name.size || !entry->is_unterminated)) {
+            extend_name(reader, entry);
             return true;
         }
-        if (line.size && reader->skipped_lines++ == 0)
+        if (trim_end(line).size && reader->skipped_lines++ == 0)
             reader->first_skipped_line = reader->line_number;
+    }
+    return false;
+}
+
+/* In the output of nm and in kallsyms, types such as `b` and `D` pass for sizes. */
+static bool is_symbol_list(struct bytes contents)
+{
+    struct cursor in = cursor_over(contents, false);
+    while (cursor_left(&in)) {
+        struct cursor line = cursor_over(text_read_line(&in), false);
+        uint64_t address;
+        if (!text_read_hex(&line, &address) || cursor_offset(&line) != SYMBOL_LIST_DIGITS ||
+            !text_skip_blanks(&line))
+            continue;
+        uint8_t type = cursor_u8(&line);
+        if ((type == 't' || type == 'T') && text_skip_blanks(&line))
+            return true;
     }
     return false;
 }
@@ -47,9 +143,23 @@ bool perfmap_is_map(struct bytes contents)
 {
     struct perfmap_reader reader;
     struct perfmap_entry entry;
-    uint64_t entries = 0;
-    perfmap_reader_open(&reader, bytes_slice(contents, 0, RECOGNITION_BYTES));
-    while (perfmap_reader_next(&reader, &entry))
-        entries++;
-    return entries > reader.skipped_lines;
+    uint64_t likely = 0;
+    uint64_t unlikely = 0;
+    contents = bytes_slice(contents, 0, RECOGNITION_BYTES);
+    perfmap_reader_open(&reader, contents);
+    while (perfmap_reader_next(&reader, &entry)) {
+        if (entry.address < LOWEST_CODE_ADDRESS || entry.address > INT64_MAX)
+            unlikely++;
+        else if (entry.name.size)
+            likely++;
+    }
+    return likely && likely >= unlikely + reader.skipped_lines && !is_symbol_list(contents);
+}
+
+void perfmap_write_entry(struct sink *out, uint64_t address, uint64_t size, struct bytes name)
+{
+    sink_format(out, "%" PRIx64 " %" PRIx64 " ", address, size);
+    for (size_t i = 0; i < name.size; i++)
+        sink_character(out, (char)(name.data[i] == '\n' || name.data[i] == '\r' ? ' ' : name.data[i]));
+    sink_character(out, '\n');
 }

@@ -1,7 +1,7 @@
 /* perf-PID.map: lines of `START SIZE name`, in hex, with no times. */
 #pragma once
 
-#include "formats/base/cursor.h"
+#include "formats/base/sink.h"
 
 struct perfmap_entry {
     uint64_t address;
@@ -24,3 +24,6 @@ void perfmap_reader_open(struct perfmap_reader *reader, struct bytes contents);
 
 /* False at the end. */
 bool perfmap_reader_next(struct perfmap_reader *reader, struct perfmap_entry *entry);
+
+/* Line breaks in the name become spaces. */
+void perfmap_write_entry(struct sink *out, uint64_t address, uint64_t size, struct bytes name);
