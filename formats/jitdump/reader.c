@@ -111,15 +111,24 @@ static uint64_t joined_size(struct bytes head, struct bytes rest, bool swapped)
     return cursor_u32(&in);
 }
 
-/* The tail that `rest` starts with, or nothing. Whoever wrote the next new record, which follows `rest`,
- * wrote the true tail just before it. */
-static struct bytes find_tail(const struct jitdump_reader *reader, struct bytes head, struct bytes rest)
+static bool is_at(const struct jitdump_reader *reader, uint64_t offset, struct bytes wanted)
 {
+    return bytes_equal(wanted, bytes_slice(reader->input, offset, wanted.size));
+}
+
+/* The tail that starts at `offset`, or nothing. Whoever wrote the next new record, at `end`, wrote the true
+ * tail just before it. Or that record is this one again, made of a second tail and bytes like the head. */
+static struct bytes find_tail(const struct jitdump_reader *reader, struct bytes head, uint64_t offset,
+                              uint64_t end)
+{
+    struct bytes rest = bytes_from(reader->input, offset);
     uint64_t size = joined_size(head, rest, reader->header.swapped);
     if (size <= head.size || size - head.size > rest.size)
         return (struct bytes){0};
     struct bytes tail = bytes_slice(rest, 0, size - head.size);
-    return bytes_equal(tail, bytes_from(rest, rest.size - tail.size)) ? tail : (struct bytes){0};
+    bool fits = (offset + tail.size <= end && is_at(reader, end - tail.size, tail)) ||
+                (is_at(reader, end, head) && is_at(reader, end + head.size, tail));
+    return fits ? tail : (struct bytes){0};
 }
 
 static bool join(struct jitdump_reader *reader, struct bytes head, struct bytes tail,
@@ -155,7 +164,7 @@ static enum seam mend_at(struct jitdump_reader *reader, uint64_t seam, uint64_t 
     for (bool is_copy = true; is_copy && seam + copies.size < end;) {
         struct jitdump_copy before = copies;
         struct bytes rest = bytes_slice(reader->input, seam + copies.size, end - seam - copies.size);
-        struct bytes found = find_tail(reader, head, rest);
+        struct bytes found = find_tail(reader, head, seam + copies.size, end);
         is_copy = add_copy(reader, seam, &copies);
         /* With no record after it, a tail must end the file, and not be a possible copy. */
         bool is_doubtful = end == reader->input.size && (is_copy || found.size < rest.size);
@@ -172,8 +181,7 @@ static enum seam mend_at(struct jitdump_reader *reader, uint64_t seam, uint64_t 
         return SEAM_MENDED;
     }
     /* If the copies happen to end as the head does, the whole record lies at their end. */
-    if (copies.size && end == reader->offset + copies.size &&
-        bytes_equal(head, bytes_slice(reader->input, end, head.size))) {
+    if (copies.size && end == reader->offset + copies.size && is_at(reader, end, head)) {
         count_copies(&reader->contents, seam, copies);
         reader->offset = end;
         return SEAM_PASSED;
@@ -225,7 +233,10 @@ static bool stands_alone(struct jitdump_reader *reader, const struct jitdump_rec
                          const struct jitdump_stretch *stretch)
 {
     uint64_t end = record->offset + record->bytes.size;
-    if (record->type >= JITDUMP_TYPE_COUNT || stretch->first_record < end)
+    /* Its last bytes and the start of a copy may together read as a duplicate, as zeros do for a load. */
+    bool shares_its_end =
+        stretch->duplicates && stretch->first_record + TYPE_AND_SIZE > end && starts_copy(reader, end);
+    if (record->type >= JITDUMP_TYPE_COUNT || (stretch->first_record < end && !shares_its_end))
         return false;
     if (record->type == JITDUMP_LOAD && may_have_lost_its_name(record))
         return false;

@@ -66,11 +66,12 @@ static bool read_sure(const struct jitdump_reader *reader, uint64_t offset, stru
 {
     if (!read_known(reader, offset, record))
         return false;
-    if (record->is_certain)
-        return true;
     uint64_t latest = reader->history.latest_time;
-    if ((latest && !is_nearby(record->time, latest)) ||
-        (record->type <= JITDUMP_MOVE && record->code.pid != reader->header.pid))
+    bool is_timely = !latest || is_nearby(record->time, latest);
+    bool is_own = record->type > JITDUMP_MOVE || record->code.pid == reader->header.pid;
+    if (record->is_certain)
+        return is_timely || is_own;
+    if (!is_timely || !is_own)
         return false;
     struct jitdump_record next;
     return end_of(record) == reader->input.size || read_known(reader, end_of(record), &next);

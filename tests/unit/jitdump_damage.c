@@ -75,7 +75,9 @@ static void put_load(unsigned number, struct style style)
     put(&stream, number, 8);
     memcpy(stream.data + stream.size, name, length);
     stream.size += length;
-    if (!style.lacks_code)
+    if (style.seed > 6) /* as in CPython 3.15, the code ends in zeros, like the start of a load */
+        put(&stream, UINT64_C(0x2100c89c6d01) + ((uint64_t)number << 32), 8);
+    else if (!style.lacks_code)
         put(&stream, UINT64_C(0xc35dd1ffe5894855), 8);
 }
 
@@ -170,7 +172,7 @@ static struct style style_of(int round, unsigned shift)
     return (struct style){shift, (unsigned)round / 2, round % 4 == 1, round % 4 == 3, false};
 }
 
-TEST_EACH(a_fork_loses_nothing_wherever_the_block_ends, 16)
+TEST_EACH(a_fork_loses_nothing_wherever_the_block_ends, 20)
 {
     for (unsigned shift = 0; shift < PAIR_SIZES; shift++) {
         write_stream(style_of(_i, shift));
@@ -187,7 +189,7 @@ TEST_EACH(a_fork_loses_nothing_wherever_the_block_ends, 16)
     }
 }
 
-TEST_EACH(several_children_each_insert_a_copy, 16)
+TEST_EACH(several_children_each_insert_a_copy, 20)
 {
     for (unsigned shift = 0; shift < PAIR_SIZES; shift++) {
         write_stream(style_of(_i, shift));
