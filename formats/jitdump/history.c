@@ -4,7 +4,8 @@
 #include <sys/param.h>
 
 enum {
-    HASHED_BYTES = 128, /* enough for a record's time, address and index */
+    TYPE_AND_SIZE = 8,
+    HASHED_BYTES = 48, /* after those: a load's time, address and index */
 };
 
 void jitdump_history_add(struct jitdump_history *history, struct bytes record, uint64_t time)
@@ -21,7 +22,15 @@ void jitdump_history_add(struct jitdump_history *history, struct bytes record, u
 
 static uint64_t key_of(struct bytes record)
 {
-    return hash_bytes(bytes_slice(record, 0, HASHED_BYTES));
+    return hash_bytes(bytes_slice(record, TYPE_AND_SIZE, HASHED_BYTES));
+}
+
+/* A copy that starts in a record's size field makes that record again, with a size from other bytes. */
+static bool is_same_record(struct bytes left, struct bytes right)
+{
+    uint64_t common = MIN(left.size, right.size) - TYPE_AND_SIZE;
+    return memcmp(left.data, right.data, sizeof(uint32_t)) == 0 &&
+           bytes_equal(bytes_slice(left, TYPE_AND_SIZE, common), bytes_slice(right, TYPE_AND_SIZE, common));
 }
 
 bool jitdump_history_holds(struct jitdump_history *history, struct bytes record, uint64_t time)
@@ -33,7 +42,7 @@ bool jitdump_history_holds(struct jitdump_history *history, struct bytes record,
         history->out_of_memory |= !index_map_put(&history->by_hash, key, 0, history->hashed_records);
     }
     uint32_t found = index_map_get(&history->by_hash, key_of(record), 0);
-    return found != NO_INDEX && bytes_equal(history->records.items[found], record);
+    return found != NO_INDEX && is_same_record(history->records.items[found], record);
 }
 
 /* The end of the input may cut a copy short. */

@@ -188,6 +188,8 @@ static enum seam mend_at(struct jitdump_reader *reader, uint64_t seam, uint64_t 
     }
     if (seam + copies.size < reader->input.size)
         return copies.size ? SEAM_UNPROVEN : SEAM_CLEAN;
+    if (jitdump_history_find_copy(&reader->history, head).size == head.size && head.size > TYPE_AND_SIZE)
+        return SEAM_UNPROVEN; /* the head is no record's, but itself a copy */
     count_copies(&reader->contents, seam, copies);
     reader->contents.cut_bytes = head.size;
     reader->offset = reader->input.size;

@@ -71,9 +71,17 @@ static bool may_go_on(struct bytes name)
     return bytes_start_with(name, V8_PATTERN_PREFIX);
 }
 
-static bool is_last_and_unfinished(const struct cursor *in)
+static struct bytes read_line(const struct perfmap_reader *reader, struct cursor *in)
 {
-    return cursor_left(in) == 0 && in->at > in->start && in->at[-1] != '\n';
+    const uint8_t *end = memchr(in->at, reader->line_end, cursor_left(in));
+    struct bytes line = end ? cursor_bytes(in, (uint64_t)(end - in->at)) : cursor_rest(in);
+    cursor_skip(in, end != NULL);
+    return line;
+}
+
+static bool is_last_and_unfinished(const struct perfmap_reader *reader, const struct cursor *in)
+{
+    return cursor_left(in) == 0 && in->at > in->start && in->at[-1] != reader->line_end;
 }
 
 /* Takes the lines that continue the entry's name. An unfinished one may as well be the next entry's start. */
@@ -82,10 +90,10 @@ static void extend_name(struct perfmap_reader *reader, struct perfmap_entry *ent
     struct cursor ahead = reader->in;
     uint64_t lines = 0;
     for (bool goes_on = may_go_on(entry->name); goes_on && cursor_left(&ahead);) {
-        struct bytes line = trim_end(text_read_line(&ahead));
+        struct bytes line = trim_end(read_line(reader, &ahead));
         struct perfmap_entry next;
         lines++;
-        if (is_last_and_unfinished(&ahead) ||
+        if (is_last_and_unfinished(reader, &ahead) ||
             (parse_line(line, &next) && next.address >= LOWEST_CODE_ADDRESS))
             return;
         if (line.size == 0)
@@ -102,15 +110,17 @@ void perfmap_reader_open(struct perfmap_reader *reader, struct bytes contents)
 {
     if (bytes_start_with(contents, BYTE_ORDER_MARK))
         contents = bytes_from(contents, strlen(BYTE_ORDER_MARK));
-    *reader = (struct perfmap_reader){.in = cursor_over(contents, false)};
+    *reader = (struct perfmap_reader){.in = cursor_over(contents, false), .line_end = '\n'};
+    if (!memchr(reader->in.at, '\n', contents.size))
+        reader->line_end = '\r';
 }
 
 bool perfmap_reader_next(struct perfmap_reader *reader, struct perfmap_entry *entry)
 {
     while (cursor_left(&reader->in)) {
-        struct bytes line = text_read_line(&reader->in);
+        struct bytes line = read_line(reader, &reader->in);
         reader->line_number++;
-        entry->is_unterminated = is_last_and_unfinished(&reader->in);
+        entry->is_unterminated = is_last_and_unfinished(reader, &reader->in);
         /* With no name after it, an unfinished line's size may lack digits. */
         if (parse_line(line, entry) && (entry->name.size || !entry->is_unterminated)) {
             extend_name(reader, entry);

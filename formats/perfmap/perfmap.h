@@ -12,6 +12,7 @@ struct perfmap_entry {
 
 struct perfmap_reader {
     struct cursor in;
+    uint8_t line_end; /* LF, or CR in a file that has no LF */
     uint64_t line_number;
     uint64_t skipped_lines;
     uint64_t first_skipped_line;

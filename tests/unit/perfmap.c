@@ -19,6 +19,7 @@ static const struct {
     {"7f00 8 RegExp:a\nb\n\n", "7f00+8[RegExp:a\nb]", 0},
     {"7f00 8 py::f:/a.py\nstray\n7f10 8 g\nstray\n", "7f00+8[py::f:/a.py]7f10+8[g]", 2},
     {"7f00 8 py::f:/a\n7f1", "7f00+8[py::f:/a]", 1},
+    {"7f00 8 f\r7f10 8 g\r", "7f00+8[f]7f10+8[g]", 0},
     {"7f00 8 f\n7f10 1", "7f00+8[f]", 1},
     {"7f00 8 f\n7f10 10 ", "7f00+8[f]", 1},
     {"7f00 8 f\n7f10 10 py::g", "7f00+8[f]7f10+10[py::g]~", 0},
