@@ -28,6 +28,8 @@ static const struct {
     [WARNING_JIT_FILE_MISSING] = {"jit-file-missing",
                                   "Name the jitdump or perf map as an input, or its folder with --jit-dir. "
                                   "If there is none, record with the runtime's perf support on."},
+    [WARNING_JIT_CODE_UNNAMED] =
+        {"jit-code-unnamed", "The file may be cut or a snapshot, or the runtime does not log all its code."},
     [WARNING_JIT_FILE_UNREADABLE] = {"jit-file-unreadable", "Name a readable copy as an input."},
     [WARNING_JIT_FILE_UNMATCHED] = {"jit-file-unmatched",
                                     "Check that it comes from the same run as the recording."},
@@ -42,7 +44,8 @@ static const struct {
                                        "Record a jitdump, which has times (`node --perf-prof`, `python -X "
                                        "perf_jit`), and keep each process's file."},
     [WARNING_JIT_CLOCK_UNCERTAIN] = {"jit-clock-uncertain",
-                                     "Record with `perf record -k 1`, or pass --clock-offset."},
+                                     "Pass --clock-offset, or record the process from its start."},
+    [WARNING_MAP_LOSES_TIMES] = {"map-loses-times", "Leave out --map to keep the times."},
     [WARNING_MAP_DAMAGED] = {"map-damaged",
                              "Each line should read `START SIZE name`, in hex, and end in a newline."},
     [WARNING_NO_SAMPLES] = {"no-samples", "Record for longer, or more often with -F."},

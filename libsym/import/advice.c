@@ -13,6 +13,8 @@ enum {
     CUT_PERCENT_WORTH_A_WARNING = 5,
     /* A recording of a whole system catches stray Python processes. */
     PYTHON_PERCENT_WORTH_A_WARNING = 1,
+    /* A call chain may hold a stray pointer into JIT memory. */
+    NAMELESS_PERCENT_WORTH_A_WARNING = 2,
     /* Even with frame pointers throughout, some samples fall in prologues. */
     SKIPPED_PERCENT_WORTH_A_NOTE = 25,
     LARGEST_COPY_SIZE = 65528,
@@ -92,8 +94,14 @@ static void advise_on_process(const struct recording *recording, uint32_t index,
     if (dump && tally->nameless_frames && jit_file_ends_at_flush(dump) && !jit_file_has_losses(dump))
         report_warn(recording->report, WARNING_JITDUMP_TRUNCATED, "%s lacks functions that were sampled",
                     dump->path);
-    if (has_jit_file(recording, index))
+    if (has_jit_file(recording, index)) {
+        if (!jit_set_lost_names(&recording->jit, index) &&
+            percent_of(tally->nameless_frames, tally->samples) >= NAMELESS_PERCENT_WORTH_A_WARNING)
+            report_warn(recording->report, WARNING_JIT_CODE_UNNAMED,
+                        "%s (pid %d) has %" PRIu64 " frames in JIT code that its dump or map does not name",
+                        name, process->facts.pid, tally->nameless_frames);
         return;
+    }
     if (tally->nameless_frames && process->dump_path != EMPTY_STRING)
         report_warn(recording->report, WARNING_JIT_FILE_MISSING, "%s (pid %d) wrote %s, which was not found",
                     name, process->facts.pid, string_text(strings, process->dump_path));

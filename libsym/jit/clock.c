@@ -13,6 +13,8 @@
 #define MAPPING_SLACK (5 * MILLISECOND)
 /* The wall clock may have been adjusted since the header was written. */
 #define WALL_CLOCK_SLACK (1000 * MILLISECOND)
+/* The kernel dates files by a clock that ticks this slowly. */
+#define FILE_DATE_SLACK (10 * MILLISECOND)
 /* A bound that should be close is farther away than this only on a wrong clock. */
 #define CLOSE (50 * MILLISECOND)
 
@@ -43,7 +45,8 @@ static void bound_by_anchors(struct problem *problem)
         problem->anchor = "the wall-clock time in its header";
         slack = WALL_CLOCK_SLACK;
     } else if (evidence->process_start) {
-        problem->earliest = time_difference(evidence->process_start, first);
+        uint64_t opened = problem->dump->opened_time;
+        problem->earliest = time_difference(evidence->process_start, opened ? MIN(opened, first) : first);
         problem->anchor = "the start of its process";
     }
     problem->allowed =
@@ -51,6 +54,10 @@ static void bound_by_anchors(struct problem *problem)
     int64_t latest = time_difference(evidence->process_end, problem->dump->last_time);
     if (evidence->process_end && latest >= problem->allowed.low)
         problem->allowed.high = latest;
+    /* For a process that was already running, little else bounds it. */
+    latest = time_difference(evidence->modified_time, problem->dump->last_time) + FILE_DATE_SLACK;
+    if (evidence->modified_time && !evidence->process_start && latest >= problem->allowed.low)
+        problem->allowed.high = MIN(problem->allowed.high, latest);
 }
 
 /* Then some sample came soon after a load, and the upper bound is close. */
@@ -79,6 +86,23 @@ static bool zero_is_plausible(const struct problem *problem)
     return !problem->dump->is_python && !runs_code_late;
 }
 
+/* Runtimes stamp the header as they map the dump. Where that stamp is on the records' clock, it gives the
+ * offset outright, unless the records were moved without it. */
+static bool take_from_header(const struct problem *problem, struct jit_clock *clock)
+{
+    if (!problem->dump->opened_time || !problem->evidence->mapped_time)
+        return false;
+    int64_t offset = time_difference(problem->evidence->mapped_time, problem->dump->opened_time);
+    struct offset_range best = problem->votes.best;
+    if (offset < best.low - MAPPING_SLACK || offset > best.high + MAPPING_SLACK)
+        return false;
+    if (llabs(offset) > MAPPING_SLACK || best.low > 0 || best.high < 0) {
+        clock->offset = MIN(MAX(offset, best.low), best.high);
+        clock->basis = "the times of its header and its mmap event";
+    }
+    return true;
+}
+
 static void estimate(const struct problem *problem, struct jit_clock *clock)
 {
     struct offset_range best = problem->votes.best;
@@ -100,7 +124,7 @@ static bool solve_offset(const struct jit_file *dump, const struct clock_evidenc
     bound_by_anchors(&problem);
     if (!count_clock_votes(dump, evidence, problem.allowed, &problem.votes))
         return false;
-    if (!zero_is_plausible(&problem))
+    if (!take_from_header(&problem, clock) && !zero_is_plausible(&problem))
         estimate(&problem, clock);
     return true;
 }
@@ -117,6 +141,7 @@ static bool solve_offset_of_ticks(const struct jit_file *dump, const struct cloc
         memcpy(spans, dump->timeline.spans.items, dump->timeline.spans.count * sizeof *spans);
     jit_clock_apply(clock, &scaled.timeline);
     scaled.first_time = jit_clock_convert(clock, dump->first_time);
+    scaled.opened_time = dump->opened_time ? jit_clock_convert(clock, dump->opened_time) : 0;
     scaled.last_time = jit_clock_convert(clock, dump->last_time);
     struct jit_clock rest = {.basis = clock->tick_basis};
     bool ok = solve_offset(&scaled, evidence, &rest);

@@ -20,9 +20,10 @@ struct tick_rates {
 
 /* What the recording knows about the process that wrote a dump. Times that it does not know are 0. */
 struct clock_evidence {
-    bool is_monotonic;    /* the recording is on CLOCK_MONOTONIC, as dumps normally are */
-    uint64_t mapped_time; /* when the process mapped the dump, which comes just before its first record */
-    uint64_t header_time; /* the header's wall-clock time, on the recording's clock */
+    bool is_monotonic;      /* the recording is on CLOCK_MONOTONIC, as dumps normally are */
+    uint64_t mapped_time;   /* when the process mapped the dump, which comes just before its first record */
+    uint64_t header_time;   /* the header's wall-clock time, on the recording's clock */
+    uint64_t modified_time; /* the file's date, likewise */
     uint64_t process_start;
     uint64_t process_end;
     uint64_t process_samples;

@@ -4,18 +4,28 @@
 #include <sys/param.h>
 
 #include "formats/base/index_map.h"
+#include "formats/base/sort.h"
 #include "formats/base/text.h"
 #include "formats/perfmap/perfmap.h"
 
+#define HOUR UINT64_C(3600000000000)
+
 enum {
     CPYTHON_BUFFER_SIZE = 4096,
+};
+
+struct code_event {
+    uint64_t time;
+    struct jit_code code;
+    bool is_move;
+    uint64_t old_address;
 };
 
 /* What a dump's records so far mean for its next ones. */
 struct dump_state {
     struct bytes unwind_frame;
     const struct jitdump_lines *lines;
-    struct index_map code_by_address;
+    VECTOR(struct code_event) events;
     struct index_map guest_by_pid;
 };
 
@@ -26,35 +36,65 @@ static bool add_code(struct jit_file *file, const struct jit_code *code, uint64_
     return vector_push(&file->codes, *code) && vector_push(&file->timeline.spans, span);
 }
 
-static bool add_load(struct jit_file *file, struct dump_state *state, const struct jitdump_record *record)
+static bool add_load(struct dump_state *state, const struct jitdump_record *record)
 {
-    struct jit_code code = {record->code.address, record->code.size, record->code.name, state->unwind_frame,
-                            NULL};
-    if (state->lines && state->lines->address == code.address) {
-        code.lines = state->lines;
+    struct code_event load = {
+        .time = record->time,
+        .code = {record->code.address, record->code.size, record->code.name, state->unwind_frame, NULL},
+    };
+    if (state->lines && state->lines->address == load.code.address) {
+        load.code.lines = state->lines;
         state->lines = NULL;
     }
     state->unwind_frame = (struct bytes){0};
-    return index_map_put(&state->code_by_address, code.address, 0, file->codes.count) &&
-           add_code(file, &code, record->time);
+    return vector_push(&state->events, load);
 }
 
-static bool add_move(struct jit_file *file, struct dump_state *state, const struct jitdump_record *record)
+static bool add_move(struct dump_state *state, const struct jitdump_record *record)
 {
-    const struct jitdump_code *move = &record->code;
-    uint32_t moved = index_map_get(&state->code_by_address, move->old_address, 0);
-    if (moved == NO_INDEX) {
-        /* Its load was lost. Whatever held the new address before must not lend it a name. */
-        struct span unknown = {record->time, move->address, move->address + move->size, NO_INDEX};
-        return vector_push(&file->timeline.spans, unknown);
+    struct code_event move = {
+        .time = record->time,
+        .code = {.address = record->code.address, .size = record->code.size},
+        .is_move = true,
+        .old_address = record->code.old_address,
+    };
+    return vector_push(&state->events, move);
+}
+
+static bool apply_event(struct jit_file *file, struct index_map *code_by_address,
+                        const struct code_event *event)
+{
+    struct jit_code code = event->code;
+    if (event->is_move) {
+        uint32_t moved = index_map_get(code_by_address, event->old_address, 0);
+        /* If its load was lost, whatever held the new address before must not lend it a name. */
+        struct jit_code emptied = moved == NO_INDEX ? code : file->codes.items[moved];
+        if (!vector_push(&file->timeline.spans, (struct span){event->time, emptied.address,
+                                                              emptied.address + emptied.size, NO_INDEX}))
+            return false;
+        if (moved == NO_INDEX)
+            return true;
+        code = emptied;
+        code.address = event->code.address;
+        code.size = event->code.size;
     }
-    struct jit_code code = file->codes.items[moved];
-    struct span vacated = {record->time, code.address, code.address + code.size, NO_INDEX};
-    code.address = move->address;
-    code.size = move->size;
-    return vector_push(&file->timeline.spans, vacated) &&
-           index_map_put(&state->code_by_address, code.address, 0, file->codes.count) &&
-           add_code(file, &code, record->time);
+    return index_map_put(code_by_address, code.address, 0, file->codes.count) &&
+           add_code(file, &code, event->time);
+}
+
+/* Threads may write their records out of order, and a move takes whatever was there at its time. */
+static bool apply_events(struct jit_file *file, struct dump_state *state)
+{
+    struct index_map code_by_address = {0};
+    bool ok = vector_sort_by_key(&state->events);
+    for (uint32_t i = 0; ok && i < state->events.count; i++)
+        ok = apply_event(file, &code_by_address, &state->events.items[i]);
+    index_map_free(&code_by_address);
+    if (state->events.count) {
+        file->first_time = state->events.items[0].time;
+        file->last_time = MAX(file->last_time, vector_last(&state->events)->time);
+    }
+    return ok;
 }
 
 static bool note_writer(struct jit_file *file, struct dump_state *state, const struct jitdump_code *code)
@@ -85,9 +125,7 @@ static bool add_record(struct jit_file *file, struct dump_state *state, const st
     }
     if (!note_writer(file, state, &record->code))
         return false;
-    file->first_time = file->timeline.spans.count ? MIN(file->first_time, record->time) : record->time;
-    file->last_time = MAX(file->last_time, record->time);
-    return record->type == JITDUMP_LOAD ? add_load(file, state, record) : add_move(file, state, record);
+    return record->type == JITDUMP_LOAD ? add_load(state, record) : add_move(state, record);
 }
 
 static int read_dump(struct jit_file *file, enum jit_layout layout, struct error *err)
@@ -108,12 +146,15 @@ static int read_dump(struct jit_file *file, enum jit_layout layout, struct error
     bool ok = true;
     while (ok && jitdump_reader_next(&reader, &record))
         ok = add_record(file, &state, &record);
+    ok = ok && apply_events(file, &state);
 
+    if (MAX(reader.header.time, file->first_time) - MIN(reader.header.time, file->first_time) < HOUR)
+        file->opened_time = reader.header.time;
     file->contents = reader.contents;
     file->pid = (int32_t)reader.header.pid;
     ok = ok && !reader.out_of_memory;
     jitdump_reader_free(&reader);
-    index_map_free(&state.code_by_address);
+    vector_free(&state.events);
     index_map_free(&state.guest_by_pid);
     return ok ? 0 : error_memory(err);
 }

@@ -52,6 +52,7 @@ struct jit_file {
     VECTOR(struct jit_writer) guests; /* forked children that went on writing to it */
     uint64_t first_time;              /* of its records, on its own clock */
     uint64_t last_time;
+    uint64_t opened_time; /* the header's, if it is on that clock too; else 0 */
     struct jit_clock clock;
 
     /* A map's. */

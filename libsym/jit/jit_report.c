@@ -40,8 +40,8 @@ static void report_damage(struct report *report, const struct jit_file *dump)
                     contents->unknown_records, plural(contents->unknown_records, "record", "records"));
     if (lossy_gaps)
         report_warn(report, WARNING_JITDUMP_DAMAGED,
-                    "%s: skipped %" PRIu64 " bytes that are not records, in %" PRIu64 " %s from byte %" PRIu64
-                    " on",
+                    "%s: skipped %" PRIu64 " bytes that are repeats or not records, in %" PRIu64
+                    " %s from byte %" PRIu64 " on",
                     dump->path, contents->gap_bytes, contents->gaps,
                     plural(contents->gaps, "place", "places"), contents->first_gap_offset);
     if (dump->file.bytes.size == 0)

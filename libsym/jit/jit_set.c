@@ -7,7 +7,6 @@
 
 #define YEAR_2001_IN_MICROSECONDS UINT64_C(1000000000000000)
 #define YEAR_2096_IN_MICROSECONDS UINT64_C(4000000000000000)
-#define HOUR INT64_C(3600000000000)
 
 int jit_set_add_named(struct jit_set *set, const struct input *input, struct error *err)
 {
@@ -27,9 +26,20 @@ int jit_set_add_named(struct jit_set *set, const struct input *input, struct err
 uint64_t jit_header_wall_time(const struct jit_file *dump)
 {
     uint64_t time = dump->header.time;
-    bool is_on_records_clock = llabs(time_difference(time, dump->first_time)) < HOUR;
+
     bool is_date = time >= YEAR_2001_IN_MICROSECONDS && time < YEAR_2096_IN_MICROSECONDS;
-    return is_date && !is_on_records_clock ? time * 1000 : 0;
+    return is_date && !dump->opened_time ? time * 1000 : 0;
+}
+
+static bool may_be_inherited(const struct jit_set *set, uint32_t process, uint64_t address)
+{
+    while ((process = set->table->processes.items[process].forked_from) != NO_INDEX) {
+        const struct jit_file *dump = jit_set_file_of(set, process, JIT_DUMP);
+        struct moment end = moment_at(NO_TIME);
+        if (dump && timeline_find(&dump->timeline, address, &end))
+            return true;
+    }
+    return false;
 }
 
 bool jit_set_observe(struct jit_set *set, uint32_t process, uint64_t time, uint64_t address)
@@ -41,7 +51,7 @@ bool jit_set_observe(struct jit_set *set, uint32_t process, uint64_t time, uint6
     /* V8 also logs code that is part of its binary, long after that first ran. */
     struct moment moment = moment_at(time);
     const struct mapping *mapping = processes_find_mapping(set->table, process, address, &moment);
-    if (mapping && !mapping_holds_jit_code(mapping))
+    if ((mapping && !mapping_holds_jit_code(mapping)) || may_be_inherited(set, process, address))
         return true;
     return vector_push(&set->processes.items[process].evidence.sightings, (struct sighting){time, address});
 }
@@ -61,6 +71,11 @@ static const struct clock_evidence *complete_evidence(struct jit_set *set, const
     int64_t header_time = (int64_t)jit_header_wall_time(dump) - set->clock.wall_offset;
     if (set->clock.knows_wall_clock && jit_header_wall_time(dump) && header_time > 0)
         evidence->header_time = (uint64_t)header_time;
+    /* A date in whole seconds was rounded down by a copy. */
+    int64_t modified_time =
+        time_difference(nanoseconds_of(dump->file.status.st_mtim), 0) - set->clock.wall_offset;
+    if (set->clock.knows_wall_clock && dump->file.status.st_mtim.tv_nsec && modified_time > 0)
+        evidence->modified_time = (uint64_t)modified_time;
     return evidence;
 }
 

@@ -119,13 +119,26 @@ static bool find_loaded_later(const struct question *question, uint32_t process,
     return take(question, dump, first, hit);
 }
 
+/* A child's map does not say when it overwrote what it inherited. CPython never does. */
+static bool may_hide_inherited(const struct question *question, uint32_t process, struct moment *moment,
+                               struct jit_hit own)
+{
+    const struct jit_file *file = &question->set->files.items[own.file];
+    struct jit_hit inherited;
+    return file->kind == JIT_MAP && !file->is_python &&
+           find_inherited(question, process, moment, &inherited) &&
+           !bytes_equal(jit_set_code(question->set, own)->name, jit_set_code(question->set, inherited)->name);
+}
+
 bool jit_set_find(const struct jit_set *set, uint32_t process, uint64_t address,
                   const struct mapping *mapping, struct moment *moment, struct jit_hit *hit)
 {
     struct question question = {set, address, mapping};
-    return find_in_own_files(&question, process, moment, hit) ||
-           find_inherited(&question, process, moment, hit) ||
-           find_loaded_later(&question, process, moment, hit);
+    if (!find_in_own_files(&question, process, moment, hit))
+        return find_inherited(&question, process, moment, hit) ||
+               find_loaded_later(&question, process, moment, hit);
+    hit->is_guess |= may_hide_inherited(&question, process, moment, *hit);
+    return true;
 }
 
 bool jit_set_lost_names(const struct jit_set *set, uint32_t process)

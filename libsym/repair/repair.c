@@ -98,7 +98,7 @@ static void write_map(struct report *report, const struct jit_file *dump, const 
             perfmap_write_entry(out, row->code.address, row->code.size, row->code.name);
     }
     if (dump->reuses_addresses)
-        report_warn(report, WARNING_JIT_ADDRESS_AMBIGUOUS,
+        report_warn(report, WARNING_MAP_LOSES_TIMES,
                     "%s reuses addresses or moves code, and a map has no times, so some samples will get a "
                     "wrong name or none",
                     dump->path);

@@ -88,7 +88,7 @@ TEST(a_map_has_moved_code_at_its_last_address)
                      "7f0000000000 40 first\n7f0000000100 40 two lines\n");
     ck_assert_str_eq(output_of("jdfix --map moved -o - --report report.json"),
                      "7f0000000100 40 two lines\n7f0000000500 40 first\n");
-    expect_warnings("jit-address-ambiguous");
+    expect_warnings("map-loses-times");
     succeed("jdfix moved -o fixed && cmp moved fixed");
 }
 

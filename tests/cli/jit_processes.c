@@ -97,7 +97,7 @@ TEST(a_parents_map_is_only_a_guess_for_a_child_without_one)
     write_map("perf-5000002.map", map_line(1, "firsts"), "");
     expect_lines(fold(record_family(), ""),
                  IN_JIT("before") "7\n" IN_JIT("firsts") "2\n" IN_JIT("parents") "5\n");
-    expect_contains(warning_message(last_report(), "jit-address-ambiguous"), "8 of 14 samples");
+    expect_contains(warning_message(last_report(), "jit-address-ambiguous"), "10 of 14 samples");
 }
 
 TEST(a_map_with_two_names_for_an_address_gives_the_later_and_a_warning)
@@ -138,6 +138,18 @@ TEST(two_containers_with_one_inner_pid_are_told_apart_by_address)
     expect_lines(fold(recording, "b.dump a.dump"), IN_JIT("in_first") "1\n" IN_JIT("in_second") "2\n");
     expect_warnings("");
     ck_assert_int_eq(json_integer(last_report(), "jit.0.pid"), SECOND_PID);
+}
+
+TEST(a_childs_samples_in_inherited_code_do_not_move_its_clock)
+{
+    struct recording *recording = record_family();
+    struct specimen app = specimen_install("pie", "app", SPECIMEN_BASE);
+    write_one_load(THIRD_PID, recording->time + SECOND, 0, "overwritten", "child.dump");
+    recording->time += 2 * SECOND;
+    sample_slot(recording, &app, 0, 1);
+    const char *stacks = fold(recording, "parent.dump child.dump");
+    expect_contains(stacks, IN_JIT("before") "7\n");
+    expect_contains(stacks, IN_JIT("overwritten") "1\n");
 }
 
 /* The recording is from another machine and has no TIME_CONV, so only the samples give the rate. */
