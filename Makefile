@@ -35,9 +35,13 @@ TOOLS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
 TEST_OBJECTS := $(call objects_of,$(sort $(wildcard tests/support/*.c tests/unit/*.c tests/cli/*.c)))
 TEST_RUNNER := $(BUILD)/tests/run
 SPECIMENS := $(addprefix $(BUILD)/tests/specimen,.pie .fixed .stripped .no-build-id)
+ALL_FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZ_TARGETS ?= $(ALL_FUZZ_TARGETS)
+FUZZ_SECONDS ?= 300
+FUZZ_CC ?= clang
 DEMO := testdata/cpython-3.15
 
-.PHONY: all deps demo test test-programs test-sanitize test-live lint bench clean
+.PHONY: all deps demo test test-programs test-sanitize test-live fuzz lint bench clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -50,7 +54,7 @@ deps:
 	$(packages) install $(PACKAGE_GROUPS)
 
 # When deps is among the goals, everything else waits for it, under -j too.
-NEEDS := $(addprefix needs-,build test live bench lint)
+NEEDS := $(addprefix needs-,build test live bench lint fuzz)
 .PHONY: $(NEEDS)
 $(NEEDS): needs-%: $(filter deps,$(MAKECMDGOALS))
 	$(packages) check $*
@@ -100,7 +104,7 @@ $(BUILD)/tests/specimen.%: testdata/programs/specimen.c | needs-build
 	mkdir -p $(@D)
 	$(CC) -O0 -fno-omit-frame-pointer $(SPECIMEN_FLAGS.$*) $< -o $@
 
-test-programs: $(TEST_RUNNER) $(TOOLS) $(SPECIMENS)
+test-programs: $(ALL_FUZZ_TARGETS:%=$(BUILD)/tests/replay-%) $(TEST_RUNNER) $(TOOLS) $(SPECIMENS)
 
 test: test-programs
 	$(TEST_RUNNER)
@@ -113,6 +117,31 @@ test-live: $(TOOLS) | needs-live
 
 bench: $(TOOLS) | needs-live needs-bench
 	JD2FF_BIN=$(abspath $(BUILD)/bin) $(PYTHON) -B -m tests.bench $(BENCH_FLAGS)
+
+# Fuzzing. `make test` links the same targets with a main that replays saved inputs.
+
+FUZZ_WRAPPED := open stat opendir file_write_all file_map_descriptor file_map file_unmap file_release_pages
+FUZZ_PARTS := $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/support/sandbox.o $(LIBRARY)
+link_target = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) $(FUZZ_WRAPPED:%=-Wl,--wrap=%) $^ $(LIBRARIES) -o $@
+
+$(BUILD)/tests/replay-%: $(BUILD)/obj/tests/fuzz/support/replay.o $(FUZZ_PARTS)
+	$(call say,LINK,$@)
+	mkdir -p $(@D)
+	$(link_target)
+
+$(BUILD)/fuzzers/%: $(FUZZ_PARTS)
+	$(call say,LINK,$@)
+	mkdir -p $(@D)
+	$(link_target) -fsanitize=fuzzer
+
+fuzz-with-%: $(BUILD)/fuzzers/% $(BUILD)/tests/specimen.pie
+	rm -rf $<.seeds
+	tests/fuzz/support/seeds $* $<.seeds $(BUILD)/tests/specimen.pie
+	tests/fuzz/support/run $< $(FUZZ_SECONDS) $(wildcard testdata/fuzz/$*) $(FUZZ_FLAGS)
+
+fuzz: | needs-build needs-test needs-fuzz
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' \
+		$(FUZZ_TARGETS:%=fuzz-with-%)
 
 lint: | needs-build needs-test needs-lint
 	.ci/lint $(PROJECT_CPPFLAGS) $(TEST_CPPFLAGS) $(PROJECT_CFLAGS)

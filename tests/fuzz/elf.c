@@ -1,0 +1,37 @@
+/* An ELF file: segments, notes, symbols with their demangled names, and unwind rules. */
+#include "tests/fuzz/support/target.h"
+
+#include "libsym/native/binary.h"
+#include "libsym/native/demangle.h"
+
+static void use_symbols(struct binary *binary)
+{
+    struct arena arena = {0};
+    const symbol_table *table = binary_symbols(binary);
+    for (uint32_t i = 0; table && i < table->count; i++) {
+        const struct symbol *symbol = symbol_table_find(table, table->items[i].address);
+        FUZZ_REQUIRE(symbol == &table->items[i]);
+        fuzz_touch(symbol->name);
+        demangle(&arena, symbol->name, i % 2 ? DEMANGLE_FULL : DEMANGLE_NAME_ONLY);
+        binary_unwind_rule(binary, symbol->address + symbol->size / 2, &arena);
+    }
+    for (uint32_t i = 0; i < binary->elf.segments.count; i++) {
+        uint64_t address;
+        if (binary_code_address(binary, binary->elf.segments.items[i].file_offset, &address))
+            binary_unwind_rule(binary, address, &arena);
+    }
+    arena_free(&arena);
+}
+
+void fuzz_one(struct bytes input)
+{
+    struct binary binary = {0};
+    struct error err;
+    elf_build_id_from_notes(input, input.size & 1, input.size & 2 ? 8 : 4);
+    if (elf_file_open_memory(&binary.elf, input, &err) == 0) {
+        fuzz_touch(build_id_bytes(&binary.elf.build_id));
+        elf_has_section_of_type(&binary.elf, SHT_SYMTAB);
+        use_symbols(&binary);
+    }
+    binary_close(&binary);
+}

@@ -1,0 +1,45 @@
+/* A whole conversion, through both writers. The input is a recording, plain or compressed, and then any
+ * dumps and maps. */
+#include "tests/fuzz/support/target.h"
+
+#include "formats/collapsed/collapsed.h"
+#include "formats/firefox/firefox.h"
+#include "libsym/import/import.h"
+
+static void convert(const input_list *inputs, const struct options *options)
+{
+    static const struct collapsed_style style = {.with_tid = true, .marks_jit = true, .with_addresses = true};
+    struct profile profile = {0};
+    struct report report = {0};
+    struct error err = {""};
+    if (import_profile(inputs, options, &profile, &report, &err) == 0) {
+        firefox_write(&profile, fuzz_sink(), &err);
+        collapsed_write(&profile, &style, fuzz_sink(), &err);
+    } else {
+        FUZZ_REQUIRE(err.message[0]);
+    }
+    for (enum warning_code code = 0; code < WARNING_COUNT; code++)
+        report_warning_message(&report, code);
+    profile_free(&profile);
+    report_free(&report);
+}
+
+void fuzz_one(struct bytes input)
+{
+    /* Records are multiples of 8 bytes, so what trails them is free to choose the options. */
+    struct options options = {
+        .jobs = 1,
+        .weighs_by_period = input.size & 1,
+        .filter.wants_one_event = input.size & 2,
+    };
+    input_list inputs = {0};
+    struct error err;
+    for (const char *path; input.size && (path = fuzz_file(fuzz_next_part(&input)));)
+        inputs_add(&inputs, path, &err);
+    unsigned recordings = 0;
+    for (uint32_t i = 0; i < inputs.count; i++)
+        recordings += inputs.items[i].kind == INPUT_RECORDING;
+    if (recordings == 1)
+        convert(&inputs, &options);
+    inputs_free(&inputs);
+}

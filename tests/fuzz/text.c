@@ -1,0 +1,50 @@
+/* The text formats: a perf map with each runtime's names, and kallsyms. */
+#include "tests/fuzz/support/target.h"
+
+#include "formats/perfmap/perfmap.h"
+#include "libsym/jit/names.h"
+#include "libsym/native/kernel.h"
+
+static void read_as_map(struct bytes input)
+{
+    static const char *const modules[] = {"",     "libjvm.so", "libcoreclr.so", "beam.smp",
+                                          "node", "ruby",      "php",           "libjulia.so"};
+    struct jit_file file = {.path = "fuzz.map", .kind = JIT_MAP, .is_named = true, .file.bytes = input};
+    struct string_table strings = {0};
+    struct error err;
+    perfmap_is_map(input);
+    FUZZ_REQUIRE(jit_file_read(&file, JIT_LAYOUT_DETECT, &err) == 0);
+    for (uint32_t i = 0; i < file.codes.count; i++) {
+        const struct jit_code *code = &file.codes.items[i];
+        struct profile_function function = {0};
+        struct profile_frame frame = {0};
+        const char *module = modules[(input.size + i) % COUNT_OF(modules)];
+        jit_describe(&strings, jit_runtime_of_module(module), code, &function, &frame);
+        perfmap_write_entry(fuzz_sink(), code->address, code->size, code->name);
+    }
+    string_table_free(&strings);
+    jit_file_free(&file);
+}
+
+static void read_as_kallsyms(struct bytes input)
+{
+    const struct origin origin = {.kernel_base = 0xffffffff81000000, .kernel_base_symbol = "_text"};
+    struct kernel_symbols kernel = {0};
+    struct error err;
+    kernel_symbols_load(&kernel, fuzz_file(input), &origin, &err);
+    for (uint32_t part = 0; part < kernel.parts.count; part++) {
+        const symbol_table *table = kernel_symbols_of(&kernel, kernel.parts.items[part].module);
+        for (uint32_t i = 0; i < table->count; i++) {
+            const struct symbol *found = symbol_table_find(table, table->items[i].address);
+            FUZZ_REQUIRE(found == &table->items[i]);
+            fuzz_touch(found->name);
+        }
+    }
+    kernel_symbols_free(&kernel);
+}
+
+void fuzz_one(struct bytes input)
+{
+    read_as_map(input);
+    read_as_kallsyms(input);
+}
