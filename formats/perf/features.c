@@ -1,7 +1,8 @@
 /* Reads the feature sections of perf.data that bear on a conversion. */
-#include "formats/perf/file.h"
+#include "formats/perf/header.h"
 
 enum feature {
+    FEATURE_TRACING_DATA = 1,
     FEATURE_BUILD_ID = 2,
     FEATURE_HOST_NAME = 3,
     FEATURE_KERNEL_RELEASE = 4,
@@ -11,6 +12,7 @@ enum feature {
     FEATURE_COMMAND_LINE = 11,
     FEATURE_EVENT_DESCRIPTIONS = 12,
     FEATURE_CLOCK_DATA = 29,
+    FEATURE_LAST_KNOWN = 31,
 };
 
 enum {
@@ -39,7 +41,7 @@ static bool read_command_line(struct perf_file *file, struct cursor *in)
     return true;
 }
 
-static bool read_build_id(struct perf_file *file, uint16_t flags, struct cursor in)
+bool perf_read_build_id(struct perf_file *file, uint16_t flags, struct cursor in)
 {
     cursor_skip(&in, sizeof(uint32_t)); /* the machine's pid */
     struct bytes id = cursor_bytes(&in, PERF_BUILD_ID_SIZE);
@@ -60,7 +62,7 @@ static bool read_build_ids(struct perf_file *file, struct cursor *in)
         cursor_skip(in, sizeof(uint32_t));
         uint16_t flags = cursor_u16(in);
         uint64_t size = cursor_u16(in);
-        if (!read_build_id(file, flags, cursor_part(in, size - RECORD_HEADER_SIZE)))
+        if (!perf_read_build_id(file, flags, cursor_part(in, size - RECORD_HEADER_SIZE)))
             return false;
     }
     return true;
@@ -98,6 +100,8 @@ bool perf_read_feature(struct perf_file *file, uint64_t feature, struct cursor i
 {
     struct perf_features *features = &file->features;
     switch (feature) {
+    case FEATURE_TRACING_DATA:
+        return perf_read_tracing_data(file, in);
     case FEATURE_BUILD_ID:
         return read_build_ids(file, &in);
     case FEATURE_HOST_NAME:
@@ -118,6 +122,8 @@ bool perf_read_feature(struct perf_file *file, uint64_t feature, struct cursor i
         read_clock_data(features, &in);
         return true;
     default:
+        /* The pipe form ends its features with an empty one, numbered past the last. */
+        features->unknown_count += feature > FEATURE_LAST_KNOWN && cursor_left(&in);
         return true;
     }
 }

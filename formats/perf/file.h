@@ -4,6 +4,7 @@
 #include "formats/base/build_id.h"
 #include "formats/base/index_map.h"
 #include "formats/perf/event.h"
+#include "formats/perf/framing.h"
 
 struct perf_build_id {
     const char *path;
@@ -22,22 +23,45 @@ struct perf_features {
     /* One moment on both the wall clock and the recording's, in nanoseconds; 0 without `-k`. */
     uint64_t reference_wall_time;
     uint64_t reference_time;
+    uint32_t unknown_count;
 };
 
+enum perf_ending {
+    ENDING_WHOLE,
+    ENDING_UNFINISHED, /* perf never completed the header */
+    ENDING_CUT_IN_RECORDS,
+    ENDING_CUT_IN_FEATURES,
+};
+
+/* The events and features are complete once it is open, in the pipe form too. */
 struct perf_file {
     struct arena arena;
     bool swapped;
+    bool is_pipe;
+    enum perf_ending ending;
     struct bytes whole;
     struct bytes records;
+    VECTOR(struct bytes) parts; /* the other files of a `--threads` directory */
+    uint64_t size_of_parts;
     VECTOR(struct perf_event) events;
     struct index_map event_by_id;
     struct perf_features features;
+    struct perf_losses losses; /* set by a pass that reaches the end */
 };
 
 bool perf_is_recording(struct bytes contents);
 
+/* Whether this is the `data` file of a `--threads` directory, whose samples are in the files beside it. */
+bool perf_has_parts(struct bytes contents);
+
 /* `contents` is a mapped file that outlives `file`. Free `file` whether or not this succeeds. */
 int perf_file_open(struct perf_file *file, struct bytes contents, struct error *err);
+
+/* `contents` is a mapped file that outlives `file`. False without memory. */
+bool perf_file_add_part(struct perf_file *file, struct bytes contents);
+
+/* Over the records of the main file. */
+struct perf_framer perf_file_framer(const struct perf_file *file);
 
 void perf_file_free(struct perf_file *file);
 

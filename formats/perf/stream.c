@@ -1,50 +1,79 @@
-/* Splits the data section of perf.data into records. */
+/* Joins the stored and the compressed records of all parts of a recording into one sequence. */
 #include "formats/perf/stream.h"
 
-#include "formats/base/file.h"
-
-enum {
-    HEADER_SIZE = 8,
-    RELEASE_STEP = 8 << 20,
-};
-
-void perf_stream_start(struct perf_stream *stream, const struct perf_file *file)
+void perf_stream_start(struct perf_stream *stream, struct perf_file *file)
 {
-    *stream = (struct perf_stream){.file = file, .in = cursor_over(file->records, file->swapped)};
-    stream->released_up_to = stream->in.at;
+    *stream = (struct perf_stream){.file = file, .framer = perf_file_framer(file)};
 }
 
-static void release_passed_pages(struct perf_stream *stream)
+static bool start_next_part(struct perf_stream *stream)
 {
-    file_release_pages(bytes_of(stream->released_up_to, (size_t)(stream->in.at - stream->released_up_to)));
-    stream->released_up_to = stream->in.at;
+    const struct perf_file *file = stream->file;
+    perf_decompressor_end(&stream->decompressor, &stream->losses);
+    if (stream->next_part == file->parts.count)
+        return false;
+    perf_framer_finish(&stream->framer);
+    stream->passed_bytes += cursor_offset(&stream->framer.in);
+    struct bytes part = file->parts.items[stream->next_part++];
+    stream->framer = perf_framer_over(cursor_over(part, file->swapped), 0, true);
+    return true;
+}
+
+static bool next_stored(struct perf_stream *stream, struct perf_record *record)
+{
+    uint64_t gaps = stream->losses.gaps;
+    while (!perf_framer_next(&stream->framer, record, &stream->losses)) {
+        if (!start_next_part(stream))
+            return false;
+        gaps = stream->losses.gaps;
+    }
+    if (stream->losses.gaps != gaps)
+        perf_decompressor_lose(&stream->decompressor);
+    return true;
+}
+
+static int next_of_any_type(struct perf_stream *stream, struct perf_record *record, struct error *err)
+{
+    for (;;) {
+        if (stream->is_in_chunk) {
+            int status = perf_decompressor_next(&stream->decompressor, record, &stream->losses, err);
+            if (status)
+                return status;
+        }
+        stream->is_in_chunk = false;
+        if (!next_stored(stream, record))
+            return 0;
+        if (record->type != RECORD_COMPRESSED && record->type != RECORD_COMPRESSED2)
+            return 1;
+        if (perf_decompressor_feed(&stream->decompressor, record, &stream->losses, err))
+            return -1;
+        stream->is_in_chunk = true;
+    }
 }
 
 int perf_stream_next(struct perf_stream *stream, struct perf_record *record, struct error *err)
 {
-    struct cursor *in = &stream->in;
-    if (in->at - stream->released_up_to > RELEASE_STEP)
-        release_passed_pages(stream);
-    if (cursor_left(in) == 0)
-        return 0;
-    size_t offset = (size_t)(in->at - stream->file->whole.data);
-    record->type = cursor_u32(in);
-    record->flags = cursor_u16(in);
-    uint64_t size = cursor_u16(in);
-    record->body = cursor_part(in, size - HEADER_SIZE);
-    if (cursor_overran(in))
-        return error_at(err, offset, "a record is damaged");
-    if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
-        return error_set(err, "is compressed, which is not read; record without -z");
-    return 1;
+    int status;
+    while ((status = next_of_any_type(stream, record, err)) > 0) {
+        if (record->type <= RECORD_LAST_KNOWN_KERNEL || record->type == RECORD_TIME_CONV)
+            return 1;
+        if (record->type == RECORD_AUXTRACE)
+            stream->losses.trace_bytes += cursor_u64(&record->body);
+        stream->losses.unknown_records += !perf_is_known_record(record->type);
+    }
+    if (status == 0)
+        stream->file->losses = stream->losses;
+    return status;
 }
 
 double perf_stream_progress(const struct perf_stream *stream)
 {
-    return (double)cursor_offset(&stream->in) / (double)stream->file->records.size;
+    uint64_t total = stream->file->records.size + stream->file->size_of_parts;
+    return total ? (double)(stream->passed_bytes + cursor_offset(&stream->framer.in)) / (double)total : 1;
 }
 
 void perf_stream_free(struct perf_stream *stream)
 {
-    release_passed_pages(stream);
+    perf_framer_finish(&stream->framer);
+    perf_decompressor_free(&stream->decompressor);
 }

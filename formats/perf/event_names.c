@@ -1,0 +1,88 @@
+/* Names events from the tracing data and from old files' event types, for files that describe no events. */
+#include "formats/base/text.h"
+#include "formats/perf/header.h"
+
+#define TRACING_MAGIC "\027\010Dtracing"
+
+enum {
+    EVENT_TYPE_NAME_SIZE = 64,
+    LONGEST_NAME_PART = 256,
+};
+
+static struct perf_event *find_unnamed(struct perf_file *file, uint64_t config, bool only_tracepoints)
+{
+    for (uint32_t i = 0; i < file->events.count; i++) {
+        struct perf_event *event = &file->events.items[i];
+        if (!event->name && event->config == config &&
+            (!only_tracepoints || event->type == EVENT_TYPE_TRACEPOINT))
+            return event;
+    }
+    return NULL;
+}
+
+bool perf_read_event_type(struct perf_file *file, struct cursor in)
+{
+    struct perf_event *event = find_unnamed(file, cursor_u64(&in), false);
+    struct bytes name = bytes_slice(cursor_padded_string(&in, cursor_left(&in)), 0, EVENT_TYPE_NAME_SIZE);
+    if (!event || name.size == 0)
+        return true;
+    event->name = arena_copy(&file->arena, name);
+    return event->name != NULL;
+}
+
+/* What follows `label` on the next line; nothing if the line starts otherwise. */
+static struct bytes read_labelled_line(struct cursor *in, const char *label)
+{
+    struct bytes line = text_read_line(in);
+    return bytes_slice(line, strlen(label), bytes_start_with(line, label) ? LONGEST_NAME_PART : 0);
+}
+
+static bool read_format(struct perf_file *file, struct bytes system, struct cursor in)
+{
+    struct bytes name = read_labelled_line(&in, "name: ");
+    struct cursor digits = cursor_over(read_labelled_line(&in, "ID: "), false);
+    if (name.size == 0 || cursor_left(&digits) == 0)
+        return true;
+    uint64_t id = 0;
+    while (cursor_left(&digits))
+        id = id * 10 + (uint8_t)(cursor_u8(&digits) - '0');
+    for (struct perf_event *event; (event = find_unnamed(file, id, true));) {
+        event->name =
+            arena_format(&file->arena, "%.*s:%.*s", (int)system.size, system.data, (int)name.size, name.data);
+        if (!event->name)
+            return false;
+    }
+    return true;
+}
+
+static bool read_system(struct perf_file *file, struct bytes system, struct cursor *in)
+{
+    for (uint32_t left = cursor_u32(in); left && !cursor_overran(in); left--) {
+        if (!read_format(file, bytes_slice(system, 0, LONGEST_NAME_PART), cursor_part(in, cursor_u64(in))))
+            return false;
+    }
+    return true;
+}
+
+static void skip_named_file(struct cursor *in)
+{
+    cursor_string(in);
+    cursor_skip(in, cursor_u64(in));
+}
+
+bool perf_read_tracing_data(struct perf_file *file, struct cursor in)
+{
+    if (!bytes_start_with(cursor_bytes(&in, strlen(TRACING_MAGIC)), TRACING_MAGIC))
+        return true;
+    cursor_string(&in);                     /* version */
+    cursor_skip(&in, 2 + sizeof(uint32_t)); /* byte order, size of a long, size of a page */
+    skip_named_file(&in);                   /* header_page */
+    skip_named_file(&in);                   /* header_event */
+    if (!read_system(file, bytes_of_string("ftrace"), &in))
+        return false;
+    for (uint32_t left = cursor_u32(&in); left && !cursor_overran(&in); left--) {
+        if (!read_system(file, cursor_string(&in), &in))
+            return false;
+    }
+    return true;
+}

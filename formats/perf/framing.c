@@ -1,0 +1,117 @@
+/* Splits bytes into records, and finds the way back to them after damage. */
+#include "formats/perf/framing.h"
+
+#include "formats/base/file.h"
+
+enum {
+    HEADER_SIZE = 8,
+    KERNEL_ALIGNMENT = 8,
+    LAST_CREDIBLE_TYPE = 255,
+    RECORDS_TO_RESUME = 4,
+    RELEASE_STEP = 8 << 20,
+};
+
+static uint64_t payload_size(uint32_t type, struct cursor body)
+{
+    if (type == RECORD_TRACING_DATA)
+        return cursor_u32(&body);
+    return type == RECORD_AUXTRACE ? cursor_u64(&body) : 0;
+}
+
+enum perf_framing perf_frame_record(struct cursor *in, struct perf_record *record)
+{
+    struct cursor ahead = *in;
+    record->type = cursor_u32(&ahead);
+    record->flags = cursor_u16(&ahead);
+    uint16_t size = cursor_u16(&ahead);
+    if (cursor_overran(&ahead))
+        return FRAMING_CUT;
+    if (size < HEADER_SIZE || record->type == 0 || record->type > LAST_CREDIBLE_TYPE)
+        return FRAMING_DAMAGED;
+    record->body = cursor_part(&ahead, size - HEADER_SIZE);
+    if (record->type >= RECORD_FIRST_OWN)
+        record->body.end += cursor_bytes(&ahead, payload_size(record->type, record->body)).size;
+    if (cursor_overran(&ahead))
+        return FRAMING_CUT;
+    in->at = ahead.at;
+    return FRAMING_WHOLE;
+}
+
+static bool is_credible(const struct perf_record *record)
+{
+    size_t size = cursor_left(&record->body);
+    if (record->type < RECORD_FIRST_OWN && (size == 0 || size % KERNEL_ALIGNMENT))
+        return false;
+    return perf_is_known_record(record->type) && (record->type != RECORD_FINISHED_ROUND || size == 0);
+}
+
+static bool starts_credible_run(struct cursor in)
+{
+    struct perf_record record;
+    for (int count = 0; count < RECORDS_TO_RESUME && cursor_left(&in); count++) {
+        if (perf_frame_record(&in, &record) != FRAMING_WHOLE || !is_credible(&record))
+            return false;
+    }
+    return true;
+}
+
+/* One byte could as well be the start of a header, whose second byte is 0. */
+static bool is_text(struct cursor in)
+{
+    if (cursor_left(&in) < 2)
+        return false;
+    while (cursor_left(&in)) {
+        uint8_t byte = cursor_u8(&in);
+        if (byte == 0xff || (byte < ' ' && (byte == 0 || !strchr("\t\n\r\033", byte))))
+            return false;
+    }
+    return true;
+}
+
+static void release_passed_pages(struct perf_framer *framer)
+{
+    file_release_pages(bytes_of(framer->released_up_to, (size_t)(framer->in.at - framer->released_up_to)));
+    framer->released_up_to = framer->in.at;
+}
+
+/* perf does not align its own records, so a record may start at any byte. */
+static void skip_gap(struct perf_framer *framer, struct perf_losses *losses)
+{
+    size_t start = cursor_offset(&framer->in);
+    do
+        cursor_skip(&framer->in, 1);
+    while (!starts_credible_run(framer->in));
+    if (losses->gaps++ == 0)
+        losses->first_gap_offset = framer->file_offset + start;
+    losses->gap_bytes += cursor_offset(&framer->in) - start;
+}
+
+struct perf_framer perf_framer_over(struct cursor records, uint64_t file_offset, bool is_open_ended)
+{
+    return (struct perf_framer){records, file_offset, is_open_ended, records.at};
+}
+
+bool perf_framer_next(struct perf_framer *framer, struct perf_record *record, struct perf_losses *losses)
+{
+    struct cursor *in = &framer->in;
+    if (in->at - framer->released_up_to > RELEASE_STEP)
+        release_passed_pages(framer);
+    while (cursor_left(in)) {
+        enum perf_framing framing = perf_frame_record(in, record);
+        if (framing == FRAMING_WHOLE)
+            return true;
+        if (framer->is_open_ended && is_text(*in))
+            losses->text_bytes += cursor_rest(in).size;
+        else if (framer->is_open_ended && framing == FRAMING_CUT)
+            losses->cut_bytes += cursor_rest(in).size;
+        else
+            skip_gap(framer, losses);
+    }
+    return false;
+}
+
+void perf_framer_finish(struct perf_framer *framer)
+{
+    if (cursor_offset(&framer->in) > RELEASE_STEP)
+        release_passed_pages(framer);
+}
