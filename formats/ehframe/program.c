@@ -31,6 +31,7 @@ enum opcode {
     CFA_VAL_OFFSET = 0x14,
     CFA_VAL_OFFSET_SF = 0x15,
     CFA_VAL_EXPRESSION = 0x16,
+    CFA_AARCH64_NEGATE_RA_STATE_WITH_PC = 0x2c,
     CFA_AARCH64_NEGATE_RA_STATE = 0x2d,
     CFA_GNU_ARGS_SIZE = 0x2e,
     CFA_GNU_NEGATIVE_OFFSET_EXTENDED = 0x2f,
@@ -206,6 +207,7 @@ static void run_extended(struct interpreter *self, struct cursor *in, uint8_t op
 {
     switch (opcode) {
     case CFA_NOP:
+    case CFA_AARCH64_NEGATE_RA_STATE_WITH_PC:
     case CFA_AARCH64_NEGATE_RA_STATE: /* a signature can be masked off whether or not it is there */
         break;
     case CFA_GNU_ARGS_SIZE: /* matters only when landing in an exception handler */

@@ -41,15 +41,17 @@ static const struct unwind_rule *rule_of_jit_code(struct locator *locator, const
 {
     enum architecture architecture = locator->recording->architecture;
     const struct unwind_rule *rule = NULL;
-    if (code->unwind_frame.size) {
+    /* A trampoline's size settles its rules, whether or not its record allows for signing and landing pads.
+     */
+    if (bytes_start_with(code->name, "py::"))
+        rule = unwind_rule_python_trampoline(architecture, code->size, offset);
+    if (!rule && code->unwind_frame.size) {
         struct eh_frame_sections sections = {
             .frame = code->unwind_frame, .frame_address = code->address + ((code->size + 7) & ~UINT64_C(7))};
         struct eh_frame *table = eh_frame_open(&sections);
         rule = unwind_rule_from_table(architecture, table, code->address + offset, &locator->raw->rules);
         eh_frame_close(table);
     }
-    if (!rule && bytes_start_with(code->name, "py::"))
-        rule = unwind_rule_python_trampoline(architecture, code->size, offset);
     return rule;
 }
 

@@ -81,14 +81,15 @@ static uint32_t push_call_chain(struct walker *walker, const struct perf_sample 
 {
     uint32_t space = space_of_mode(walker, sample->mode);
     uint32_t user_frames = 0;
+    uint64_t code_mask = unwind_code_address(walker->recording->architecture, UINT64_MAX);
     for (struct cursor chain = sample->call_chain; cursor_left(&chain);) {
         uint64_t entry = cursor_u64(&chain);
         if (entry >= CHAIN_FIRST_MARKER)
             space = space_of_marker(walker, entry);
         else if (space != walker->process)
             push_in_space(walker, space, entry);
-        else if (wants_user_frames && entry)
-            user_frames += push_address(walker, space, entry - (user_frames > 0));
+        else if (wants_user_frames && (entry & code_mask))
+            user_frames += push_address(walker, space, (entry & code_mask) - (user_frames > 0));
     }
     return walker->frame_count - user_frames;
 }

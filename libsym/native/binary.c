@@ -3,6 +3,10 @@
 
 #include "libsym/native/elf_symbols.h"
 
+enum {
+    PLT_HEADER_SIZE = 32,
+};
+
 bool binary_code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address)
 {
     if (!elf_code_address(&binary->elf, file_offset, address))
@@ -20,10 +24,23 @@ const struct eh_frame *binary_unwind_table(struct binary *binary)
     return binary->unwind_table;
 }
 
+static bool is_in_plt(const struct binary *binary, uint64_t address)
+{
+    GElf_Shdr section;
+    if (!elf_find_section(&binary->elf, ".plt", &section) || address - section.sh_addr >= section.sh_size)
+        return false;
+    /* Where there is lazy binding, the table starts with code that pushes registers. */
+    return address - section.sh_addr >= PLT_HEADER_SIZE ||
+           !elf_has_section_of_type(&binary->elf, SHT_DYNAMIC);
+}
+
 const struct unwind_rule *binary_unwind_rule(struct binary *binary, uint64_t address, struct arena *arena)
 {
-    return unwind_rule_from_table(binary->elf.architecture, binary_unwind_table(binary),
-                                  address + binary->elf.base_address, arena);
+    address += binary->elf.base_address;
+    const struct unwind_rule *rule =
+        unwind_rule_from_table(binary->elf.architecture, binary_unwind_table(binary), address, arena);
+    const struct unwind_rule *stub = rule ? NULL : unwind_rule_stub(binary->elf.architecture);
+    return stub && is_in_plt(binary, address) ? stub : rule;
 }
 
 const symbol_table *binary_symbols(struct binary *binary)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libsym/unwind/compiled.h"
+#include "libsym/unwind/step.h"
 
 enum {
     UNWIND_NO_REGISTER = 0xff,
@@ -26,21 +27,29 @@ struct unwind_machine {
     uint8_t program_counter; /* UNWIND_NO_REGISTER if expressions cannot name it */
     uint32_t callee_saved;
     uint64_t code_address_mask; /* clears what pointer authentication adds to a return address */
+    /* A frame record may lie anywhere in its frame, so it does not give the caller's stack pointer. */
+    bool has_floating_frame_record;
+    /* Where no table describes signal frames: steps if the frame is one, and says whether it did. */
+    bool (*leave_signal_frame)(struct unwind_state *state);
 
     const uint8_t *from_perf; /* by perf's number; UNWIND_NO_REGISTER for those not tracked */
     unsigned perf_register_count;
     unsigned perf_program_counter;
 
     const struct unwind_rule *frame_pointer_rule;
+    const struct unwind_rule *stub_rule; /* NULL where PLT stubs move the stack pointer */
     const struct unwind_rule *python_call_rule;
     const struct unwind_trampoline *python_trampolines;
     unsigned python_trampoline_count;
 };
 
 extern const struct unwind_machine unwind_machine_x86_64;
+extern const struct unwind_machine unwind_machine_aarch64;
 
 /* NULL for an architecture that has no unwinder. */
 static inline const struct unwind_machine *unwind_machine_of(enum architecture architecture)
 {
-    return architecture == ARCHITECTURE_X86_64 ? &unwind_machine_x86_64 : NULL;
+    if (architecture == ARCHITECTURE_X86_64)
+        return &unwind_machine_x86_64;
+    return architecture == ARCHITECTURE_AARCH64 ? &unwind_machine_aarch64 : NULL;
 }

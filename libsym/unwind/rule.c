@@ -25,6 +25,9 @@ static bool is_usable(const struct unwind_machine *machine, const struct cfi_row
 {
     if (row->cfa.kind == CFI_CFA_REGISTER && row->cfa.base_register >= CFI_REGISTER_COUNT)
         return false;
+    /* Some vDSOs describe only the frame record, which lacks the interrupted address and stack pointer. */
+    if (row->is_signal_frame && machine->leave_signal_frame)
+        return false;
     return row->return_register != machine->program_counter ||
            !is_unchanged(&row->registers[row->return_register]);
 }
@@ -39,9 +42,14 @@ static bool has_frame_record(const struct unwind_machine *machine, const struct 
         const uint8_t at_frame_pointer[] = {OP_BREG0 + machine->frame_pointer, 0};
         return bytes_equal(cfi_rule_expression(saved), bytes_of(at_frame_pointer, sizeof at_frame_pointer));
     }
+    if (!is_saved_nearby(saved) || !is_saved_nearby(returns) ||
+        returns->offset != saved->offset + (int64_t)sizeof(uint64_t))
+        return false;
+    /* There GCC leaves the CFA on the stack pointer, so the saved pair is the only sign. */
+    if (machine->has_floating_frame_record)
+        return true;
     return row->cfa.kind == CFI_CFA_REGISTER && row->cfa.base_register == machine->frame_pointer &&
-           is_saved_nearby(saved) && is_saved_nearby(returns) && row->cfa.offset == -saved->offset &&
-           returns->offset == saved->offset + (int64_t)sizeof(uint64_t);
+           row->cfa.offset == -saved->offset;
 }
 
 static bool compile_saves(const struct unwind_machine *machine, const struct cfi_row *row,
@@ -113,6 +121,12 @@ const struct unwind_rule *unwind_rule_frame_pointer(enum architecture architectu
     return machine ? machine->frame_pointer_rule : &unusable;
 }
 
+const struct unwind_rule *unwind_rule_stub(enum architecture architecture)
+{
+    const struct unwind_machine *machine = unwind_machine_of(architecture);
+    return machine ? machine->stub_rule : NULL;
+}
+
 static const struct unwind_rule *rule_in_trampoline(const struct unwind_trampoline *trampoline,
                                                     uint64_t offset)
 {
@@ -142,6 +156,12 @@ const struct unwind_rule *unwind_rule_python_call(enum architecture architecture
 {
     const struct unwind_machine *machine = unwind_machine_of(architecture);
     return machine ? machine->python_call_rule : &unusable;
+}
+
+uint64_t unwind_code_address(enum architecture architecture, uint64_t address)
+{
+    const struct unwind_machine *machine = unwind_machine_of(architecture);
+    return machine ? address & machine->code_address_mask : address;
 }
 
 bool unwind_rule_is_signal_frame(const struct unwind_rule *rule)

@@ -15,12 +15,18 @@ const struct unwind_rule *unwind_rule_from_table(enum architecture architecture,
 /* The rule of last resort: follow the frame pointer, if it points into the stack. Never NULL. */
 const struct unwind_rule *unwind_rule_frame_pointer(enum architecture architecture);
 
+/* The rule in a PLT stub that no table covers; NULL where there is no single one. */
+const struct unwind_rule *unwind_rule_stub(enum architecture architecture);
+
 /* The rule at `offset` in a CPython perf trampoline of `size` bytes; NULL if none has that size. */
 const struct unwind_rule *unwind_rule_python_trampoline(enum architecture architecture, uint64_t size,
                                                         uint64_t offset);
 
 /* The rule at the call in a CPython trampoline whose size is not known, because its record was lost. */
 const struct unwind_rule *unwind_rule_python_call(enum architecture architecture);
+
+/* A user-space return address without its pointer-authentication signature. UINT64_MAX gives the mask. */
+uint64_t unwind_code_address(enum architecture architecture, uint64_t address);
 
 /* The frame has no caller: it is the start of a process or a thread. */
 bool unwind_rule_is_outermost(const struct unwind_rule *rule);

@@ -72,12 +72,13 @@ static inline enum unwind_result step_by_offsets(struct unwind_state *state,
     uint64_t return_address;
     if (!read_stack(state, return_slot, &return_address))
         return result_of_missing(state, machine, return_slot);
+    return_address &= machine->code_address_mask;
     if (return_address == 0)
         return UNWIND_ROOT;
     restore_saves(state, rule, cfa);
     state->registers[machine->stack_pointer] = cfa;
     state->known_registers |= REGISTER_BIT(machine->stack_pointer);
-    state->address = return_address & machine->code_address_mask;
+    state->address = return_address;
     state->is_return_address = true;
     return UNWIND_STEPPED;
 }
@@ -88,6 +89,21 @@ static bool is_plausible_frame_pointer(const struct unwind_state *state, const s
     return is_known(state, machine->frame_pointer) && pointer % WORD_SIZE == 0 &&
            pointer >= state->registers[machine->stack_pointer] &&
            pointer - state->stack_address < state->stack.size + MAX_FRAME_POINTER_REACH;
+}
+
+/* A stack pointer that is not known keeps a lower bound as its value, so that steps still go upwards. */
+static enum unwind_result step_by_frame_pointer(struct unwind_state *state,
+                                                const struct unwind_machine *machine,
+                                                const struct unwind_rule *rule)
+{
+    if (machine->leave_signal_frame && machine->leave_signal_frame(state))
+        return UNWIND_STEPPED;
+    if (!is_plausible_frame_pointer(state, machine))
+        return UNWIND_STUCK;
+    enum unwind_result result = step_by_offsets(state, machine, rule);
+    if (result == UNWIND_STEPPED && machine->has_floating_frame_record)
+        state->known_registers &= ~REGISTER_BIT(machine->stack_pointer);
+    return result;
 }
 
 static enum unwind_result step_by_optional_frame(struct unwind_state *state,
@@ -224,12 +240,13 @@ step_by_row(struct unwind_state *state, const struct unwind_machine *machine, co
     outcome = recover(&step, row->return_register, &return_address);
     if (outcome != CFI_EVALUATED)
         return result_of_failure(state, machine, outcome, return_address);
+    return_address &= machine->code_address_mask;
     if (return_address == 0)
         return UNWIND_ROOT;
     state->known_registers =
         recover_registers(&step, machine, state->registers) | REGISTER_BIT(machine->stack_pointer);
     state->registers[machine->stack_pointer] = stack_pointer;
-    state->address = return_address & machine->code_address_mask;
+    state->address = return_address;
     state->is_return_address = !row->is_signal_frame;
     return UNWIND_STEPPED;
 }
@@ -243,8 +260,7 @@ enum unwind_result unwind_step(struct unwind_state *state, const struct unwind_r
         return step_by_offsets(state, machine, rule);
     switch (rule->form) {
     case UNWIND_FORM_FRAME_POINTER:
-        return is_plausible_frame_pointer(state, machine) ? step_by_offsets(state, machine, rule)
-                                                          : UNWIND_STUCK;
+        return step_by_frame_pointer(state, machine, rule);
     case UNWIND_FORM_OPTIONAL_FRAME:
         return step_by_optional_frame(state, machine, rule);
     case UNWIND_FORM_ROW:

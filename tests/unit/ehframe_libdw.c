@@ -2,6 +2,7 @@
 #include "formats/base/vector.h"
 #include "formats/ehframe/ehframe.h"
 #include "tests/support/cfi.h"
+#include "tests/support/scratch.h"
 #include "tests/support/test.h"
 
 #include <dlfcn.h>
@@ -15,11 +16,13 @@
 
 enum {
     ADDRESS_COUNT = 100000,
+    DWARF_AARCH64_SP = 31,
     MARGIN = 64, /* addresses are also drawn from just outside the code */
 };
 
 struct binary {
     int descriptor;
+    int stack_pointer;
     Elf *elf;
     Dwarf_CFI *oracle;
     struct eh_frame_sections sections;
@@ -54,8 +57,9 @@ static struct binary open_binary(const char *path)
     binary.elf = elf_begin(binary.descriptor, ELF_C_READ_MMAP, NULL);
     GElf_Ehdr file;
     ck_assert_msg(gelf_getehdr(binary.elf, &file), "%s is not ELF", path);
-    if (file.e_machine != EM_X86_64)
-        test_skip("the system's binaries are not x86-64");
+    if (file.e_machine != EM_X86_64 && file.e_machine != EM_AARCH64)
+        test_skip("the system's binaries are neither x86-64 nor aarch64");
+    binary.stack_pointer = file.e_machine == EM_X86_64 ? DWARF_RSP : DWARF_AARCH64_SP;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(binary.elf, section));) {
         GElf_Shdr header;
         ck_assert_ptr_nonnull(gelf_getshdr(section, &header));
@@ -158,7 +162,7 @@ static bool same_computed_rule(const struct cfi_rule *ours, const Dwarf_Op *oper
            operations->number == (uint64_t)ours->offset;
 }
 
-static bool same_rule(const struct cfi_rule *ours, Dwarf_Frame *frame, int number)
+static bool same_rule(const struct cfi_rule *ours, Dwarf_Frame *frame, int number, int stack_pointer)
 {
     Dwarf_Op room[3];
     Dwarf_Op *operations;
@@ -167,7 +171,7 @@ static bool same_rule(const struct cfi_rule *ours, Dwarf_Frame *frame, int numbe
         return false;
     switch (ours->kind) {
     case CFI_UNSPECIFIED: /* libdw fills in the calling convention */
-        if (number == DWARF_RSP)
+        if (number == stack_pointer && count > 0)
             return same_computed_rule(&(struct cfi_rule){.kind = CFI_IS_OFFSET}, operations, count);
         return count == 0;
     case CFI_UNDEFINED:
@@ -181,14 +185,14 @@ static bool same_rule(const struct cfi_rule *ours, Dwarf_Frame *frame, int numbe
     }
 }
 
-static bool same_row(const struct cfi_row *row, Dwarf_Frame *frame)
+static bool same_row(const struct cfi_row *row, Dwarf_Frame *frame, int stack_pointer)
 {
     bool is_signal_frame;
     int return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
     bool same = return_register == (int)row->return_register && is_signal_frame == row->is_signal_frame &&
                 same_cfa(&row->cfa, frame);
     for (int number = 0; number < CFI_REGISTER_COUNT; number++)
-        same = same && same_rule(&row->registers[number], frame, number);
+        same = same && same_rule(&row->registers[number], frame, number, stack_pointer);
     return same;
 }
 
@@ -200,7 +204,7 @@ static bool compare_at(const struct binary *binary, const struct eh_frame *table
     bool covered = eh_frame_find_row(table, address, &row);
     if (covered != (dwarf_cfi_addrframe(binary->oracle, address, &frame) == 0))
         ck_abort_msg("only %s covers %#" PRIx64, covered ? "our table" : "libdw", address);
-    if (covered && !same_row(&row, frame))
+    if (covered && !same_row(&row, frame, binary->stack_pointer))
         ck_abort_msg("the rules differ at %#" PRIx64, address);
     free(frame);
     return covered;
@@ -252,6 +256,31 @@ TEST_EACH(agrees_on_python_with_and_without_the_header, 2)
 {
     const char *path = getenv("JD2FF_TEST_PYTHON");
     compare_binary(path ? path : "/usr/bin/python3", _i == 0, false);
+}
+
+static void compare_every_instruction(const char *path)
+{
+    struct binary binary = open_binary(path);
+    struct eh_frame *table = eh_frame_open(&binary.sections);
+    uint64_t covered_bytes = 0;
+    for (uint64_t address = binary.code_start; address < binary.code_end; address += 4)
+        covered_bytes += compare_at(&binary, table, address) ? 4 : 0;
+    ck_assert_uint_gt(covered_bytes, (binary.code_end - binary.code_start) / 2);
+    eh_frame_close(table);
+    close_binary(&binary);
+}
+
+TEST(agrees_on_aarch64_code_that_signs_return_addresses)
+{
+    compare_every_instruction(source_path("testdata/aarch64/snapshots"));
+}
+
+TEST(agrees_on_the_aarch64_libc)
+{
+    const char *path = "/usr/aarch64-linux-gnu/lib/libc.so.6";
+    if (access(path, R_OK) != 0)
+        test_skip("libc6-dev-arm64-cross is not installed");
+    compare_every_instruction(path);
 }
 
 TEST(header_says_where_the_frame_section_is)
