@@ -41,8 +41,7 @@ static const struct unwind_rule *rule_of_jit_code(struct locator *locator, const
 {
     enum architecture architecture = locator->recording->architecture;
     const struct unwind_rule *rule = NULL;
-    /* A trampoline's size settles its rules, whether or not its record allows for signing and landing pads.
-     */
+    /* The size settles these rules, even if the record makes no allowance for signing. */
     if (bytes_start_with(code->name, "py::"))
         rule = unwind_rule_python_trampoline(architecture, code->size, offset);
     if (!rule && code->unwind_frame.size) {
