@@ -19,6 +19,7 @@ int main(int count, char **arguments)
                        "The inputs are one perf.data (by default ./perf.data; - is stdin) and any jitdumps\n"
                        "and perf maps, in any order. Dumps and maps that are not named are looked for.\n",
         .default_output = "profile.json.gz",
+        .largest_usable_output = 256 << 20,
         .write = write_profile,
     };
     return (int)run_converter(&converter, arguments);

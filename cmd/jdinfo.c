@@ -68,7 +68,7 @@ int main(int count, char **arguments)
 {
     (void)count;
     struct request request = {0};
-    struct run run = {0};
+    struct run run = {.settings.options.reports_file_events = true};
     const struct option_group groups[] = {
         {"Output", output_options, &run.settings},
         {NULL, request_options, &request},

@@ -36,5 +36,7 @@ struct options {
     struct native_options native;
     bool is_script_only;
     bool weighs_by_period;
+    bool adds_off_cpu;
+    bool reports_file_events; /* as the file has them, with a hybrid CPU's apart */
     unsigned jobs;
 };

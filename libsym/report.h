@@ -53,6 +53,8 @@ struct report {
     VECTOR(struct report_event) events;
     uint64_t samples; /* that passed the filters */
     uint64_t truncated_stacks;
+    uint64_t lost_records;
+    uint64_t throttles;
     uint64_t frames; /* in user space, over all those samples, before inlines are expanded */
     uint64_t resolved_frames;
     VECTOR(struct report_jit_file) jit_files;

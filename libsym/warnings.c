@@ -8,6 +8,10 @@ static const struct {
     const char *cure;
 } warnings[WARNING_COUNT] = {
     [WARNING_RECORDS_DAMAGED] = {"records-damaged", "Copy the file again, or record again."},
+    [WARNING_SAMPLES_LOST] = {"samples-lost", "Record with a lower -F, or with larger buffers (-m 64M)."},
+    [WARNING_PROFILE_TOO_LARGE] =
+        {"profile-too-large",
+         "Shrink it with --time, --only-pid, --only-tid, --only-comm, --event or --script-only."},
     [WARNING_STACK_COPY_TOO_SMALL] = {"stack-copy-too-small", NULL},
     [WARNING_CALL_CHAIN_TOO_DEEP] = {"call-chain-too-deep", NULL},
     [WARNING_NO_FRAME_POINTERS] = {"no-frame-pointers", NULL},

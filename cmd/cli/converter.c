@@ -32,6 +32,10 @@ static int convert(struct run *run, struct error *err)
             console_clear_progress(&run->console);
         status = converter->write(&profile, converter->context, &run->output.sink, err);
     }
+    uint64_t size = sink_size(&run->output.sink);
+    if (converter->largest_usable_output && size > converter->largest_usable_output)
+        report_warn(&run->report, WARNING_PROFILE_TOO_LARGE,
+                    "the profile is %.0f MB of JSON, which a browser may fail to open", (double)size / 1e6);
     profile_free(&profile);
     return status;
 }

@@ -149,6 +149,7 @@ const struct option_spec sample_options[] = {
      FIELD(options.filter)},
     {"script-only", 0, NULL, "only Python, JavaScript and other script frames", set_flag,
      FIELD(options.is_script_only)},
+    {"off-cpu", 0, NULL, "add the time that threads were blocked", set_flag, FIELD(options.adds_off_cpu)},
     {"weight", 0, "samples|period", "what a sample counts as (default: samples)", set_weight,
      FIELD(options.weighs_by_period)},
     {0},

@@ -71,6 +71,8 @@ static void add_figures(const struct report *report, cJSON *root)
         json_add_count(event, "samples", report->events.items[i].samples);
     }
     json_add_count(root, "samples", report->samples);
+    json_add_count(root, "lost", report->lost_records);
+    json_add_count(root, "throttled", report->throttles);
     cJSON *frames = cJSON_AddObjectToObject(root, "frames");
     json_add_count(frames, "total", report->frames);
     json_add_count(frames, "resolved", report->resolved_frames);

@@ -8,11 +8,19 @@ enum {
     BREAKPAD_ID_LENGTH = 33,
 };
 
+#define MARKER_DISPLAY "\"display\":[\"marker-chart\",\"marker-table\",\"timeline-overview\"]"
+
+static const char marker_schema[] =
+    "[{\"name\":\"Lost\"," MARKER_DISPLAY ",\"tableLabel\":\"{marker.data.count} records lost\","
+    "\"fields\":[{\"key\":\"count\",\"label\":\"Records\",\"format\":\"integer\"}]},"
+    "{\"name\":\"Throttled\"," MARKER_DISPLAY ",\"fields\":[]}]";
+
 static void add_categories(const struct firefox_writer *writer, cJSON *meta)
 {
     static const char *const colors[CATEGORY_COUNT] = {
-        [CATEGORY_OTHER] = "grey", [CATEGORY_PYTHON] = "blue",   [CATEGORY_JAVASCRIPT] = "green",
-        [CATEGORY_JIT] = "purple", [CATEGORY_NATIVE] = "yellow", [CATEGORY_KERNEL] = "orange",
+        [CATEGORY_OTHER] = "grey",        [CATEGORY_PYTHON] = "blue",   [CATEGORY_JAVASCRIPT] = "green",
+        [CATEGORY_JIT] = "purple",        [CATEGORY_NATIVE] = "yellow", [CATEGORY_KERNEL] = "orange",
+        [CATEGORY_BLOCKED] = "lightblue",
     };
     cJSON *categories = cJSON_AddArrayToObject(meta, "categories");
     for (int category = 0; category < CATEGORY_COUNT; category++) {
@@ -60,7 +68,7 @@ cJSON *firefox_make_meta(const struct firefox_writer *writer)
     cJSON_AddStringToObject(units, "eventDelay", "ms");
     cJSON_AddStringToObject(units, "threadCPUDelta", "µs");
     add_categories(writer, meta);
-    cJSON_AddArrayToObject(meta, "markerSchema");
+    cJSON_AddRawToObject(meta, "markerSchema", writer->profile->markers.count ? marker_schema : "[]");
     return meta;
 }
 

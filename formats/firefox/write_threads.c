@@ -1,4 +1,6 @@
 /* Streams a Firefox profile's tracks: one for each thread and event that has samples. */
+#include <inttypes.h>
+
 #include "formats/base/sort.h"
 #include "formats/firefox/writer.h"
 
@@ -7,6 +9,7 @@ struct track {
     uint32_t thread;
     uint32_t event;
     VECTOR(uint32_t) samples;
+    VECTOR(uint32_t) markers;
 };
 
 struct tracks {
@@ -38,6 +41,20 @@ static bool group_samples(const struct profile *profile, struct tracks *tracks)
     }
     index_map_free(&by_key);
     return ok && vector_sort_by_key(&tracks->list);
+}
+
+/* A marker goes to its thread's first track, or to the very first if that has none. */
+static bool group_markers(const struct profile *profile, struct tracks *tracks)
+{
+    for (uint32_t i = 0; tracks->list.count && i < profile->markers.count; i++) {
+        uint32_t thread = profile->markers.items[i].thread;
+        uint32_t index = thread ? vector_count_up_to(&tracks->list, pair_key(thread, 0) - 1) : 0;
+        if (index == tracks->list.count || tracks->list.items[index].thread != thread)
+            index = 0;
+        if (!vector_push(&tracks->list.items[index].markers, i))
+            return false;
+    }
+    return true;
 }
 
 /* Milliseconds since the profile's start, to the microsecond. */
@@ -126,6 +143,31 @@ static void write_samples(struct firefox_writer *writer, const struct track *tra
     sink_text(out, ",\"weightType\":\"samples\"},");
 }
 
+static void write_marker_data(struct sink *out, const struct profile_marker *marker)
+{
+    if (marker->kind == MARKER_LOST)
+        sink_format(out, "{\"type\":\"Lost\",\"count\":%" PRIu64 "}", marker->count);
+    else
+        sink_text(out, "{\"type\":\"Throttled\"}");
+}
+
+static void write_markers(struct firefox_writer *writer, const struct track *track)
+{
+    struct sink *out = writer->out;
+    const struct profile_marker *markers = writer->profile->markers.items;
+    const uint32_t *rows = track->markers.items;
+    uint32_t count = track->markers.count;
+    firefox_open_table(out, "markers", count);
+    WRITE_COLUMN(out, "name", count, firefox_write_shared_string(writer, markers[rows[row]].name));
+    WRITE_COLUMN(out, "startTime", count, write_time(writer, markers[rows[row]].time));
+    WRITE_COLUMN(out, "endTime", count, write_time(writer, markers[rows[row]].end_time));
+    /* The phase is 0 for an instant and 1 for an interval. */
+    WRITE_COLUMN(out, "phase", count, sink_decimal(out, markers[rows[row]].end_time != NO_TIME));
+    WRITE_COLUMN(out, "category", count, sink_decimal(out, CATEGORY_OTHER));
+    WRITE_COLUMN(out, "data", count, write_marker_data(out, &markers[rows[row]]));
+    sink_text(out, "},");
+}
+
 static void write_track(struct firefox_writer *writer, struct tracks *tracks, uint32_t index)
 {
     const struct track *track = &tracks->list.items[index];
@@ -142,20 +184,22 @@ static void write_track(struct firefox_writer *writer, struct tracks *tracks, ui
     write_time_field(writer, "registerTime", thread->start_time);
     write_time_field(writer, "unregisterTime", thread->end_time);
     write_samples(writer, track);
-    sink_text(writer->out, "\"pausedRanges\":[],\"markers\":{\"length\":0,\"name\":[],\"startTime\":[],"
-                           "\"endTime\":[],\"phase\":[],\"category\":[],\"data\":[]}}");
+    write_markers(writer, track);
+    sink_text(writer->out, "\"pausedRanges\":[]}");
 }
 
 void firefox_write_threads(struct firefox_writer *writer)
 {
     struct tracks tracks = {0};
-    writer->out_of_memory |= !group_samples(writer->profile, &tracks);
+    writer->out_of_memory |=
+        !group_samples(writer->profile, &tracks) || !group_markers(writer->profile, &tracks);
     sink_character(writer->out, '[');
     for (uint32_t i = 0; i < tracks.list.count; i++) {
         if (i)
             sink_character(writer->out, ',');
         write_track(writer, &tracks, i);
         vector_free(&tracks.list.items[i].samples);
+        vector_free(&tracks.list.items[i].markers);
     }
     sink_character(writer->out, ']');
     vector_free(&tracks.list);

@@ -6,6 +6,7 @@
 #include "formats/base/vector.h"
 
 enum flag {
+    FLAG_INHERIT = 1,
     FLAG_EXCLUDE_USER = 4,
     FLAG_EXCLUDE_KERNEL = 5,
     FLAG_FREQUENCY = 10,
@@ -31,6 +32,7 @@ static void read_flags(struct cursor *in, struct perf_event *event)
 {
     uint8_t flags[8] = {0};
     cursor_copy(in, flags, sizeof flags);
+    event->is_inherited = has_flag(flags, FLAG_INHERIT, in->swapped);
     event->excludes_user = has_flag(flags, FLAG_EXCLUDE_USER, in->swapped);
     event->excludes_kernel = has_flag(flags, FLAG_EXCLUDE_KERNEL, in->swapped);
     event->has_frequency = has_flag(flags, FLAG_FREQUENCY, in->swapped);

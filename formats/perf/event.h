@@ -56,6 +56,7 @@ struct perf_event {
     int32_t clock_id;
     bool has_clock_id; /* else times are on perf's own clock */
     bool has_frequency;
+    bool is_inherited;
     bool has_trailers; /* other records end in a pid, a time and an id */
     bool excludes_user;
     bool excludes_kernel;

@@ -1,4 +1,4 @@
-/* Decodes MMAP, MMAP2, COMM, FORK, EXIT and TIME_CONV. */
+/* Decodes the records other than samples. */
 #include "formats/perf/records.h"
 
 #include <sys/sysmacros.h>
@@ -8,7 +8,11 @@ enum {
     FLAG_COMM_EXEC = 1 << 13,
     FLAG_FORK_SYNTHESISED = 1 << 13,
     FLAG_MMAP_BUILD_ID = 1 << 14,
+    FLAG_SWITCH_OUT = 1 << 13,
+    FLAG_SWITCH_PREEMPTED = 1 << 14,
+    FLAG_LOST_BY_FILTER = 1 << 15,
     MAPPING_SHARED = 1,
+    SYMBOL_REMOVED = 1,
 };
 
 static void read_file_identity(struct cursor *in, uint16_t flags, struct perf_mmap *mmap)
@@ -72,4 +76,50 @@ bool perf_read_time_conversion(const struct perf_record *record, struct perf_tim
     conversion->multiplier = cursor_u64(&in);
     conversion->zero = cursor_u64(&in);
     return !cursor_overran(&in) && conversion->shift < 64;
+}
+
+bool perf_read_throttle(const struct perf_record *record, struct perf_throttle *throttle)
+{
+    struct cursor in = record->body;
+    throttle->time = cursor_u64(&in);
+    cursor_skip(&in, sizeof(uint64_t)); /* the event's id */
+    throttle->stream = cursor_u64(&in);
+    return !cursor_overran(&in);
+}
+
+bool perf_read_kernel_symbol(const struct perf_record *record, struct perf_kernel_symbol *symbol)
+{
+    struct cursor in = record->body;
+    symbol->address = cursor_u64(&in);
+    symbol->size = cursor_u32(&in);
+    cursor_skip(&in, sizeof(uint16_t)); /* its kind */
+    symbol->is_removed = cursor_u16(&in) & SYMBOL_REMOVED;
+    symbol->name = cursor_padded_string(&in, cursor_left(&in));
+    return !cursor_overran(&in) && symbol->address <= UINT64_MAX - symbol->size;
+}
+
+bool perf_read_deferred_chain(const struct perf_record *record, struct perf_deferred_chain *chain)
+{
+    struct cursor in = record->body;
+    chain->cookie = cursor_u64(&in);
+    chain->entries = cursor_array(&in, cursor_u64(&in), sizeof(uint64_t));
+    return !cursor_overran(&in);
+}
+
+bool perf_read_loss(const struct perf_record *record, uint64_t *count)
+{
+    struct cursor in = record->body;
+    if (record->type == RECORD_LOST)
+        cursor_skip(&in, sizeof(uint64_t)); /* the event's id */
+    *count = cursor_u64(&in);
+    if (record->type == RECORD_LOST_SAMPLES && record->flags & FLAG_LOST_BY_FILTER)
+        *count = 0;
+    return !cursor_overran(&in);
+}
+
+enum switch_kind perf_switch_kind(const struct perf_record *record)
+{
+    if (!(record->flags & FLAG_SWITCH_OUT))
+        return SWITCH_IN;
+    return record->flags & FLAG_SWITCH_PREEMPTED ? SWITCH_PREEMPTED : SWITCH_BLOCKED;
 }

@@ -4,6 +4,42 @@
 
 #include "formats/perf/sample.h"
 
+enum {
+    RECORD_LOST = 2,
+    RECORD_THROTTLE = 5,
+    RECORD_UNTHROTTLE = 6,
+    RECORD_LOST_SAMPLES = 13,
+    RECORD_SWITCH = 14,
+    RECORD_SWITCH_CPU_WIDE = 15,
+    RECORD_KERNEL_SYMBOL = 17,
+    RECORD_DEFERRED_CHAIN = 22,
+};
+
+enum switch_kind {
+    SWITCH_IN,
+    SWITCH_BLOCKED,
+    SWITCH_PREEMPTED,
+};
+
+struct perf_throttle {
+    uint64_t time;
+    uint64_t stream;
+};
+
+/* Code that the kernel generated, such as a BPF program. */
+struct perf_kernel_symbol {
+    uint64_t address;
+    uint32_t size;
+    bool is_removed;
+    struct bytes name;
+};
+
+/* The user part of the call chains that end in its cookie. */
+struct perf_deferred_chain {
+    uint64_t cookie;
+    struct bytes entries;
+};
+
 struct perf_mmap {
     int32_t pid;
     int32_t tid;
@@ -47,3 +83,12 @@ bool perf_read_time_conversion(const struct perf_record *record, struct perf_tim
 bool perf_read_mmap(const struct perf_record *record, struct perf_mmap *mmap);
 bool perf_read_comm(const struct perf_record *record, struct perf_comm *comm);
 bool perf_read_task(const struct perf_record *record, struct perf_task *task);
+bool perf_read_throttle(const struct perf_record *record, struct perf_throttle *throttle);
+bool perf_read_kernel_symbol(const struct perf_record *record, struct perf_kernel_symbol *symbol);
+bool perf_read_deferred_chain(const struct perf_record *record, struct perf_deferred_chain *chain);
+
+/* LOST or LOST_SAMPLES. Samples that a filter dropped on purpose count as 0. */
+bool perf_read_loss(const struct perf_record *record, uint64_t *count);
+
+/* Of the thread in the record's trailer. */
+enum switch_kind perf_switch_kind(const struct perf_record *record);

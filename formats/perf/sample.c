@@ -60,14 +60,40 @@ static struct cursor read_array(struct cursor *in, uint64_t count, size_t item_s
     return cursor_over(cursor_array(in, count, item_size), in->swapped);
 }
 
+/* A group has its times before its members, and a single counter between its value and its id. */
 static struct cursor read_counters(struct cursor *in, uint64_t read_fields)
 {
-    struct cursor counters = *in;
-    uint64_t count = read_fields & READ_GROUP ? cursor_u64(in) : 1;
-    cursor_skip(in, size_of_fields(read_fields, READ_TIME_ENABLED | READ_TIME_RUNNING));
-    cursor_array(in, count, WORD + size_of_fields(read_fields, READ_ID | READ_LOST));
-    counters.end = in->at;
-    return counters;
+    size_t times_size = size_of_fields(read_fields, READ_TIME_ENABLED | READ_TIME_RUNNING);
+    size_t member_size = WORD + size_of_fields(read_fields, READ_ID | READ_LOST);
+    if (!(read_fields & READ_GROUP))
+        return cursor_part(in, member_size + times_size);
+    uint64_t count = cursor_u64(in);
+    cursor_skip(in, times_size);
+    return read_array(in, count, member_size);
+}
+
+bool perf_next_counter(struct cursor *counters, uint64_t read_fields, struct perf_counter *counter)
+{
+    counter->value = cursor_u64(counters);
+    if (!(read_fields & READ_GROUP))
+        cursor_skip(counters, size_of_fields(read_fields, READ_TIME_ENABLED | READ_TIME_RUNNING));
+    counter->id = read_fields & READ_ID ? cursor_u64(counters) : 0;
+    cursor_skip(counters, size_of_fields(read_fields, READ_LOST));
+    return !cursor_overran(counters);
+}
+
+/* The usual layout of the tracepoint is taken on trust if the thread's own id is where it should be. */
+bool perf_sample_is_preemption(const struct perf_sample *sample)
+{
+    enum {
+        PREVIOUS_TID_OFFSET = 24,
+        BLOCKED_STATES = 0xff,
+    };
+    struct cursor in = cursor_over(bytes_from(sample->raw, PREVIOUS_TID_OFFSET), sample->call_chain.swapped);
+    int32_t tid = (int32_t)cursor_u32(&in);
+    cursor_skip(&in, sizeof(uint32_t)); /* its priority */
+    uint64_t state = cursor_u64(&in);
+    return !cursor_overran(&in) && tid == sample->stamp.tid && !(state & BLOCKED_STATES);
 }
 
 static struct cursor read_branches(struct cursor *in, uint64_t branch_fields)
@@ -117,20 +143,21 @@ bool perf_read_sample(const struct perf_file *file, const struct perf_record *re
     return !cursor_overran(&in);
 }
 
-void perf_read_trailer(const struct perf_file *file, struct perf_record *record, struct perf_stamp *stamp)
+bool perf_read_trailer(const struct perf_file *file, struct perf_record *record, struct perf_stamp *stamp)
 {
     *stamp = (struct perf_stamp){.pid = -1, .tid = -1};
     if (file->events.count == 0 || !file->events.items[0].has_trailers)
-        return;
+        return false;
     stamp->event = event_of_trailer(file, record->body);
     uint64_t fields = file->events.items[stamp->event].sample_fields;
     size_t size = size_of_fields(fields, SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID |
                                              SAMPLE_CPU | SAMPLE_IDENTIFIER);
     if (size > cursor_left(&record->body))
-        return;
+        return false;
     record->body.end -= size;
     struct cursor in = cursor_over(bytes_of(record->body.end, size), file->swapped);
     read_thread_and_time(&in, fields, stamp);
     cursor_skip(&in, size_of_fields(fields, SAMPLE_ID | SAMPLE_STREAM_ID));
     read_cpu(&in, fields, stamp);
+    return fields & SAMPLE_TIME;
 }

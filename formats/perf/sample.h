@@ -8,6 +8,8 @@
 #define CHAIN_KERNEL ((uint64_t)-128)
 #define CHAIN_USER ((uint64_t)-512)
 
+#define CHAIN_USER_DEFERRED ((uint64_t)-640) /* a cookie follows */
+
 enum cpu_mode {
     CPU_MODE_UNKNOWN,
     CPU_MODE_KERNEL,
@@ -32,7 +34,7 @@ struct perf_sample {
     enum cpu_mode mode;
     uint64_t address;
     uint64_t period;
-    struct cursor counters;
+    struct cursor counters;   /* for perf_next_counter */
     struct cursor call_chain; /* 64-bit entries, innermost first */
     struct bytes raw;
     struct cursor branches; /* from, to and flags, 64 bits each */
@@ -51,5 +53,17 @@ static inline enum cpu_mode perf_record_mode(const struct perf_record *record)
 bool perf_read_sample(const struct perf_file *file, const struct perf_record *record,
                       struct perf_sample *sample);
 
-/* Takes the trailer off the end of a record that the kernel wrote, other than a sample. */
-void perf_read_trailer(const struct perf_file *file, struct perf_record *record, struct perf_stamp *stamp);
+/* Takes the trailer off the end of a record that the kernel wrote, other than a sample. False if that has no
+ * time. */
+bool perf_read_trailer(const struct perf_file *file, struct perf_record *record, struct perf_stamp *stamp);
+
+struct perf_counter {
+    uint64_t value;
+    uint64_t id;
+};
+
+/* False at the end. */
+bool perf_next_counter(struct cursor *counters, uint64_t read_fields, struct perf_counter *counter);
+
+/* The sample is a sched:sched_switch away from a thread that could have run on. */
+bool perf_sample_is_preemption(const struct perf_sample *sample);

@@ -62,8 +62,9 @@ uint32_t profile_intern_stack(struct profile *profile, uint32_t parent, uint32_t
 const char *category_name(enum category category)
 {
     static const char *const names[CATEGORY_COUNT] = {
-        [CATEGORY_OTHER] = "Other", [CATEGORY_PYTHON] = "Python", [CATEGORY_JAVASCRIPT] = "JavaScript",
-        [CATEGORY_JIT] = "JIT",     [CATEGORY_NATIVE] = "Native", [CATEGORY_KERNEL] = "Kernel",
+        [CATEGORY_OTHER] = "Other",     [CATEGORY_PYTHON] = "Python", [CATEGORY_JAVASCRIPT] = "JavaScript",
+        [CATEGORY_JIT] = "JIT",         [CATEGORY_NATIVE] = "Native", [CATEGORY_KERNEL] = "Kernel",
+        [CATEGORY_BLOCKED] = "Blocked",
     };
     return names[category];
 }
@@ -80,6 +81,7 @@ void profile_free(struct profile *profile)
     vector_free(&profile->threads);
     vector_free(&profile->events);
     vector_free(&profile->samples);
+    vector_free(&profile->markers);
     index_map_free(&profile->function_index);
     index_map_free(&profile->symbol_index);
     index_map_free(&profile->frame_index);

@@ -14,6 +14,7 @@ enum category {
     CATEGORY_JIT,
     CATEGORY_NATIVE,
     CATEGORY_KERNEL,
+    CATEGORY_BLOCKED,
     CATEGORY_COUNT,
 };
 
@@ -90,6 +91,20 @@ struct profile_sample {
     uint32_t cpu_microseconds; /* since the thread's previous sample of this event */
 };
 
+enum marker_kind {
+    MARKER_LOST,
+    MARKER_THROTTLED,
+};
+
+struct profile_marker {
+    uint64_t time;
+    uint64_t end_time; /* NO_TIME for an instant */
+    uint64_t count;    /* of records lost */
+    enum marker_kind kind;
+    uint32_t name;
+    uint32_t thread; /* or NO_INDEX */
+};
+
 struct profile {
     struct string_table strings;
     VECTOR(struct profile_module) modules;
@@ -101,6 +116,7 @@ struct profile {
     VECTOR(struct profile_thread) threads;
     VECTOR(struct profile_event) events;
     VECTOR(struct profile_sample) samples; /* in time order */
+    VECTOR(struct profile_marker) markers; /* likewise */
 
     uint32_t title;
     uint32_t command_line;
@@ -110,7 +126,7 @@ struct profile {
     uint64_t start_time;      /* no later than the first sample */
     uint64_t wall_start_time; /* `start_time` since 1970, or 0 */
     uint64_t interval;        /* between samples, nominally */
-    bool is_weighted;         /* weights are periods, and not all 1 */
+    bool is_weighted;         /* weights may be other than 1 */
 
     struct index_map function_index;
     struct index_map symbol_index;

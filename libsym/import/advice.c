@@ -54,6 +54,11 @@ static void advise_on_cut(const struct recording *recording, enum cut_reason rea
                     "%.1f%% of stacks are cut short at the kernel's limit for -g. Raise "
                     "kernel.perf_event_max_stack, or record with: %s",
                     share, command);
+    else if (reason == CUT_BRANCHES_TOO_FEW)
+        report_warn(report, WARNING_CALL_CHAIN_TOO_DEEP,
+                    "%.1f%% of stacks are cut short, because the processor keeps only its latest calls. "
+                    "Record with: %s",
+                    share, command);
     else if (reason == CUT_NO_FRAME_POINTER)
         report_warn(report, WARNING_NO_FRAME_POINTERS,
                     "%.1f%% of stacks are cut short, because -g needs frame pointers and the code was built "

@@ -15,7 +15,7 @@ struct import {
     struct recording recording;
     struct selection selection;
     struct raw_stacks raw;
-    uint32_t *stack_of_record;
+
     struct profile *profile;
     int walk_status;
     struct error *err;
@@ -32,9 +32,9 @@ static int walk_records(struct import *import, struct walker *walker, struct per
             return status ? -1 : error_set(import->err, "changed while it was read");
         if (record.type != RECORD_SAMPLE)
             continue;
-        uint32_t process = import->selection.process_of_record.items[ordinal];
-        bool is_wanted = process != NO_INDEX && perf_read_sample(&recording->file, &record, &sample);
-        import->stack_of_record[ordinal] = is_wanted ? walker_walk(walker, &sample, process) : NO_INDEX;
+        struct wanted_record *wanted = &import->selection.records.items[ordinal];
+        if (wanted->process != NO_INDEX && perf_read_sample(&recording->file, &record, &sample))
+            wanted->stack = walker_walk(walker, &sample, wanted->process, wanted->time);
         if (walker->out_of_memory)
             return error_memory(import->err);
         if (++ordinal % SAMPLES_BETWEEN_PROGRESS == 0)
@@ -46,11 +46,10 @@ static int walk_records(struct import *import, struct walker *walker, struct per
 static int walk_stacks(struct import *import)
 {
     struct walker *walker = walker_create(&import->recording, &import->raw);
-    import->stack_of_record = calloc(import->recording.sample_records, sizeof(uint32_t));
+
     struct perf_stream stream;
     perf_stream_start(&stream, &import->recording.file);
-    int status =
-        walker && import->stack_of_record ? walk_records(import, walker, &stream) : error_memory(import->err);
+    int status = walker ? walk_records(import, walker, &stream) : error_memory(import->err);
     perf_stream_free(&stream);
     walker_destroy(walker);
     return status;
@@ -66,20 +65,24 @@ static void walk_or_load_kernel(void *context, size_t task)
         modules_load_kernel(&import->recording.modules);
 }
 
+static bool attach_stack(struct import *import, struct sample_source source, uint32_t *stack)
+{
+    *stack = source.record == NO_INDEX ? NO_INDEX : import->selection.records.items[source.record].stack;
+    if (!source.is_blocked)
+        return true;
+    uint32_t label = raw_stacks_location(&import->raw, LOCATION_BLOCKED, 0, 0, NULL);
+    *stack = label == NO_INDEX ? NO_INDEX : raw_stacks_intern(&import->raw, *stack, label);
+    return *stack != NO_INDEX;
+}
+
 static bool attach_stacks(struct import *import)
 {
-    uint64_t *samples_of_stack = calloc((size_t)import->raw.stacks.count + 1, sizeof(uint64_t));
-    if (!samples_of_stack)
-        return false;
-    for (uint32_t i = 0; i < import->profile->samples.count; i++) {
-        uint32_t stack = import->stack_of_record[import->selection.record_of_sample.items[i]];
-        import->profile->samples.items[i].stack = stack;
-        if (stack != NO_INDEX)
-            samples_of_stack[stack]++;
+    struct profile *profile = import->profile;
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        if (!attach_stack(import, import->selection.sources.items[i], &profile->samples.items[i].stack))
+            return false;
     }
-    bool ok = raw_stacks_count(&import->raw, samples_of_stack);
-    free(samples_of_stack);
-    return ok;
+    return raw_stacks_count(&import->raw, profile);
 }
 
 static uint32_t optional_string(struct profile *profile, const char *text)
@@ -107,7 +110,7 @@ static void describe_recording(const struct recording *recording, struct profile
             profile_string(profile, report_format(recording->report, "Linux %s", features->kernel_release));
     profile->architecture = optional_string(profile, features->architecture);
     profile->processor = optional_string(profile, features->processor);
-    profile->start_time = recording->samples.items[0].time;
+
     if (recording->jit.clock.knows_wall_clock)
         profile->wall_start_time = profile->start_time + (uint64_t)recording->jit.clock.wall_offset;
 }
@@ -147,7 +150,7 @@ int import_visiting(const input_list *inputs, const struct options *options, str
         status = convert(&import);
     if (status == 0 && (profile->strings.out_of_memory || report->out_of_memory))
         status = error_memory(err);
-    free(import.stack_of_record);
+
     raw_stacks_free(&import.raw);
     selection_free(&import.selection);
     recording_free(&import.recording);

@@ -119,3 +119,16 @@ bool survey_mapping(struct recording *recording, const struct perf_mmap *mmap, e
         return false;
     return vector_push(&recording->changes, change);
 }
+
+bool survey_kernel_symbol(struct recording *recording, const struct perf_kernel_symbol *symbol, uint64_t time)
+{
+    struct module_identity identity = {.kind = MODULE_KERNEL_ROUTINE, .path = symbol->name};
+    struct change change = {.time = time, .kind = CHANGE_MAPPING, .pid = KERNEL_PID};
+    change.mapping = (struct mapping){
+        .time = time,
+        .start = symbol->address,
+        .end = symbol->address + symbol->size,
+        .module = modules_intern(&recording->modules, &identity),
+    };
+    return change.mapping.module != NO_INDEX && vector_push(&recording->changes, change);
+}

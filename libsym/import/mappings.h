@@ -4,6 +4,8 @@
 #include "formats/perf/records.h"
 #include "libsym/import/recording.h"
 
-/* Adds a change to the recording, if there is one. False when memory runs out. */
+/* These add a change to the recording, if there is one. False when memory runs out. */
 bool survey_mapping(struct recording *recording, const struct perf_mmap *mmap, enum cpu_mode mode,
                     uint64_t time);
+bool survey_kernel_symbol(struct recording *recording, const struct perf_kernel_symbol *symbol,
+                          uint64_t time);

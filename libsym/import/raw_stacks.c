@@ -44,17 +44,22 @@ static bool count_guesses(struct raw_stacks *raw, const uint64_t *samples_of_sta
     return ok;
 }
 
-bool raw_stacks_count(struct raw_stacks *raw, uint64_t *samples_of_stack)
+bool raw_stacks_count(struct raw_stacks *raw, const struct profile *profile)
 {
-    if (!count_guesses(raw, samples_of_stack))
-        return false;
-    for (uint32_t i = raw->stacks.count; i-- > 0;) {
+    uint64_t *samples_of_stack = calloc((size_t)raw->stacks.count + 1, sizeof(uint64_t));
+    for (uint32_t i = 0; samples_of_stack && i < profile->samples.count; i++) {
+        if (profile->samples.items[i].stack != NO_INDEX)
+            samples_of_stack[profile->samples.items[i].stack]++;
+    }
+    bool ok = samples_of_stack && count_guesses(raw, samples_of_stack);
+    for (uint32_t i = raw->stacks.count; ok && i-- > 0;) {
         const struct raw_stack *stack = &raw->stacks.items[i];
         raw->locations.items[stack->location].hits += samples_of_stack[i];
         if (stack->parent != NO_INDEX)
             samples_of_stack[stack->parent] += samples_of_stack[i];
     }
-    return true;
+    free(samples_of_stack);
+    return ok;
 }
 
 void raw_stacks_free(struct raw_stacks *raw)

@@ -2,7 +2,7 @@
  * many processes ran it. Naming then costs one look-up for each distinct location. */
 #pragma once
 
-#include "formats/base/index_map.h"
+#include "formats/profile/profile.h"
 #include "libsym/unwind/rule.h"
 
 enum location_kind {
@@ -11,13 +11,15 @@ enum location_kind {
     LOCATION_JIT_GUESS, /* the same, where other code may have been at the time */
     LOCATION_ANONYMOUS, /* JIT code without a name; `owner` is the process */
     LOCATION_UNMAPPED,
-    LOCATION_CUT, /* the root of a stack that was cut short; `owner` is an enum cut_reason */
+    LOCATION_BLOCKED, /* the leaf of time off the CPU */
+    LOCATION_CUT,     /* the root of a stack that was cut short; `owner` is an enum cut_reason */
 };
 
 enum cut_reason {
     CUT_NONE,
     CUT_COPY_TOO_SMALL,
     CUT_CHAIN_TOO_DEEP,
+    CUT_BRANCHES_TOO_FEW,
     CUT_NO_FRAME_POINTER,
     CUT_UNWIND_FAILED,
     CUT_COPY_FAILED,
@@ -59,8 +61,7 @@ static inline uint32_t raw_stacks_intern(struct raw_stacks *raw, uint32_t parent
     return stack != NO_INDEX ? stack : raw_stacks_add(raw, parent, location);
 }
 
-/* Sets each location's hits from the number of samples of each stack, which it overwrites. False when
- * memory runs out. */
-bool raw_stacks_count(struct raw_stacks *raw, uint64_t *samples_of_stack);
+/* Sets each location's hits from the profile's samples, which hold raw stacks. False when memory runs out. */
+bool raw_stacks_count(struct raw_stacks *raw, const struct profile *profile);
 
 void raw_stacks_free(struct raw_stacks *raw);

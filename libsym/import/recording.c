@@ -20,7 +20,8 @@ static void describe_clock(const struct perf_file *file, struct recording_clock 
 {
     const struct perf_event *event = &file->events.items[0];
     clock->is_monotonic = event->has_clock_id && event->clock_id == CLOCK_MONOTONIC;
-    clock->knows_wall_clock = file->features.reference_wall_time != 0;
+    clock->has_times = event->sample_fields & SAMPLE_TIME;
+    clock->knows_wall_clock = clock->has_times && file->features.reference_wall_time != 0;
     clock->wall_offset = time_difference(file->features.reference_wall_time, file->features.reference_time);
     clock->processor = file->features.processor;
 }
@@ -136,4 +137,8 @@ void recording_free(struct recording *recording)
     vector_free(&recording->changes);
     vector_free(&recording->samples);
     vector_free(&recording->event_samples);
+    vector_free(&recording->switches);
+    vector_free(&recording->incidents);
+    vector_free(&recording->deferred_chains);
+    index_map_free(&recording->deferred_by_cookie);
 }

@@ -5,7 +5,7 @@
  * the samples in file order, with no queue, however far out of order they are. */
 #pragma once
 
-#include "formats/perf/file.h"
+#include "formats/perf/records.h"
 #include "libsym/jit/jit_set.h"
 #include "libsym/native/modules.h"
 
@@ -17,9 +17,38 @@ struct sample_head {
     uint32_t event;
     int32_t pid;
     int32_t tid;
-    /* Set by the replay. */
-    uint32_t thread;
+    union {
+        uint32_t counter; /* during the survey: that `period` is a reading of, or NO_INDEX */
+        uint32_t thread;  /* from the replay on */
+    };
     uint32_t thread_name;
+    /* Set by schedule_samples. */
+    uint32_t cpu_microseconds;
+    uint32_t blocked_intervals : 31; /* of a sample that was made up to stand for blocked time */
+    uint32_t was_preempted : 1;      /* of a sched:sched_switch sample */
+};
+
+struct context_switch {
+    uint64_t time;
+    int32_t pid;
+    int32_t tid;
+    uint32_t thread; /* set by the replay */
+    enum switch_kind kind;
+};
+
+struct incident {
+    uint64_t time;
+    uint64_t end_time;
+    enum marker_kind kind;
+    int32_t pid;
+    int32_t tid;
+    uint64_t count;
+};
+
+struct losses {
+    uint64_t in_buffers;
+    uint64_t in_hardware;
+    uint64_t total_at_end;
 };
 
 enum change_kind {
@@ -59,6 +88,11 @@ struct recording {
     VECTOR(struct change) changes;      /* until they are replayed */
     VECTOR(struct sample_head) samples; /* in time order */
     VECTOR(uint64_t) event_samples;     /* beside the file's events */
+    VECTOR(struct context_switch) switches;
+    VECTOR(struct incident) incidents;
+    struct losses losses;
+    VECTOR(struct bytes) deferred_chains; /* the user parts of call chains that were recorded late */
+    struct index_map deferred_by_cookie;
     uint32_t sample_records;
     uint32_t longest_call_chain;
     bool has_kernel_samples;
@@ -79,4 +113,10 @@ static inline uint32_t recording_process_of(const struct recording *recording,
                                             const struct sample_head *sample)
 {
     return recording->processes.threads.items[sample->thread].process;
+}
+
+/* Without -T, a recording of one thread has none, and the survey makes them up. */
+static inline bool recording_has_times(const struct recording *recording)
+{
+    return recording->file.events.count && recording->file.events.items[0].sample_fields & SAMPLE_TIME;
 }

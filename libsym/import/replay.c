@@ -90,17 +90,34 @@ static bool place_sample(struct process_table *table, struct sample_head *sample
     return true;
 }
 
-bool recording_replay(struct recording *recording)
+static bool replay_up_to(struct recording *recording, uint64_t time, uint32_t *next_switch,
+                         uint32_t *next_change)
 {
-    if (!vector_sort_by_key(&recording->changes) || !vector_sort_by_key(&recording->samples))
-        return false;
-    uint32_t next = 0;
-    for (uint32_t i = 0; i < recording->samples.count; i++) {
-        struct sample_head *sample = &recording->samples.items[i];
-        if (!apply_up_to(recording, sample->time, &next) || !place_sample(&recording->processes, sample))
+    for (; *next_switch < recording->switches.count && recording->switches.items[*next_switch].time <= time;
+         (*next_switch)++) {
+        struct context_switch *change = &recording->switches.items[*next_switch];
+        if (!apply_up_to(recording, change->time, next_change))
+            return false;
+        change->thread = processes_current_thread(&recording->processes, change->pid, change->tid);
+        if (change->thread == NO_INDEX)
             return false;
     }
-    if (!apply_up_to(recording, NO_TIME, &next))
+    return apply_up_to(recording, time, next_change);
+}
+
+bool recording_replay(struct recording *recording)
+{
+    if (!vector_sort_by_key(&recording->changes) || !vector_sort_by_key(&recording->switches))
+        return false;
+    uint32_t next_switch = 0;
+    uint32_t next_change = 0;
+    for (uint32_t i = 0; i < recording->samples.count; i++) {
+        struct sample_head *sample = &recording->samples.items[i];
+        if (!replay_up_to(recording, sample->time, &next_switch, &next_change) ||
+            !place_sample(&recording->processes, sample))
+            return false;
+    }
+    if (!replay_up_to(recording, NO_TIME, &next_switch, &next_change))
         return false;
     vector_free(&recording->changes);
     return processes_index(&recording->processes);

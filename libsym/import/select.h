@@ -3,14 +3,26 @@
 
 #include "libsym/import/recording.h"
 
-/* Joins the profile's samples to the file's sample records. A zeroed one is empty. */
-struct selection {
-    VECTOR(uint32_t) record_of_sample;
-    VECTOR(uint32_t) process_of_record; /* NO_INDEX for a record that is not wanted */
+/* One of the file's sample records. Several samples may share it, and so its stack. */
+struct wanted_record {
+    uint64_t time;
+    uint32_t process; /* NO_INDEX if no sample wants it */
+    uint32_t stack;   /* raw; set by the walk */
 };
 
-/* Also fills in the profile's events, processes and threads. Fails if no sample is left. */
-int select_samples(const struct recording *recording, struct profile *profile, struct selection *selection,
+struct sample_source {
+    uint32_t record; /* NO_INDEX for blocked time without a stack */
+    bool is_blocked;
+};
+
+/* A zeroed one is empty. */
+struct selection {
+    VECTOR(struct sample_source) sources; /* beside the profile's samples */
+    VECTOR(struct wanted_record) records;
+};
+
+/* Also fills in the profile's events, processes, threads and markers. Fails if no sample is left. */
+int select_samples(struct recording *recording, struct profile *profile, struct selection *selection,
                    struct error *err);
 
 void selection_free(struct selection *selection);

@@ -1,4 +1,6 @@
 /* The first pass over a recording: keeps the head of each sample, and each change to a process. */
+#include "libsym/import/survey.h"
+
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -9,60 +11,35 @@ enum {
     RECORDS_BETWEEN_PROGRESS = 4096,
 };
 
-struct survey {
-    struct recording *recording;
-    uint64_t damaged_records;
-};
-
-static void note_call_chain(struct recording *recording, struct cursor chain)
+bool survey_skip_damaged(struct survey *survey)
 {
-    if (cursor_left(&chain) / sizeof(uint64_t) <= recording->longest_call_chain)
-        return;
-    uint32_t addresses = 0;
-    while (cursor_left(&chain))
-        addresses += cursor_u64(&chain) < CHAIN_FIRST_MARKER;
-    recording->longest_call_chain = MAX(recording->longest_call_chain, addresses);
-}
-
-static bool survey_sample(struct survey *survey, const struct perf_record *record)
-{
-    struct recording *recording = survey->recording;
-    uint32_t ordinal = recording->sample_records++;
-    struct perf_sample sample;
-    if (!perf_read_sample(&recording->file, record, &sample)) {
-        survey->damaged_records++;
-        return true;
-    }
-    struct sample_head head = {
-        .time = sample.stamp.time,
-        .period = sample.period,
-        .user_address = sample.mode == CPU_MODE_USER ? sample.address : 0,
-        .record = ordinal,
-        .event = sample.stamp.event,
-        .pid = sample.stamp.pid,
-        .tid = sample.stamp.tid,
-    };
-    recording->has_kernel_samples |= sample.mode == CPU_MODE_KERNEL;
-    note_call_chain(recording, sample.call_chain);
-    return vector_push(&recording->samples, head);
+    survey->damaged_records++;
+    return true;
 }
 
 static bool survey_mmap(struct survey *survey, const struct perf_record *record, uint64_t time)
 {
     struct perf_mmap mmap;
-    if (perf_read_mmap(record, &mmap))
-        return survey_mapping(survey->recording, &mmap, perf_record_mode(record), time);
-    survey->damaged_records++;
-    return true;
+    if (!perf_read_mmap(record, &mmap))
+        return survey_skip_damaged(survey);
+    if (mmap.pid != KERNEL_PID)
+        survey->latest_pid = mmap.pid;
+    return survey_mapping(survey->recording, &mmap, perf_record_mode(record), time);
+}
+
+static bool survey_symbol(struct survey *survey, const struct perf_record *record, uint64_t time)
+{
+    struct perf_kernel_symbol symbol;
+    if (!perf_read_kernel_symbol(record, &symbol))
+        return survey_skip_damaged(survey);
+    return symbol.is_removed || survey_kernel_symbol(survey->recording, &symbol, time);
 }
 
 static bool survey_comm(struct survey *survey, const struct perf_record *record, uint64_t time)
 {
     struct perf_comm comm;
-    if (!perf_read_comm(record, &comm)) {
-        survey->damaged_records++;
-        return true;
-    }
+    if (!perf_read_comm(record, &comm))
+        return survey_skip_damaged(survey);
     struct change change = {
         .time = time,
         .kind = comm.is_exec ? CHANGE_EXEC : CHANGE_NAME,
@@ -76,10 +53,8 @@ static bool survey_comm(struct survey *survey, const struct perf_record *record,
 static bool survey_task(struct survey *survey, const struct perf_record *record, uint64_t time)
 {
     struct perf_task task;
-    if (!perf_read_task(record, &task)) {
-        survey->damaged_records++;
-        return true;
-    }
+    if (!perf_read_task(record, &task))
+        return survey_skip_damaged(survey);
     struct change change = {
         .time = record->type == RECORD_FORK && task.was_running ? 0 : time,
         .kind = record->type == RECORD_FORK ? CHANGE_FORK : CHANGE_EXIT,
@@ -88,6 +63,13 @@ static bool survey_task(struct survey *survey, const struct perf_record *record,
         .parent = {task.parent_pid, task.parent_tid},
     };
     return vector_push(&survey->recording->changes, change);
+}
+
+static bool survey_switch(struct survey *survey, const struct perf_record *record,
+                          const struct perf_stamp *stamp)
+{
+    struct context_switch change = {stamp->time, stamp->pid, stamp->tid, NO_INDEX, perf_switch_kind(record)};
+    return stamp->tid <= 0 || vector_push(&survey->recording->switches, change);
 }
 
 static void survey_time_conversion(struct survey *survey, const struct perf_record *record)
@@ -100,66 +82,90 @@ static void survey_time_conversion(struct survey *survey, const struct perf_reco
     ticks->recorded_zero = MAX(MIN((int64_t)conversion.zero, FARTHEST_OFFSET), -FARTHEST_OFFSET);
 }
 
-static uint64_t take_time(const struct survey *survey, struct perf_record *record)
+/* A record without a time happened, as far as can be told, just after the sample before it. */
+static bool survey_side_record(struct survey *survey, struct perf_record *record)
 {
     struct perf_stamp stamp;
-    perf_read_trailer(&survey->recording->file, record, &stamp);
-    return stamp.time;
-}
-
-static bool survey_record(struct survey *survey, struct perf_record *record)
-{
+    bool has_time = perf_read_trailer(&survey->recording->file, record, &stamp);
+    bool is_timed = has_time && stamp.time;
+    if (!has_time)
+        stamp.time = survey->latest_time + (survey->latest_time > 0);
     switch (record->type) {
-    case RECORD_SAMPLE:
-        return survey_sample(survey, record);
     case RECORD_MMAP:
     case RECORD_MMAP2:
-        return survey_mmap(survey, record, take_time(survey, record));
+        return survey_mmap(survey, record, stamp.time);
+    case RECORD_KERNEL_SYMBOL:
+        return survey_symbol(survey, record, stamp.time);
     case RECORD_COMM:
-        return survey_comm(survey, record, take_time(survey, record));
+        return survey_comm(survey, record, stamp.time);
     case RECORD_FORK:
     case RECORD_EXIT:
-        return survey_task(survey, record, take_time(survey, record));
-    case RECORD_TIME_CONV:
-        survey_time_conversion(survey, record);
-        return true;
+        return survey_task(survey, record, stamp.time);
+    case RECORD_SWITCH:
+    case RECORD_SWITCH_CPU_WIDE:
+        return !is_timed || survey_switch(survey, record, &stamp);
+    case RECORD_LOST:
+    case RECORD_LOST_SAMPLES:
+    case RECORD_THROTTLE:
+    case RECORD_UNTHROTTLE:
+        return survey_incident(survey, record, &stamp, is_timed);
+    case RECORD_DEFERRED_CHAIN:
+        return survey_deferred_chain(survey, record, &stamp);
     default:
         return true;
     }
 }
 
-static bool count_samples(struct recording *recording)
+static bool survey_record(struct survey *survey, struct perf_record *record)
 {
-    for (uint32_t i = 0; i < recording->file.events.count; i++) {
-        if (!vector_push(&recording->event_samples, 0))
-            return false;
-    }
-    for (uint32_t i = 0; i < recording->samples.count; i++)
-        recording->event_samples.items[recording->samples.items[i].event]++;
+    if (record->type == RECORD_SAMPLE)
+        return survey_sample(survey, record);
+    if (record->type != RECORD_TIME_CONV)
+        return survey_side_record(survey, record);
+    survey_time_conversion(survey, record);
     return true;
 }
 
-int recording_survey(struct recording *recording, struct error *err)
+static int survey_records(struct survey *survey, struct error *err)
 {
-    struct survey survey = {.recording = recording};
     struct perf_stream stream;
     struct perf_record record;
     int status;
-    perf_stream_start(&stream, &recording->file);
+    perf_stream_start(&stream, &survey->recording->file);
     for (uint64_t count = 1; (status = perf_stream_next(&stream, &record, err)) > 0; count++) {
-        if (!survey_record(&survey, &record)) {
+        if (!survey_record(survey, &record)) {
             status = error_memory(err);
             break;
         }
         if (count % RECORDS_BETWEEN_PROGRESS == 0)
-            report_progress(recording->report, "reading", perf_stream_progress(&stream));
+            report_progress(survey->recording->report, "reading", perf_stream_progress(&stream));
     }
     perf_stream_free(&stream);
-    if (status)
-        return -1;
-    if (survey.damaged_records)
+    return status;
+}
+
+static void report_survey(const struct survey *survey)
+{
+    struct recording *recording = survey->recording;
+    if (survey->damaged_records)
         report_warn(recording->report, WARNING_RECORDS_DAMAGED,
                     "%s: records that are too short or of no known event were skipped: %" PRIu64,
-                    recording->input->path, survey.damaged_records);
-    return count_samples(recording) ? 0 : error_memory(err);
+                    recording->input->path, survey->damaged_records);
+    if (recording->samples.count && !recording_has_times(recording))
+        report_note(recording->report,
+                    "the samples have no times, so they are spaced evenly; record with -T for true ones");
+    survey_report_incidents(survey);
+}
+
+int recording_survey(struct recording *recording, struct error *err)
+{
+    struct survey survey = {.recording = recording, .latest_pid = -1};
+    int status = survey_records(&survey, err);
+    if (status == 0 && !survey_finish_samples(&survey))
+        status = error_memory(err);
+    if (status == 0)
+        report_survey(&survey);
+    index_map_free(&survey.counter_by_id);
+    index_map_free(&survey.open_throttles);
+    return status;
 }

@@ -182,6 +182,9 @@ static struct profile_frame name_location(struct symbolicator *symbolicator, con
     case LOCATION_UNMAPPED:
         name_outside_modules(symbolicator, location, &frame);
         break;
+    case LOCATION_BLOCKED:
+        frame.function = label_function(symbolicator->profile, "[off-cpu]", CATEGORY_BLOCKED);
+        break;
     case LOCATION_CUT:
         frame.function = label_function(symbolicator->profile, "[truncated]", CATEGORY_OTHER);
         break;
@@ -200,7 +203,7 @@ static bool add_frame_of(struct symbolicator *symbolicator, const struct locatio
     struct report *report = symbolicator->modules->report;
     if (location->kind == LOCATION_CUT) {
         report->truncated_stacks += location->hits;
-    } else if (function->category != CATEGORY_KERNEL) {
+    } else if (function->category != CATEGORY_KERNEL && location->kind != LOCATION_BLOCKED) {
         report->frames += location->hits;
         report->resolved_frames += function->is_unnamed || function->is_label ? 0 : location->hits;
     }

@@ -73,25 +73,59 @@ static void push_in_space(struct walker *walker, uint32_t space, uint64_t addres
         push_address(walker, space, address);
 }
 
+/* The user part that a later record gave a call chain; empty if that was lost. */
+static struct cursor deferred_chain(const struct walker *walker, const struct perf_sample *sample,
+                                    uint64_t cookie)
+{
+    const struct recording *recording = walker->recording;
+    uint32_t index = index_map_get(&recording->deferred_by_cookie, cookie, (uint32_t)sample->stamp.tid);
+    return cursor_over(index == NO_INDEX ? bytes_of("", 0) : recording->deferred_chains.items[index],
+                       recording->file.swapped);
+}
+
 /* Returns how many frames come before the first in user space.
  * Kernel addresses are not stepped back: one may be an interrupted function's first, and kallsyms gives
  * the bytes after a last call to the caller anyway. */
 static uint32_t push_call_chain(struct walker *walker, const struct perf_sample *sample,
-                                bool wants_user_frames)
+                                uint32_t most_user_frames)
 {
     uint32_t space = space_of_mode(walker, sample->mode);
     uint32_t user_frames = 0;
     uint64_t code_mask = unwind_code_address(walker->recording->architecture, UINT64_MAX);
+    bool is_deferred = false;
     for (struct cursor chain = sample->call_chain; cursor_left(&chain);) {
         uint64_t entry = cursor_u64(&chain);
-        if (entry >= CHAIN_FIRST_MARKER)
+        if (entry == CHAIN_USER_DEFERRED && !is_deferred) {
+            chain = deferred_chain(walker, sample, cursor_u64(&chain));
+            space = walker->process;
+            is_deferred = true;
+        } else if (entry >= CHAIN_FIRST_MARKER) {
             space = space_of_marker(walker, entry);
-        else if (space != walker->process)
+        } else if (space != walker->process) {
             push_in_space(walker, space, entry);
-        else if (wants_user_frames && (entry & code_mask))
+        } else if (user_frames < most_user_frames && (entry & code_mask)) {
             user_frames += push_address(walker, space, (entry & code_mask) - (user_frames > 0));
+        }
     }
     return walker->frame_count - user_frames;
+}
+
+/* The processor's stack of calls, latest first. Each entry's source is the call itself. */
+static enum cut_reason push_branches(struct walker *walker, struct cursor branches, bool has_innermost)
+{
+    while (cursor_left(&branches)) {
+        uint64_t source = cursor_u64(&branches);
+        uint64_t target = cursor_u64(&branches);
+        cursor_skip(&branches, sizeof(uint64_t)); /* flags */
+        if (!has_innermost)
+            has_innermost = push_address(walker, walker->process, target);
+        if (!push_address(walker, walker->process, source))
+            return CUT_UNWIND_FAILED;
+    }
+    const struct location *outermost = location_of(walker, walker->frame_count - 1);
+    struct module_table *modules = &walker->recording->modules;
+    bool can_tell = outermost->kind != LOCATION_MODULE || modules_binary(modules, outermost->owner);
+    return can_tell && !is_root_location(modules, outermost, true) ? CUT_BRANCHES_TOO_FEW : CUT_NONE;
 }
 
 /* In a binary that has unwind rules, an address without one is not in a compiled function. */
@@ -194,7 +228,11 @@ static enum cut_reason push_frames(struct walker *walker, const struct perf_samp
     bool unwinds = has_copy && !sample->is_32_bit_process &&
                    unwind_start_from_perf(&state, walker->recording->architecture, event->user_register_mask,
                                           sample->user_registers, sample->user_stack);
-    uint32_t first_user_frame = push_call_chain(walker, sample, has_user_state && !unwinds);
+    bool has_branches =
+        has_user_state && event->branch_fields & BRANCH_CALL_STACK && cursor_left(&sample->branches);
+    uint32_t most_user_frames = has_branches ? 1 : MOST_FRAMES;
+    uint32_t first_user_frame =
+        push_call_chain(walker, sample, has_user_state && !unwinds ? most_user_frames : 0);
     bool has_user_chain = walker->frame_count > first_user_frame;
     bool has_chain = walker->frame_count > 0;
     uint32_t own_space = space_of_mode(walker, sample->mode);
@@ -202,6 +240,9 @@ static enum cut_reason push_frames(struct walker *walker, const struct perf_samp
         push_in_space(walker, own_space, sample->address);
     if (unwinds)
         return push_unwound_frames(walker, &state, sample->is_stack_copy_full);
+    if (has_branches)
+        return push_branches(walker, sample->branches,
+                             has_user_chain || (!has_chain && own_space == walker->process));
     if (has_copy && !has_user_chain)
         return CUT_UNWIND_FAILED;
     return has_chain ? judge_call_chain(walker, event, first_user_frame) : CUT_NONE;
@@ -225,10 +266,10 @@ static uint32_t intern_frames(struct walker *walker)
     return stack;
 }
 
-uint32_t walker_walk(struct walker *walker, const struct perf_sample *sample, uint32_t process)
+uint32_t walker_walk(struct walker *walker, const struct perf_sample *sample, uint32_t process, uint64_t time)
 {
     walker->process = process;
-    walker->time = sample->stamp.time;
+    walker->time = time;
     walker->frame_count = 0;
     enum cut_reason reason = push_frames(walker, sample);
     if (reason != CUT_NONE) {

@@ -31,6 +31,7 @@ struct walker {
 struct walker *walker_create(struct recording *recording, struct raw_stacks *raw);
 
 /* The sample's raw stack; NO_INDEX if it has none, or memory ran out. */
-uint32_t walker_walk(struct walker *walker, const struct perf_sample *sample, uint32_t process);
+uint32_t walker_walk(struct walker *walker, const struct perf_sample *sample, uint32_t process,
+                     uint64_t time);
 
 void walker_destroy(struct walker *walker);

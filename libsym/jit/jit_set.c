@@ -85,6 +85,8 @@ static bool align_dump(struct jit_set *set, struct jit_file *dump)
     struct jit_clock *clock = &dump->clock;
     if (!jit_clock_solve(dump, complete_evidence(set, dump), clock))
         return false;
+    if (!set->clock.has_times)
+        clock->doubt = UINT64_MAX;
     if (set->options->has_clock_offset) {
         clock->offset = set->options->clock_offset;
         clock->basis = "--clock-offset";

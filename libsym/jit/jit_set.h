@@ -14,6 +14,7 @@ struct jit_process {
 
 /* What the recording says of its clock. */
 struct recording_clock {
+    bool has_times;
     bool is_monotonic;
     bool knows_wall_clock;
     int64_t wall_offset; /* added to its times, gives nanoseconds since 1970 */

@@ -87,9 +87,18 @@ static const symbol_table *kernel_module_symbols(const struct module_table *tabl
     return length ? kernel_symbols_of(&table->kernel, bytes_of(name, length)) : NULL;
 }
 
+static const symbol_table *routine_symbols(struct module *module)
+{
+    symbol_table *symbols = &module->binary.symbols;
+    struct symbol whole = {.size = UINT32_MAX, .name = module->identity.path, .outer = NO_INDEX};
+    return symbols->count || vector_push(symbols, whole) ? symbols : NULL;
+}
+
 const symbol_table *modules_symbols(struct module_table *table, uint32_t index)
 {
-    const struct module *module = &table->modules.items[index];
+    struct module *module = &table->modules.items[index];
+    if (module->identity.kind == MODULE_KERNEL_ROUTINE)
+        return routine_symbols(module);
     if (!module_is_kernel(module)) {
         struct binary *binary = modules_binary(table, index);
         return binary ? binary_symbols(binary) : NULL;

@@ -14,7 +14,8 @@ enum module_kind {
     MODULE_VDSO,
     MODULE_KERNEL,
     MODULE_KERNEL_MODULE,
-    MODULE_SPECIAL, /* such as [vsyscall]: there is no file to look for */
+    MODULE_KERNEL_ROUTINE, /* one function that the kernel generated; its path is its name */
+    MODULE_SPECIAL,        /* such as [vsyscall]: there is no file to look for */
 };
 
 /* Numbers that the recording does not give are 0. */
@@ -81,7 +82,7 @@ void modules_warn(struct module_table *table, uint32_t module);
 
 static inline bool module_is_kernel(const struct module *module)
 {
-    return module->identity.kind == MODULE_KERNEL || module->identity.kind == MODULE_KERNEL_MODULE;
+    return module->identity.kind >= MODULE_KERNEL && module->identity.kind <= MODULE_KERNEL_ROUTINE;
 }
 
 void modules_free(struct module_table *table);

@@ -37,6 +37,7 @@ class LiveCase(unittest.TestCase):
         output = run(TOOLS / tool, "--report", "report.json", *arguments, "perf.data", folder=self.folder)
         self.report = json.loads((self.folder / "report.json").read_text())
         self.warnings = {warning["code"]: warning["message"] for warning in self.report["warnings"]}
+        self.warnings.pop("samples-lost", None)  # That depends on the machine's load.
         return output
 
     def fold(self, *arguments):
