@@ -7,6 +7,9 @@ static const struct {
     const char *name;
     const char *cure;
 } warnings[WARNING_COUNT] = {
+    [WARNING_RECORDING_TRUNCATED] =
+        {"recording-truncated", "Copy the file again, or stop perf record with Ctrl-C and let it finish."},
+    [WARNING_COMPRESSION_DAMAGED] = {"compression-damaged", "Copy or compress the file again."},
     [WARNING_RECORDS_DAMAGED] = {"records-damaged", "Copy the file again, or record again."},
     [WARNING_SAMPLES_LOST] = {"samples-lost", "Record with a lower -F, or with larger buffers (-m 64M)."},
     [WARNING_PROFILE_TOO_LARGE] =
@@ -52,6 +55,7 @@ static const struct {
     [WARNING_MAP_LOSES_TIMES] = {"map-loses-times", "Leave out --map to keep the times."},
     [WARNING_MAP_DAMAGED] = {"map-damaged",
                              "Each line should read `START SIZE name`, in hex, and end in a newline."},
+    [WARNING_FORKS_TOO_DEEP] = {"forks-too-deep", "Record a shorter run, or attach later with -p."},
     [WARNING_NO_SAMPLES] = {"no-samples", "Record for longer, or more often with -F."},
 };
 

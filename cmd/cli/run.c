@@ -125,6 +125,19 @@ static int protect_inputs(const struct run *run, struct error *err)
     return 0;
 }
 
+/* A cut within a file's last page raises no signal: the bytes read as zeros. */
+static int check_inputs_are_whole(const struct run *run, struct error *err)
+{
+    for (uint32_t i = 0; i < run->inputs.count; i++) {
+        const struct input *input = &run->inputs.items[i];
+        struct stat now;
+        if (stat(input->path, &now) == 0 && S_ISREG(now.st_mode) && is_same_file(&now, &input->file.status) &&
+            now.st_size < input->file.status.st_size)
+            return error_set(err, "%s: shrank while it was read", input->path);
+    }
+    return 0;
+}
+
 static const char *shown_name(const char *output)
 {
     return strcmp(output, "-") == 0 ? "standard output" : output;
@@ -147,8 +160,9 @@ static int produce(struct run *run, struct error *err)
     if (open_output(&run->output, settings->output, settings->options.jobs, err) ||
         (settings->report && open_output(&run->report_file, settings->report, 1, err)))
         return -1;
+    int status = run->tool->work(run, err);
     /* The work may have found more inputs. */
-    if (run->tool->work(run, err) || protect_inputs(run, err) ||
+    if (check_inputs_are_whole(run, err) || status || protect_inputs(run, err) ||
         commit_output(&run->output, settings->output, err))
         return -1;
     if (!settings->report)

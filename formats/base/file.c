@@ -3,14 +3,47 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "formats/base/limits.h"
 #include "formats/base/vector.h"
 
 enum {
     READ_SIZE = 1 << 16,
 };
+
+/* Leaves the descriptor at the start of the file. */
+static uint64_t count_hole_bytes(int descriptor, off_t size)
+{
+    uint64_t total = 0;
+    off_t data = 0;
+    for (off_t hole; (hole = lseek(descriptor, data, SEEK_HOLE)) >= 0 && hole < size;) {
+        data = lseek(descriptor, hole, SEEK_DATA);
+        if (data <= hole)
+            data = size;
+        total += (uint64_t)(data - hole);
+    }
+    lseek(descriptor, 0, SEEK_SET);
+    return total;
+}
+
+/* The path may have come to name another file since it was looked at. */
+static int check_opened(int descriptor, struct stat *status, struct error *err)
+{
+    if (fstat(descriptor, status))
+        return error_system(err, "cannot read");
+    uint64_t size = (uint64_t)status->st_size;
+    if (!S_ISREG(status->st_mode))
+        return error_set(err, "is not a regular file");
+    if (size > LARGEST_FOUND_FILE)
+        return error_set(err, "is larger than the limit of %" PRIu64 " GiB", LARGEST_FOUND_FILE >> 30);
+    if (size > MOST_HOLE_BYTES && count_hole_bytes(descriptor, status->st_size) > MOST_HOLE_BYTES)
+        return error_set(err, "is sparse, with more holes than the limit of %" PRIu64 " MiB",
+                         MOST_HOLE_BYTES >> 20);
+    return 0;
+}
 
 int file_open_regular(const char *path, struct stat *status, struct error *err)
 {
@@ -21,7 +54,13 @@ int file_open_regular(const char *path, struct stat *status, struct error *err)
         return error_set(err, "is not a regular file");
     }
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    return descriptor < 0 ? error_system(err, "cannot open") : descriptor;
+    if (descriptor < 0)
+        return error_system(err, "cannot open");
+    if (check_opened(descriptor, status, err) == 0)
+        return descriptor;
+    close(descriptor);
+    errno = EINVAL;
+    return -1;
 }
 
 int file_map_descriptor(int descriptor, struct mapped_file *file, struct error *err)

@@ -1,6 +1,8 @@
 /* Interns strings by their hash. */
 #include "formats/base/string_table.h"
 
+#include "formats/base/limits.h"
+
 static uint32_t add(struct string_table *table, struct bytes text, uint64_t hash, uint32_t collisions)
 {
     const char *copy = arena_copy(&table->arena, text);
@@ -11,10 +13,8 @@ static uint32_t add(struct string_table *table, struct bytes text, uint64_t hash
     return EMPTY_STRING;
 }
 
-uint32_t string_intern(struct string_table *table, struct bytes text)
+static uint32_t find_or_add(struct string_table *table, struct bytes text)
 {
-    if (text.size == 0)
-        return EMPTY_STRING;
     uint64_t hash = hash_bytes(text);
     /* Different strings with one hash take successive scopes. */
     for (uint32_t collisions = 0;; collisions++) {
@@ -24,6 +24,26 @@ uint32_t string_intern(struct string_table *table, struct bytes text)
         if (bytes_equal(string_bytes(table, string), text))
             return string;
     }
+}
+
+static uint32_t find_or_add_cut(struct string_table *table, struct bytes text)
+{
+    char *cut = malloc(LONGEST_NAME + 1);
+    if (!cut) {
+        table->out_of_memory = true;
+        return EMPTY_STRING;
+    }
+    memcpy(mempcpy(cut, text.data, LONGEST_NAME - strlen(CUT_MARK)), CUT_MARK, sizeof CUT_MARK);
+    uint32_t string = find_or_add(table, bytes_of(cut, LONGEST_NAME));
+    free(cut);
+    return string;
+}
+
+uint32_t string_intern(struct string_table *table, struct bytes text)
+{
+    if (text.size == 0)
+        return EMPTY_STRING;
+    return text.size > LONGEST_NAME ? find_or_add_cut(table, text) : find_or_add(table, text);
 }
 
 void string_table_free(struct string_table *table)

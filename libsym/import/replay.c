@@ -1,6 +1,7 @@
 /* Applies a recording's changes in time order, and gives each sample its thread as of its time. */
 #include <ctype.h>
 
+#include "formats/base/limits.h"
 #include "formats/base/sort.h"
 #include "formats/base/text.h"
 #include "libsym/import/recording.h"
@@ -120,5 +121,10 @@ bool recording_replay(struct recording *recording)
     if (!replay_up_to(recording, NO_TIME, &next_switch, &next_change))
         return false;
     vector_free(&recording->changes);
+    if (recording->processes.disinherited)
+        report_warn(recording->report, WARNING_FORKS_TOO_DEEP,
+                    "%s: more than %d forks follow one another with no exec, so the code that the later "
+                    "processes inherited has no names",
+                    recording->input->path, MOST_GENERATIONS);
     return processes_index(&recording->processes);
 }

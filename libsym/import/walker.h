@@ -1,13 +1,9 @@
 /* Turns one sample at a time into a raw stack, from its call chain or by unwinding its stack copy. */
 #pragma once
 
+#include "formats/base/limits.h"
 #include "formats/perf/sample.h"
 #include "libsym/import/locator.h"
-
-enum {
-    /* A record holds at most 64 KiB, so no real stack comes near this. */
-    MOST_FRAMES = 16384,
-};
 
 struct walker {
     struct recording *recording;

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "formats/base/index_map.h"
+#include "formats/base/limits.h"
 #include "formats/base/sort.h"
 #include "formats/base/text.h"
 #include "formats/perfmap/perfmap.h"
@@ -29,8 +30,19 @@ struct dump_state {
     struct index_map guest_by_pid;
 };
 
-static bool add_code(struct jit_file *file, const struct jit_code *code, uint64_t time)
+static bool mark_as_cut(struct jit_file *file, struct bytes *name)
 {
+    int length = (int)MIN(name->size, LONGEST_NAME - strlen(CUT_MARK));
+    const char *marked = arena_format(&file->arena, "%.*s" CUT_MARK, length, name->data);
+    if (marked)
+        *name = bytes_of_string(marked);
+    return marked != NULL;
+}
+
+static bool add_code(struct jit_file *file, struct jit_code *code, uint64_t time)
+{
+    if (code->name.size > LONGEST_NAME && !mark_as_cut(file, &code->name))
+        return false;
     struct span span = {time, code->address, code->address + code->size, file->codes.count};
     file->is_python |= bytes_start_with(code->name, "py::");
     return vector_push(&file->codes, *code) && vector_push(&file->timeline.spans, span);
@@ -157,16 +169,6 @@ static int read_dump(struct jit_file *file, enum jit_layout layout, struct error
     vector_free(&state.events);
     index_map_free(&state.guest_by_pid);
     return ok ? 0 : error_memory(err);
-}
-
-/* The start of one name can be the whole of another. */
-static bool mark_as_cut(struct jit_file *file, struct bytes *name)
-{
-    const char *marked =
-        arena_format(&file->arena, "%.*s...", (int)MIN(name->size, INT32_MAX / 2), name->data);
-    if (marked)
-        *name = bytes_of_string(marked);
-    return marked != NULL;
 }
 
 static int read_map(struct jit_file *file, struct error *err)

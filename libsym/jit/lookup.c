@@ -22,7 +22,7 @@ static bool is_no_rival(void *context, const struct span *other)
 {
     const struct rivalry *rivalry = context;
     const struct jit_code *codes = rivalry->file->codes.items;
-    return other->time != rivalry->chosen->time || other->value == NO_INDEX ||
+    return other->value == NO_INDEX ||
            bytes_equal(codes[other->value].name, codes[rivalry->chosen->value].name);
 }
 
@@ -35,8 +35,8 @@ static bool take(const struct question *question, const struct jit_file *file, c
     *hit = (struct jit_hit){
         .file = (uint32_t)(file - question->set->files.items),
         .code = span->value,
-        .is_guess = file->reuses_addresses &&
-                    !timeline_visit(&file->timeline, question->address, is_no_rival, &rivalry),
+        .is_guess = file->reuses_addresses && !timeline_visit_peers(&file->timeline, question->address,
+                                                                    span->time, is_no_rival, &rivalry),
     };
     return true;
 }
@@ -85,11 +85,11 @@ static bool find_inherited(const struct question *question, uint32_t process, st
     for (const struct process *child = &set->table->processes.items[process]; child->forked_from != NO_INDEX;
          child = &set->table->processes.items[child->forked_from]) {
         struct moment fork = moment_at(child->facts.start_time);
+        if (!find_in_own_files(question, child->forked_from, is_shared ? moment : &fork, hit))
+            continue;
         if (question->mapping &&
             !processes_find_mapping(set->table, child->forked_from, question->address, &fork))
             return false;
-        if (!find_in_own_files(question, child->forked_from, is_shared ? moment : &fork, hit))
-            continue;
         /* A map does not say what the parent added after the fork, where the child may have added its own. */
         hit->is_guess |= !is_shared && set->files.items[hit->file].kind == JIT_MAP &&
                          !jit_set_file_of(set, process, JIT_MAP);

@@ -16,7 +16,8 @@ struct matcher {
     struct jit_set *set;
     struct jit_search search;
     struct index_map processes_by_pid; /* successive scopes hold those with one pid, outer or inner */
-    struct index_map file_by_inode;    /* holds those that were tried */
+    struct index_map count_by_pid;
+    struct index_map file_by_inode; /* holds those that were tried */
     bool out_of_memory;
 };
 
@@ -41,10 +42,10 @@ static void bind_file(struct matcher *matcher, struct jit_file *file, uint32_t p
 
 static void index_pid(struct matcher *matcher, int32_t pid, uint32_t process)
 {
-    uint32_t scope = 0;
-    while (index_map_get(&matcher->processes_by_pid, (uint32_t)pid, scope) != NO_INDEX)
-        scope++;
-    matcher->out_of_memory |= !index_map_put(&matcher->processes_by_pid, (uint32_t)pid, scope, process);
+    uint32_t count = index_map_get(&matcher->count_by_pid, (uint32_t)pid, 0);
+    uint32_t scope = count == NO_INDEX ? 0 : count;
+    matcher->out_of_memory |= !index_map_put(&matcher->processes_by_pid, (uint32_t)pid, scope, process) ||
+                              !index_map_put(&matcher->count_by_pid, (uint32_t)pid, 0, scope + 1);
 }
 
 static void index_processes(struct matcher *matcher)
@@ -305,6 +306,7 @@ int jit_set_match(struct jit_set *set, struct error *err)
     }
     jit_search_free(&matcher.search);
     index_map_free(&matcher.processes_by_pid);
+    index_map_free(&matcher.count_by_pid);
     index_map_free(&matcher.file_by_inode);
     return matcher.out_of_memory ? error_memory(err) : 0;
 }

@@ -2,44 +2,45 @@
 #include "libsym/native/demangle.h"
 
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 
-enum {
-    LONGEST_NAME = 16 << 10,
-};
+#include "formats/base/limits.h"
 
 struct name_buffer {
-    char text[LONGEST_NAME];
+    char text[LONGEST_DEMANGLED_NAME];
     size_t length;
-    bool overflowed;
+    jmp_buf overflow;
 };
 
+/* A short name can refer back to its own parts and so expand without end. Only a jump stops libiberty. */
 static void append(const char *text, size_t length, void *context)
 {
     struct name_buffer *buffer = context;
-    buffer->overflowed |= length > sizeof buffer->text - buffer->length;
-    if (buffer->overflowed)
-        return;
+    if (length > sizeof buffer->text - buffer->length)
+        longjmp(buffer->overflow, 1);
     memcpy(buffer->text + buffer->length, text, length);
     buffer->length += length;
 }
 
+static bool expand(const char *mangled, int options, struct name_buffer *buffer)
+{
+    if (setjmp(buffer->overflow))
+        return false;
+    /* Rust goes first, since its legacy names are valid C++ names too. */
+    buffer->length = 0;
+    if (rust_demangle_callback(mangled, 0, append, buffer))
+        return true;
+    buffer->length = 0;
+    return cplus_demangle_v3_callback(mangled, options, append, buffer);
+}
+
 const char *demangle(struct arena *arena, struct bytes name, enum demangle_style style)
 {
-    if (!bytes_start_with(name, "_Z") && !bytes_start_with(name, "_R"))
+    if (name.size > LONGEST_DEMANGLED_NAME || !(bytes_start_with(name, "_Z") || bytes_start_with(name, "_R")))
         return NULL;
     const char *mangled = arena_copy(arena, name);
-    if (!mangled)
-        return NULL;
     struct name_buffer buffer;
-    buffer.length = 0;
-    buffer.overflowed = false;
-    /* Rust goes first, since its legacy names are valid C++ names too. */
-    if (!rust_demangle_callback(mangled, 0, append, &buffer)) {
-        buffer.length = 0;
-        if (!cplus_demangle_v3_callback(mangled, style == DEMANGLE_FULL ? DMGL_PARAMS | DMGL_ANSI : DMGL_ANSI,
-                                        append, &buffer))
-            return NULL;
-    }
-
-    return buffer.overflowed ? NULL : arena_copy(arena, bytes_of(buffer.text, buffer.length));
+    if (!mangled || !expand(mangled, style == DEMANGLE_FULL ? DMGL_PARAMS | DMGL_ANSI : DMGL_ANSI, &buffer))
+        return NULL;
+    return arena_copy(arena, bytes_of(buffer.text, buffer.length));
 }

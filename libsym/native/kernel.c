@@ -2,13 +2,13 @@
 #include "libsym/native/kernel.h"
 
 #include "formats/base/file.h"
+#include "formats/base/limits.h"
 #include "formats/base/sort.h"
 #include "formats/kallsyms/kallsyms.h"
 
 #define RUNNING_KERNEL_SYMBOLS "/proc/kallsyms"
 
 enum {
-    LARGEST_LIST = 512 << 20,
     KERNEL_PAGE_SIZE = 4096,
 };
 
@@ -20,11 +20,9 @@ struct landmarks {
 
 static struct kernel_part *find_part(const struct kernel_symbols *kernel, struct bytes module)
 {
-    for (uint32_t i = kernel->parts.count; i-- > 0;) {
-        if (bytes_equal(kernel->parts.items[i].module, module))
-            return &kernel->parts.items[i];
-    }
-    return NULL;
+    uint32_t part = index_map_get(&kernel->part_by_name, hash_bytes(module), 0);
+    bool is_found = part != NO_INDEX && bytes_equal(kernel->parts.items[part].module, module);
+    return is_found ? &kernel->parts.items[part] : NULL;
 }
 
 static bool is_named(const struct kallsyms_entry *entry, const char *name)
@@ -37,7 +35,8 @@ static bool add_entry(struct kernel_symbols *kernel, const struct kallsyms_entry
 {
     struct kernel_part *part = find_part(kernel, entry->module);
     if (!part) {
-        if (!vector_push(&kernel->parts, (struct kernel_part){.module = entry->module}))
+        if (!index_map_put(&kernel->part_by_name, hash_bytes(entry->module), 0, kernel->parts.count) ||
+            !vector_push(&kernel->parts, (struct kernel_part){.module = entry->module}))
             return false;
         part = vector_last(&kernel->parts);
     }
@@ -106,7 +105,7 @@ static int load(struct kernel_symbols *kernel, const char *path, const struct or
                 bool needs_proof, struct error *err)
 {
     struct landmarks landmarks = {0};
-    if (file_read(path, LARGEST_LIST, &kernel->text, err))
+    if (file_read(path, LARGEST_KALLSYMS, &kernel->text, err))
         return -1;
     if (!read_entries(kernel, origin->kernel_base_symbol, &landmarks))
         return error_memory(err);
@@ -149,6 +148,7 @@ void kernel_symbols_free(struct kernel_symbols *kernel)
     for (uint32_t i = 0; i < kernel->parts.count; i++)
         vector_free(&kernel->parts.items[i].symbols);
     vector_free(&kernel->parts);
+    index_map_free(&kernel->part_by_name);
     free((void *)kernel->text.data);
     kernel->text = (struct bytes){0};
 }

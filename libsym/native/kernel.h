@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/base/error.h"
+#include "formats/base/index_map.h"
 #include "libsym/native/origin.h"
 #include "libsym/native/symbol_table.h"
 
@@ -16,6 +17,7 @@ struct kernel_part {
 struct kernel_symbols {
     struct bytes text;
     VECTOR(struct kernel_part) parts;
+    struct index_map part_by_name;
 };
 
 /* Reads `path`, which is trusted, or without one /proc/kallsyms if that is the recorded kernel's. The

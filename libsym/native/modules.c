@@ -27,12 +27,29 @@ static uint32_t add_module(struct module_table *table, const struct module_ident
     return vector_push(&table->modules, module) ? table->modules.count - 1 : NO_INDEX;
 }
 
-/* Modules whose paths have one hash take successive scopes of `by_path`. */
+static uint64_t hash_identity(const struct module_identity *identity)
+{
+    uint64_t file = hash_words(identity->inode, identity->inode_generation);
+    return hash_words(hash_words(hash_bytes(identity->path), file),
+                      hash_bytes(build_id_bytes(&identity->build_id)));
+}
+
+static bool await_build_id(struct module_table *table, uint32_t index)
+{
+    struct module *module = &table->modules.items[index];
+    if (module->identity.build_id.size || module->identity.is_deleted)
+        return true;
+    uint64_t hash = hash_bytes(module->identity.path);
+    module->previous_at_path = index_map_get(&table->last_by_path, hash, 0);
+    return index_map_put(&table->last_by_path, hash, 0, index);
+}
+
+/* Modules with one hash take successive scopes of `by_identity`. */
 uint32_t modules_intern(struct module_table *table, const struct module_identity *identity)
 {
-    uint64_t hash = hash_bytes(identity->path);
+    uint64_t hash = hash_identity(identity);
     uint32_t scope = 0;
-    for (uint32_t index; (index = index_map_get(&table->by_path, hash, scope)) != NO_INDEX; scope++) {
+    for (uint32_t index; (index = index_map_get(&table->by_identity, hash, scope)) != NO_INDEX; scope++) {
         struct module_identity *known = &table->modules.items[index].identity;
         if (is_same_module(known, identity)) {
             known->mapped_time = MIN(known->mapped_time, identity->mapped_time);
@@ -40,20 +57,22 @@ uint32_t modules_intern(struct module_table *table, const struct module_identity
         }
     }
     uint32_t index = add_module(table, identity);
-    return index != NO_INDEX && index_map_put(&table->by_path, hash, scope, index) ? index : NO_INDEX;
+    bool ok = index != NO_INDEX && index_map_put(&table->by_identity, hash, scope, index) &&
+              await_build_id(table, index);
+    return ok ? index : NO_INDEX;
 }
 
+/* The modules before one that has its id got theirs at the same time, or earlier. */
 void modules_set_build_id(struct module_table *table, const char *path, const struct build_id *id)
 {
-    uint64_t hash = hash_bytes(bytes_of_string(path));
-    for (uint32_t scope = 0, index; (index = index_map_get(&table->by_path, hash, scope)) != NO_INDEX;
-         scope++) {
+    uint32_t index = index_map_get(&table->last_by_path, hash_bytes(bytes_of_string(path)), 0);
+    while (id->size && index != NO_INDEX && !table->modules.items[index].has_late_build_id) {
         struct module *module = &table->modules.items[index];
-        if (module->identity.build_id.size == 0 && !module->identity.is_deleted &&
-            strcmp(module->path, path) == 0) {
+        if (strcmp(module->path, path) == 0) {
             module->identity.build_id = *id;
             module->has_late_build_id = true;
         }
+        index = module->previous_at_path;
     }
 }
 
@@ -129,7 +148,8 @@ void modules_free(struct module_table *table)
     for (uint32_t i = 0; i < table->modules.count; i++)
         binary_close(&table->modules.items[i].binary);
     vector_free(&table->modules);
-    index_map_free(&table->by_path);
+    index_map_free(&table->by_identity);
+    index_map_free(&table->last_by_path);
     kernel_symbols_free(&table->kernel);
     arena_free(&table->arena);
 }

@@ -39,6 +39,7 @@ struct module {
     const char *path;
     const char *name;
 
+    uint32_t previous_at_path;         /* continues `last_by_path` */
     bool has_late_build_id;            /* perf read the id from the path when it finished */
     const struct jit_runtime *runtime; /* of an injected one, or NULL */
     bool was_sought;
@@ -55,7 +56,8 @@ struct module_table {
     struct origin origin;
     struct arena arena;
     VECTOR(struct module) modules;
-    struct index_map by_path;
+    struct index_map by_identity;
+    struct index_map last_by_path; /* of those that came without a build id */
     struct kernel_symbols kernel;
     bool has_sought_kernel;
     struct error kernel_problem; /* an empty message if there is none */

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#include "formats/base/limits.h"
+
 enum {
     EXEC_TAIL = 100000, /* nanoseconds */
     SLOW_EXEC_TAIL = 50000000,
@@ -76,7 +78,12 @@ bool processes_fork(struct process_table *table, uint64_t time, int32_t parent_p
     if (child == NO_INDEX)
         return false;
     struct process *processes = table->processes.items;
-    processes[child].forked_from = parent;
+    if (processes[parent].generation < MOST_GENERATIONS) {
+        processes[child].forked_from = parent;
+        processes[child].generation = processes[parent].generation + 1;
+    } else {
+        table->disinherited++;
+    }
     processes[child].has_anonymous_code = processes[parent].has_anonymous_code;
     processes[child].is_python = processes[parent].is_python;
     processes[child].runtime = processes[parent].runtime;

@@ -30,6 +30,7 @@ struct address_space {
 struct process {
     struct profile_process facts;
     uint32_t forked_from; /* NO_INDEX after an exec, or if it was already running */
+    uint32_t generation;  /* the length of the chain of `forked_from` */
     uint32_t replaced;    /* the program before its exec, or NO_INDEX */
     struct address_space space;
     bool has_anonymous_code; /* of its own or inherited */
@@ -53,6 +54,7 @@ struct process_table {
     struct address_space kernel;
     struct index_map process_by_pid; /* the latest with each id */
     struct index_map thread_by_tid;
+    uint32_t disinherited; /* forks past MOST_GENERATIONS, which start with no memory */
 };
 
 /* These make up a process or thread that was not announced. NO_INDEX when memory runs out. */

@@ -79,8 +79,8 @@ bool timeline_index(struct timeline *timeline)
     return timeline->node_spans != NULL;
 }
 
-/* The last span of a node that had begun by then, or NULL. */
-static const struct span *find_in_node(const struct timeline *timeline, size_t node, struct moment *moment)
+/* How many of a node's spans had begun by then. */
+static size_t count_begun(const struct timeline *timeline, size_t node, uint64_t time)
 {
     const struct span *spans = timeline->spans.items;
     const uint32_t *listed = timeline->node_spans + timeline->node_starts[node];
@@ -88,12 +88,21 @@ static const struct span *find_in_node(const struct timeline *timeline, size_t n
     size_t begun = 0;
     for (size_t high = count; begun < high;) {
         size_t middle = begun + (high - begun) / 2;
-        if (spans[listed[middle]].time <= moment->time)
+        if (spans[listed[middle]].time <= time)
             begun = middle + 1;
         else
             high = middle;
     }
-    if (begun < count)
+    return begun;
+}
+
+/* The last span of a node that had begun by then, or NULL. */
+static const struct span *find_in_node(const struct timeline *timeline, size_t node, struct moment *moment)
+{
+    const struct span *spans = timeline->spans.items;
+    const uint32_t *listed = timeline->node_spans + timeline->node_starts[node];
+    size_t begun = count_begun(timeline, node, moment->time);
+    if (begun < timeline->node_starts[node + 1] - timeline->node_starts[node])
         moment->until = MIN(moment->until, spans[listed[begun]].time);
     return begun ? &spans[listed[begun - 1]] : NULL;
 }
@@ -116,6 +125,20 @@ bool timeline_visit(const struct timeline *timeline, uint64_t address, span_visi
     for (size_t node = leaf_of(timeline, address); node; node /= 2) {
         for (uint32_t i = timeline->node_starts[node]; i < timeline->node_starts[node + 1]; i++) {
             if (!visit(context, &timeline->spans.items[timeline->node_spans[i]]))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool timeline_visit_peers(const struct timeline *timeline, uint64_t address, uint64_t time,
+                          span_visitor *visit, void *context)
+{
+    for (size_t node = leaf_of(timeline, address); node; node /= 2) {
+        const uint32_t *listed = timeline->node_spans + timeline->node_starts[node];
+        for (size_t i = count_begun(timeline, node, time);
+             i-- > 0 && timeline->spans.items[listed[i]].time == time;) {
+            if (!visit(context, &timeline->spans.items[listed[i]]))
                 return false;
         }
     }

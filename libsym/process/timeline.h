@@ -44,4 +44,8 @@ const struct span *timeline_find(const struct timeline *timeline, uint64_t addre
 /* Visits each span that ever held `address`, in no particular order. False if it was stopped. */
 bool timeline_visit(const struct timeline *timeline, uint64_t address, span_visitor *visit, void *context);
 
+/* The same, for those that began at `time`. */
+bool timeline_visit_peers(const struct timeline *timeline, uint64_t address, uint64_t time,
+                          span_visitor *visit, void *context);
+
 void timeline_free(struct timeline *timeline);

@@ -1,0 +1,22 @@
+/* The limits on what an input may ask of us, each well above real use. docs/limits.md says what happens past
+ * each. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    /* A perf record holds at most 64 KiB, so no real stack comes near this. */
+    MOST_FRAMES = 16384,
+    LONGEST_NAME = 64 << 10,
+    LONGEST_DEMANGLED_NAME = 16 << 10,
+    /* Forks in a line of descent with no exec. A look-up may have to ask each ancestor. */
+    MOST_GENERATIONS = 1024,
+    LARGEST_KALLSYMS = 512 << 20,
+};
+
+/* For files that the user did not name. Holes cost their maker nothing, and us as much as data. */
+#define LARGEST_FOUND_FILE (UINT64_C(64) << 30)
+#define MOST_HOLE_BYTES (UINT64_C(256) << 20)
+
+/* Ends a name that was cut, since the start of one name can be the whole of another. */
+#define CUT_MARK "..."
