@@ -2,14 +2,15 @@
 #include "libsym/inputs.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
-#include "formats/base/spool.h"
 #include "formats/base/text.h"
-#include "formats/elf/elf_file.h"
 #include "formats/jitdump/record.h"
 #include "formats/perf/file.h"
 #include "formats/perfmap/perfmap.h"
+#include "libsym/directory.h"
+#include "libsym/foreign.h"
 
 static int map_input(const char *path, struct mapped_file *file, struct error *err)
 {
@@ -23,28 +24,96 @@ static int map_input(const char *path, struct mapped_file *file, struct error *e
     return result;
 }
 
+static int recognise_contents(struct bytes contents, enum input_kind *kind, struct error *err)
+{
+    if (perf_is_recording(contents) || jitdump_is_dump(contents)) {
+        *kind = perf_is_recording(contents) ? INPUT_RECORDING : INPUT_JITDUMP;
+        return 0;
+    }
+    const char *description = describe_perf_text(contents);
+    if (!description && perfmap_is_map(contents)) {
+        *kind = INPUT_PERF_MAP;
+        return 0;
+    }
+    if (!description)
+        description = describe_foreign_file(contents);
+    return error_set(err, "%s",
+                     description ? description : "is not a perf.data file, a jitdump or a perf map");
+}
+
+static bool is_input(struct bytes start)
+{
+    enum input_kind kind;
+    struct error unused;
+    return recognise_contents(start, &kind, &unused) == 0;
+}
+
+/* Also before the extension of a compressor. */
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *found = strstr(path_base_name(path), extension);
+    return text_ends_with(path, extension) || (found && found[strlen(extension)] == '.');
+}
+
 static int recognise(struct input *input, struct error *err)
 {
-    struct bytes contents = input->file.bytes;
+    if (input->file.bytes.size)
+        return recognise_contents(input->file.bytes, &input->kind, err);
+    if (input->wrapping_fault)
+        return error_set(err, "is compressed, and is cut short or damaged before any of its contents");
     /* Children often leave empty dumps and maps, which a wildcard then names. Only the name can tell. */
-    if (contents.size == 0 && text_ends_with(input->path, ".dump"))
+    if (has_extension(input->path, ".dump"))
         input->kind = INPUT_JITDUMP;
-    else if (contents.size == 0 && text_ends_with(input->path, ".map"))
+    else if (has_extension(input->path, ".map"))
         input->kind = INPUT_PERF_MAP;
-    else if (contents.size == 0)
-        return error_set(err, "is empty");
-    else if (perf_is_recording(contents))
-        input->kind = INPUT_RECORDING;
-    else if (jitdump_is_dump(contents))
-        input->kind = INPUT_JITDUMP;
-    else if (perfmap_is_map(contents))
-        input->kind = INPUT_PERF_MAP;
-    else if (elf_is_elf(contents))
-        return error_set(
-            err, "is a program or library, not a recording; binaries are found through the recording");
     else
-        return error_set(err, "is not a perf.data file, a jitdump or a perf map");
+        return error_set(err, "is empty");
     return 0;
+}
+
+static bool is_regular_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static int open_file(struct input *input, const char *path, bool is_in_directory, struct error *err)
+{
+    if (map_input(path, &input->file, err) ||
+        spool_unwrap(&input->file, is_input, &input->wrapping_fault, err) || recognise(input, err))
+        return -1;
+    bool has_parts = perf_has_parts(input->file.bytes);
+    bool may_have_parts = has_parts && strcmp(path, "-") != 0 && is_regular_file(path);
+    if ((is_in_directory || may_have_parts) && directory_open(input, path, err))
+        return -1;
+    if (has_parts && input->parts.count == 0)
+        return error_set(err, "is only the header of a `perf record --threads` directory; give the whole "
+                              "directory, with its data.N files");
+    return 0;
+}
+
+static int open_input(struct input *input, const char *path, struct error *err)
+{
+    struct stat status;
+    if (strcmp(path, "-") == 0 || stat(path, &status) || !S_ISDIR(status.st_mode))
+        return open_file(input, path, false, err);
+    char *main_path;
+    if (asprintf(&main_path, "%s/" DIRECTORY_MAIN_FILE, path) < 0)
+        return error_memory(err);
+    int result = is_regular_file(main_path)
+                     ? open_file(input, main_path, true, err)
+                     : error_set(err, "is a directory, but not a recording: it has no file named `data`");
+    free(main_path);
+    return result;
+}
+
+static void close_input(struct input *input)
+{
+    file_unmap(&input->file);
+    for (uint32_t i = 0; i < input->parts.count; i++)
+        file_unmap(&input->parts.items[i]);
+    vector_free(&input->parts);
+    free(input->directory);
 }
 
 static bool is_listed(const input_list *inputs, const struct input *input)
@@ -59,13 +128,13 @@ static bool is_listed(const input_list *inputs, const struct input *input)
 int inputs_add(input_list *inputs, const char *path, struct error *err)
 {
     struct input input = {.path = strcmp(path, "-") == 0 ? "standard input" : path};
-    int status = map_input(path, &input.file, err) ? -1 : recognise(&input, err);
+    int status = open_input(&input, path, err);
     if (status == 0 && !is_listed(inputs, &input)) {
         if (vector_push(inputs, input))
             return 0;
         status = error_memory(err);
     }
-    file_unmap(&input.file);
+    close_input(&input);
     return status ? error_in_file(err, input.path) : 0;
 }
 
@@ -81,6 +150,6 @@ int inputs_check_not_empty(const input_list *inputs, struct error *err)
 void inputs_free(input_list *inputs)
 {
     for (uint32_t i = 0; i < inputs->count; i++)
-        file_unmap(&inputs->items[i].file);
+        close_input(&inputs->items[i]);
     vector_free(inputs);
 }

@@ -1,7 +1,7 @@
 /* The files named on a command line, opened and told apart by their content. */
 #pragma once
 
-#include "formats/base/file.h"
+#include "formats/base/spool.h"
 #include "formats/base/vector.h"
 
 enum input_kind {
@@ -13,7 +13,12 @@ enum input_kind {
 struct input {
     const char *path; /* the caller's */
     enum input_kind kind;
-    struct mapped_file file;
+    struct mapped_file file; /* without any gzip or zstd */
+    enum wrapping_fault wrapping_fault;
+    /* For a recording that is a directory; `file` has its header. */
+    char *directory;
+    VECTOR(struct mapped_file) parts;
+    bool lacks_parts; /* their numbers have a gap */
 };
 
 /* A zeroed list is empty. */

@@ -48,3 +48,23 @@ int spool_map(int descriptor, struct mapped_file *file, struct error *err)
     close(copy);
     return result;
 }
+
+int spool_unwrap(struct mapped_file *file, content_test *is_wanted, enum wrapping_fault *fault,
+                 struct error *err)
+{
+    *fault = WRAPPING_SOUND;
+    if (!is_wrapped(file->bytes))
+        return 0;
+    int copy = open_nameless(err);
+    if (copy < 0)
+        return -1;
+    struct mapped_file contents;
+    int result =
+        unwrap(file->bytes, copy, is_wanted, fault, err) ? -1 : file_map_descriptor(copy, &contents, err);
+    close(copy);
+    if (result)
+        return -1;
+    file_unmap(file);
+    file->bytes = contents.bytes;
+    return 0;
+}

@@ -2,7 +2,13 @@
 #pragma once
 
 #include "formats/base/file.h"
+#include "formats/base/unwrap.h"
 
 /* A regular file is mapped in place. A pipe is first copied to a file without a name, in TMPDIR or else
  * in memory, which goes away with the mapping. The descriptor stays the caller's. */
 int spool_map(int descriptor, struct mapped_file *file, struct error *err);
+
+/* If `file` is gzip or zstd, maps a nameless file of what it holds instead. Its status stays that of the file
+ * that the user has. */
+int spool_unwrap(struct mapped_file *file, content_test *is_wanted, enum wrapping_fault *fault,
+                 struct error *err);

@@ -3,6 +3,8 @@
 
 #include <time.h>
 
+#include "formats/perf/architecture.h"
+#include "libsym/import/losses.h"
 #include "libsym/jit/votes.h"
 
 #define FILE_DATE_DOUBT UINT64_C(1000000000)
@@ -94,12 +96,30 @@ static int take_inputs(struct recording *recording, const input_list *inputs, st
 {
     for (uint32_t i = 0; i < inputs->count; i++) {
         const struct input *input = &inputs->items[i];
+        report_wrapping_fault(recording->report, input);
         if (input->kind == INPUT_RECORDING)
             recording->input = input;
         else if (jit_set_add_named(&recording->jit, input, err))
             return -1;
     }
     return recording->input ? 0 : error_set(err, "there is no recording among the inputs");
+}
+
+static int open_file(struct recording *recording, struct error *err)
+{
+    const struct input *input = recording->input;
+    struct perf_file *file = &recording->file;
+    if (perf_file_open(file, input->file.bytes, err))
+        return -1;
+    for (uint32_t i = 0; i < input->parts.count; i++) {
+        if (!perf_file_add_part(file, input->parts.items[i].bytes))
+            return error_memory(err);
+        report_add_found_file(recording->report, &input->parts.items[i].status);
+    }
+    if (!file->features.architecture || !*file->features.architecture)
+        file->features.architecture = perf_infer_architecture(file);
+    recording->architecture = architecture_named(file->features.architecture);
+    return 0;
 }
 
 int recording_open(struct recording *recording, const input_list *inputs, const struct options *options,
@@ -115,12 +135,12 @@ int recording_open(struct recording *recording, const input_list *inputs, const 
     };
     if (take_inputs(recording, inputs, err))
         return -1;
-    if (perf_file_open(&recording->file, recording->input->file.bytes, err) ||
-        recording_survey(recording, err))
+    if (open_file(recording, err) || recording_survey(recording, err))
         return error_in_file(err, recording->input->path);
-    recording->architecture = architecture_named(recording->file.features.architecture);
+    report_losses(report, recording->input, &recording->file);
     describe_clock(&recording->file, &recording->jit.clock);
-    recording->jit.recording_path = recording->input->path;
+    recording->jit.recording_path =
+        recording->input->directory ? recording->input->directory : recording->input->path;
     if (!recording_replay(recording) || !describe_modules(recording))
         return error_memory(err);
     for (uint32_t i = 0; i < recording->file.events.count; i++)
