@@ -9,15 +9,15 @@
 
 enum {
     BUFFER_SIZE = 256 << 10, /* a zstd block and the largest record fit, and it stays in the CPU's cache */
-    /* Each record costs its reader memory, and a real one has a time, which takes a byte or more. */
-    FREE_RECORDS = 1 << 20,
-    MOST_RECORDS_A_BYTE = 4,
 };
 
 static struct bytes data_of_chunk(const struct perf_record *chunk)
 {
     struct cursor in = chunk->body;
-    return chunk->type == RECORD_COMPRESSED2 ? cursor_bytes(&in, cursor_u64(&in)) : cursor_rest(&in);
+    if (chunk->type == RECORD_COMPRESSED)
+        return cursor_rest(&in);
+    uint64_t size = cursor_u64(&in);
+    return chunk->is_cut ? bytes_slice(cursor_rest(&in), 0, size) : cursor_bytes(&in, size);
 }
 
 static bool prepare(struct perf_decompressor *decompressor, bool swapped)

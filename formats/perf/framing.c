@@ -21,6 +21,7 @@ static uint64_t payload_size(uint32_t type, struct cursor body)
 enum perf_framing perf_frame_record(struct cursor *in, struct perf_record *record)
 {
     struct cursor ahead = *in;
+    record->is_cut = false;
     record->type = cursor_u32(&ahead);
     record->flags = cursor_u16(&ahead);
     uint16_t size = cursor_u16(&ahead);
@@ -86,6 +87,17 @@ static void skip_gap(struct perf_framer *framer, struct perf_losses *losses)
     losses->gap_bytes += cursor_offset(&framer->in) - start;
 }
 
+/* The whole zstd blocks of a cut chunk may hold hundreds of samples. */
+static bool take_cut_record(struct cursor *in, struct perf_record *record, struct perf_losses *losses)
+{
+    struct bytes rest = cursor_rest(in);
+    losses->cut_bytes += rest.size;
+    record->is_cut = true;
+    record->body = cursor_over(bytes_from(rest, HEADER_SIZE), in->swapped);
+    return rest.size > HEADER_SIZE &&
+           (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2);
+}
+
 struct perf_framer perf_framer_over(struct cursor records, uint64_t file_offset, bool is_open_ended)
 {
     return (struct perf_framer){records, file_offset, is_open_ended, records.at};
@@ -103,7 +115,7 @@ bool perf_framer_next(struct perf_framer *framer, struct perf_record *record, st
         if (framer->is_open_ended && is_text(*in))
             losses->text_bytes += cursor_rest(in).size;
         else if (framer->is_open_ended && framing == FRAMING_CUT)
-            losses->cut_bytes += cursor_rest(in).size;
+            return take_cut_record(in, record, losses);
         else
             skip_gap(framer, losses);
     }

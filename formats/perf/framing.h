@@ -30,6 +30,7 @@ enum perf_record_type {
 struct perf_record {
     uint32_t type;
     uint16_t flags;
+    bool is_cut;        /* only a last compressed record is given in part */
     struct cursor body; /* valid until the next record is read */
 };
 
