@@ -1,15 +1,10 @@
-/* The limits on what compressed input may turn into. docs/formats.md states them. */
+/* Applies the limits on what compressed input may turn into. */
 #pragma once
 
 #include "formats/base/error.h"
+#include "formats/base/limits.h"
 
 #define ZSTD_FRAME_START "\x28\xb5\x2f\xfd"
-
-enum {
-    LARGEST_WINDOW_LOG = 27, /* what zstd's highest level and `--long` use */
-    FREE_EXPANSION = 256 << 20,
-    LARGEST_RATIO = 8192,
-};
 
 static inline int check_expansion(uint64_t bytes_in, uint64_t bytes_out, struct error *err)
 {

@@ -7,12 +7,27 @@
 enum {
     /* A perf record holds at most 64 KiB, so no real stack comes near this. */
     MOST_FRAMES = 16384,
+    MOST_EVENTS = 16384,
     LONGEST_NAME = 64 << 10,
     LONGEST_DEMANGLED_NAME = 16 << 10,
     /* Forks in a line of descent with no exec. A look-up may have to ask each ancestor. */
     MOST_GENERATIONS = 1024,
     LARGEST_KALLSYMS = 512 << 20,
+    /* Code that a dump claims and does not hold, which jdfix fills with zeros: in one load, and in all. */
+    LARGEST_ABSENT_CODE = 64 << 20,
+    MOST_ABSENT_CODE = 1 << 30,
 };
+
+/* For compressed input. */
+enum {
+    LARGEST_WINDOW_LOG = 27, /* what zstd's highest level and `--long` use */
+    FREE_EXPANSION = 256 << 20,
+    LARGEST_RATIO = 8192,
+    /* Each record costs its reader memory, and a real one has a time, which takes a byte or more. */
+    FREE_RECORDS = 1 << 20,
+    MOST_RECORDS_A_BYTE = 4,
+};
+#define LARGEST_CONTENTS (UINT64_C(256) << 30)
 
 /* For files that the user did not name. Holes cost their maker nothing, and us as much as data. */
 #define LARGEST_FOUND_FILE (UINT64_C(64) << 30)

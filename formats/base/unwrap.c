@@ -11,7 +11,6 @@
 #include "formats/base/file.h"
 
 #define GZIP_START "\x1f\x8b\x08"
-#define LARGEST_CONTENTS (UINT64_C(256) << 30)
 
 enum {
     BLOCK_SIZE = 256 << 10,

@@ -31,7 +31,7 @@ static void put_string(struct sink *out, struct bytes text)
 static void put_zeros(struct sink *out, uint64_t count)
 {
     static const uint8_t zeros[4096];
-    for (uint64_t done = 0; done < count; done += sizeof zeros)
+    for (uint64_t done = 0; done < count && !out->failure; done += sizeof zeros)
         sink_write(out, bytes_of(zeros, MIN(count - done, sizeof zeros)));
 }
 

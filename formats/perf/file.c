@@ -1,6 +1,8 @@
 /* Reads the header of perf.data, its attribute table and its table of features. */
 #include "formats/perf/header.h"
 
+#include "formats/base/limits.h"
+
 #define MAGIC UINT64_C(0x32454c4946524550)               /* "PERFILE2" */
 #define FIRST_VERSION_MAGIC UINT64_C(0x454c494646524550) /* "PERFFILE" */
 
@@ -8,7 +10,6 @@ enum {
     PIPE_HEADER_SIZE = 16,
     SECTION_SIZE = 16,
     EVENT_TYPE_SIZE = 72,
-    MOST_EVENTS = 16384,
     FEATURE_WORDS = 4,
     HAS_HOST_NAME = 1 << 3,
     HAS_PARTS = 1 << 24,

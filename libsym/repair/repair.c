@@ -4,16 +4,13 @@
 #include <elf.h>
 #include <inttypes.h>
 
+#include "formats/base/limits.h"
 #include "formats/base/text.h"
 #include "formats/jitdump/writer.h"
 #include "formats/perfmap/perfmap.h"
 #include "libsym/import/recording.h"
 #include "libsym/jit/jit_report.h"
 #include "libsym/repair/placements.h"
-
-enum {
-    LARGEST_ABSENT_CODE = 64 << 20,
-};
 
 #ifdef __aarch64__
 #define OWN_ARCHITECTURE ARCHITECTURE_AARCH64
@@ -54,10 +51,28 @@ static struct jitdump_header mend_header(struct report *report, const struct sub
     return header;
 }
 
+static int check_absent_code(const struct placements *placements, struct error *err)
+{
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < placements->rows.count; i++) {
+        const struct placement *row = &placements->rows.items[i];
+        uint64_t absent = row->is_move ? 0 : row->code.size - row->code.instructions.size;
+        total += absent;
+        if (absent > LARGEST_ABSENT_CODE || total > MOST_ABSENT_CODE)
+            return error_set(err,
+                             "claims %" PRIu64 " bytes of code at 0x%" PRIx64
+                             " without holding them, which is too many to fill in; try --map",
+                             row->code.size, row->code.address);
+    }
+    return 0;
+}
+
 static int write_dump(struct report *report, const struct subject *subject,
                       const struct placements *placements, struct sink *out, struct error *err)
 {
     const struct jit_file *dump = subject->dump;
+    if (check_absent_code(placements, err))
+        return -1;
     struct jitdump_header header = mend_header(report, subject);
     uint64_t bad_lines = 0;
     uint64_t absent_code = 0;
@@ -70,11 +85,6 @@ static int write_dump(struct report *report, const struct subject *subject,
             jitdump_write_move(out, time, &row->code);
             continue;
         }
-        if (row->code.size - row->code.instructions.size > LARGEST_ABSENT_CODE)
-            return error_set(err,
-                             "claims %" PRIu64 " bytes of code at 0x%" PRIx64
-                             " without holding them, which is too many to fill in; try --map",
-                             row->code.size, row->code.address);
         absent_code += row->code.instructions.size < row->code.size;
         bad_lines += row->has_lines && !jitdump_write_lines(out, time, &row->lines);
         if (row->has_unwind)

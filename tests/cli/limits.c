@@ -102,3 +102,61 @@ TEST(very_many_loads_at_one_address)
     dump_write(dump, "jit-5000001.dump");
     expect_lines(fold(recording, ""), "app;_start;main;even 150000\napp;_start;main;odd 150000\n");
 }
+
+/* In the pipe form, with one sample of each. */
+static void write_events(uint64_t count)
+{
+    enum {
+        RECORD_ATTRIBUTES = 64
+    };
+    struct bytes file = {0};
+    bytes_append(&file, "PERFILE2", 8);
+    bytes_u64(&file, 16);
+    for (uint64_t id = 1; id <= count; id++) {
+        struct perf_event_attr event = {.type = PERF_TYPE_RAW,
+                                        .size = sizeof event,
+                                        .config = id,
+                                        .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP};
+        struct perf_event_header header = {RECORD_ATTRIBUTES, 0, sizeof header + sizeof event + sizeof id};
+        bytes_append(&file, &header, sizeof header);
+        bytes_append(&file, &event, sizeof event);
+        bytes_u64(&file, id);
+    }
+    for (uint64_t id = 1; id <= count; id++) {
+        struct perf_event_header header = {PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER,
+                                           sizeof header + 2 * sizeof id};
+        bytes_append(&file, &header, sizeof header);
+        bytes_u64(&file, id);
+        bytes_u64(&file, JIT_BASE);
+    }
+    write_file("perf.data", file.data, file.size);
+}
+
+TEST(events_are_read_up_to_the_limit)
+{
+    write_events(16384);
+    succeed("jd2ff --report report.json");
+    ck_assert_int_eq(json_integer(last_report(), "samples"), 16384);
+    const char *messages = succeed("jd2fold --report report.json").messages;
+    ck_assert_uint_lt(strlen(messages) + strlen(run_expecting(1, "jd2fold --event absent").messages), 4096);
+    write_events(16385);
+    expect_contains(run_expecting(1, "jd2ff").messages, "more than 16384 events");
+}
+
+TEST(jdfix_fills_in_only_so_much_absent_code)
+{
+    enum {
+        CODE_SIZE_OFFSET = 40,
+        CLAIMED_SIZE = 60 << 20
+    };
+    struct dump *dump = dump_new(FIRST_PID);
+    for (uint64_t i = 0; i < 20; i++) {
+        size_t start = dump->bytes.size;
+        dump_load(dump, START_TIME + i, JIT_BASE + i * CLAIMED_SIZE, 0, "absent");
+        bytes_patch(&dump->bytes, start + CODE_SIZE_OFFSET, CLAIMED_SIZE, sizeof(uint64_t));
+    }
+    dump_write(dump, "in.dump");
+    expect_contains(run_expecting(1, "ulimit -f 100; jdfix in.dump -o out.dump").messages,
+                    "too many to fill in");
+    ck_assert_int_eq(count_occurrences(output_of("jdfix --map in.dump -o -"), " absent\n"), 20);
+}
