@@ -12,6 +12,8 @@ static const struct {
     [WARNING_COMPRESSION_DAMAGED] = {"compression-damaged", "Copy or compress the file again."},
     [WARNING_RECORDS_DAMAGED] = {"records-damaged", "Copy the file again, or record again."},
     [WARNING_SAMPLES_LOST] = {"samples-lost", "Record with a lower -F, or with larger buffers (-m 64M)."},
+    [WARNING_MAPPINGS_MISSING] = {"mappings-missing", "Those records were lost or overwritten: record with "
+                                                      "larger buffers (-m), or with --tail-synthesize."},
     [WARNING_PROFILE_TOO_LARGE] =
         {"profile-too-large",
          "Shrink it with --time, --only-pid, --only-tid, --only-comm, --event or --script-only."},

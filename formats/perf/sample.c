@@ -83,9 +83,10 @@ bool perf_next_counter(struct cursor *counters, uint64_t read_fields, struct per
 }
 
 /* The usual layout of the tracepoint is taken on trust if the thread's own id is where it should be. */
-bool perf_sample_is_preemption(const struct perf_sample *sample)
+enum switch_sign perf_switch_sign(const struct perf_sample *sample)
 {
     enum {
+        USUAL_SIZE = 68,
         PREVIOUS_TID_OFFSET = 24,
         BLOCKED_STATES = 0xff,
     };
@@ -93,7 +94,9 @@ bool perf_sample_is_preemption(const struct perf_sample *sample)
     int32_t tid = (int32_t)cursor_u32(&in);
     cursor_skip(&in, sizeof(uint32_t)); /* its priority */
     uint64_t state = cursor_u64(&in);
-    return !cursor_overran(&in) && tid == sample->stamp.tid && !(state & BLOCKED_STATES);
+    if (sample->raw.size != USUAL_SIZE || tid != sample->stamp.tid)
+        return NOT_A_SWITCH;
+    return state & BLOCKED_STATES ? SIGN_OF_BLOCKING : SIGN_OF_PREEMPTION;
 }
 
 static struct cursor read_branches(struct cursor *in, uint64_t branch_fields)

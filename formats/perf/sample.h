@@ -65,5 +65,11 @@ struct perf_counter {
 /* False at the end. */
 bool perf_next_counter(struct cursor *counters, uint64_t read_fields, struct perf_counter *counter);
 
-/* The sample is a sched:sched_switch away from a thread that could have run on. */
-bool perf_sample_is_preemption(const struct perf_sample *sample);
+enum switch_sign {
+    NOT_A_SWITCH,
+    SIGN_OF_BLOCKING,
+    SIGN_OF_PREEMPTION,
+};
+
+/* What a tracepoint's data says, if it has the layout of sched:sched_switch. */
+enum switch_sign perf_switch_sign(const struct perf_sample *sample);

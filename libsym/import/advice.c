@@ -99,6 +99,12 @@ static void advise_on_process(const struct recording *recording, uint32_t index,
     if (dump && tally->nameless_frames && jit_file_ends_at_flush(dump) && !jit_file_has_losses(dump))
         report_warn(recording->report, WARNING_JITDUMP_TRUNCATED, "%s lacks functions that were sampled",
                     dump->path);
+    bool has_mappings = process->space.mappings.count || process->forked_from != NO_INDEX;
+    if (process->first_user_time && !has_mappings && !has_jit_file(recording, index) &&
+        percent_of(tally->samples, samples) >= CUT_PERCENT_WORTH_A_WARNING)
+        report_warn(recording->report, WARNING_MAPPINGS_MISSING,
+                    "the recording does not say what pid %d had mapped, so its frames have no names",
+                    process->facts.pid);
     if (has_jit_file(recording, index)) {
         if (!jit_set_lost_names(&recording->jit, index) &&
             percent_of(tally->nameless_frames, tally->samples) >= NAMELESS_PERCENT_WORTH_A_WARNING)

@@ -103,12 +103,12 @@ static bool is_qualified_form(const char *name, const char *wanted)
     return strncmp(name, wanted, length) == 0 && name[length] && strchr(":/", name[length]);
 }
 
-static uint32_t busiest_family(const struct chooser *chooser, const char *wanted, uint32_t except)
+static uint32_t busiest_family(const struct chooser *chooser, const char *wanted)
 {
     const struct family *families = chooser->families.items;
     uint32_t best = NO_INDEX;
     for (uint32_t i = 0; i < chooser->families.count; i++) {
-        if (families[i].samples == 0 || i == except)
+        if (families[i].samples == 0)
             continue;
         if (wanted && strcmp(families[i].name, wanted) == 0)
             return i;
@@ -134,11 +134,30 @@ static const char *list_families(const struct chooser *chooser, uint32_t except)
 static uint32_t find_blocking_event(const struct recording *recording)
 {
     for (uint32_t i = 0; recording->options->adds_off_cpu && i < recording->file.events.count; i++) {
-        if (text_starts_with(recording->file.events.items[i].name, "sched:sched_switch") &&
-            recording->event_samples.items[i])
+        /* A recording that was cut has lost the tracepoint's name. */
+        const char *name = recording->file.events.items[i].name;
+        bool is_switch = text_starts_with(name, "sched:sched_switch") ||
+                         (text_starts_with(name, "type=") && i + 1 == recording->switch_like_event);
+        if (is_switch && recording->event_samples.items[i])
             return i;
     }
     return NO_INDEX;
+}
+
+/* Blocked time belongs with an event that measures time: a clock, or else cycles. */
+static uint32_t timing_family(const struct chooser *chooser)
+{
+    uint32_t cycles = NO_INDEX;
+    for (uint32_t i = 0; i < chooser->family_of_event.count; i++) {
+        const struct perf_event *event = &chooser->recording->file.events.items[i];
+        if (chooser->recording->event_samples.items[i] == 0)
+            continue;
+        if (perf_event_counts_time(event))
+            return chooser->family_of_event.items[i];
+        if (event->type == EVENT_TYPE_HARDWARE && (uint32_t)event->config == 0)
+            cycles = chooser->family_of_event.items[i];
+    }
+    return cycles;
 }
 
 /* Sets `only` to the one family that is wanted, or to NO_INDEX for all. */
@@ -148,17 +167,22 @@ static int pick_family(const struct chooser *chooser, uint32_t blocking_family, 
     const struct sample_filter *filter = &chooser->recording->options->filter;
     *only = NO_INDEX;
     if (filter->event) {
-        *only = busiest_family(chooser, filter->event, NO_INDEX);
+        *only = busiest_family(chooser, filter->event);
         return *only != NO_INDEX ? 0
                                  : error_set(err, "has no samples of the event '%s'; it has %s",
                                              filter->event, list_families(chooser, NO_INDEX));
     }
-    uint32_t busiest = busiest_family(chooser, NULL, blocking_family);
-    if (busiest == NO_INDEX)
-        *only = blocking_family;
-    else if (filter->wants_one_event)
-        *only = busiest;
-    if (*only != NO_INDEX && blocking_family == NO_INDEX && *list_families(chooser, *only))
+    if (chooser->recording->options->adds_off_cpu) {
+        *only = timing_family(chooser) != NO_INDEX ? timing_family(chooser) : blocking_family;
+        return *only != NO_INDEX
+                   ? 0
+                   : error_set(
+                         err,
+                         "has no clock or cycles event for --off-cpu to add to; choose one with --event");
+    }
+    if (filter->wants_one_event)
+        *only = busiest_family(chooser, NULL);
+    if (*only != NO_INDEX && *list_families(chooser, *only))
         report_note(chooser->recording->report,
                     "showing %s, the event with the most samples; --event chooses %s",
                     chooser->families.items[*only].name, list_families(chooser, *only));
@@ -173,7 +197,7 @@ static bool assign_rows(struct chooser *chooser, uint32_t only, struct profile *
     for (uint32_t i = 0; i < recording->file.events.count; i++) {
         uint32_t index = chooser->family_of_event.items[i];
         struct family *family = &chooser->families.items[index];
-        bool is_wanted = only == NO_INDEX ? family->samples && i != choice->blocking_event : index == only;
+        bool is_wanted = only == NO_INDEX ? family->samples > 0 : index == only;
         if (is_wanted && family->row == NO_INDEX) {
             family->row = profile->events.count;
             struct profile_event row = {profile_string(profile, family->name),

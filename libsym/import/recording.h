@@ -93,6 +93,8 @@ struct recording {
     struct losses losses;
     VECTOR(struct bytes) deferred_chains; /* the user parts of call chains that were recorded late */
     struct index_map deferred_by_cookie;
+    uint32_t
+        switch_like_event; /* one more than a tracepoint whose samples look like sched:sched_switch's; or 0 */
     uint32_t sample_records;
     uint32_t longest_call_chain;
     bool has_kernel_samples;

@@ -5,11 +5,17 @@
 
 #include "formats/base/sort.h"
 
+enum {
+    SHORTEST_PIECE = 10000000, /* nanoseconds */
+    MOST_PIECES_OF_A_WAIT = 100,
+};
+
 struct thread_state {
     bool is_known; /* whether it runs; false until its first switch or sample */
     bool is_running;
     bool is_blocked;
     uint64_t since;
+    uint64_t last_seen;      /* running */
     uint64_t cpu_time;       /* up to `since` */
     uint64_t blocked_credit; /* blocked time that did not fill an interval */
     uint32_t name;
@@ -27,15 +33,21 @@ struct scheduler {
     VECTOR(struct sample_head) blocked_samples;
 };
 
-/* A long wait is two samples, at its start and at its end, so that idle threads cost little. */
+/* The part of a wait that the time filter keeps. */
+static void clip_to_filter(const struct recording *recording, uint64_t *start, uint64_t *end)
+{
+    const struct sample_filter *filter = &recording->options->filter;
+    uint64_t first = recording->samples.items[0].time;
+    *start = MAX(*start, first + filter->from);
+    *end = MAX(*start, filter->has_until ? MIN(*end, first + filter->until) : *end);
+}
+
+/* A wait is a few weighted samples, so that idle threads cost little and a range still gets its share. */
 static bool add_blocked_time(struct scheduler *scheduler, uint32_t index, uint64_t end)
 {
     struct thread_state *state = &scheduler->threads[index];
     const struct process_table *table = &scheduler->recording->processes;
     const struct profile_thread *thread = &table->threads.items[index];
-    state->blocked_credit += end - MIN(end, state->since);
-    uint64_t intervals = MIN(state->blocked_credit / scheduler->interval, INT32_MAX);
-    state->blocked_credit %= scheduler->interval;
     struct sample_head sample = {
         .time = state->since,
         .record = state->blocking_record,
@@ -45,13 +57,15 @@ static bool add_blocked_time(struct scheduler *scheduler, uint32_t index, uint64
         .thread = index,
         .thread_name = state->name,
     };
-    for (uint64_t part = MIN(intervals, 1); intervals; part = intervals) {
-        sample.blocked_intervals = (uint32_t)part;
-        sample.period = part * scheduler->interval;
-        if (!vector_push(&scheduler->blocked_samples, sample))
+    clip_to_filter(scheduler->recording, &sample.time, &end);
+    uint64_t piece = MAX((end - sample.time) / MOST_PIECES_OF_A_WAIT, SHORTEST_PIECE);
+    for (uint64_t length; (length = MIN(piece, end - sample.time)) > 0; sample.time += length) {
+        state->blocked_credit += length;
+        sample.blocked_intervals = (uint32_t)MIN(state->blocked_credit / scheduler->interval, INT32_MAX);
+        sample.period = sample.blocked_intervals * scheduler->interval;
+        state->blocked_credit %= scheduler->interval;
+        if (sample.blocked_intervals && !vector_push(&scheduler->blocked_samples, sample))
             return false;
-        intervals -= part;
-        sample.time = end - 1;
     }
     return true;
 }
@@ -67,6 +81,7 @@ static bool start_running(struct scheduler *scheduler, uint32_t thread, uint64_t
     state->is_running = true;
     state->is_blocked = false;
     state->since = time;
+    state->last_seen = time;
     state->blocking_record = NO_INDEX;
     return ok;
 }
@@ -94,6 +109,11 @@ static bool stop_running(struct scheduler *scheduler, uint32_t thread, uint64_t 
 
 static bool apply_switch(struct scheduler *scheduler, const struct context_switch *change)
 {
+    /* Then its switch out was lost, and it is only known to have run until it was last seen. */
+    const struct thread_state *state = &scheduler->threads[change->thread];
+    if (change->kind == SWITCH_IN && state->is_running &&
+        !stop_running(scheduler, change->thread, state->last_seen, false))
+        return false;
     if (change->kind == SWITCH_IN)
         return start_running(scheduler, change->thread, change->time);
     return stop_running(scheduler, change->thread, change->time, change->kind == SWITCH_BLOCKED);
@@ -125,7 +145,8 @@ static bool set_cpu_time(struct scheduler *scheduler, struct sample_head *sample
     bool has_period = event->sample_fields & (SAMPLE_PERIOD | SAMPLE_READ);
     uint64_t nanoseconds = has_period ? sample->period : event_interval(event);
     bool ok = true;
-    if (scheduler->recording->switches.count) {
+    bool has_gaps = scheduler->recording->losses.in_buffers > 0;
+    if (scheduler->recording->switches.count && !(has_gaps && perf_event_counts_time(event))) {
         ok = advance_mark(scheduler, sample, state->cpu_time + sample->time - state->since, &nanoseconds);
     } else if (!perf_event_counts_time(event)) {
         ok = advance_mark(scheduler, sample, sample->time, &nanoseconds);
@@ -142,6 +163,7 @@ static bool apply_sample(struct scheduler *scheduler, struct sample_head *sample
     state->name = sample->thread_name;
     if (!note_running(scheduler, sample->thread, sample->time))
         return false;
+    state->last_seen = sample->time;
     if (sample->event != scheduler->choice->blocking_event)
         return scheduler->choice->rows.items[sample->event] == NO_INDEX || set_cpu_time(scheduler, sample);
     state->blocking_record = sample->record;
@@ -179,21 +201,33 @@ static bool merge_blocked_samples(struct scheduler *scheduler)
     return vector_sort_by_key(&recording->samples);
 }
 
+static bool samples_every_switch(const struct perf_event *event)
+{
+    return !event->has_frequency && event->period_or_frequency <= 1;
+}
+
 static int check_off_cpu(const struct recording *recording, const struct event_choice *choice,
                          struct error *err)
 {
+    struct report *report = recording->report;
     bool has_stacks = choice->blocking_event != NO_INDEX;
+    if (recording->switches.count && recording->losses.in_buffers)
+        report_note(
+            report,
+            "context switches may be among the lost records, so CPU use and blocked time are not exact");
     if (!recording->options->adds_off_cpu)
         return 0;
+    if (!recording_has_times(recording))
+        return error_set(err, "has no times, which --off-cpu needs; record with -T");
     if (!has_stacks && recording->switches.count == 0)
         return error_set(err, "has no context switches for --off-cpu; record with -e cpu-clock -e "
-                              "sched:sched_switch --switch-events");
-    if (!has_stacks)
-        report_note(recording->report,
-                    "blocked time has no stacks; record with -e sched:sched_switch to get them");
-    else if (recording->switches.count == 0)
-        report_note(recording->report, "blocked time is taken to last until a thread's next sample; record "
-                                       "with --switch-events for its true length");
+                              "sched:sched_switch/period=1/ --switch-events");
+    if (!has_stacks || !samples_every_switch(&recording->file.events.items[choice->blocking_event]))
+        report_note(report, "%s has no stack; record with -e sched:sched_switch/period=1/ to get them all",
+                    has_stacks ? "some blocked time" : "blocked time");
+    if (recording->switches.count == 0)
+        report_note(report, "blocked time is taken to last until a thread's next sample; record with "
+                            "--switch-events for its true length");
     return 0;
 }
 

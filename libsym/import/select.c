@@ -154,6 +154,11 @@ static int check_units(const struct recording *recording, const struct event_cho
 int select_samples(struct recording *recording, struct profile *profile, struct selection *selection,
                    struct error *err)
 {
+    const struct warning *warnings = recording->report->warnings;
+    if (recording->samples.count == 0 && (warnings[WARNING_RECORDING_TRUNCATED].case_count ||
+                                          warnings[WARNING_COMPRESSION_DAMAGED].case_count))
+        return error_set(err,
+                         "is cut short, and holds no samples before the cut; copy it again, or record again");
     if (recording->samples.count == 0)
         return error_set(err, "holds no samples; record for longer, or more often with -F");
     struct selector selector = {

@@ -63,6 +63,9 @@ bool survey_sample(struct survey *survey, const struct perf_record *record)
     if (!perf_read_sample(&recording->file, record, &sample))
         return survey_skip_damaged(survey);
     const struct perf_event *event = &recording->file.events.items[sample.stamp.event];
+    enum switch_sign sign = event->type == EVENT_TYPE_TRACEPOINT ? perf_switch_sign(&sample) : NOT_A_SWITCH;
+    if (sign != NOT_A_SWITCH)
+        recording->switch_like_event = sample.stamp.event + 1;
     bool has_ids = event->sample_fields & SAMPLE_TID;
     struct sample_head head = {
         .time = time_of_sample(survey, event, &sample),
@@ -73,7 +76,7 @@ bool survey_sample(struct survey *survey, const struct perf_record *record)
         .pid = has_ids ? sample.stamp.pid : survey->latest_pid,
         .tid = has_ids ? sample.stamp.tid : survey->latest_pid,
         .counter = NO_INDEX,
-        .was_preempted = event->type == EVENT_TYPE_TRACEPOINT && perf_sample_is_preemption(&sample),
+        .was_preempted = sign == SIGN_OF_PREEMPTION,
     };
     recording->has_kernel_samples |= sample.mode == CPU_MODE_KERNEL;
     note_call_chain(recording, sample.call_chain);
@@ -109,7 +112,12 @@ static bool take_differences(struct survey *survey)
         struct sample_head head = recording->samples.items[i];
         if (head.counter != NO_INDEX) {
             uint64_t value = head.period;
-            head.period -= MIN(value, previous[head.counter]);
+            const struct perf_event *event = &recording->file.events.items[head.event];
+            /* The earlier readings were overwritten, so the first holds the counter's whole history. */
+            if (event->writes_backward && previous[head.counter] == 0)
+                head.period = MIN(value, perf_event_counts_time(event) ? event_interval(event) : 1);
+            else
+                head.period -= MIN(value, previous[head.counter]);
             previous[head.counter] = value;
         }
         if (head.counter == NO_INDEX || head.period)

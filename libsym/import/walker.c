@@ -157,7 +157,7 @@ static enum cut_reason judge_call_chain(struct walker *walker, const struct perf
     while (end > first_user_frame && location_of(walker, end - 1)->kind == LOCATION_UNMAPPED)
         end--;
     if (end == first_user_frame)
-        return is_full ? CUT_CHAIN_TOO_DEEP : CUT_NONE;
+        return is_full && end == walker->frame_count ? CUT_CHAIN_TOO_DEEP : CUT_NONE;
     const struct location *outermost = location_of(walker, end - 1);
     bool has_callers = end - 1 > first_user_frame;
     bool ends_in_junk = end < walker->frame_count;

@@ -239,6 +239,30 @@ TEST(off_cpu_adds_blocked_time_under_the_stack_that_blocked)
     expect_contains(fold(record_switches(), "--off-cpu --weight period"), "[off-cpu] 40000000\n");
 }
 
+TEST(a_time_range_gets_its_share_of_a_wait)
+{
+    expect_lines(fold(record_switches(), "--off-cpu --time 0.010,0.025"),
+                 "app;_start;main;specimen_middle;[off-cpu] 15\n");
+}
+
+TEST(a_lost_switch_out_adds_no_cpu_time)
+{
+    struct recording *recording = record_switches();
+    struct specimen app = specimen_install("pie", "app", SPECIMEN_BASE);
+    add_switch(recording, 900, 0);
+    add_sample(recording, UNDER_MAIN(app, app.leaf));
+    ck_assert_int_eq(
+        json_integer(convert(recording, "--event cpu-clock"), "threads.0.samples.threadCPUDelta.2"), 1000);
+}
+
+TEST(a_process_without_mappings_is_warned_of)
+{
+    struct recording *recording = recording_new();
+    add_sample(recording, CHAIN(SPECIMEN_BASE));
+    fold(recording, "");
+    expect_warnings("mappings-missing");
+}
+
 TEST(off_cpu_says_what_to_record)
 {
     write_plain_recording();
