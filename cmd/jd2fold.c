@@ -23,7 +23,9 @@ static const struct option_spec style_options[] = {
     {0},
 };
 
-static const struct option_spec event_options[] = {
+static const struct option_spec script_options[] = {
+    {"inline", 0, NULL, "expand inline frames, as is the default", clear_flag,
+     offsetof(struct settings, options.native.skips_dwarf)},
     {"event-filter", 0, "NAME", "the same as --event", set_text,
      offsetof(struct settings, options.filter.event)},
     {0},
@@ -48,7 +50,7 @@ int main(int count, char **arguments)
         .default_output = "-",
         .shows_one_event = true,
         .own_options = style_options,
-        .own_settings = event_options,
+        .own_settings = script_options,
         .context = &style,
         .write = write_stacks,
     };

@@ -28,6 +28,10 @@ struct jit_options {
 
 struct native_options {
     const char *kallsyms;
+    text_list symbol_folders;
+    const char *sysroot;
+    bool uses_debuginfod;
+    bool skips_dwarf;
 };
 
 struct options {

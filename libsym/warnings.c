@@ -31,6 +31,8 @@ static const struct {
     [WARNING_BINARY_UNVERIFIED] =
         {"binary-unverified",
          "Its names are wrong if it is another build. Link with --build-id and record with --buildid-mmap."},
+    [WARNING_DWARF_INCOMPLETE] = {"dwarf-incomplete",
+                                  "Functions keep their names, but some inline frames or lines are missing."},
     [WARNING_KERNEL_SYMBOLS_MISSING] =
         {"kernel-symbols-missing",
          "Copy /proc/kallsyms as root on the machine that recorded, and pass it with --kallsyms."},

@@ -117,6 +117,13 @@ const char *set_flag(void *field, const char *value)
     return NULL;
 }
 
+const char *clear_flag(void *field, const char *value)
+{
+    (void)value;
+    *(bool *)field = false;
+    return NULL;
+}
+
 const char *set_text(void *field, const char *value)
 {
     *(const char **)field = value;

@@ -33,5 +33,6 @@ void arguments_print_help(FILE *stream, const struct option_group *groups);
 
 /* Setters for bool, const char * and text_list fields. */
 const char *set_flag(void *field, const char *value);
+const char *clear_flag(void *field, const char *value);
 const char *set_text(void *field, const char *value);
 const char *add_text(void *field, const char *value);

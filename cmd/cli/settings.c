@@ -135,6 +135,14 @@ const struct option_spec jit_options[] = {
 };
 
 const struct option_spec symbol_options[] = {
+    {"symbol-dir", 0, "DIR", "look there too for binaries and debug files", add_text,
+     FIELD(options.native.symbol_folders)},
+    {"sysroot", 0, "DIR", "look for the recorded paths below this folder", set_text,
+     FIELD(options.native.sysroot)},
+    {"debuginfod", 0, NULL, "ask the servers in DEBUGINFOD_URLS", set_flag,
+     FIELD(options.native.uses_debuginfod)},
+    {"no-inline", 0, NULL, "symbol tables only: no inline frames or lines", set_flag,
+     FIELD(options.native.skips_dwarf)},
     {"kallsyms", 0, "FILE", "the recorded kernel's symbols", set_text, FIELD(options.native.kallsyms)},
     {0},
 };
@@ -181,6 +189,7 @@ void settings_free(struct settings *settings)
 {
     vector_free(&settings->paths);
     vector_free(&settings->options.jit.folders);
+    vector_free(&settings->options.native.symbol_folders);
     vector_free(&settings->options.filter.pids);
     vector_free(&settings->options.filter.tids);
     vector_free(&settings->options.filter.thread_names);

@@ -54,7 +54,9 @@ static void write_frames(struct firefox_writer *writer)
     WRITE_COLUMN(out, "subcategory", count, write_subcategory(writer, &frames[row]));
     WRITE_COLUMN(out, "nativeSymbol", count, firefox_write_index(out, frames[row].symbol));
     WRITE_COLUMN(out, "innerWindowID", count, sink_text(out, "null"));
-    WRITE_COLUMN(out, "line", count, write_position(out, frames[row].line));
+    WRITE_COLUMN(
+        out, "line", count,
+        write_position(out, frames[row].file == functions[frames[row].function].file ? frames[row].line : 0));
     WRITE_COLUMN(out, "column", count, sink_text(out, "null"));
     sink_text(out, "},");
 }

@@ -33,7 +33,7 @@ uint32_t profile_intern_function(struct profile *profile, const struct profile_f
 static bool frames_are_equal(const struct profile_frame *left, const struct profile_frame *right)
 {
     return left->address == right->address && left->function == right->function &&
-           left->line == right->line && left->tier == right->tier &&
+           left->line == right->line && left->file == right->file && left->tier == right->tier &&
            left->inline_depth == right->inline_depth;
 }
 

@@ -50,6 +50,7 @@ struct profile_frame {
     uint64_t address; /* within the function's module, absolute without one, or NO_ADDRESS */
     uint32_t function;
     uint32_t symbol; /* or NO_INDEX */
+    uint32_t file;   /* that `line` is in, which an #include can make another than the function's */
     uint32_t line;
     uint32_t tier; /* a string: how the runtime had compiled the function */
     uint32_t inline_depth;

@@ -7,6 +7,43 @@ enum {
     PLT_HEADER_SIZE = 32,
 };
 
+bool binary_is_recognised(struct bytes contents)
+{
+    return elf_is_elf(contents);
+}
+
+static void describe_elf(struct binary *binary)
+{
+    binary->build_id = binary->elf.build_id;
+    binary->base_address = binary->elf.base_address;
+}
+
+int binary_open(struct binary *binary, int descriptor, const char *path, struct image_choice choice,
+                struct error *err)
+{
+    (void)choice;
+    *binary = (struct binary){0};
+    if (fstat(descriptor, &binary->status))
+        return error_system(err, "cannot read");
+    if (elf_file_open(&binary->elf, descriptor, err))
+        return -1;
+    describe_elf(binary);
+    binary->path = strdup(path);
+    if (binary->path)
+        return 0;
+    binary_close(binary);
+    return error_memory(err);
+}
+
+int binary_open_memory(struct binary *binary, struct bytes contents, struct error *err)
+{
+    *binary = (struct binary){0};
+    if (elf_file_open_memory(&binary->elf, contents, err))
+        return -1;
+    describe_elf(binary);
+    return 0;
+}
+
 bool binary_code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address)
 {
     if (!elf_code_address(&binary->elf, file_offset, address))
@@ -50,11 +87,38 @@ const symbol_table *binary_symbols(struct binary *binary)
     return binary->has_read_symbols ? &binary->symbols : NULL;
 }
 
+bool binary_find_sources(struct binary *binary, const uint64_t *addresses, size_t count, unsigned jobs,
+                         struct arena *arena, struct source_stack *stacks)
+{
+    bool has_debug_file = binary->debug.handle != NULL;
+    const struct elf_file *holder = has_debug_file ? &binary->debug : &binary->elf;
+    if (!binary->has_opened_sources && holder->handle)
+        binary->sources = dwarf_sources_open(holder, binary->supplement.handle ? &binary->supplement : NULL,
+                                             has_debug_file ? binary->debug_path : binary->path);
+    binary->has_opened_sources = true;
+    for (size_t i = 0; i < count; i++)
+        stacks[i] = (struct source_stack){0};
+    return !binary->sources ||
+           dwarf_sources_find(binary->sources, binary->base_address, addresses, count, jobs, arena, stacks);
+}
+
+const char *binary_sources_problem(const struct binary *binary)
+{
+    return binary->sources ? dwarf_sources_problem(binary->sources) : NULL;
+}
+
 void binary_close(struct binary *binary)
 {
+    if (binary->sources)
+        dwarf_sources_close(binary->sources);
     eh_frame_close(binary->unwind_table);
     vector_free(&binary->symbols);
+    arena_free(&binary->names);
+    elf_file_close(&binary->supplement);
     elf_file_close(&binary->debug);
     elf_file_close(&binary->elf);
+    free(binary->supplement_path);
+    free(binary->debug_path);
+    free(binary->path);
     *binary = (struct binary){0};
 }

@@ -76,14 +76,23 @@ void modules_set_build_id(struct module_table *table, const char *path, const st
     }
 }
 
+static void seek_files(struct module_table *table, struct module *module)
+{
+    table->finder.options = table->options;
+    table->finder.report = table->report;
+    find_module_binary(&table->finder, module, &table->origin);
+    if (binary_is_open(&module->binary))
+        find_debug_files(&table->finder, &module->binary);
+}
+
 struct binary *modules_binary(struct module_table *table, uint32_t index)
 {
     struct module *module = &table->modules.items[index];
     if (!module->was_sought) {
         module->was_sought = true;
-        find_module_files(module, &table->origin, table->report);
+        seek_files(table, module);
     }
-    return module->binary.elf.handle ? &module->binary : NULL;
+    return binary_is_open(&module->binary) ? &module->binary : NULL;
 }
 
 void modules_load_kernel(struct module_table *table)
@@ -134,6 +143,9 @@ void modules_warn(struct module_table *table, uint32_t index)
     struct report *report = table->report;
     if (module->problem_text)
         report_warn(report, module->problem, "%s", module->problem_text);
+    if (binary_sources_problem(&module->binary))
+        report_warn(report, WARNING_DWARF_INCOMPLETE, "%s: %s", module->name,
+                    binary_sources_problem(&module->binary));
     if (!module_is_kernel(module) || modules_symbols(table, index))
         return;
     if (!table->kernel_problem.message[0])
@@ -151,5 +163,6 @@ void modules_free(struct module_table *table)
     index_map_free(&table->by_identity);
     index_map_free(&table->last_by_path);
     kernel_symbols_free(&table->kernel);
+    finder_free(&table->finder);
     arena_free(&table->arena);
 }

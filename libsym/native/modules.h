@@ -43,9 +43,15 @@ struct module {
     bool has_late_build_id;            /* perf read the id from the path when it finished */
     const struct jit_runtime *runtime; /* of an injected one, or NULL */
     bool was_sought;
-    struct binary binary; /* its ELF file is closed if none was found */
+    struct binary binary; /* closed if none was found */
     enum warning_code problem;
     const char *problem_text; /* NULL if there is no problem */
+};
+
+/* Set `options` and `report` in a zeroed one. */
+struct finder {
+    const struct native_options *options;
+    struct report *report;
 };
 
 /* Set `options`, `report` and `origin` in a zeroed table. Pointers to modules last until the next is added.
@@ -54,6 +60,7 @@ struct module_table {
     const struct native_options *options;
     struct report *report;
     struct origin origin;
+    struct finder finder;
     struct arena arena;
     VECTOR(struct module) modules;
     struct index_map by_identity;
