@@ -22,12 +22,12 @@ TEST_CPPFLAGS = $(call once,TEST_CPPFLAGS,pkg-config --cflags $(TEST_MODULES))
 TEST_LIBRARIES = $(call once,TEST_LIBRARIES,pkg-config --libs $(TEST_MODULES))
 
 PROJECT_CPPFLAGS = -I. -D_GNU_SOURCE -DJD2FF_VERSION='"$(VERSION)"' $(MODULE_CPPFLAGS)
-PROJECT_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+PROJECT_CFLAGS := -std=gnu11 -pthread -fPIC -fno-semantic-interposition -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 LIBRARIES = $(MODULE_LIBRARIES) -liberty -lm $(LDLIBS)
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-LIBRARY := $(BUILD)/lib/libsym.a
+LIBRARY := $(BUILD)/lib/internal.a
 LIBRARY_OBJECTS := $(call objects_of,$(sort $(shell find libsym formats -name '*.c')))
 CLI_OBJECTS := $(call objects_of,$(wildcard cmd/cli/*.c))
 INFO_OBJECTS := $(call objects_of,$(wildcard cmd/info/*.c))
@@ -45,7 +45,7 @@ DEMO := testdata/cpython-3.15
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(TOOLS) $(LIBRARY)
+all: $(TOOLS)
 
 # Packages
 
@@ -54,7 +54,7 @@ deps:
 	$(packages) install $(PACKAGE_GROUPS)
 
 # When deps is among the goals, everything else waits for it, under -j too.
-NEEDS := $(addprefix needs-,build test live bench lint fuzz)
+NEEDS := $(addprefix needs-,build test live bench lint fuzz deb)
 .PHONY: $(NEEDS)
 $(NEEDS): needs-%: $(filter deps,$(MAKECMDGOALS))
 	$(packages) check $*
@@ -81,6 +81,8 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(CLI_OBJECTS) $(LIBRARY)
 demo: $(BUILD)/bin/jd2ff
 	echo '$< $(DEMO)/python.jit.dump $(DEMO)/perf.data'
 	$< $(DEMO)/python.jit.dump $(DEMO)/perf.data
+
+include cmd/packaging/rules.mk
 
 # Tests
 

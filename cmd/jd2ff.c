@@ -20,6 +20,7 @@ int main(int count, char **arguments)
                        "and perf maps, in any order. Dumps and maps that are not named are looked for.\n",
         .default_output = "profile.json.gz",
         .largest_usable_output = 256 << 20,
+        .takes_each = true,
         .write = write_profile,
     };
     return (int)run_converter(&converter, arguments);

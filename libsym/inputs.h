@@ -21,6 +21,11 @@ struct input {
     bool lacks_parts; /* their numbers have a gap */
 };
 
+static inline bool input_has_samples(const struct input *input)
+{
+    return input->kind == INPUT_RECORDING;
+}
+
 /* A zeroed list is empty. */
 typedef VECTOR(struct input) input_list;
 

@@ -22,6 +22,7 @@ struct sample_filter {
 struct jit_options {
     text_list folders;
     enum jit_layout layout;
+    bool are_shared; /* the named files are for several recordings, so need not fit this one */
     bool has_clock_offset;
     int64_t clock_offset;
 };
@@ -32,6 +33,7 @@ struct native_options {
     const char *sysroot;
     bool uses_debuginfod;
     bool skips_dwarf;
+    struct binary_cache *cache; /* or NULL */
 };
 
 struct options {

@@ -1,6 +1,7 @@
 /* Joins the shared options, the importer and a writer. */
 #include "cmd/cli/converter.h"
 
+#include "cmd/cli/each.h"
 #include "libsym/import/import.h"
 
 static int check_inputs(const struct run *run, struct error *err)
@@ -11,8 +12,8 @@ static int check_inputs(const struct run *run, struct error *err)
         if (input->kind != INPUT_RECORDING)
             continue;
         if (recording)
-            return error_set(err, "%s and %s are both recordings; convert one at a time", recording->path,
-                             input->path);
+            return error_set(err, "%s and %s are both recordings; convert one at a time, or use jd2ff --each",
+                             recording->path, input->path);
         recording = input;
     }
     if (!recording)
@@ -47,6 +48,7 @@ enum exit_status run_converter(const struct converter *converter, char **argumen
     struct settings *settings = &run.settings;
     const struct option_group groups[] = {
         {"Output", output_options, settings},
+        {NULL, converter->takes_each ? each_options : none, settings},
         {NULL, converter->own_options ? converter->own_options : none, converter->context},
         {"Samples", sample_options, settings},
         {NULL, converter->own_settings ? converter->own_settings : none, settings},

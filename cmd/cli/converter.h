@@ -9,6 +9,7 @@ struct converter {
     const char *description; /* whole lines */
     const char *default_output;
     bool shows_one_event;
+    bool takes_each;
     uint64_t largest_usable_output; /* before compression; 0 for any */
     /* Options of its own, stored in `context`, and others stored in the shared settings; or NULL. */
     const struct option_spec *own_options;

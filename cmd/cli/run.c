@@ -5,8 +5,10 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "cmd/cli/each.h"
 #include "cmd/cli/signals.h"
 #include "cmd/cli/summary.h"
+#include "formats/base/json.h"
 
 static void show_progress(void *context, const char *stage, double fraction)
 {
@@ -40,6 +42,10 @@ static int apply_defaults(struct run *run, struct error *err)
         (struct observer){show_progress, settings->is_verbose ? show_trace : NULL, &run->console};
     if (settings->options.jobs == 0)
         settings->options.jobs = usable_processors();
+    if (each_check_usage(settings, err))
+        return -1;
+    if (settings->is_each)
+        return 0;
     if (!settings->output)
         settings->output = run->tool->default_output;
     if (!settings->output)
@@ -53,16 +59,25 @@ static int apply_defaults(struct run *run, struct error *err)
     return vector_push(&settings->paths, run->tool->default_input) ? 0 : error_memory(err);
 }
 
+static int check_folders(const char *const *folders, uint32_t count, struct error *err)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (access(folders[i], R_OK | X_OK))
+            return error_system(err, "%s: cannot list", folders[i]);
+    }
+    return 0;
+}
+
 /* A place that the user names and that is not there is a mistake, not something to search past. */
 static int check_named_places(const struct options *options, struct error *err)
 {
-    if (options->native.kallsyms && access(options->native.kallsyms, R_OK))
-        return error_system(err, "%s: cannot open", options->native.kallsyms);
-    for (uint32_t i = 0; i < options->jit.folders.count; i++) {
-        if (access(options->jit.folders.items[i], R_OK | X_OK))
-            return error_system(err, "%s: cannot list", options->jit.folders.items[i]);
-    }
-    return 0;
+    const struct native_options *native = &options->native;
+    if (native->kallsyms && access(native->kallsyms, R_OK))
+        return error_system(err, "%s: cannot open", native->kallsyms);
+    if (check_folders(options->jit.folders.items, options->jit.folders.count, err) ||
+        check_folders(native->symbol_folders.items, native->symbol_folders.count, err))
+        return -1;
+    return check_folders(&native->sysroot, native->sysroot != NULL, err);
 }
 
 int run_skip_input(struct run *run, struct error *err)
@@ -153,22 +168,41 @@ static int commit_output(struct output_file *file, const char *path, struct erro
     return output_file_commit(file, err) ? error_in_file(err, shown_name(path)) : 0;
 }
 
-/* The outputs are opened first, so that a bad path fails before the work and not after it. */
-static int produce(struct run *run, struct error *err)
+int run_write_output(struct run *run, struct error *err)
 {
     const struct settings *settings = &run->settings;
-    if (open_output(&run->output, settings->output, settings->options.jobs, err) ||
-        (settings->report && open_output(&run->report_file, settings->report, 1, err)))
+    if (protect_inputs(run, err) || open_output(&run->output, settings->output, settings->options.jobs, err))
         return -1;
     int status = run->tool->work(run, err);
     /* The work may have found more inputs. */
-    if (check_inputs_are_whole(run, err) || status || protect_inputs(run, err) ||
-        commit_output(&run->output, settings->output, err))
+    if (check_inputs_are_whole(run, err) || status || protect_inputs(run, err))
         return -1;
-    if (!settings->report)
+    return commit_output(&run->output, settings->output, err);
+}
+
+int run_open_report(struct run *run, struct error *err)
+{
+    const char *path = run->settings.report;
+    return path && (protect_inputs(run, err) || open_output(&run->report_file, path, 1, err)) ? -1 : 0;
+}
+
+int run_commit_report(struct run *run, cJSON *report, struct error *err)
+{
+    if (!run->settings.report) {
+        cJSON_Delete(report);
         return 0;
-    summary_write_json(&run->report, &run->report_file.sink);
-    return commit_output(&run->report_file, settings->report, err);
+    }
+    json_write_tree(&run->report_file.sink, report, true);
+    sink_character(&run->report_file.sink, '\n');
+    return commit_output(&run->report_file, run->settings.report, err);
+}
+
+/* The report is opened first, so that a bad path fails before the work and not after it. */
+static int produce(struct run *run, struct error *err)
+{
+    if (run_open_report(run, err) || run_write_output(run, err))
+        return -1;
+    return run_commit_report(run, summary_json(&run->report), err);
 }
 
 static enum exit_status fail(struct run *run, enum exit_status status, const struct error *err)
@@ -191,6 +225,9 @@ static enum exit_status run_steps(struct run *run, const struct option_group *gr
         return printf("%s %s\n", run->tool->name, JD2FF_VERSION) > 0 ? EXIT_DONE : EXIT_FAILED;
     if (apply_defaults(run, &err))
         return fail(run, EXIT_USAGE, &err);
+    if (run->settings.is_each)
+        return check_named_places(&run->settings.options, &err) ? fail(run, EXIT_FAILED, &err)
+                                                                : each_run(run);
     if (open_inputs(run, &err))
         return fail(run, EXIT_FAILED, &err);
     if (run->tool->check_inputs(run, &err) || protect_inputs(run, &err))

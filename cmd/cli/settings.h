@@ -8,6 +8,8 @@ struct settings {
     struct options options;
     text_list paths;
     const char *output;
+    bool is_each;
+    const char *output_folder;
     const char *report;
     double min_resolved;
     bool is_strict;

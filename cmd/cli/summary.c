@@ -104,10 +104,27 @@ cJSON *summary_json(struct report *report)
     return root;
 }
 
-void summary_write_json(struct report *report, struct sink *out)
+static void add_up(cJSON *total, const cJSON *part)
 {
-    json_write_tree(out, summary_json(report), true);
-    sink_character(out, '\n');
+    for (cJSON *sum = total ? total->child : NULL; sum; sum = sum->next) {
+        const cJSON *more = cJSON_GetObjectItemCaseSensitive(part, sum->string);
+        if (cJSON_IsObject(more)) {
+            add_up(sum, more);
+        } else if (cJSON_IsArray(more)) {
+            for (const cJSON *item = more->child; item; item = item->next)
+                cJSON_AddItemToArray(sum, cJSON_Duplicate(item, true));
+        } else if (cJSON_IsRaw(more)) {
+            json_increase_count(sum, strtoull(more->valuestring, NULL, 10));
+        }
+    }
+}
+
+void summary_add_capture(cJSON *total, cJSON *capture)
+{
+    add_up(total, capture);
+    cJSON *captures = cJSON_GetObjectItemCaseSensitive(total, "captures");
+    if (!cJSON_AddItemToArray(captures ? captures : cJSON_AddArrayToObject(total, "captures"), capture))
+        cJSON_Delete(capture);
 }
 
 bool summary_check_gates(struct run *run)

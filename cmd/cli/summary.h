@@ -10,7 +10,8 @@ void summary_print(struct run *run);
 /* The report in the schema of docs/report.md. The caller deletes it. */
 cJSON *summary_json(struct report *report);
 
-void summary_write_json(struct report *report, struct sink *out);
+/* Takes over one capture's report, lists it in `total`, and adds its figures and lists to those there. */
+void summary_add_capture(cJSON *total, cJSON *capture);
 
 /* Says which checks failed. False if any did. */
 bool summary_check_gates(struct run *run);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "formats/base/text.h"
 
@@ -71,6 +72,15 @@ void json_add_count(cJSON *object, const char *key, uint64_t count)
     char digits[24];
     snprintf(digits, sizeof digits, "%" PRIu64, count);
     cJSON_AddRawToObject(object, key, digits);
+}
+
+void json_increase_count(cJSON *item, uint64_t more)
+{
+    char *digits;
+    if (asprintf(&digits, "%" PRIu64, (uint64_t)strtoull(item->valuestring, NULL, 10) + more) < 0)
+        return;
+    free(item->valuestring);
+    item->valuestring = digits;
 }
 
 cJSON *json_append_object(cJSON *array)

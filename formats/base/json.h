@@ -17,4 +17,7 @@ void json_add_text(cJSON *object, const char *key, const char *text);
 /* Adds an integer exactly, also past 2^53. */
 void json_add_count(cJSON *object, const char *key, uint64_t count);
 
+/* Adds to an item that json_add_count made. */
+void json_increase_count(cJSON *item, uint64_t more);
+
 cJSON *json_append_object(cJSON *array);

@@ -213,7 +213,7 @@ static void match_unproven_or_warn(struct matcher *matcher, struct jit_file *fil
 {
     struct report *report = matcher->set->report;
     const char *reason = match_by_pid(matcher, file, false);
-    if (file->process != NO_INDEX)
+    if (file->process != NO_INDEX || matcher->set->options->are_shared)
         return;
     if (file->file.bytes.size < JITDUMP_HEADER_SIZE && file->codes.count == 0)
         jit_report_file(report, file, file->pid);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "formats/base/text.h"
+#include "libsym/native/cache.h"
 #include "libsym/native/finder.h"
 
 enum {
@@ -81,7 +82,9 @@ static void seek_files(struct module_table *table, struct module *module)
     table->finder.options = table->options;
     table->finder.report = table->report;
     find_module_binary(&table->finder, module, &table->origin);
-    if (binary_is_open(&module->binary))
+    if (binary_cache_take(table->options->cache, &module->binary))
+        report_trace(table->report, "%s: already loaded", module->name);
+    else if (binary_is_open(&module->binary))
         find_debug_files(&table->finder, &module->binary);
 }
 
@@ -158,7 +161,7 @@ void modules_warn(struct module_table *table, uint32_t index)
 void modules_free(struct module_table *table)
 {
     for (uint32_t i = 0; i < table->modules.count; i++)
-        binary_close(&table->modules.items[i].binary);
+        binary_cache_put(table->options->cache, &table->modules.items[i].binary);
     vector_free(&table->modules);
     index_map_free(&table->by_identity);
     index_map_free(&table->last_by_path);
