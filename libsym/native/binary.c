@@ -1,7 +1,11 @@
 /* Reads a binary's symbols and unwind table when they are first needed. */
 #include "libsym/native/binary.h"
 
+#include <unistd.h>
+
+#include "formats/macho/macho.h"
 #include "libsym/native/elf_symbols.h"
+#include "libsym/native/macho_binary.h"
 
 enum {
     PLT_HEADER_SIZE = 32,
@@ -9,7 +13,7 @@ enum {
 
 bool binary_is_recognised(struct bytes contents)
 {
-    return elf_is_elf(contents);
+    return elf_is_elf(contents) || macho_is_macho(contents);
 }
 
 static void describe_elf(struct binary *binary)
@@ -18,21 +22,31 @@ static void describe_elf(struct binary *binary)
     binary->base_address = binary->elf.base_address;
 }
 
-int binary_open(struct binary *binary, int descriptor, const char *path, struct image_choice choice,
-                struct error *err)
+static int open_by_format(struct binary *binary, int descriptor, const char *path, struct image_choice choice,
+                          struct error *err)
 {
-    (void)choice;
-    *binary = (struct binary){0};
-    if (fstat(descriptor, &binary->status))
+    uint8_t start[8];
+    ssize_t size = pread(descriptor, start, sizeof start, 0);
+    if (size < 0 || fstat(descriptor, &binary->status))
         return error_system(err, "cannot read");
+    if (macho_is_macho(bytes_of(start, (size_t)size)))
+        return macho_binary_open(binary, descriptor, path, choice, err);
     if (elf_file_open(&binary->elf, descriptor, err))
         return -1;
     describe_elf(binary);
-    binary->path = strdup(path);
-    if (binary->path)
+    return 0;
+}
+
+int binary_open(struct binary *binary, int descriptor, const char *path, struct image_choice choice,
+                struct error *err)
+{
+    *binary = (struct binary){.path = strdup(path)};
+    if (!binary->path)
+        return error_memory(err);
+    if (open_by_format(binary, descriptor, path, choice, err) == 0)
         return 0;
     binary_close(binary);
-    return error_memory(err);
+    return -1;
 }
 
 int binary_open_memory(struct binary *binary, struct bytes contents, struct error *err)
@@ -46,6 +60,8 @@ int binary_open_memory(struct binary *binary, struct bytes contents, struct erro
 
 bool binary_code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address)
 {
+    if (binary->macho)
+        return macho_binary_code_address(binary, file_offset, address);
     if (!elf_code_address(&binary->elf, file_offset, address))
         return false;
     *address -= binary->elf.base_address;
@@ -73,6 +89,8 @@ static bool is_in_plt(const struct binary *binary, uint64_t address)
 
 const struct unwind_rule *binary_unwind_rule(struct binary *binary, uint64_t address, struct arena *arena)
 {
+    if (binary->macho)
+        return NULL;
     address += binary->elf.base_address;
     const struct unwind_rule *rule =
         unwind_rule_from_table(binary->elf.architecture, binary_unwind_table(binary), address, arena);
@@ -83,7 +101,7 @@ const struct unwind_rule *binary_unwind_rule(struct binary *binary, uint64_t add
 const symbol_table *binary_symbols(struct binary *binary)
 {
     if (!binary->has_read_symbols)
-        binary->has_read_symbols = read_elf_symbols(binary);
+        binary->has_read_symbols = binary->macho ? read_macho_symbols(binary) : read_elf_symbols(binary);
     return binary->has_read_symbols ? &binary->symbols : NULL;
 }
 
@@ -117,6 +135,7 @@ void binary_close(struct binary *binary)
     elf_file_close(&binary->supplement);
     elf_file_close(&binary->debug);
     elf_file_close(&binary->elf);
+    macho_binary_close(binary->macho);
     free(binary->supplement_path);
     free(binary->debug_path);
     free(binary->path);

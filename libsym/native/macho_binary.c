@@ -1,0 +1,203 @@
+/* Chooses an image of a Mach-O file, and joins a dSYM to it. */
+#include "libsym/native/macho_binary.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "formats/macho/dwarf.h"
+#include "libsym/native/macho_parts.h"
+
+struct id_text {
+    char digits[2 * BUILD_ID_MAX_SIZE + 1];
+};
+
+static struct id_text id_text(const struct build_id *id)
+{
+    struct id_text text = {"no UUID"};
+    for (size_t i = 0; i < id->size; i++)
+        snprintf(text.digits + 2 * i, 3, "%02x", id->data[i]);
+    return text;
+}
+
+static bool has_uuid(struct image_choice choice)
+{
+    return choice.uuid && choice.uuid->size;
+}
+
+/* A UUID settles it, since a capture may call an arm64e image arm64. */
+static bool is_chosen(const struct macho_slice *slice, struct image_choice choice)
+{
+    if (has_uuid(choice))
+        return build_id_matches(choice.uuid, &slice->uuid);
+    return !choice.architecture || strcmp(choice.architecture, slice->architecture) == 0;
+}
+
+static void explain_choice(const struct macho_slices *slices, struct image_choice choice, uint32_t matches,
+                           struct error *err)
+{
+    char list[sizeof err->message] = "";
+    for (size_t i = 0, used = 0; i < slices->count && used < sizeof list; i++)
+        used += (size_t)snprintf(list + used, sizeof list - used, "%s%s (%s)", i ? ", " : "",
+                                 slices->items[i].architecture, id_text(&slices->items[i].uuid).digits);
+    if (matches)
+        error_set(err, "holds several images, so an architecture must be chosen: %s", list);
+    else if (has_uuid(choice))
+        error_set(err, "is of another build: it has no image with UUID %s, only %s",
+                  id_text(choice.uuid).digits, list);
+    else
+        error_set(err, "has no image for %s, only %s", choice.architecture, list);
+}
+
+static const struct macho_slice *choose_slice(const struct macho_slices *slices, struct image_choice choice,
+                                              struct error *err)
+{
+    const struct macho_slice *chosen = NULL;
+    uint32_t matches = 0;
+    for (uint32_t i = 0; i < slices->count; i++) {
+        if (is_chosen(&slices->items[i], choice)) {
+            chosen = &slices->items[i];
+            matches++;
+        }
+    }
+    if (matches == 1)
+        return chosen;
+    explain_choice(slices, choice, matches, err);
+    return NULL;
+}
+
+static int open_part(struct macho_part *part, int descriptor, struct image_choice choice, struct error *err)
+{
+    struct macho_slices slices;
+    if (file_map_descriptor(descriptor, &part->file, err) ||
+        macho_list_slices(part->file.bytes, &slices, err))
+        return -1;
+    const struct macho_slice *slice = choose_slice(&slices, choice, err);
+    if (!slice)
+        return -1;
+    part->image_offset = slice->file_offset;
+    return macho_image_open(&part->image, slice->contents, err);
+}
+
+static void close_part(struct macho_part *part)
+{
+    if (part->as_elf.size)
+        munmap((void *)part->as_elf.data, part->as_elf.size);
+    macho_image_close(&part->image);
+    file_unmap(&part->file);
+    *part = (struct macho_part){0};
+}
+
+/* Maps the file behind a page of ELF headers, so that none of its DWARF is copied. */
+static int map_as_elf(struct macho_part *part, int descriptor, struct error *err)
+{
+    size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
+    size_t file_size = part->file.bytes.size;
+    uint8_t *start = mmap(NULL, page_size + file_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return error_system(err, "cannot map");
+    part->as_elf = bytes_of(start, page_size + file_size);
+    if (mprotect(start, page_size, PROT_READ | PROT_WRITE) ||
+        mmap(start + page_size, file_size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED)
+        return error_system(err, "cannot map");
+    return macho_write_elf_headers(&part->image, page_size + part->image_offset, start, err);
+}
+
+/* Leaves the binary as it was if it fails. */
+static int use_dwarf(struct binary *binary, struct macho_part *part, int descriptor, const char *path,
+                     struct error *err)
+{
+    struct elf_file debug;
+    if (map_as_elf(part, descriptor, err) || elf_file_open_memory(&debug, part->as_elf, err))
+        return -1;
+    char *debug_path = strdup(path);
+    if (!debug_path) {
+        elf_file_close(&debug);
+        return error_memory(err);
+    }
+    debug.build_id = part->image.uuid;
+    debug.base_address = part->image.base_address;
+    elf_file_close(&binary->debug);
+    free(binary->debug_path);
+    binary->debug = debug;
+    binary->debug_path = debug_path;
+    return 0;
+}
+
+int macho_binary_open(struct binary *binary, int descriptor, const char *path, struct image_choice choice,
+                      struct error *err)
+{
+    binary->macho = calloc(1, sizeof *binary->macho);
+    if (!binary->macho)
+        return error_memory(err);
+    struct macho_part *own = &binary->macho->own;
+    if (open_part(own, descriptor, choice, err))
+        return -1;
+    binary->build_id = own->image.uuid;
+    binary->base_address = own->image.base_address;
+    return macho_has_dwarf(&own->image) ? use_dwarf(binary, own, descriptor, path, err) : 0;
+}
+
+static int check_dsym(const struct binary *binary, const struct macho_image *image, struct error *err)
+{
+    if (!macho_has_dwarf(image))
+        return error_set(err, "has no DWARF");
+    if (image->base_address != binary->base_address)
+        return error_set(err, "has its __TEXT segment at another address than the binary");
+    return 0;
+}
+
+int binary_attach_dsym(struct binary *binary, int descriptor, const char *path, struct error *err)
+{
+    if (!binary->macho || binary->build_id.size == 0)
+        return error_set(err, "cannot be matched to a binary that has no Mach-O UUID");
+    if (binary->has_read_symbols || binary->has_opened_sources)
+        return error_set(err, "cannot be added to a binary that is already in use");
+    struct macho_part dsym = {0};
+    if (open_part(&dsym, descriptor, (struct image_choice){.uuid = &binary->build_id}, err) ||
+        check_dsym(binary, &dsym.image, err) || use_dwarf(binary, &dsym, descriptor, path, err)) {
+        close_part(&dsym);
+        return -1;
+    }
+    close_part(&binary->macho->dsym);
+    binary->macho->dsym = dsym;
+    return 0;
+}
+
+size_t macho_list_uuids(struct bytes contents, struct build_id *ids, size_t most)
+{
+    struct macho_slices slices;
+    struct error ignored;
+    if (!macho_is_macho(contents) || macho_list_slices(contents, &slices, &ignored))
+        return 0;
+    size_t count = 0;
+    for (uint32_t i = 0; i < slices.count && count < most; i++) {
+        if (slices.items[i].uuid.size)
+            ids[count++] = slices.items[i].uuid;
+    }
+    return count;
+}
+
+/* A dSYM does not say where the code was in the binary's file. */
+bool macho_binary_code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address)
+{
+    const struct macho_part *own = &binary->macho->own;
+    for (uint32_t i = 0; i < own->image.sections.count && !own->image.is_dsym; i++) {
+        const struct macho_section *section = &own->image.sections.items[i];
+        uint64_t offset = file_offset - own->image_offset - section->file_offset;
+        if (section->is_code && offset < section->size) {
+            *address = section->address + offset - binary->base_address;
+            return true;
+        }
+    }
+    return false;
+}
+
+void macho_binary_close(struct macho_binary *macho)
+{
+    if (!macho)
+        return;
+    close_part(&macho->dsym);
+    close_part(&macho->own);
+    free(macho);
+}
