@@ -73,6 +73,7 @@ $(LIBRARY): $(LIBRARY_OBJECTS)
 	$(AR) qcs $@ $^
 
 $(BUILD)/bin/jdinfo: $(INFO_OBJECTS)
+$(BUILD)/bin/jdsym: $(call objects_of,$(wildcard cmd/sym/*.c))
 $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(CLI_OBJECTS) $(LIBRARY)
 	$(call say,LINK,$@)
 	mkdir -p $(@D)

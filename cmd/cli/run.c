@@ -52,7 +52,7 @@ static int apply_defaults(struct run *run, struct error *err)
         return error_set(err, "name the output with -o FILE");
     if (settings->report && output_paths_collide(settings->report, settings->output))
         return error_set(err, "the output and the report cannot both go to '%s'", settings->output);
-    if (settings->paths.count)
+    if (settings->paths.count || run->tool->opens_own_inputs)
         return 0;
     if (!run->tool->default_input)
         return error_set(err, "name an input");
@@ -91,6 +91,8 @@ int run_skip_input(struct run *run, struct error *err)
 
 static int open_inputs(struct run *run, struct error *err)
 {
+    if (run->tool->opens_own_inputs)
+        return check_named_places(&run->settings.options, err);
     for (uint32_t i = 0; i < run->settings.paths.count; i++) {
         if (inputs_add(&run->inputs, run->settings.paths.items[i], err) && run_skip_input(run, err))
             return -1;

@@ -25,6 +25,7 @@ struct tool {
     const char *default_output; /* NULL if -o is needed */
     const char *default_input;  /* NULL if one is needed */
     bool skips_bad_inputs;      /* see run_skip_input */
+    bool opens_own_inputs;      /* its operands are not files, and there may be none */
     /* Says whether the inputs, now open, are what the tool wants. */
     int (*check_inputs)(const struct run *run, struct error *err);
     /* Reads the inputs, fills the report and writes to `run->output.sink`. */

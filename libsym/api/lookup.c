@@ -1,0 +1,210 @@
+/* Answers addresses in one module: from its symbols and DWARF, or from its JIT code. */
+#include <inttypes.h>
+
+#include "libsym/api/results.h"
+#include "libsym/jit/names.h"
+
+/* It goes by sizes in memory, since a debug file's segments have none on disk. */
+static bool may_be_code(const struct binary *binary, uint64_t address)
+{
+    size_t count = 0;
+    if (!binary->elf.handle || elf_getphdrnum(binary->elf.handle, &count) || count == 0)
+        return true;
+    GElf_Phdr segment;
+    for (size_t i = 0; i < count && gelf_getphdr(binary->elf.handle, (int)i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+            address + binary->base_address - segment.p_vaddr < segment.p_memsz)
+            return true;
+    }
+    return false;
+}
+
+/* The outermost function is called what its symbol is, as in llvm-symbolizer. */
+static bool fill_frames(sym_results *results, struct result *row, struct source_stack stack,
+                        const struct symbol *symbol)
+{
+    if (!results_add_frames(results, row, stack.count ? stack.count : 1))
+        return false;
+    for (uint32_t depth = 0; depth < stack.count; depth++) {
+        const struct source_frame *source = &stack.frames[depth];
+        struct sym_frame *frame = &row->frames[depth];
+        *frame = (struct sym_frame){NULL, source->file, source->line, source->column, source->discriminator};
+        bool has_own_name = source->function && (!symbol || depth + 1 < stack.count);
+        if (has_own_name && !results_name_frame(results, frame, bytes_of_string(source->function)))
+            return false;
+    }
+    return !symbol || results_name_frame(results, &row->frames[row->answer.frame_count - 1], symbol->name);
+}
+
+static bool answer_native(sym_results *results, struct result *row, sym_module *module, uint64_t address,
+                          struct source_stack stack)
+{
+    const struct symbol *symbol = symbol_table_find(&module->binary.symbols, address);
+    if (symbol && symbol->name.size == 0)
+        symbol = NULL;
+    row->answer = (struct sym_answer){.module = module, .status = SYM_NO_SYMBOL};
+    if (symbol) {
+        row->answer.function_offset = address - symbol->address;
+        row->answer.function_size = symbol->size;
+    } else if (!may_be_code(&module->binary, address)) {
+        row->answer.status = SYM_OUTSIDE_CODE;
+        return true;
+    } else if (stack.count == 0) {
+        return true;
+    }
+    if (!fill_frames(results, row, stack, symbol))
+        return false;
+    if (row->frames[row->answer.frame_count - 1].function)
+        row->answer.status = SYM_FOUND;
+    return true;
+}
+
+static void warn_of_dwarf(sym_module *module)
+{
+    const char *problem = binary_sources_problem(&module->binary);
+    if (!problem || module->has_warned_of_dwarf)
+        return;
+    module->has_warned_of_dwarf = true;
+    report_warn(module->report, WARNING_DWARF_INCOMPLETE, "%s: %s", module->path, problem);
+}
+
+bool answer_from_binary(sym_results *results, sym_module *module, const uint64_t *addresses,
+                        const uint32_t *indexes, size_t count)
+{
+    struct source_stack *stacks = calloc(count + 1, sizeof *stacks);
+    bool ok = stacks && binary_symbols(&module->binary) &&
+              (module->skips_dwarf ||
+               binary_find_sources(&module->binary, addresses, count, module->jobs, &results->arena, stacks));
+    for (size_t i = 0; ok && i < count; i++)
+        ok =
+            answer_native(results, &results->rows[indexes ? indexes[i] : i], module, addresses[i], stacks[i]);
+    free(stacks);
+    warn_of_dwarf(module);
+    return ok;
+}
+
+struct tenants {
+    const struct jit_code *codes;
+    const struct span *last;
+    bool differ;
+};
+
+static bool note_tenant(void *context, const struct span *span)
+{
+    struct tenants *tenants = context;
+    if (span->value == NO_INDEX)
+        return true;
+    if (tenants->last &&
+        !bytes_equal(tenants->codes[span->value].name, tenants->codes[tenants->last->value].name))
+        tenants->differ = true;
+    if (!tenants->last || span > tenants->last)
+        tenants->last = span;
+    return true;
+}
+
+static bool stop_at_code(void *context, const struct span *span)
+{
+    (void)context;
+    return span->value == NO_INDEX;
+}
+
+struct jit_match match_jit_code(const sym_module *module, uint64_t address, const uint64_t *time)
+{
+    const struct timeline *timeline = &module->jit.timeline;
+    struct tenants tenants = {.codes = module->jit.codes.items};
+    if (time && module->jit.kind == JIT_DUMP) {
+        struct moment moment = moment_at(*time);
+        const struct span *span = timeline_find(timeline, address, &moment);
+        if (!span || span->value == NO_INDEX) {
+            bool was_never_code = timeline_visit(timeline, address, stop_at_code, NULL);
+            return (struct jit_match){.status = was_never_code ? SYM_NO_SYMBOL : SYM_NOT_LOADED};
+        }
+        timeline_visit_peers(timeline, address, span->time, note_tenant, &tenants);
+    } else {
+        timeline_visit(timeline, address, note_tenant, &tenants);
+    }
+    return (struct jit_match){tenants.last, tenants.last ? SYM_FOUND : SYM_NO_SYMBOL, tenants.differ};
+}
+
+static void warn_of_reuse(sym_module *module, uint64_t address)
+{
+    if (module->has_warned_of_reuse)
+        return;
+    module->has_warned_of_reuse = true;
+    report_warn(module->report, WARNING_JIT_ADDRESS_AMBIGUOUS,
+                "%s: addresses such as 0x%" PRIx64 " held several functions, and are given the last",
+                module->path, address);
+}
+
+static bool add_jit_source(sym_module *module, const struct jit_code *code, uint64_t offset,
+                           struct sym_frame *frame)
+{
+    struct string_table *strings = &module->jit_strings;
+    struct profile_function function;
+    struct profile_frame place = {0};
+    jit_describe(strings, NULL, code, &function, &place);
+    if (!jit_add_line(&module->jit_lines, strings, code, offset, &function, &place))
+        return false;
+    frame->file = function.file == EMPTY_STRING ? NULL : string_text(strings, function.file);
+    frame->line = place.line;
+    return !strings->out_of_memory;
+}
+
+bool answer_from_jit(sym_results *results, struct result *row, sym_module *module, uint64_t address,
+                     struct jit_match match)
+{
+    row->answer = (struct sym_answer){.module = module, .status = match.status};
+    if (!match.span)
+        return true;
+    const struct jit_code *code = &module->jit.codes.items[match.span->value];
+    row->answer.function_offset = address - code->address;
+    row->answer.function_size = code->size;
+    if (code->name.size == 0)
+        row->answer.status = SYM_NO_SYMBOL;
+    if (match.is_ambiguous) {
+        row->answer.flags |= SYM_AMBIGUOUS;
+        warn_of_reuse(module, address);
+    }
+    return results_add_frames(results, row, 1) && results_name_frame(results, row->frames, code->name) &&
+           add_jit_source(module, code, address - code->address, row->frames);
+}
+
+static bool look_up_jit(sym_results *results, sym_module *module, const uint64_t *addresses)
+{
+    for (size_t i = 0; i < results->count; i++) {
+        struct jit_match match = match_jit_code(module, addresses[i], NULL);
+        if (!answer_from_jit(results, &results->rows[i], module, addresses[i], match))
+            return false;
+    }
+    return true;
+}
+
+static bool look_up_native(sym_results *results, sym_module *module, const uint64_t *addresses)
+{
+    uint64_t base = results->flags & SYM_RELATIVE ? 0 : module->binary.base_address;
+    uint64_t *offsets = calloc(results->count + 1, sizeof *offsets);
+    if (!offsets)
+        return false;
+    for (size_t i = 0; i < results->count; i++)
+        offsets[i] = addresses[i] - base;
+    bool ok = answer_from_binary(results, module, offsets, NULL, results->count);
+    free(offsets);
+    return ok;
+}
+
+sym_results *sym_module_lookup(sym_module *module, const uint64_t *addresses, size_t count, uint32_t flags,
+                               struct sym_error *error)
+{
+    if (module_is_jit(module) && flags & SYM_RELATIVE) {
+        struct error err;
+        error_set(&err, "%s: JIT code has no image base for addresses to be relative to", module->path);
+        publish_error(error, &err);
+        return NULL;
+    }
+    sym_results *results = results_new(count, flags, error);
+    if (!results)
+        return NULL;
+    bool ok = module_is_jit(module) ? look_up_jit(results, module, addresses)
+                                    : look_up_native(results, module, addresses);
+    return results_finish(results, ok, error);
+}

@@ -1,0 +1,48 @@
+/* What is behind sym_results, and the two kinds of module that fill them. The functions that return a bool
+ * return false when memory runs out. */
+#pragma once
+
+#include "libsym/api/module.h"
+
+struct result {
+    struct sym_answer answer;
+    struct sym_frame *frames;
+};
+
+struct sym_results {
+    struct result *rows;
+    size_t count;
+    uint32_t flags;
+    struct arena arena;
+    /* Each name is copied and demangled once. */
+    VECTOR(const char *) names;
+    struct index_map name_by_source;
+};
+
+sym_results *results_new(size_t count, uint32_t flags, struct sym_error *error);
+
+/* Returns `results` if they are complete, and otherwise frees them. */
+sym_results *results_finish(sym_results *results, bool is_complete, struct sym_error *error);
+
+bool results_add_frames(sym_results *results, struct result *row, size_t count);
+
+/* `name` must stay in place while the results are being filled. */
+bool results_name_frame(sym_results *results, struct sym_frame *frame, struct bytes name);
+
+/* The addresses count from the image base. Their answers go to the rows with those `indexes`, or to the first
+ * rows if that is NULL. */
+bool answer_from_binary(sym_results *results, sym_module *module, const uint64_t *addresses,
+                        const uint32_t *indexes, size_t count);
+
+/* What a JIT file had at an address. Without a time, that is the last function that was ever there. */
+struct jit_match {
+    const struct span *span; /* NULL for none */
+    enum sym_status status;
+    bool is_ambiguous;
+};
+
+/* `time` is on the file's own clock, or NULL. */
+struct jit_match match_jit_code(const sym_module *module, uint64_t address, const uint64_t *time);
+
+bool answer_from_jit(sym_results *results, struct result *row, sym_module *module, uint64_t address,
+                     struct jit_match match);
