@@ -1,0 +1,38 @@
+/* A Mach-O file: each of its images, their symbols, and the ELF headers that wrap their DWARF. */
+#include "tests/fuzz/support/target.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "libsym/native/macho_binary.h"
+
+static void use_image(int descriptor, const struct build_id *uuid)
+{
+    struct binary binary;
+    struct error err;
+    if (binary_open(&binary, descriptor, "fuzz", (struct image_choice){.uuid = uuid}, &err))
+        return;
+    binary_attach_dsym(&binary, descriptor, "fuzz", &err);
+    const symbol_table *table = binary_symbols(&binary);
+    for (uint32_t i = 0; table && i < table->count; i++) {
+        uint64_t address = table->items[i].address;
+        FUZZ_REQUIRE(symbol_table_find(table, address) == &table->items[i]);
+        fuzz_touch(table->items[i].name);
+        binary_code_address(&binary, address, &address);
+    }
+    binary_close(&binary);
+}
+
+void fuzz_one(struct bytes input)
+{
+    if (bytes_start_with(input, ELFMAG))
+        return;
+    struct build_id ids[4];
+    size_t count = macho_list_uuids(input, ids, COUNT_OF(ids));
+    int descriptor = open(fuzz_file(input), O_RDONLY);
+    FUZZ_REQUIRE(descriptor >= 0);
+    use_image(descriptor, NULL);
+    for (size_t i = 0; i < count; i++)
+        use_image(descriptor, &ids[i]);
+    close(descriptor);
+}
