@@ -6,9 +6,11 @@
 #include <unistd.h>
 
 #include "formats/base/text.h"
+#include "formats/bundle/bundle.h"
 #include "formats/jitdump/record.h"
 #include "formats/perf/file.h"
 #include "formats/perfmap/perfmap.h"
+#include "libsym/bundle/unpack.h"
 #include "libsym/directory.h"
 #include "libsym/foreign.h"
 
@@ -24,7 +26,7 @@ static int map_input(const char *path, struct mapped_file *file, struct error *e
     return result;
 }
 
-static int recognise_contents(struct bytes contents, enum input_kind *kind, struct error *err)
+int inputs_recognise(struct bytes contents, enum input_kind *kind, struct error *err)
 {
     if (perf_is_recording(contents) || jitdump_is_dump(contents)) {
         *kind = perf_is_recording(contents) ? INPUT_RECORDING : INPUT_JITDUMP;
@@ -45,7 +47,7 @@ static bool is_input(struct bytes start)
 {
     enum input_kind kind;
     struct error unused;
-    return recognise_contents(start, &kind, &unused) == 0;
+    return bundle_is_bundle(start) || inputs_recognise(start, &kind, &unused) == 0;
 }
 
 /* Also before the extension of a compressor. */
@@ -57,8 +59,10 @@ static bool has_extension(const char *path, const char *extension)
 
 static int recognise(struct input *input, struct error *err)
 {
+    if (bundle_is_bundle(input->file.bytes))
+        return 0;
     if (input->file.bytes.size)
-        return recognise_contents(input->file.bytes, &input->kind, err);
+        return inputs_recognise(input->file.bytes, &input->kind, err);
     if (input->wrapping_fault)
         return error_set(err, "is compressed, and is cut short or damaged before any of its contents");
     /* Children often leave empty dumps and maps, which a wildcard then names. Only the name can tell. */
@@ -109,6 +113,10 @@ static int open_input(struct input *input, const char *path, struct error *err)
 
 static void close_input(struct input *input)
 {
+    if (input->bundle) {
+        unpack_close(input);
+        return;
+    }
     file_unmap(&input->file);
     for (uint32_t i = 0; i < input->parts.count; i++)
         file_unmap(&input->parts.items[i]);
@@ -130,9 +138,12 @@ int inputs_add(input_list *inputs, const char *path, struct error *err)
     struct input input = {.path = strcmp(path, "-") == 0 ? "standard input" : path};
     int status = open_input(&input, path, err);
     if (status == 0 && !is_listed(inputs, &input)) {
-        if (vector_push(inputs, input))
+        if (bundle_is_bundle(input.file.bytes) && !input.directory)
+            status = unpack_inputs(inputs, &input, err);
+        else if (!vector_push(inputs, input))
+            status = error_memory(err);
+        if (status == 0)
             return 0;
-        status = error_memory(err);
     }
     close_input(&input);
     return status ? error_in_file(err, input.path) : 0;

@@ -19,6 +19,9 @@ struct input {
     char *directory;
     VECTOR(struct mapped_file) parts;
     bool lacks_parts; /* their numbers have a gap */
+    /* For one from a bundle, which its capture owns: that, and its entry in the manifest. */
+    struct bundle *bundle;
+    const struct cJSON *packed;
 };
 
 static inline bool input_has_samples(const struct input *input)
@@ -29,8 +32,12 @@ static inline bool input_has_samples(const struct input *input)
 /* A zeroed list is empty. */
 typedef VECTOR(struct input) input_list;
 
-/* `-` is stdin. A file that is named twice is listed once. The error names the file. */
+/* `-` is stdin. A file that is named twice is listed once. A bundle adds its capture, dumps and maps.
+ * The error names the file. */
 int inputs_add(input_list *inputs, const char *path, struct error *err);
+
+/* The error says what the bytes are instead. A bundle is none of the kinds. */
+int inputs_recognise(struct bytes contents, enum input_kind *kind, struct error *err);
 
 /* Fails if they are all empty. */
 int inputs_check_not_empty(const input_list *inputs, struct error *err);

@@ -25,12 +25,15 @@ static const struct {
     [WARNING_PYTHON_FRAMES_MISSING] = {"python-frames-missing",
                                        "Record `python -X perf_jit` (3.13 on) or `python -X perf` (3.12 on), "
                                        "or set PYTHON_PERF_JIT_SUPPORT=1 or PYTHONPERFSUPPORT=1."},
+    [WARNING_NOT_PACKED] = {"not-packed", "A bundle cannot hold these, so keep them too, or convert here."},
     [WARNING_BINARY_MISSING] = {"binary-missing", "Convert on the machine that made the recording."},
     [WARNING_BUILD_ID_MISMATCH] = {"build-id-mismatch", "Put the recorded build back, or record again."},
     [WARNING_BINARY_CHANGED] = {"binary-changed", "Put the recorded file back, or record again."},
     [WARNING_BINARY_UNVERIFIED] =
         {"binary-unverified",
          "Its names are wrong if it is another build. Link with --build-id and record with --buildid-mmap."},
+    [WARNING_SYMBOL_SEARCH_INCOMPLETE] = {"symbol-search-incomplete",
+                                          "Some symbols may have been missed; -v lists what was tried."},
     [WARNING_DWARF_INCOMPLETE] = {"dwarf-incomplete",
                                   "Functions keep their names, but some inline frames or lines are missing."},
     [WARNING_KERNEL_SYMBOLS_MISSING] =

@@ -2,6 +2,7 @@
 #include "cmd/cli/summary.h"
 #include "cmd/info/facts.h"
 #include "formats/base/json.h"
+#include "formats/bundle/bundle.h"
 #include "libsym/import/import.h"
 #include "libsym/jit/jit_report.h"
 
@@ -73,11 +74,26 @@ static int read_alone(struct gatherer *gatherer, uint32_t index, bool describes,
     return run_skip_input(gatherer->run, err);
 }
 
+static void describe_bundle(cJSON *entry, const struct bundle *bundle)
+{
+    cJSON *facts = cJSON_AddObjectToObject(entry, "bundle");
+    json_add_count(facts, "version", (uint64_t)bundle->version);
+    json_add_text(facts, "writer", manifest_text(bundle->manifest, "writer"));
+    cJSON *members = cJSON_AddArrayToObject(facts, "members");
+    for (uint32_t i = 1; i < bundle->members.count; i++) {
+        cJSON *member = json_append_object(members);
+        json_add_text(member, "name", bundle->members.items[i].name);
+        json_add_count(member, "bytes", bundle->members.items[i].contents.size);
+    }
+}
+
 static bool describe_recording(struct recording *recording, void *context)
 {
     struct gatherer *gatherer = context;
     gatherer->current = json_append_object(gatherer->recordings);
     facts_of_recording(gatherer->current, recording);
+    if (recording->input->bundle)
+        describe_bundle(gatherer->current, recording->input->bundle);
     for (uint32_t i = 0; i < recording->jit.files.count; i++) {
         const struct jit_file *file = &recording->jit.files.items[i];
         if (!file->is_view && !file->is_stray)

@@ -302,11 +302,25 @@ static void write_jit_file(struct page *page, const cJSON *file)
         write_match(page, file);
 }
 
+static void write_bundle(struct page *page, const cJSON *bundle)
+{
+    write_label(page, "bundle");
+    sink_format(page->out, "version %" PRIu64 ", by %s\n", count_at(bundle, "version"),
+                text_at(bundle, "writer"));
+    for (const cJSON *member = first_in(bundle, "members"); member; member = member->next) {
+        write_label(page, "holds");
+        sink_format(page->out, "%s, %" PRIu64 " bytes\n", text_at(member, "name"), count_at(member, "bytes"));
+    }
+}
+
 void facts_write_text(const cJSON *facts, bool is_whole, struct sink *out)
 {
     struct page page = {out, is_whole};
-    for (const cJSON *recording = first_in(facts, "recordings"); recording; recording = recording->next)
+    for (const cJSON *recording = first_in(facts, "recordings"); recording; recording = recording->next) {
         write_recording(&page, recording);
+        if (has(recording, "bundle"))
+            write_bundle(&page, cJSON_GetObjectItem(recording, "bundle"));
+    }
     unsigned found = 0;
     for (const cJSON *file = first_in(facts, "jit"); file; file = file->next) {
         if (cJSON_IsTrue(cJSON_GetObjectItem(file, "named")) || admits(&page, &found, MOST_FOUND_FILES))

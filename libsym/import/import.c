@@ -141,13 +141,16 @@ int import_profile(const input_list *inputs, const struct options *options, stru
     return import_visiting(inputs, options, profile, report, NULL, NULL, err);
 }
 
-int import_visiting(const input_list *inputs, const struct options *options, struct profile *profile,
-                    struct report *report, recording_visitor *visit, void *context, struct error *err)
+static int import_with(const input_list *inputs, const struct options *options, struct profile *profile,
+                       struct report *report, recording_visitor *visit, recording_concluder *conclude,
+                       void *context, struct error *err)
 {
     struct import import = {.profile = profile, .err = err};
     int status = recording_open(&import.recording, inputs, options, &profile->strings, report, err);
     if (status == 0 && (!visit || visit(&import.recording, context)))
         status = convert(&import);
+    if (status == 0 && conclude)
+        status = conclude(&import.recording, &import.raw, context, err);
     if (status == 0 && (profile->strings.out_of_memory || report->out_of_memory))
         status = error_memory(err);
 
@@ -155,4 +158,16 @@ int import_visiting(const input_list *inputs, const struct options *options, str
     selection_free(&import.selection);
     recording_free(&import.recording);
     return status;
+}
+
+int import_visiting(const input_list *inputs, const struct options *options, struct profile *profile,
+                    struct report *report, recording_visitor *visit, void *context, struct error *err)
+{
+    return import_with(inputs, options, profile, report, visit, NULL, context, err);
+}
+
+int import_concluding(const input_list *inputs, const struct options *options, struct profile *profile,
+                      struct report *report, recording_concluder *conclude, void *context, struct error *err)
+{
+    return import_with(inputs, options, profile, report, NULL, conclude, context, err);
 }

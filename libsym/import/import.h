@@ -17,3 +17,12 @@ typedef bool recording_visitor(struct recording *recording, void *context);
 /* import_profile, with a visitor. */
 int import_visiting(const input_list *inputs, const struct options *options, struct profile *profile,
                     struct report *report, recording_visitor *visit, void *context, struct error *err);
+
+/* Sees a recording once its frames are named, while its files are still open. */
+struct raw_stacks;
+typedef int recording_concluder(struct recording *recording, const struct raw_stacks *raw, void *context,
+                                struct error *err);
+
+/* import_profile, with a last step. */
+int import_concluding(const input_list *inputs, const struct options *options, struct profile *profile,
+                      struct report *report, recording_concluder *conclude, void *context, struct error *err);

@@ -78,7 +78,7 @@ static void note_unmapped_samples(struct recording *recording)
 static int join_jit_files(struct recording *recording, struct error *err)
 {
     const struct origin *origin = &recording->modules.origin;
-    recording->jit.clock.is_this_host = origin_is_this_host(origin);
+    recording->jit.clock.is_this_host = !recording->input->bundle && origin_is_this_host(origin);
     recording->jit.clock.wall_start = origin->start_time + (uint64_t)origin->wall_offset;
     note_unmapped_samples(recording);
     if (jit_set_match(&recording->jit, err) || jit_set_split_shared_dumps(&recording->jit, err))
@@ -135,6 +135,8 @@ int recording_open(struct recording *recording, const input_list *inputs, const 
     };
     if (take_inputs(recording, inputs, err))
         return -1;
+    recording->modules.bundle = recording->input->bundle;
+    recording->jit.is_bundled = recording->input->bundle != NULL;
     if (open_file(recording, err) || recording_survey(recording, err))
         return error_in_file(err, recording->input->path);
     report_losses(report, recording->input, &recording->file);

@@ -30,7 +30,8 @@ struct jit_writer {
 struct jit_file {
     const char *path;
     enum jit_kind kind;
-    bool is_named; /* by the user, who keeps it mapped; else we found it */
+    bool is_named;              /* by the user, who keeps it mapped; else we found it */
+    const struct cJSON *packed; /* its entry in a bundle's manifest, or NULL */
     struct mapped_file file;
     struct arena arena;
     int32_t pid;      /* as the runtime saw it; 0 if not known */

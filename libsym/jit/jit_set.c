@@ -1,10 +1,12 @@
 /* Holds the files of a set, gathers the evidence on their clocks, and reports on them. */
 #include "libsym/jit/jit_set.h"
 
+#include "formats/bundle/bundle.h"
 #include "libsym/jit/jit_report.h"
 #include "libsym/jit/ticks.h"
 #include "libsym/jit/votes.h"
 
+#define LONGEST_TICK 1e6 /* nanoseconds */
 #define YEAR_2001_IN_MICROSECONDS UINT64_C(1000000000000000)
 #define YEAR_2096_IN_MICROSECONDS UINT64_C(4000000000000000)
 
@@ -14,6 +16,7 @@ int jit_set_add_named(struct jit_set *set, const struct input *input, struct err
         .path = input->path,
         .kind = input->kind == INPUT_JITDUMP ? JIT_DUMP : JIT_MAP,
         .is_named = true,
+        .packed = input->packed,
         .file = input->file,
     };
     if (!vector_push(&set->files, file))
@@ -66,7 +69,10 @@ static const struct clock_evidence *complete_evidence(struct jit_set *set, const
     evidence->process_end = process->facts.end_time == NO_TIME ? 0 : process->facts.end_time;
     evidence->process_samples = process->samples;
     evidence->ticks = set->clock.ticks;
-    if (dump->header.flags & JITDUMP_FLAG_TICKS)
+    double packed_tick = cJSON_GetNumberValue(manifest_item(dump->packed, "nominal_tick_ns"));
+    if (packed_tick > 0 && packed_tick < LONGEST_TICK)
+        evidence->ticks.nominal_length = packed_tick;
+    else if (dump->header.flags & JITDUMP_FLAG_TICKS)
         evidence->ticks.nominal_length = nominal_tick_length(set->clock.processor, set->clock.is_this_host);
     int64_t header_time = (int64_t)jit_header_wall_time(dump) - set->clock.wall_offset;
     if (set->clock.knows_wall_clock && jit_header_wall_time(dump) && header_time > 0)
@@ -87,8 +93,9 @@ static bool align_dump(struct jit_set *set, struct jit_file *dump)
         return false;
     if (!set->clock.has_times)
         clock->doubt = UINT64_MAX;
-    if (set->options->has_clock_offset) {
-        clock->offset = set->options->clock_offset;
+    if (set->options->has_clock_offset || manifest_item(dump->packed, "clock_offset_ns")) {
+        clock->offset = set->options->has_clock_offset ? set->options->clock_offset
+                                                       : manifest_integer(dump->packed, "clock_offset_ns");
         clock->basis = "--clock-offset";
         clock->doubt = 0;
     }

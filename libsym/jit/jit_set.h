@@ -31,6 +31,7 @@ struct jit_set {
     struct report *report;
     struct recording_clock clock;
     const char *recording_path;
+    bool is_bundled; /* the recording came in a bundle, so no file is looked for unasked */
     VECTOR(struct jit_file) files;
     VECTOR(struct jit_process) processes; /* beside the table's */
 };

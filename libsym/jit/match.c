@@ -1,6 +1,7 @@
 /* Gives processes their dumps and maps. A pid proposes a pair, and jit_fit must then agree. */
 
 #include "formats/base/sort.h"
+#include "formats/bundle/bundle.h"
 #include "libsym/jit/fit.h"
 #include "libsym/jit/jit_report.h"
 #include "libsym/jit/search.h"
@@ -240,12 +241,32 @@ static void match_rest_by_address(struct matcher *matcher, uint32_t first_file)
     vector_free(&order);
 }
 
+/* A bundle says whose each of its files was. */
+static void match_as_packed(struct matcher *matcher, struct jit_file *file)
+{
+    for (const cJSON *owner = manifest_first(file->packed, "processes"); owner; owner = owner->next) {
+        int64_t pid = manifest_integer(owner, "pid");
+        int64_t earlier = manifest_integer(owner, "earlier");
+        uint32_t process;
+        for (uint32_t scope = 0;
+             (process = index_map_get(&matcher->processes_by_pid, (uint32_t)pid, scope)) != NO_INDEX;
+             scope++) {
+            if (earlier >= 0 && process_at(matcher, process)->facts.pid == pid && earlier-- == 0 &&
+                lacks(matcher, process, file->kind))
+                bind_file(matcher, file, process);
+        }
+    }
+}
+
 static void match_named_files(struct matcher *matcher)
 {
     struct jit_set *set = matcher->set;
     for (uint32_t i = 0; i < set->files.count; i++) {
         remember_inode(matcher, &set->files.items[i].file.status);
-        match_by_pid(matcher, &set->files.items[i], true);
+        if (set->is_bundled && set->files.items[i].packed)
+            match_as_packed(matcher, &set->files.items[i]);
+        else
+            match_by_pid(matcher, &set->files.items[i], true);
     }
     match_rest_by_address(matcher, 0);
     for (uint32_t i = 0; i < set->files.count; i++) {
@@ -302,7 +323,8 @@ int jit_set_match(struct jit_set *set, struct error *err)
     index_processes(&matcher);
     if (!matcher.out_of_memory) {
         match_named_files(&matcher);
-        find_other_files(&matcher);
+        if (!set->is_bundled || set->options->folders.count)
+            find_other_files(&matcher);
     }
     jit_search_free(&matcher.search);
     index_map_free(&matcher.processes_by_pid);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "formats/base/text.h"
+#include "libsym/bundle/symbols.h"
 #include "libsym/native/cache.h"
 #include "libsym/native/finder.h"
 
@@ -15,6 +16,7 @@ static bool is_same_module(const struct module_identity *left, const struct modu
 {
     return bytes_equal(left->path, right->path) && left->kind == right->kind && left->inode == right->inode &&
            left->inode_generation == right->inode_generation && left->is_deleted == right->is_deleted &&
+           bytes_equal(build_id_bytes(&left->short_id), build_id_bytes(&right->short_id)) &&
            bytes_equal(build_id_bytes(&left->build_id), build_id_bytes(&right->build_id));
 }
 
@@ -79,6 +81,8 @@ void modules_set_build_id(struct module_table *table, const char *path, const st
 
 static void seek_files(struct module_table *table, struct module *module)
 {
+    if (table->bundle && bundled_module_open(table, module))
+        return;
     table->finder.options = table->options;
     table->finder.report = table->report;
     find_module_binary(&table->finder, module, &table->origin);
@@ -103,6 +107,10 @@ void modules_load_kernel(struct module_table *table)
     if (table->has_sought_kernel)
         return;
     table->has_sought_kernel = true;
+    if (table->bundle && !table->options->kallsyms) {
+        bundled_kernel_load(table);
+        return;
+    }
     kernel_symbols_load(&table->kernel, table->options->kallsyms, &table->origin, &table->kernel_problem);
 }
 
@@ -137,7 +145,9 @@ const symbol_table *modules_symbols(struct module_table *table, uint32_t index)
     modules_load_kernel(table);
     if (module->identity.kind == MODULE_KERNEL_MODULE)
         return kernel_module_symbols(table, module);
-    return kernel_symbols_of(&table->kernel, bytes_of("", 0));
+    const symbol_table *listed = kernel_symbols_of(&table->kernel, bytes_of("", 0));
+    struct binary *vmlinux = listed ? NULL : modules_binary(table, index);
+    return vmlinux ? binary_symbols(vmlinux) : listed;
 }
 
 void modules_warn(struct module_table *table, uint32_t index)

@@ -22,7 +22,9 @@ enum module_kind {
 struct module_identity {
     enum module_kind kind;
     struct bytes path;
-    struct build_id build_id;
+    struct build_id build_id; /* or a Mach-O UUID */
+    struct build_id short_id; /* a Breakpad id's 16 bytes, in file order; used where there is no build id */
+    const char *architecture; /* picks an image of a fat file; NULL, or it outlives the table */
     uint64_t device;
     uint64_t inode;
     uint64_t inode_generation;
@@ -52,6 +54,9 @@ struct module {
 struct finder {
     const struct native_options *options;
     struct report *report;
+    struct folder_index *indexes; /* one for each symbol folder */
+    uint32_t index_count;
+    struct servers *servers;
 };
 
 /* Set `options`, `report` and `origin` in a zeroed table. Pointers to modules last until the next is added.
@@ -61,6 +66,7 @@ struct module_table {
     struct report *report;
     struct origin origin;
     struct finder finder;
+    const struct bundle *bundle; /* that the recording came in, or NULL */
     struct arena arena;
     VECTOR(struct module) modules;
     struct index_map by_identity;

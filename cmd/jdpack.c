@@ -1,0 +1,48 @@
+/* jdpack: bundles a recording with all that is needed to convert it elsewhere. */
+#include "cmd/cli/run.h"
+#include "formats/base/text.h"
+#include "libsym/bundle/pack.h"
+
+static int check_inputs(const struct run *run, struct error *err)
+{
+    uint32_t captures = 0;
+    for (uint32_t i = 0; i < run->inputs.count; i++)
+        captures += input_has_samples(&run->inputs.items[i]);
+    return captures == 1 ? 0
+                         : error_set(err, "a bundle holds one recording, and the inputs have %u", captures);
+}
+
+static int pack(struct run *run, struct error *err)
+{
+    bool is_zstd = text_ends_with(run->settings.output, ".zst");
+    return pack_bundle(&run->inputs, &run->settings.options, is_zstd, &run->output.sink, &run->report, err);
+}
+
+int main(int count, char **arguments)
+{
+    (void)count;
+    struct run run = {0};
+    const struct option_group groups[] = {
+        {"Output", output_options, &run.settings},
+        {"Names", jit_options, &run.settings},
+        {NULL, symbol_options, &run.settings},
+        {"Checks", profile_check_options, &run.settings},
+        {NULL, check_options, &run.settings},
+        {"General", general_options, &run.settings},
+        {0},
+    };
+    const struct tool tool = {
+        .name = "jdpack",
+        .operands = "[INPUT...] -o BUNDLE",
+        .description =
+            "Packs a perf recording with the dumps, maps, binaries, debug files and kernel symbols\n"
+            "that it needs, so that it converts to the same stacks on any machine.\n"
+            "\n"
+            "The bundle is a tar file, compressed if its name ends in .zst or .gz. The other tools\n"
+            "read it as it is. Whatever could not be packed is warned of.\n",
+        .default_input = "perf.data",
+        .check_inputs = check_inputs,
+        .work = pack,
+    };
+    return (int)run_tool(&run, &tool, groups, arguments);
+}

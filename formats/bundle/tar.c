@@ -1,0 +1,177 @@
+/* Drives libarchive. */
+#include "formats/bundle/tar.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <dlfcn.h>
+#include <zstd.h>
+
+#include "formats/base/text.h"
+
+#define LIBRARY_NAME "libarchive.so.13"
+
+enum {
+    NAME_FIELD_SIZE = 100,
+    MAGIC_OFFSET = 257,
+    MOST_MEMBERS = 1 << 20,
+    CHUNK_SIZE = 1 << 16,
+};
+
+/* clang-format off */
+#define FUNCTIONS(X) \
+    X(read_new) X(read_support_format_tar) X(read_open_memory) X(read_next_header) X(filter_bytes) \
+    X(error_string) X(free) X(entry_new) X(entry_free) X(entry_pathname) X(entry_filetype) X(entry_hardlink) \
+    X(entry_sparse_count) X(entry_size) X(entry_set_pathname) X(entry_set_mode) X(entry_set_size) \
+    X(write_new) X(write_set_format_gnutar) X(write_set_bytes_per_block) X(write_open) X(write_header) \
+    X(write_data) X(write_close)
+#define DECLARE(name) __typeof__(&archive_##name) name; /* NOLINT(bugprone-macro-parentheses) */
+#define RESOLVE(name) ok = ok && (library->name = (__typeof__(library->name))dlsym(handle, "archive_" #name));
+struct library { FUNCTIONS(DECLARE) };
+/* clang-format on */
+
+static int load_library(struct library *library, struct error *err)
+{
+    void *handle = dlopen(LIBRARY_NAME, RTLD_LAZY | RTLD_LOCAL);
+    bool ok = handle != NULL;
+    FUNCTIONS(RESOLVE)
+    if (!ok)
+        error_set(err, "bundles need libarchive: %s", dlerror());
+    return ok ? 0 : -1;
+}
+
+static int fail(const struct library *library, struct archive *archive, const char *what, struct error *err)
+{
+    const char *cause = library->error_string(archive);
+    return error_set(err, "%s: %s", what, cause ? cause : "no cause is given");
+}
+
+bool tar_starts_with(struct bytes contents, const char *name)
+{
+    struct cursor in = cursor_over(contents, false);
+    return bytes_equal(cursor_padded_string(&in, NAME_FIELD_SIZE), bytes_of_string(name)) &&
+           bytes_start_with(bytes_from(contents, MAGIC_OFFSET), "ustar");
+}
+
+static bool is_plain(const struct library *library, struct archive_entry *entry)
+{
+    const char *name = library->entry_pathname(entry);
+    if (!name || name[0] == '/' || strlen(name) > NAME_FIELD_SIZE || strcmp(name, "..") == 0 ||
+        text_starts_with(name, "../") || strstr(name, "/../") || text_ends_with(name, "/.."))
+        return false;
+    return library->entry_filetype(entry) == AE_IFREG && !library->entry_hardlink(entry) &&
+           library->entry_sparse_count(entry) == 0;
+}
+
+static int list_members(const struct library *library, struct archive *archive, struct bytes contents,
+                        struct arena *names, tar_members *members, struct error *err)
+{
+    struct archive_entry *entry;
+    int status = library->read_support_format_tar(archive);
+    if (status == ARCHIVE_OK)
+        status = library->read_open_memory(archive, contents.data, contents.size);
+    while (status == ARCHIVE_OK && (status = library->read_next_header(archive, &entry)) == ARCHIVE_OK) {
+        if (!is_plain(library, entry))
+            continue;
+        uint64_t size = (uint64_t)library->entry_size(entry);
+        struct tar_member member = {arena_copy(names, bytes_of_string(library->entry_pathname(entry))),
+                                    bytes_slice(contents, (uint64_t)library->filter_bytes(archive, 0), size)};
+        if (members->count == MOST_MEMBERS)
+            return error_set(err, "has more than %d members, which is the limit", MOST_MEMBERS);
+        if (!member.name || !vector_push(members, member))
+            return error_memory(err);
+        if (member.contents.size != size)
+            return error_set(err, "is cut short, within %s", member.name);
+    }
+    return status == ARCHIVE_EOF ? 0 : fail(library, archive, "is cut short or damaged", err);
+}
+
+int tar_read(struct bytes contents, struct arena *names, tar_members *members, struct error *err)
+{
+    struct library library;
+    if (load_library(&library, err))
+        return -1;
+    struct archive *archive = library.read_new();
+    if (!archive)
+        return error_memory(err);
+    int status = list_members(&library, archive, contents, names, members, err);
+    library.free(archive);
+    return status;
+}
+
+/* libarchive's own zstd filter writes no checksum, so damage in storage would pass unseen. */
+struct target {
+    struct sink *out;
+    ZSTD_CCtx *zstd; /* or NULL */
+};
+
+static bool emit(struct target *target, struct bytes data, ZSTD_EndDirective directive)
+{
+    if (!target->zstd) {
+        sink_write(target->out, data);
+        return true;
+    }
+    uint8_t chunk[CHUNK_SIZE];
+    ZSTD_inBuffer input = {data.data, data.size, 0};
+    size_t pending;
+    do {
+        ZSTD_outBuffer output = {chunk, sizeof chunk, 0};
+        pending = ZSTD_compressStream2(target->zstd, &output, &input, directive);
+        if (ZSTD_isError(pending))
+            return false;
+        sink_write(target->out, bytes_of(chunk, output.pos));
+    } while (directive == ZSTD_e_end ? pending > 0 : input.pos < input.size);
+    return true;
+}
+
+static la_ssize_t take_block(struct archive *archive, void *target, const void *data, size_t size)
+{
+    (void)archive;
+    return emit(target, bytes_of(data, size), ZSTD_e_continue) ? (la_ssize_t)size : -1;
+}
+
+static bool write_member(const struct library *library, struct archive *archive, struct tar_member member)
+{
+    struct archive_entry *entry = library->entry_new();
+    if (!entry)
+        return false;
+    library->entry_set_pathname(entry, member.name);
+    library->entry_set_mode(entry, AE_IFREG | 0644);
+    library->entry_set_size(entry, (la_int64_t)member.contents.size);
+    bool ok = library->write_header(archive, entry) == ARCHIVE_OK;
+    library->entry_free(entry);
+    for (size_t at = 0; ok && at < member.contents.size; at += CHUNK_SIZE) {
+        struct bytes part = bytes_slice(member.contents, at, CHUNK_SIZE);
+        ok = library->write_data(archive, part.data, part.size) == (la_ssize_t)part.size;
+    }
+    return ok;
+}
+
+static bool write_members(const struct library *library, struct archive *archive, const tar_members *members,
+                          struct target *target)
+{
+    bool ok = library->write_set_format_gnutar(archive) == ARCHIVE_OK &&
+              library->write_set_bytes_per_block(archive, 0) == ARCHIVE_OK &&
+              library->write_open(archive, target, NULL, take_block, NULL) == ARCHIVE_OK;
+    for (uint32_t i = 0; ok && i < members->count; i++)
+        ok = write_member(library, archive, members->items[i]);
+    return ok && library->write_close(archive) == ARCHIVE_OK && emit(target, bytes_of("", 0), ZSTD_e_end);
+}
+
+int tar_write(const tar_members *members, bool is_zstd, struct sink *out, struct error *err)
+{
+    struct library library;
+    if (load_library(&library, err))
+        return -1;
+    struct target target = {out, is_zstd ? ZSTD_createCCtx() : NULL};
+    struct archive *archive = library.write_new();
+    int status = 0;
+    if (target.zstd)
+        ZSTD_CCtx_setParameter(target.zstd, ZSTD_c_checksumFlag, 1);
+    if (!archive || (is_zstd && !target.zstd))
+        status = error_memory(err);
+    else if (!write_members(&library, archive, members, &target))
+        status = fail(&library, archive, "cannot write the bundle", err);
+    library.free(archive);
+    ZSTD_freeCCtx(target.zstd);
+    return status;
+}

@@ -1,0 +1,64 @@
+/* jdpack, and bundles as inputs. The fixture is of version 1, and must open in every release. */
+#include "tests/cli/cli.h"
+
+#define MANIFEST "jd2ff-bundle.json"
+#define SPINNING ";main;outer;spin "
+
+static const char *fixture(void)
+{
+    return source_path("testdata/bundles/version-1.tar.gz");
+}
+
+/* Runs `change` among the fixture's files, and puts them in changed.tar. */
+static void change_fixture(const char *change)
+{
+    succeed("mkdir files && cd files && tar xf '%s' && %s && tar cf ../changed.tar " MANIFEST " */",
+            fixture(), change);
+}
+
+TEST(a_version_1_bundle_opens)
+{
+    expect_contains(output_of("jd2fold '%s'", fixture()), SPINNING);
+    expect_contains(output_of("jd2fold - <'%s'", fixture()), SPINNING);
+    expect_contains(output_of("jdinfo '%s'", fixture()), "version 1, by jdpack");
+}
+
+TEST(each_compression_gives_the_same_bytes_twice_and_the_same_stacks)
+{
+    succeed("cp '%s'/* . && jd2fold perf.data python.jit.dump >before", source_path("testdata/cpython-3.15"));
+    succeed("for e in tar tar.gz tar.zst; do for n in a b; do jdpack perf.data python.jit.dump -o $n.$e || "
+            "exit 1; done; done");
+    expect_contains(output_of("tar tf a.tar.gz"), MANIFEST "\ncapture/data\njit/2/python.jit.dump\n");
+    succeed("rm perf.data python.jit.dump");
+    succeed("for e in tar tar.gz tar.zst; do cmp a.$e b.$e && jd2fold a.$e | cmp - before || exit 1; done");
+}
+
+TEST(a_bundle_that_tar_rewrote_opens)
+{
+    change_fixture("true");
+    expect_contains(output_of("jd2fold changed.tar"), SPINNING);
+}
+
+TEST(a_newer_version_is_named)
+{
+    change_fixture("echo '{\"version\": 2}' >" MANIFEST);
+    expect_contains(run_expecting(1, "jd2fold changed.tar").messages, "is a bundle of version 2");
+}
+
+TEST(a_link_is_not_followed)
+{
+    change_fixture("mv capture/data ../outside && ln -s \"$PWD/../outside\" capture/data");
+    expect_contains(run_expecting(1, "jd2fold changed.tar").messages, "lacks capture/data");
+}
+
+TEST(a_manifest_cannot_name_a_file_outside)
+{
+    change_fixture("cp capture/data ../outside && sed -i \"s|capture/data|$PWD/../outside|\" " MANIFEST);
+    expect_contains(run_expecting(1, "jd2fold changed.tar").messages, "lacks /");
+}
+
+TEST(a_cut_bundle_is_refused)
+{
+    succeed("gzip -dc '%s' | head -c 4000 >cut.tar", fixture());
+    expect_contains(run_expecting(1, "jd2fold cut.tar").messages, "cut short");
+}

@@ -1,0 +1,19 @@
+/* A bundle: its members, its manifest, and the inputs and kernel symbols that they give. */
+#include "tests/fuzz/support/target.h"
+
+#include "libsym/bundle/symbols.h"
+#include "libsym/inputs.h"
+
+void fuzz_one(struct bytes input)
+{
+    input_list inputs = {0};
+    struct error err;
+    if (inputs_add(&inputs, fuzz_file(input), &err) == 0 && inputs.items[0].bundle) {
+        struct module_table table = {.bundle = inputs.items[0].bundle};
+        bundled_kernel_load(&table);
+        kernel_symbols_free(&table.kernel);
+        for (uint32_t i = 0; i < inputs.count; i++)
+            fuzz_touch(inputs.items[i].file.bytes);
+    }
+    inputs_free(&inputs);
+}

@@ -1,0 +1,52 @@
+"""A bundle gives the same stacks and figures once the recorded files are gone."""
+
+import json
+import os
+import shutil
+
+from tests.live.case import LiveCase
+from tests.live.recording import DUMP, PROGRAMS, TOOLS, peer, record, run
+from tests.live.stacks import from_collapsed, score_tree
+
+DWARF = "-k 1 -F 499 --call-graph dwarf,32768"
+FIGURES = ("samples", "frames", "resolved_frames", "truncated_stacks")
+
+
+class Bundles(LiveCase):
+    def pack_and_delete(self, *inputs):
+        before = self.fold(*inputs)
+        bundle = self.folder / "bundle.tar.zst"
+        run(TOOLS / "jdpack", "perf.data", *inputs, "-o", bundle, folder=self.folder)
+        for path in set(self.folder.iterdir()) - {bundle}:
+            (shutil.rmtree if path.is_dir() else os.unlink)(path)
+        after = from_collapsed(run(TOOLS / "jd2fold", "--report", "after.json", bundle, folder=self.folder))
+        self.assertEqual(after, before)
+        report = json.loads((self.folder / "after.json").read_text())
+        for figure in FIGURES:
+            self.assertEqual(report[figure], self.report[figure], figure)
+        return after
+
+    def test_bundle_of_python(self):
+        python = (peer("python-3.15") / "python").resolve()
+        copy = shutil.copy(python, self.folder / "python")
+        home = python.parents[1]
+        environment = ["env", f"PYTHONHOME={home}", f"LD_LIBRARY_PATH={home}/lib"]
+        script = [PROGRAMS / "call_tree.py", "--seconds", "1"]
+        record(self.folder, DWARF, *environment, copy, "-X", "perf_jit", *script)
+        score = score_tree(stacks := self.pack_and_delete(DUMP))
+        self.assertEqual(score["wrong"], 0, score)
+        self.assertGreaterEqual(score["complete"], 0.7 * stacks.total(), score)
+
+    def test_bundle_of_c_with_a_debug_file(self):
+        (self.folder / "app.c").write_text(
+            "static void spin(void) { for (volatile int i = 0; i < 200000000; i++); }\n"
+            "int main(void) { spin(); }\n"
+        )
+        for command in (
+            f"{os.environ.get('CC', 'cc')} -g -O0 -Wl,--build-id app.c -o app",
+            "objcopy --only-keep-debug app app.debug",
+            "objcopy --strip-all --add-gnu-debuglink=app.debug app",
+        ):
+            run(*command.split(), folder=self.folder)
+        record(self.folder, DWARF, self.folder / "app")
+        self.assert_share(self.pack_and_delete(), lambda stack: "spin" in stack, at_least=0.7)
