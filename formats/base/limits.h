@@ -12,7 +12,14 @@ enum {
     LONGEST_DEMANGLED_NAME = 16 << 10,
     /* Forks in a line of descent with no exec. A look-up may have to ask each ancestor. */
     MOST_GENERATIONS = 1024,
+    /* A symbolication request. cJSON takes many times its size in memory. */
+    LARGEST_REQUEST = 64 << 20,
+    DEEPEST_REQUEST = 16,
     LARGEST_KALLSYMS = 512 << 20,
+    LARGEST_MINI_DEBUG_INFO = 256 << 20,
+    MOST_INDEXED_FILES = 500000, /* below one --symbol-dir */
+    LONGEST_SERVER_SILENCE_SECONDS = 30,
+    LONGEST_DOWNLOAD_SECONDS = 600,
     /* Code that a dump claims and does not hold, which jdfix fills with zeros: in one load, and in all. */
     LARGEST_ABSENT_CODE = 64 << 20,
     MOST_ABSENT_CODE = 1 << 30,
