@@ -35,7 +35,7 @@ struct build_id elf_build_id_from_notes(struct bytes notes, bool swapped, uint64
     return (struct build_id){0};
 }
 
-static bool is_swapped(const struct elf_file *file)
+bool elf_is_swapped(const struct elf_file *file)
 {
     bool is_big_endian = file->contents.data[EI_DATA] == ELFDATA2MSB;
     return is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
@@ -44,8 +44,8 @@ static bool is_swapped(const struct elf_file *file)
 static void look_for_build_id(struct elf_file *file, uint64_t offset, uint64_t size, uint64_t alignment)
 {
     if (file->build_id.size == 0)
-        file->build_id = elf_build_id_from_notes(bytes_slice(file->contents, offset, size), is_swapped(file),
-                                                 alignment == 8 ? 8 : 4);
+        file->build_id = elf_build_id_from_notes(bytes_slice(file->contents, offset, size),
+                                                 elf_is_swapped(file), alignment == 8 ? 8 : 4);
 }
 
 /* Sections come first, since the segments of a debug file describe bytes that are not there. */
@@ -64,8 +64,8 @@ static bool read_segments(struct elf_file *file)
     for (int i = 0; gelf_getphdr(file->handle, i, &header); i++) {
         if (header.p_type == PT_NOTE)
             look_for_build_id(file, header.p_offset, header.p_filesz, header.p_align);
-        struct elf_segment segment = {header.p_vaddr, header.p_offset, header.p_filesz,
-                                      header.p_flags & PF_X};
+        struct elf_segment segment = {header.p_vaddr, header.p_offset, header.p_filesz, header.p_flags & PF_X,
+                                      header.p_memsz};
         if (header.p_type == PT_LOAD && !vector_push(&file->segments, segment))
             return false;
     }
@@ -152,6 +152,37 @@ bool elf_code_address(const struct elf_file *file, uint64_t file_offset, uint64_
     return is_found;
 }
 
+static struct elf_segment *only_code_segment(const struct elf_file *file)
+{
+    struct elf_segment *code = NULL;
+    for (uint32_t i = 0; i < file->segments.count; i++) {
+        if (!file->segments.items[i].is_executable)
+            continue;
+        if (code)
+            return NULL;
+        code = &file->segments.items[i];
+    }
+    return code;
+}
+
+bool elf_place_code(struct elf_file *file, uint64_t mapped_offset, uint64_t mapped_size)
+{
+    static const uint64_t page_sizes[] = {SMALLEST_PAGE_SIZE, 16 << 10, 64 << 10};
+    struct elf_segment *code = only_code_segment(file);
+    for (size_t i = 0; code && i < COUNT_OF(page_sizes); i++) {
+        uint64_t lead = code->address & (page_sizes[i] - 1);
+        uint64_t size = (lead + code->memory_size + page_sizes[i] - 1) & -page_sizes[i];
+        /* The loader first maps the whole image with the rights of its first segment. */
+        bool is_whole_image = code == file->segments.items && mapped_offset == 0 && mapped_size >= size;
+        if (mapped_size == size || is_whole_image) {
+            code->file_offset = mapped_offset + lead;
+            code->file_size = code->memory_size;
+            return true;
+        }
+    }
+    return false;
+}
+
 Elf_Scn *elf_find_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
 {
     size_t names;
@@ -191,7 +222,9 @@ bool elf_unwind_sections(const struct elf_file *file, struct eh_frame_sections *
         }
     }
     GElf_Shdr section;
-    if (elf_find_section(file, ".eh_frame", &section) && section.sh_type != SHT_NOBITS) {
+    if (elf_find_section(file, ".eh_frame", &section)) {
+        if (section.sh_type == SHT_NOBITS)
+            return false;
         sections->frame = bytes_slice(file->contents, section.sh_offset, section.sh_size);
         sections->frame_address = section.sh_addr;
     } else if (eh_frame_address_from_header(sections->header, sections->header_address,

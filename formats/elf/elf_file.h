@@ -14,6 +14,7 @@ struct elf_segment {
     uint64_t file_offset;
     uint64_t file_size;
     bool is_executable;
+    uint64_t memory_size;
 };
 
 struct elf_file {
@@ -56,6 +57,12 @@ void elf_file_close(struct elf_file *file);
 
 /* The address of the code at `file_offset`. False if no executable segment's pages hold it. */
 bool elf_code_address(const struct elf_file *file, uint64_t file_offset, uint64_t *address);
+
+/* A debug file's offsets mean nothing. Gives its code the offset that a mapping of the binary shows. False
+ * unless it has one executable segment, and the mapping fits that. */
+bool elf_place_code(struct elf_file *file, uint64_t mapped_offset, uint64_t mapped_size);
+
+bool elf_is_swapped(const struct elf_file *file);
 
 /* NULL if there is no section of that name. */
 Elf_Scn *elf_find_section(const struct elf_file *file, const char *name, GElf_Shdr *header);

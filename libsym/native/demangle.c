@@ -38,9 +38,13 @@ const char *demangle(struct arena *arena, struct bytes name, enum demangle_style
 {
     if (name.size > LONGEST_DEMANGLED_NAME || !(bytes_start_with(name, "_Z") || bytes_start_with(name, "_R")))
         return NULL;
-    const char *mangled = arena_copy(arena, name);
+    /* A suffix such as @plt is no part of the mangling. */
+    const uint8_t *mark = memchr(name.data, '@', name.size);
+    struct bytes suffix = bytes_from(name, mark ? (size_t)(mark - name.data) : name.size);
+    const char *mangled = arena_copy(arena, bytes_of(name.data, name.size - suffix.size));
     struct name_buffer buffer;
     if (!mangled || !expand(mangled, style == DEMANGLE_FULL ? DMGL_PARAMS | DMGL_ANSI : DMGL_ANSI, &buffer))
         return NULL;
-    return arena_copy(arena, bytes_of(buffer.text, buffer.length));
+    return arena_format(arena, "%.*s%.*s", (int)buffer.length, buffer.text, (int)suffix.size,
+                        (const char *)suffix.data);
 }

@@ -3,21 +3,27 @@
 
 #include <sys/param.h>
 
+#include "formats/base/limits.h"
 #include "formats/base/sort.h"
+#include "formats/base/text.h"
+#include "formats/elf/plt.h"
 
 struct collector {
     struct binary *binary;
     symbol_table sizeless; /* each `size` reaches the end of the symbol's section */
+    symbol_table stubs;
     bool has_local_functions;
 };
 
-/* perf's order, so that both show the same alias, except that an old version's name comes last: the
- * stronger binding, then fewer leading underscores, then the longer name. */
+/* The name that a caller would write: not an old version's, then an exported one, then fewer leading
+ * underscores, then the stronger binding, then the longer name. */
 static uint32_t rank_of(const struct elf_symbol *symbol, size_t length)
 {
     uint32_t underscores = (uint32_t)MIN(strspn(symbol->name, "_"), 0xff);
-    return (uint32_t)!symbol->is_old_version << 28 | (uint32_t)symbol->binding << 24 |
-           (0xff - underscores) << 16 | (uint32_t)MIN(length, 0xffff);
+    bool is_internal = text_starts_with(symbol->name, "__GI_") || text_ends_with(symbol->name, ".localalias");
+    return (uint32_t)!symbol->is_old_version << 30 | (uint32_t)!is_internal << 29 |
+           (uint32_t)(symbol->binding != BINDING_LOCAL) << 28 | (0xff - underscores) << 20 |
+           (uint32_t)symbol->binding << 16 | (uint32_t)MIN(length, 0xffff);
 }
 
 /* A JIT's name, in a file from `perf inject`, may hold an @ too, as in a path. */
@@ -82,13 +88,42 @@ static bool add_sizeless(struct collector *collector)
     return symbol_table_finish(&collector->binary->symbols);
 }
 
+static bool collect_stub(void *context, const struct plt_stub *stub)
+{
+    struct collector *collector = context;
+    struct binary *binary = collector->binary;
+    uint64_t resolver = stub->resolver - binary->elf.base_address;
+    const struct symbol *chooser = symbol_table_find(&binary->symbols, resolver);
+    if (!stub->target && (!chooser || chooser->address != resolver))
+        return true;
+    struct bytes target = stub->target ? bytes_of_string(stub->target) : chooser->name;
+    const char *name = arena_format(&binary->names, "%.*s@plt", (int)MIN(target.size, LONGEST_NAME),
+                                    (const char *)target.data);
+    return name &&
+           vector_push(&collector->stubs, (struct symbol){.address = stub->address - binary->elf.base_address,
+                                                          .size = stub->size,
+                                                          .name = bytes_of_string(name),
+                                                          .rank = UINT32_MAX});
+}
+
+static bool add_stubs(struct collector *collector)
+{
+    struct binary *binary = collector->binary;
+    bool ok = elf_visit_plt_stubs(&binary->elf, collect_stub, collector);
+    for (uint32_t i = 0; ok && i < collector->stubs.count; i++)
+        ok = vector_push(&binary->symbols, collector->stubs.items[i]);
+    vector_free(&collector->stubs);
+    return ok && symbol_table_finish(&binary->symbols);
+}
+
 bool read_elf_symbols(struct binary *binary)
 {
     struct collector collector = {.binary = binary};
-    const struct elf_file *full = binary->debug.handle ? &binary->debug : &binary->elf;
+    const struct elf_file *full =
+        elf_has_section_of_type(&binary->debug, SHT_SYMTAB) ? &binary->debug : &binary->elf;
     bool ok = elf_visit_symbols(full, SHT_SYMTAB, collect, &collector) &&
               elf_visit_symbols(&binary->elf, SHT_DYNSYM, collect, &collector) &&
-              symbol_table_finish(&binary->symbols) && add_sizeless(&collector);
+              symbol_table_finish(&binary->symbols) && add_stubs(&collector) && add_sizeless(&collector);
     vector_free(&collector.sizeless);
     return ok;
 }

@@ -1,99 +1,220 @@
-/* Tries the places where a module's binary and its symbols may be. */
+/* Tries the places where a module's binary may be, the cheapest first. */
 #include "libsym/native/finder.h"
 
 #include <unistd.h>
 
 #include "formats/base/file.h"
-#include "formats/base/text.h"
+#include "formats/elf/debug_links.h"
+#include "libsym/native/finder_search.h"
+#include "libsym/native/perf_cache.h"
 #include "libsym/native/verify.h"
 
-#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+struct binary_search {
+    struct search search;
+    struct module *module;
+    const struct origin *origin;
+    bool is_at_recorded_path;
+    bool has_changed;       /* the file at the recorded path is known not to be the mapped one */
+    struct stat changed;    /* that file */
+    bool takes_debug_file;  /* to stand in for the binary */
+    const char *debug_file; /* the first that could */
+};
 
-static void set_problem(struct module *module, struct report *report, enum warning_code code,
-                        const char *path, const char *cause)
+static struct verdict judge(struct binary_search *state, int descriptor)
 {
-    module->problem = code;
-    module->problem_text = report_format(report, "%s: %s", path, cause);
-    report_trace(report, "%s: %s", module->name, module->problem_text);
-}
-
-static void try_binary(struct module *module, const char *path, const struct origin *origin,
-                       struct report *report)
-{
-    struct elf_file *elf = &module->binary.elf;
-    struct candidate candidate = {.elf = elf};
-    struct error err;
-    candidate.descriptor = file_open_regular(path, &candidate.status, &err);
-    if (candidate.descriptor < 0 ||
-        binary_open(&module->binary, candidate.descriptor, path, (struct image_choice){0}, &err)) {
-        set_problem(module, report, WARNING_BINARY_MISSING, path, err.message);
-    } else {
-        report_add_found_file(report, &candidate.status);
-        struct verdict verdict = verify_binary(module, &candidate, origin);
-        if (verdict.reason)
-            set_problem(module, report, verdict.warning, path, verdict.reason);
-        else
-            report_trace(report, "%s: %s: used", module->name, path);
-        if (!verdict.is_usable)
-            binary_close(&module->binary);
+    struct module *module = state->module;
+    struct binary *binary = &module->binary;
+    struct candidate candidate = {binary, descriptor, !state->is_at_recorded_path,
+                                  state->has_changed ? &state->changed : NULL};
+    struct verdict verdict = verify_binary(module, &candidate, state->origin);
+    if (state->is_at_recorded_path && !verdict.is_usable && verdict.warning == WARNING_BINARY_CHANGED) {
+        state->has_changed = true;
+        state->changed = binary->status;
     }
-    if (candidate.descriptor >= 0)
-        close(candidate.descriptor);
+    if (!verdict.is_usable || module_is_kernel(module) || !elf_is_debug_only(&binary->elf))
+        return verdict;
+    if (!state->takes_debug_file) {
+        if (!state->debug_file)
+            state->debug_file = report_format(state->search.finder->report, "%s", binary->path);
+        return (struct verdict){false, "is only a debug file", WARNING_BINARY_MISSING};
+    }
+    const struct module_identity *recorded = &module->identity;
+    if (recorded->mapped_size &&
+        !elf_place_code(&binary->elf, recorded->mapped_offset, recorded->mapped_size))
+        return (struct verdict){false, "is only a debug file, and does not show which code was mapped",
+                                WARNING_BINARY_MISSING};
+    return verdict;
 }
 
-static void try_running_vdso(struct module *module, const struct origin *origin, struct report *report)
+static bool try_binary(struct search *search, const char *path)
 {
-    struct elf_file *elf = &module->binary.elf;
+    struct binary_search *state = (struct binary_search *)search;
+    struct module *module = state->module;
+    const struct build_id *id = search->build_id.size ? &search->build_id : &search->short_id;
+    struct image_choice choice = {module->identity.architecture, id->size ? id : NULL};
+    int descriptor = search_open(search, path, choice, &module->binary);
+    if (descriptor < 0)
+        return false;
+    struct verdict verdict = judge(state, descriptor);
+    close(descriptor);
+    if (verdict.is_usable)
+        search_accept(search, path);
+    else
+        binary_close(&module->binary);
+    if (verdict.reason)
+        search_refuse(search, path, verdict.warning, verdict.reason);
+    return verdict.is_usable;
+}
+
+/* The binary is better than its debug file, since only it has the unwind tables. */
+static bool search_copies(struct binary_search *state, const char *cache_entry)
+{
+    struct search *search = &state->search;
+    if (search_id_trees(search, cache_entry) || search_symbol_folders(search) ||
+        search_servers(search, SERVED_BINARY))
+        return true;
+    state->takes_debug_file = true;
+    char cached[PATH_MAX];
+    if (state->debug_file)
+        return try_binary(search, state->debug_file);
+    return (perf_cache_path(&search->build_id, "debug", cached) && try_binary(search, cached)) ||
+           search_servers(search, SERVED_DEBUG_FILE);
+}
+
+static bool try_recorded_path(struct binary_search *state)
+{
+    state->is_at_recorded_path = true;
+    bool is_found = try_binary(&state->search, state->module->path);
+    state->is_at_recorded_path = false;
+    return is_found;
+}
+
+static void find_file(struct binary_search *state)
+{
+    struct search *search = &state->search;
+    struct module *module = state->module;
+    bool has_id = search->build_id.size || search->short_id.size;
+    /* Without an id, another machine's file below the sysroot is likelier than this machine's namesake. */
+    bool is_sysroot_first = !has_id && !origin_is_this_host(state->origin);
+    if ((is_sysroot_first && search_below_sysroot(search, module->path)) || try_recorded_path(state))
+        return;
+    /* The id is then that of the newer file, and would only find copies of it. */
+    if (has_id && state->has_changed)
+        return;
+    if (is_sysroot_first || !search_below_sysroot(search, module->path))
+        search_copies(state, "elf");
+}
+
+static void find_vdso(struct binary_search *state)
+{
+    struct module *module = state->module;
     struct error err;
     if (binary_open_memory(&module->binary, running_vdso(), &err) == 0 &&
-        is_recorded_vdso(module, elf, origin)) {
-        report_trace(report, "%s: the running kernel's: used", module->name);
+        is_recorded_vdso(module, &module->binary, state->origin)) {
+        search_accept(&state->search, "the running kernel's");
         return;
     }
     binary_close(&module->binary);
-    set_problem(module, report, WARNING_BINARY_MISSING, module->path, "is not the running kernel's");
+    search_refuse(&state->search, module->path, WARNING_BINARY_MISSING, "is not the running kernel's");
+    if (state->search.build_id.size || state->search.short_id.size)
+        search_copies(state, "vdso");
 }
 
-static void try_debug_file(struct binary *binary, const char *path, struct report *report)
+static bool search_kernel_paths(struct search *search, const char *release)
 {
-    struct stat status;
-    struct error err = {"used"};
-    int descriptor = file_open_regular(path, &status, &err);
-    if (descriptor >= 0) {
-        report_add_found_file(report, &status);
-        if (elf_file_open(&binary->debug, descriptor, &err) == 0 &&
-            !build_id_matches(&binary->build_id, &binary->debug.build_id)) {
-            error_set(&err, "has another build id");
-            elf_file_close(&binary->debug);
-        }
-        close(descriptor);
+    static const char *const places[][2] = {
+        {SYSTEM_DEBUG_FOLDER "/boot/vmlinux-", ""},
+        {SYSTEM_DEBUG_FOLDER "/lib/modules/", "/vmlinux"},
+        {"/lib/modules/", "/build/vmlinux"},
+        {"/boot/vmlinux-", ""},
+    };
+    for (size_t i = 0; release && i < COUNT_OF(places); i++) {
+        if (search_system_path(
+                search, report_format(search->finder->report, "%s%s%s", places[i][0], release, places[i][1])))
+            return true;
     }
-    if (binary->debug.handle)
-        binary->debug_path = strdup(path);
-    report_trace(report, "%s: %s", path, err.message);
+    return false;
 }
 
-void find_debug_files(struct finder *finder, struct binary *binary)
+struct landmark {
+    const char *name;
+    uint64_t address;
+};
+
+static bool is_not_landmark(void *context, const struct elf_symbol *symbol)
 {
-    struct report *report = finder->report;
-    if (binary->build_id.size == 0 || elf_has_section_of_type(&binary->elf, SHT_SYMTAB))
+    struct landmark *landmark = context;
+    landmark->address = symbol->address;
+    return strcmp(symbol->name, landmark->name) != 0;
+}
+
+/* The recording counts the kernel's addresses from a symbol, since each boot moves them. */
+static void count_from_symbol(struct search *search, struct binary *vmlinux, const char *name)
+{
+    struct landmark landmark = {name, 0};
+    if (elf_visit_symbols(&vmlinux->elf, SHT_SYMTAB, is_not_landmark, &landmark)) {
+        search_refuse(search, vmlinux->path, WARNING_BINARY_MISSING, "lacks the kernel's first symbol");
+        binary_close(vmlinux);
         return;
-    const char *id = text_hex(&report->arena, build_id_bytes(&binary->build_id));
-    if (id)
-        try_debug_file(binary,
-                       report_format(report, SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2),
-                       report);
+    }
+    vmlinux->base_address = landmark.address;
+    vmlinux->elf.base_address = landmark.address;
+}
+
+/* kernel.c reads this file, on a thread that may not use the report. */
+static void note_cached_kallsyms(struct search *search)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    if (!perf_cache_path(&search->build_id, "kallsyms", path))
+        return;
+    bool exists = stat(path, &status) == 0;
+    if (exists)
+        report_add_found_file(search->finder->report, &status);
+    report_trace(search->finder->report, "%s: %s: %s", search->subject, path,
+                 exists ? "serves if no other list does" : "is not there");
+}
+
+/* Few machines have a vmlinux, so it is no problem if there is none. */
+static void find_vmlinux(struct binary_search *state)
+{
+    struct search *search = &state->search;
+    const struct origin *origin = state->origin;
+    if (search->build_id.size == 0 || !origin->kernel_base_symbol || !origin->kernel_base)
+        return;
+    note_cached_kallsyms(search);
+    search->file_name = "vmlinux";
+    if (search_kernel_paths(search, origin->kernel_release) || search_id_trees(search, "elf") ||
+        search_symbol_folders(search) || search_servers(search, SERVED_DEBUG_FILE))
+        count_from_symbol(search, &state->module->binary, origin->kernel_base_symbol);
+    if (search->problem == WARNING_BINARY_MISSING)
+        search->problem_text = NULL;
 }
 
 void find_module_binary(struct finder *finder, struct module *module, const struct origin *origin)
 {
+    struct binary_search state = {
+        .search = {.finder = finder,
+                   .subject = module->name,
+                   .build_id = module->identity.build_id,
+                   .short_id = module->identity.short_id,
+                   .file_name = module->name,
+                   .try_path = try_binary},
+        .module = module,
+        .origin = origin,
+    };
     if (module->identity.kind == MODULE_FILE)
-        try_binary(module, module->path, origin, finder->report);
+        find_file(&state);
     else if (module->identity.kind == MODULE_VDSO)
-        try_running_vdso(module, origin, finder->report);
+        find_vdso(&state);
+    else if (module->identity.kind == MODULE_KERNEL)
+        find_vmlinux(&state);
+    module->problem = state.search.problem;
+    module->problem_text = state.search.problem_text;
 }
 
 void finder_free(struct finder *finder)
 {
-    (void)finder;
+    folder_indexes_free(finder);
+    servers_free(finder);
 }

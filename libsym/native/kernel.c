@@ -5,6 +5,7 @@
 #include "formats/base/limits.h"
 #include "formats/base/sort.h"
 #include "formats/kallsyms/kallsyms.h"
+#include "libsym/native/perf_cache.h"
 
 #define RUNNING_KERNEL_SYMBOLS "/proc/kallsyms"
 
@@ -122,8 +123,8 @@ static int load(struct kernel_symbols *kernel, const char *path, const struct or
     return 0;
 }
 
-int kernel_symbols_load(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
-                        struct error *err)
+static int load_named_or_running(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
+                                 struct error *err)
 {
     enum likeness likeness = path ? LIKENESS_SAME : origin_kernel_likeness(origin);
     if (likeness == LIKENESS_DIFFERENT)
@@ -135,6 +136,31 @@ int kernel_symbols_load(struct kernel_symbols *kernel, const char *path, const s
         return 0;
     kernel_symbols_free(kernel);
     return error_in_file(err, path);
+}
+
+int kernel_symbols_load(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
+                        struct error *err)
+{
+    if (load_named_or_running(kernel, path, origin, err) == 0)
+        return 0;
+    char cached[PATH_MAX];
+    struct stat status;
+    struct error ignored;
+    if (path || !origin->kernel_base || !perf_cache_path(&origin->kernel_build_id, "kallsyms", cached) ||
+        stat(cached, &status) || !S_ISREG(status.st_mode) ||
+        load_named_or_running(kernel, cached, origin, &ignored))
+        return -1;
+    err->message[0] = '\0';
+    return 0;
+}
+
+bool running_kernel_has_recorded_size(const struct origin *origin)
+{
+    struct kernel_symbols kernel = {0};
+    struct error ignored;
+    bool has_size = origin->kernel_base && load(&kernel, RUNNING_KERNEL_SYMBOLS, origin, true, &ignored) == 0;
+    kernel_symbols_free(&kernel);
+    return has_size;
 }
 
 const symbol_table *kernel_symbols_of(const struct kernel_symbols *kernel, struct bytes module)

@@ -20,8 +20,8 @@ struct kernel_symbols {
     struct index_map part_by_name;
 };
 
-/* Reads `path`, which is trusted, or without one /proc/kallsyms if that is the recorded kernel's. The
- * error says why there are no symbols. */
+/* Reads `path`, which is trusted, or without one /proc/kallsyms if that is the recorded kernel's, or
+ * else the copy in perf's cache. The error says why there are no symbols. */
 int kernel_symbols_load(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
                         struct error *err);
 
@@ -29,3 +29,6 @@ int kernel_symbols_load(struct kernel_symbols *kernel, const char *path, const s
 const symbol_table *kernel_symbols_of(const struct kernel_symbols *kernel, struct bytes module);
 
 void kernel_symbols_free(struct kernel_symbols *kernel);
+
+/* Vouches for the running kernel where the recording does not name its own, as when perf was killed. */
+bool running_kernel_has_recorded_size(const struct origin *origin);

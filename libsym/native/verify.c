@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "formats/base/file.h"
+#include "formats/elf/debug_links.h"
 
 static const struct verdict trusted = {.is_usable = true};
 
@@ -18,7 +19,7 @@ static struct verdict changed(const char *reason)
 /* File systems reuse inode numbers, and count the reuses in the generation. */
 static bool has_recorded_inode(const struct module_identity *recorded, const struct candidate *candidate)
 {
-    if (recorded->inode != candidate->status.st_ino)
+    if (recorded->inode != candidate->binary->status.st_ino)
         return false;
     long generation = 0;
     bool can_compare =
@@ -64,12 +65,12 @@ static struct history history_of(const struct module_identity *recorded, const s
                                  const struct origin *origin)
 {
     struct history history = {
-        .is_same_disk = recorded->inode && recorded->device == candidate->status.st_dev,
+        .is_same_disk = recorded->inode && recorded->device == candidate->binary->status.st_dev,
         .mapped = (recorded->mapped_time ? recorded->mapped_time : origin->start_time) +
                   (uint64_t)origin->wall_offset,
         .recording_end = origin->end_time + (uint64_t)origin->wall_offset,
-        .modified = nanoseconds_of(candidate->status.st_mtim),
-        .placed = nanoseconds_of(candidate->status.st_ctim),
+        .modified = nanoseconds_of(candidate->binary->status.st_mtim),
+        .placed = nanoseconds_of(candidate->binary->status.st_ctim),
     };
     history.mapped = MIN(history.mapped + origin->wall_offset_doubt, history.recording_end);
     history.is_same_inode = history.is_same_disk && has_recorded_inode(recorded, candidate);
@@ -86,14 +87,42 @@ static struct verdict verify_without_id(const struct module_identity *recorded,
         return changed("was modified after it was mapped");
     if (history->is_here && history->is_same_disk)
         return history->is_same_inode ? trusted : changed("was replaced after it was mapped");
-    if (!has_recorded_layout(recorded, candidate->elf))
+    if (!has_recorded_layout(recorded, &candidate->binary->elf))
         return changed("is another build: its code is not the size that was mapped");
     /* Overlay file systems show perf another device than they show us, and old recordings have no inodes. */
-    bool may_be_same_inode = recorded->inode == 0 || recorded->inode == candidate->status.st_ino;
+    bool may_be_same_inode = recorded->inode == 0 || recorded->inode == candidate->binary->status.st_ino;
     if (history->is_here && may_be_same_inode && history->placed <= history->mapped)
         return trusted;
     return (struct verdict){true, "has no recorded build id, and was taken because its size fits",
                             WARNING_BINARY_UNVERIFIED};
+}
+
+/* A copy's inode says nothing, and its times only whether it may be of the newer file. */
+static struct verdict verify_copy_without_id(const struct module_identity *recorded,
+                                             const struct candidate *candidate, const struct history *history)
+{
+    if (candidate->changed && (is_same_file(candidate->changed, &candidate->binary->status) ||
+                               (history->is_here && history->modified > history->mapped)))
+        return changed("may be the newer build, and there is no build id to tell");
+    if (!has_recorded_layout(recorded, &candidate->binary->elf))
+        return changed("is another build: its code is not the size that was mapped");
+    return (struct verdict){true, "has no recorded build id, and was taken because its name and size fit",
+                            WARNING_BINARY_UNVERIFIED};
+}
+
+struct build_id short_id_of(const struct build_id *id, const struct elf_file *elf)
+{
+    if (id->size)
+        return build_id_of(bytes_of(id->data, SHORT_ID_SIZE));
+    return elf->handle ? elf_text_hash(elf) : *id;
+}
+
+static bool has_recorded_id(const struct module_identity *recorded, const struct binary *binary)
+{
+    if (recorded->build_id.size)
+        return build_id_matches(&recorded->build_id, &binary->build_id);
+    struct build_id id = short_id_of(&binary->build_id, &binary->elf);
+    return build_id_matches(&recorded->short_id, &id);
 }
 
 /* Then the id that perf read from the path when it finished is not that of the file that was mapped. */
@@ -111,25 +140,31 @@ struct verdict verify_binary(const struct module *module, const struct candidate
 {
     const struct module_identity *recorded = &module->identity;
     struct history history = history_of(recorded, candidate, origin);
+    bool has_id = recorded->build_id.size || recorded->short_id.size;
+    if (!has_id && candidate->is_copy)
+        return verify_copy_without_id(recorded, candidate, &history);
     /* Such a file is made after the recording, and gets the inode that it has then. */
-    if (recorded->is_injected && recorded->build_id.size == 0)
-        return !history.is_same_disk || recorded->inode == candidate->status.st_ino
+    if (recorded->is_injected && !has_id)
+        return !history.is_same_disk || recorded->inode == candidate->binary->status.st_ino
                    ? trusted
                    : changed("was made anew after this recording");
-    if (recorded->build_id.size == 0)
+    if (!has_id)
         return verify_without_id(recorded, candidate, &history);
-    if (!build_id_matches(&recorded->build_id, &candidate->elf->build_id))
+    if (!has_recorded_id(recorded, candidate->binary))
         return (struct verdict){.reason = "has another build id than the recorded one, so it is not used",
                                 .warning = WARNING_BUILD_ID_MISMATCH};
-    if (module->has_late_build_id && !recorded->is_injected && changed_while_recording(&history))
+    if (module->has_late_build_id && !recorded->is_injected && !candidate->is_copy &&
+        changed_while_recording(&history))
         return changed("was rebuilt during the recording, after it was mapped");
     return trusted;
 }
 
-bool is_recorded_vdso(const struct module *module, const struct elf_file *vdso, const struct origin *origin)
+bool is_recorded_vdso(const struct module *module, const struct binary *vdso, const struct origin *origin)
 {
     const struct module_identity *recorded = &module->identity;
-    if (recorded->build_id.size)
-        return build_id_matches(&recorded->build_id, &vdso->build_id);
-    return origin_kernel_likeness(origin) == LIKENESS_SAME;
+    if (recorded->build_id.size || recorded->short_id.size)
+        return has_recorded_id(recorded, vdso);
+    enum likeness likeness = origin_kernel_likeness(origin);
+    return likeness == LIKENESS_UNKNOWN ? running_kernel_has_recorded_size(origin)
+                                        : likeness == LIKENESS_SAME;
 }

@@ -6,9 +6,10 @@
 #include "libsym/native/modules.h"
 
 struct candidate {
-    const struct elf_file *elf;
+    const struct binary *binary;
     int descriptor;
-    struct stat status;
+    bool is_copy;               /* it is not at the recorded path */
+    const struct stat *changed; /* the file at that path, if it is known to have changed; or NULL */
 };
 
 struct verdict {
@@ -20,4 +21,7 @@ struct verdict {
 struct verdict verify_binary(const struct module *module, const struct candidate *candidate,
                              const struct origin *origin);
 
-bool is_recorded_vdso(const struct module *module, const struct elf_file *vdso, const struct origin *origin);
+bool is_recorded_vdso(const struct module *module, const struct binary *vdso, const struct origin *origin);
+
+/* The Breakpad id of a file with this build id or UUID, which may be empty. `elf` may be closed. */
+struct build_id short_id_of(const struct build_id *id, const struct elf_file *elf);

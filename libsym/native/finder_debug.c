@@ -1,0 +1,282 @@
+/* Finds the files that hold an open binary's symbols and DWARF. */
+#include "libsym/native/finder.h"
+
+#include <unistd.h>
+#include <zlib.h>
+
+#include "formats/base/file.h"
+#include "formats/base/text.h"
+#include "formats/elf/debug_links.h"
+#include "formats/macho/macho.h"
+#include "libsym/native/finder_search.h"
+#include "libsym/native/macho_binary.h"
+
+struct debug_search {
+    struct search search;
+    struct binary *binary;
+    uint32_t checksum; /* of the file that the debuglink names */
+};
+
+static struct debug_search new_search(struct finder *finder, struct binary *binary,
+                                      bool (*try_path)(struct search *, const char *))
+{
+    const char *subject = binary->path ? path_base_name(binary->path) : "[vdso]";
+    return (struct debug_search){
+        .search = {.finder = finder, .subject = subject, .build_id = binary->build_id, .try_path = try_path},
+        .binary = binary,
+    };
+}
+
+static bool open_candidate(struct search *search, const char *path, struct binary *candidate)
+{
+    int descriptor = search_open(search, path, (struct image_choice){0}, candidate);
+    if (descriptor >= 0)
+        close(descriptor);
+    return descriptor >= 0;
+}
+
+static void adopt(struct search *search, struct binary *candidate, struct elf_file *file, char **path)
+{
+    search_accept(search, candidate->path);
+    elf_file_close(file);
+    free(*path);
+    *file = candidate->elf;
+    *path = candidate->path;
+    candidate->elf = (struct elf_file){0};
+    candidate->path = NULL;
+}
+
+/* Ids are compared where both have one: that spares reading the file, and holds after dwz has rewritten it.
+ */
+static const char *why_not_its_debug_file(const struct debug_search *state, const struct elf_file *file)
+{
+    const struct build_id *id = &state->binary->build_id;
+    if (!file->handle)
+        return "is not an ELF file, so it is not used";
+    if (!state->search.file_name || (id->size && file->build_id.size))
+        return build_id_matches(id, &file->build_id)
+                   ? NULL
+                   : "has another build id than its binary, so it is not used";
+    bool is_same = crc32_z(0, file->contents.data, file->contents.size) == state->checksum;
+    return is_same ? NULL : "has another checksum than its binary asks for, so it is not used";
+}
+
+static bool has_symbols(const struct binary *binary)
+{
+    return elf_has_section_of_type(&binary->elf, SHT_SYMTAB) ||
+           elf_has_section_of_type(&binary->debug, SHT_SYMTAB);
+}
+
+static const struct elf_file *dwarf_holder(const struct binary *binary)
+{
+    return binary->debug.handle ? &binary->debug : &binary->elf;
+}
+
+static bool is_complete(const struct finder *finder, const struct binary *binary)
+{
+    return has_symbols(binary) && (finder->options->skips_dwarf || elf_has_dwarf(dwarf_holder(binary)));
+}
+
+static bool adds_something(const struct binary *binary, const struct elf_file *file)
+{
+    bool has_dwarf = elf_has_dwarf(dwarf_holder(binary));
+    if (has_dwarf != elf_has_dwarf(file))
+        return !has_dwarf;
+    return !has_symbols(binary) && elf_has_section_of_type(file, SHT_SYMTAB);
+}
+
+/* A file with only symbols is kept while the search goes on for one with DWARF. */
+static bool try_debug_file(struct search *search, const char *path)
+{
+    struct debug_search *state = (struct debug_search *)search;
+    struct binary *binary = state->binary;
+    struct binary candidate;
+    if (!open_candidate(search, path, &candidate))
+        return false;
+    bool is_itself = is_same_file(&candidate.status, &binary->status);
+    const char *reason = is_itself ? NULL : why_not_its_debug_file(state, &candidate.elf);
+    if (reason)
+        search_refuse(search, path, WARNING_BUILD_ID_MISMATCH, reason);
+    else if (adds_something(binary, &candidate.elf))
+        adopt(search, &candidate, &binary->debug, &binary->debug_path);
+    else
+        search_refuse(search, path, WARNING_BINARY_MISSING, "adds nothing");
+    binary_close(&candidate);
+    return is_complete(search->finder, binary);
+}
+
+/* Links are relative to where a file really is. The result has no slash at its end. */
+static const char *real_folder_of(struct report *report, const char *path)
+{
+    char *real = path ? realpath(path, NULL) : NULL;
+    if (!real)
+        return NULL;
+    const char *folder = report_format(report, "%.*s", (int)(path_base_name(real) - real - 1), real);
+    free(real);
+    return folder;
+}
+
+static const char *without_sysroot(const struct finder *finder, const char *folder)
+{
+    char *sysroot = finder->options->sysroot ? realpath(finder->options->sysroot, NULL) : NULL;
+    size_t length = sysroot && text_starts_with(folder, sysroot) ? strlen(sysroot) : 0;
+    free(sysroot);
+    return folder[length] == '/' || folder[length] == '\0' ? folder + length : folder;
+}
+
+static bool search_debug_link(struct debug_search *state)
+{
+    struct search *search = &state->search;
+    struct report *report = search->finder->report;
+    const char *name = search->file_name;
+    const char *folder = name ? real_folder_of(report, state->binary->path) : NULL;
+    if (!folder)
+        return false;
+    return search_path(search, "%s/%s", folder, name) || search_path(search, "%s/.debug/%s", folder, name) ||
+           search_system_path(search, report_format(report, SYSTEM_DEBUG_FOLDER "%s/%s",
+                                                    without_sysroot(search->finder, folder), name));
+}
+
+static void report_wrong_file(const struct search *search)
+{
+    if (search->problem_text && search->problem != WARNING_BINARY_MISSING)
+        report_warn(search->finder->report, search->problem, "%s", search->problem_text);
+}
+
+static void use_mini_debug_info(struct search *search, struct binary *binary)
+{
+    struct bytes contents;
+    struct error err;
+    if (elf_mini_debug_info(&binary->elf, &binary->names, &contents, &err) ||
+        (contents.size && elf_file_open_memory(&binary->debug, contents, &err)))
+        report_warn(search->finder->report, WARNING_SYMBOL_SEARCH_INCOMPLETE, "%s: its MiniDebugInfo: %s",
+                    search->subject, err.message);
+    else if (contents.size)
+        search_accept(search, "its MiniDebugInfo");
+}
+
+static void find_debug_file(struct finder *finder, struct binary *binary)
+{
+    struct debug_search state = new_search(finder, binary, try_debug_file);
+    struct search *search = &state.search;
+    const char *link = elf_debug_link(&binary->elf, &state.checksum);
+    search->file_name = link ? path_base_name(link) : NULL;
+    if (!link && binary->build_id.size == 0 && has_symbols(binary))
+        return;
+    if (search_id_trees(search, "debug") || search_debug_link(&state) || search_symbol_folders(search) ||
+        search_servers(search, SERVED_DEBUG_FILE))
+        return;
+    report_wrong_file(search);
+    if (!has_symbols(binary) && !elf_has_dwarf(dwarf_holder(binary)))
+        use_mini_debug_info(search, binary);
+}
+
+static bool try_supplement(struct search *search, const char *path)
+{
+    struct binary *binary = ((struct debug_search *)search)->binary;
+    struct binary candidate;
+    if (!open_candidate(search, path, &candidate))
+        return false;
+    if (build_id_matches(&search->build_id, &candidate.elf.build_id))
+        adopt(search, &candidate, &binary->supplement, &binary->supplement_path);
+    else
+        search_refuse(search, path, WARNING_BUILD_ID_MISMATCH,
+                      "has another build id than the DWARF that refers to it asks for, so it is not used");
+    binary_close(&candidate);
+    return binary->supplement.handle != NULL;
+}
+
+static bool search_supplement_link(struct search *search, const struct binary *binary, const char *link)
+{
+    if (link[0] == '/')
+        return search_system_path(search, link);
+    const char *folder =
+        real_folder_of(search->finder->report, binary->debug.handle ? binary->debug_path : binary->path);
+    return folder && search_path(search, "%s/%s", folder, link);
+}
+
+static void find_supplement(struct finder *finder, struct binary *binary)
+{
+    struct debug_search state = new_search(finder, binary, try_supplement);
+    struct search *search = &state.search;
+    const char *link = elf_supplement_link(dwarf_holder(binary), &search->build_id);
+    if (link && !search_supplement_link(search, binary, link) && !search_id_trees(search, "debug") &&
+        !search_symbol_folders(search) && !search_servers(search, SERVED_DEBUG_FILE))
+        report_wrong_file(search);
+}
+
+static bool is_dsym(int descriptor)
+{
+    struct mapped_file file;
+    struct macho_slices slices;
+    struct macho_image image;
+    struct error ignored;
+    bool result = false;
+    if (file_map_descriptor(descriptor, &file, &ignored) == 0 && file.bytes.size &&
+        macho_list_slices(file.bytes, &slices, &ignored) == 0 && slices.count &&
+        macho_image_open(&image, slices.items[0].contents, &ignored) == 0) {
+        result = image.is_dsym;
+        macho_image_close(&image);
+    }
+    file_unmap(&file);
+    return result;
+}
+
+static bool try_dsym(struct search *search, const char *path)
+{
+    struct binary *binary = ((struct debug_search *)search)->binary;
+    struct stat status;
+    struct error err;
+    int descriptor = file_open_regular(path, &status, &err);
+    if (descriptor < 0) {
+        search_refuse(search, path, WARNING_BINARY_MISSING, err.message);
+        return false;
+    }
+    report_add_found_file(search->finder->report, &status);
+    /* A copy of the binary has its UUID too, and adds nothing. */
+    if (!is_dsym(descriptor))
+        search_refuse(search, path, WARNING_BINARY_MISSING, "is not a dSYM");
+    else if (binary_attach_dsym(binary, descriptor, path, &err))
+        search_refuse(search, path, WARNING_BUILD_ID_MISMATCH, err.message);
+    else
+        search_accept(search, path);
+    close(descriptor);
+    return search->problem_text == NULL;
+}
+
+/* A framework's or an application's dSYM is beside the bundle, and has the bundle's name. */
+static bool search_beside(struct search *search, const char *path)
+{
+    const char *name = path_base_name(path);
+    for (const char *end = path + strlen(path); end; end = memrchr(path, '/', (size_t)(end - path))) {
+        const char *part = report_format(search->finder->report, "%.*s", (int)(end - path), path);
+        bool may_have_one = *end == '\0' || strchr(path_base_name(part), '.');
+        if (may_have_one && search_path(search, "%s.dSYM/Contents/Resources/DWARF/%s", part, name))
+            return true;
+    }
+    return false;
+}
+
+/* A dSYM is sought under --no-inline too, since a Mach-O file does not show that it was stripped. */
+static void find_dsym(struct finder *finder, struct binary *binary)
+{
+    struct debug_search state = new_search(finder, binary, try_dsym);
+    if (binary->build_id.size && !binary->debug.handle && !search_beside(&state.search, binary->path) &&
+        !search_symbol_folders(&state.search))
+        report_wrong_file(&state.search);
+}
+
+void find_debug_files(struct finder *finder, struct binary *binary)
+{
+    if (binary->macho) {
+        find_dsym(finder, binary);
+        return;
+    }
+    /* `perf inject` makes these by the thousand, with all that is known of them. */
+    if (binary->path && text_starts_with(path_base_name(binary->path), "jitted-"))
+        return;
+    if (!is_complete(finder, binary))
+        find_debug_file(finder, binary);
+    if (!finder->options->skips_dwarf)
+        find_supplement(finder, binary);
+}
