@@ -3,9 +3,19 @@
 
 #include "formats/base/file.h"
 
+/* A debug file that stands in for its binary takes its offsets from the recording. */
+static bool has_same_offsets(const struct elf_file *left, const struct elf_file *right)
+{
+    bool is_same = left->segments.count == right->segments.count;
+    for (uint32_t i = 0; is_same && i < left->segments.count; i++)
+        is_same = left->segments.items[i].file_offset == right->segments.items[i].file_offset &&
+                  left->segments.items[i].file_size == right->segments.items[i].file_size;
+    return is_same;
+}
+
 static bool is_same_image(const struct binary *left, const struct binary *right)
 {
-    return is_same_file(&left->status, &right->status) &&
+    return is_same_file(&left->status, &right->status) && has_same_offsets(&left->elf, &right->elf) &&
            nanoseconds_of(left->status.st_mtim) == nanoseconds_of(right->status.st_mtim) &&
            bytes_equal(build_id_bytes(&left->build_id), build_id_bytes(&right->build_id));
 }
