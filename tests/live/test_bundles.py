@@ -21,7 +21,7 @@ class Bundles(LiveCase):
         after = from_collapsed(run(TOOLS / "jd2fold", "--report", "after.json", bundle, folder=self.folder))
         self.assertEqual(after, before)
         report = json.loads((self.folder / "after.json").read_text())
-        for figure in ("samples", "frames", "truncated_stacks"):
+        for figure in ("samples", "frames", "stacks"):
             self.assertEqual(report[figure], self.report[figure], figure)
         return after
 
