@@ -96,7 +96,7 @@ bool bundled_module_open(struct module_table *table, struct module *module)
         return true;
     open_companion(table, module, manifest_item(entry, "debug"), &module->binary.debug);
     open_companion(table, module, manifest_item(entry, "supplement"), &module->binary.supplement);
-    if (may_search && !module->binary.debug.handle) {
+    if (may_search && module->binary.elf.handle && !module->binary.debug.handle) {
         table->finder.options = options;
         table->finder.report = table->report;
         find_debug_files(&table->finder, &module->binary);
