@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "cmd/sym/addresses.h"
-#include "libsym/api/module.h"
+#include "cmd/sym/request.h"
 #include "libsym/native/finder.h"
 
 struct query {
@@ -21,6 +21,7 @@ static const struct option_spec input_options[] = {
     {"exe", 'e', "FILE", "ELF, Mach-O, a jitdump or a perf map", add_text, QUERY(files)},
     {"arch", 0, "NAME", "which image of a fat Mach-O file, such as arm64", set_text, QUERY(architecture)},
     {"relative", 0, NULL, "addresses count from the image base", set_flag, QUERY(is_relative)},
+    {"request", 0, "FILE", "answer a Mozilla symbolication API v5 request", set_text, QUERY(request)},
     {0},
 };
 
@@ -80,7 +81,11 @@ static int resolve(struct run *run, struct error *err)
     if (fstat(STDIN_FILENO, &input) == 0)
         report_add_found_file(&run->report, &input);
     struct finder finder = {.options = &run->settings.options.native, .report = &run->report};
-    int status = resolve_in_file(run, &finder, err);
+    const struct query *query = run->tool->context;
+    struct catalog catalog = {&finder, &query->files, run->settings.options.jobs};
+    int status = query->request
+                     ? answer_request(query->request, &catalog, &query->style, &run->output.sink, err)
+                     : resolve_in_file(run, &finder, err);
     finder_free(&finder);
     return status;
 }

@@ -5,7 +5,7 @@
 
 #include "formats/base/json.h"
 
-static struct bytes printable(struct printer *printer, const char *text)
+struct bytes printer_text(struct printer *printer, const char *text)
 {
     uint32_t index = index_map_get(&printer->text_by_source, (uintptr_t)text, 0);
     if (index != NO_INDEX)
@@ -37,7 +37,7 @@ static const char *shown_file(const struct printer *printer, const char *file)
 
 static void print_text(struct printer *printer, const char *text)
 {
-    sink_write(printer->out, text && *text ? printable(printer, text) : bytes_of_string("??"));
+    sink_write(printer->out, text && *text ? printer_text(printer, text) : bytes_of_string("??"));
 }
 
 static void print_frame(struct printer *printer, const struct sym_frame *frame)
@@ -89,7 +89,7 @@ void print_json_text(struct printer *printer, bool *has_members, const char *key
     if (!text)
         return;
     print_json_key(printer, has_members, key);
-    json_write_string(printer->out, printable(printer, text));
+    json_write_string(printer->out, printer_text(printer, text));
 }
 
 void print_json_hex(struct printer *printer, bool *has_members, const char *key, uint64_t value)

@@ -25,6 +25,9 @@ struct printer {
     struct index_map text_by_source;
 };
 
+/* The printable form of `text`, which must stay in place. */
+struct bytes printer_text(struct printer *printer, const char *text);
+
 void print_answer(struct printer *printer, uint64_t address, const sym_results *results, size_t index);
 
 /* For a line that is not an address. */

@@ -1,0 +1,65 @@
+/* The public interface, on files whose truth is known. */
+#include "libsym/include/sym.h"
+#include "tests/cli/cli.h"
+
+static const char *name_at(const sym_results *results, size_t index)
+{
+    const struct sym_frame *frame = sym_results_frame(results, index, 0);
+    return frame ? frame->function : sym_status_name(sym_results_answer(results, index)->status);
+}
+
+TEST(looks_up_by_address_and_time)
+{
+    struct specimen app = specimen_install("pie", "app", SPECIMEN_BASE);
+    struct dump *dump = dump_new(7);
+    dump_load(dump, 100, SLOT(0), SLOT_SIZE, "first");
+    dump_load(dump, 200, SLOT(0), SLOT_SIZE, "second");
+    dump_write(dump, "dump");
+    sym_module *binary = sym_module_open("app", NULL, NULL);
+    sym_module *jit = sym_module_open("dump", NULL, NULL);
+    sym_process *process = sym_process_new(NULL);
+    ck_assert(binary && jit && process);
+    ck_assert_int_eq(sym_process_add_mapping(process, NULL, SPECIMEN_BASE, 1 << 20, 0, 2000, NULL), 0);
+    ck_assert_int_eq(sym_process_add_mapping(process, binary, SPECIMEN_BASE, 1 << 20, 0, 10, NULL), 0);
+    ck_assert_int_eq(sym_process_add_jit(process, jit, 1000, NULL), 0);
+    ck_assert_int_eq(sym_process_add_jit(process, binary, 0, NULL), -1);
+
+    const uint64_t addresses[] = {app.leaf, IN_SLOT(0), app.main, IN_SLOT(0), IN_SLOT(0), app.leaf, app.leaf};
+    const uint64_t times[] = {10, 1199, 1999, 1200, 1099, 9, 2000};
+    const char *const names[] = {"specimen_leaf", "first",    "main",    "second",
+                                 "not-loaded",    "unmapped", "unmapped"};
+    sym_results *results = sym_process_lookup(process, addresses, times, COUNT_OF(times), 0, NULL);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        ck_assert_str_eq(name_at(results, i), names[i]);
+    ck_assert_ptr_null(sym_results_answer(results, COUNT_OF(names)));
+    ck_assert_ptr_null(sym_module_warning(jit, 0, NULL));
+    sym_results_free(results);
+
+    results = sym_process_lookup(process, &addresses[1], NULL, 1, 0, NULL);
+    const char *code = "";
+    ck_assert_str_eq(name_at(results, 0), "second");
+    ck_assert_ptr_nonnull(sym_module_warning(jit, 0, &code));
+    ck_assert_str_eq(code, "jit-address-ambiguous");
+    sym_results_free(results);
+    sym_process_free(process);
+    sym_module_close(jit);
+    sym_module_close(binary);
+}
+
+TEST(takes_newer_options_that_ask_for_nothing)
+{
+    write_text("map", "1000 10 mapped\n");
+    struct {
+        struct sym_options known;
+        uint64_t later;
+    } options = {.known.size = sizeof options};
+    struct sym_error error;
+    sym_module *module = sym_module_open("map", &options.known, &error);
+    ck_assert_ptr_nonnull(module);
+    sym_module_close(module);
+    options.later = 1;
+    ck_assert_ptr_null(sym_module_open("map", &options.known, &error));
+    expect_contains(error.message, "does not know");
+    ck_assert_ptr_null(sym_module_open("map", &(struct sym_options){0}, &error));
+    expect_contains(error.message, "size");
+}
