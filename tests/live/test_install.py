@@ -15,7 +15,7 @@ TOOL_NAMES = sorted(source.stem for source in ROOT.glob("cmd/*.c"))
 
 
 def make(*arguments):
-    return run("make", "-C", ROOT, f"BUILD={TOOLS.parent}", *arguments, environment={"MAKEFLAGS": ""})
+    return run("make", "-s", "-C", ROOT, f"BUILD={TOOLS.parent}", *arguments, environment={"MAKEFLAGS": ""})
 
 
 class Install(unittest.TestCase):
@@ -34,7 +34,7 @@ class Install(unittest.TestCase):
         self.check_main_job(self.prefix)
         for tool in TOOL_NAMES:
             page = run("groff", "-man", "-Tascii", "-P-cbou", self.prefix / f"share/man/man1/{tool}.1")
-            self.assertRegex(page, rf"NAME\s+{tool} - \w+")
+            self.assertRegex(page, rf"NAME\s+{tool} +- +\w+")
             for option in re.findall(r"--[a-z-]+", run(TOOLS / tool, "--help")):
                 self.assertIn(option, page)
         make("uninstall", f"DESTDIR={self.folder}", "PREFIX=/prefix")
