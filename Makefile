@@ -14,7 +14,7 @@ say = printf '  %-6s %s\n' $(1) $(2)
 
 # Asks pkg-config on first use, which is after `make deps` has installed the packages.
 once = $(eval $(1) := $$(shell $(2)))$($(1))
-MODULES := libelf libdw libcjson zlib libzstd liblzma
+MODULES := libelf libdw libcjson zlib libdeflate libzstd liblzma
 TEST_MODULES := check
 MODULE_CPPFLAGS = $(call once,MODULE_CPPFLAGS,pkg-config --cflags $(MODULES))
 MODULE_LIBRARIES = $(call once,MODULE_LIBRARIES,pkg-config --libs $(MODULES))

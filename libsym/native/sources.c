@@ -1,27 +1,241 @@
-/* Reads DWARF. */
+/* Sorts addresses by unit, shares the units out among threads, and turns what they find into stacks. */
 #include "libsym/native/sources.h"
+
+#include <stdatomic.h>
+#include <sys/param.h>
+
+#include "formats/base/parallel.h"
+#include "formats/base/sort.h"
+#include "libsym/native/split_unit.h"
+#include "libsym/native/unit_index.h"
+
+enum {
+    /* Each thread has libdw list the units again, which a few look-ups do not repay. */
+    FEWEST_UNITS_A_THREAD = 4,
+};
+
+struct dwarf_sources {
+    struct elf_file elf; /* these two are borrowed */
+    struct elf_file supplement;
+    bool is_loaded;
+    bool out_of_memory; /* stays set, since what was learnt may be incomplete */
+    struct source_files files;
+    struct unit_index index;
+    struct source_reader readers[MAX_JOBS];
+    unsigned reader_count;
+    struct error problem; /* the first, or empty */
+};
+
+struct query {
+    uint64_t key; /* its address, and then its unit's row */
+    size_t position;
+};
+
+struct batch {
+    struct dwarf_sources *sources;
+    uint64_t base;
+    const uint64_t *addresses;
+    VECTOR(struct query) queries;
+    VECTOR(uint32_t) starts; /* of each unit's queries, and then their end */
+    atomic_size_t next_unit;
+    struct source_place *places; /* one for each query */
+};
+
+static void note_problem(struct dwarf_sources *sources, const char *problem)
+{
+    if (problem && !sources->problem.message[0])
+        error_set(&sources->problem, "%s", problem);
+}
+
+static struct elf_file borrow(const struct elf_file *file)
+{
+    return file ? (struct elf_file){.handle = file->handle, .contents = file->contents}
+                : (struct elf_file){0};
+}
 
 struct dwarf_sources *dwarf_sources_open(const struct elf_file *elf, const struct elf_file *supplement,
                                          const char *path)
 {
-    (void)elf, (void)supplement, (void)path;
-    return NULL;
+    struct dwarf_sources *sources = debug_sections_exist(elf, "") ? calloc(1, sizeof *sources) : NULL;
+    if (!sources)
+        return NULL;
+    sources->elf = borrow(elf);
+    sources->supplement = borrow(supplement);
+    sources->files.path = path ? strdup(path) : NULL;
+    sources->out_of_memory = path && !sources->files.path;
+    return sources;
+}
+
+static void open_readers(struct dwarf_sources *sources, size_t wanted)
+{
+    while (sources->reader_count < wanted &&
+           source_reader_open(&sources->readers[sources->reader_count], &sources->files))
+        sources->reader_count++;
+}
+
+static void load_supplement(struct dwarf_sources *sources, unsigned jobs)
+{
+    struct error err;
+    GElf_Shdr header;
+    if (sources->supplement.handle) {
+        if (debug_sections_load(&sources->files.supplement, &sources->supplement, "", jobs, &err)) {
+            error_in_file(&err, "its dwz file");
+            note_problem(sources, err.message);
+        }
+    } else if (elf_find_section(&sources->elf, ".gnu_debugaltlink", &header) ||
+               elf_find_section(&sources->elf, ".debug_sup", &header)) {
+        note_problem(sources,
+                     "the dwz file that its DWARF refers to was not found, so some inline frames have "
+                     "no names");
+    }
+}
+
+static void load(struct dwarf_sources *sources, unsigned jobs)
+{
+    struct error err;
+    GElf_Ehdr header;
+    sources->is_loaded = true;
+    if (gelf_getehdr(sources->elf.handle, &header) && header.e_type == ET_REL) {
+        note_problem(sources, "the DWARF of a file that is not linked yet is not read");
+        return;
+    }
+    if (debug_sections_load(&sources->files.program, &sources->elf, "", jobs, &err))
+        note_problem(sources, err.message);
+    load_supplement(sources, jobs);
+    split_package_open(&sources->files, jobs);
+    open_readers(sources, 1);
+    if (sources->reader_count)
+        unit_index_read(&sources->index, &sources->readers[0]);
+    else
+        note_problem(sources, "its DWARF cannot be read");
+}
+
+/* Leaves the queries in order of unit and then of address, without those that no unit holds. */
+static bool group_queries(struct batch *batch, size_t count)
+{
+    struct dwarf_sources *sources = batch->sources;
+    if (!vector_reserve(&batch->queries, count))
+        return false;
+    struct query *queries = batch->queries.items;
+    for (size_t i = 0; i < count; i++)
+        queries[i] = (struct query){batch->base + batch->addresses[i], i};
+    if (!sort_by_key(queries, count, sizeof *queries))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = unit_index_find(&sources->index, &sources->readers[0], queries[i].key);
+        if (row != NO_INDEX)
+            queries[batch->queries.count++] = (struct query){row, queries[i].position};
+    }
+    bool ok = vector_sort_by_key(&batch->queries);
+    for (uint32_t i = 0; ok && i < batch->queries.count; i++) {
+        if (i == 0 || queries[i].key != queries[i - 1].key)
+            ok = vector_push(&batch->starts, i);
+    }
+    return ok && vector_push(&batch->starts, batch->queries.count);
+}
+
+static struct indexed_unit *unit_of_group(const struct batch *batch, size_t group)
+{
+    return &batch->sources->index.units.items[batch->queries.items[batch->starts.items[group]].key];
+}
+
+static void search_units(void *context, size_t thread)
+{
+    struct batch *batch = context;
+    struct source_reader *reader = &batch->sources->readers[thread];
+    for (size_t group; !reader->out_of_memory && (group = batch->next_unit++) + 1 < batch->starts.count;) {
+        struct indexed_unit *row = unit_of_group(batch, group);
+        if (!row->unit)
+            row->unit = source_unit_open(reader, row->root_offset);
+        reader->out_of_memory |= !row->unit;
+        for (uint32_t i = batch->starts.items[group]; row->unit && i < batch->starts.items[group + 1]; i++) {
+            uint64_t address = batch->base + batch->addresses[batch->queries.items[i].position];
+            batch->places[i] = source_unit_find(row->unit, reader, address);
+        }
+    }
+}
+
+static bool search(struct batch *batch, unsigned jobs)
+{
+    struct dwarf_sources *sources = batch->sources;
+    size_t groups = batch->starts.count - 1;
+    batch->places = calloc((size_t)batch->queries.count + 1, sizeof *batch->places);
+    if (!batch->places)
+        return false;
+    size_t threads = MAX(1, MIN(MIN(jobs, MAX_JOBS), groups / FEWEST_UNITS_A_THREAD));
+    open_readers(sources, threads);
+    parallel_for(jobs, MIN(threads, sources->reader_count), search_units, batch);
+    for (unsigned i = 0; i < sources->reader_count; i++) {
+        if (sources->readers[i].out_of_memory)
+            return false;
+    }
+    if (sources->index.is_damaged)
+        note_problem(sources, "some of its DWARF units cannot be read");
+    for (size_t group = 0; group < groups; group++)
+        note_problem(sources, source_unit_problem(unit_of_group(batch, group)->unit));
+    return true;
+}
+
+/* A frame has its own scope's function, and the place where the scope inside it is called. */
+static bool make_stack(const struct source_place *place, struct arena *arena, struct source_stack *stack)
+{
+    uint32_t count = !place->scope && place->file;
+    for (const struct source_scope *scope = place->scope; scope; scope = scope->caller)
+        count++;
+    if (count == 0)
+        return true;
+    struct source_frame *frame = arena_allocate(arena, count * sizeof *frame);
+    if (!frame)
+        return false;
+    *stack = (struct source_stack){frame, count};
+    *frame = (struct source_frame){.file = place->file,
+                                   .line = place->line,
+                                   .column = place->column,
+                                   .discriminator = place->discriminator};
+    for (const struct source_scope *scope = place->scope; scope; scope = scope->caller, frame++) {
+        frame->function = scope->call->function;
+        frame->function_file = scope->call->function_file;
+        frame->function_line = scope->call->function_line;
+        if (scope->caller)
+            frame[1] = *scope->call;
+    }
+    return true;
 }
 
 bool dwarf_sources_find(struct dwarf_sources *sources, uint64_t base, const uint64_t *addresses, size_t count,
                         unsigned jobs, struct arena *arena, struct source_stack *stacks)
 {
-    (void)sources, (void)base, (void)addresses, (void)count, (void)jobs, (void)arena, (void)stacks;
-    return true;
+    for (size_t i = 0; i < count; i++)
+        stacks[i] = (struct source_stack){0};
+    if (count && !sources->is_loaded)
+        load(sources, jobs);
+    if (sources->out_of_memory || count == 0 || sources->reader_count == 0)
+        return !sources->out_of_memory;
+    struct batch batch = {.sources = sources, .base = base, .addresses = addresses};
+    bool ok = group_queries(&batch, count) && search(&batch, jobs);
+    sources->out_of_memory = !ok;
+    for (uint32_t i = 0; ok && i < batch.queries.count; i++)
+        ok = make_stack(&batch.places[i], arena, &stacks[batch.queries.items[i].position]);
+    vector_free(&batch.queries);
+    vector_free(&batch.starts);
+    free(batch.places);
+    return ok;
 }
 
 const char *dwarf_sources_problem(const struct dwarf_sources *sources)
 {
-    (void)sources;
-    return NULL;
+    return sources->problem.message[0] ? sources->problem.message : NULL;
 }
 
 void dwarf_sources_close(struct dwarf_sources *sources)
 {
-    (void)sources;
+    unit_index_free(&sources->index);
+    for (unsigned i = 0; i < sources->reader_count; i++)
+        source_reader_close(&sources->readers[i]);
+    debug_sections_free(&sources->files.program);
+    debug_sections_free(&sources->files.supplement);
+    debug_sections_free(&sources->files.package);
+    elf_file_close(&sources->files.package_file);
+    free(sources->files.path);
+    free(sources);
 }

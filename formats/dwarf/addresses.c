@@ -1,0 +1,162 @@
+/* Reads .debug_addr, .debug_ranges, .debug_rnglists and .debug_aranges. */
+#include "formats/dwarf/addresses.h"
+
+static uint64_t largest_address(struct debug_encoding encoding)
+{
+    return encoding.address_size == sizeof(uint64_t) ? UINT64_MAX : UINT32_MAX;
+}
+
+/* Linkers mark discarded code with 0, 1, -1 or -2. */
+static bool is_kept(const struct address_bases *bases, uint64_t address)
+{
+    return address >= bases->program->code_start && address < largest_address(bases->encoding) - 1;
+}
+
+static uint64_t indexed_address(const struct address_bases *bases, uint64_t index)
+{
+    struct cursor in = debug_cursor(bases->program, DEBUG_ADDR, bases->address_table);
+    cursor_array(&in, index, bases->encoding.address_size);
+    return debug_read_sized(&in, bases->encoding.address_size);
+}
+
+static bool is_index(uint32_t form)
+{
+    return form == DW_FORM_addrx || form == DW_FORM_GNU_addr_index ||
+           (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
+}
+
+uint64_t debug_address(const struct address_bases *bases, struct debug_value value)
+{
+    return is_index(value.form) ? indexed_address(bases, value.number) : value.number;
+}
+
+struct range_list {
+    struct range_table *table;
+    uint32_t owner;
+    const struct address_bases *bases;
+    uint64_t base;
+    bool is_base_discarded; /* then offsets from it may reach real code */
+};
+
+static void add_range(const struct range_list *list, uint64_t start, uint64_t end)
+{
+    if (is_kept(list->bases, start))
+        range_table_add(list->table, start, end, list->owner);
+}
+
+static void add_offsets(const struct range_list *list, uint64_t start, uint64_t end)
+{
+    if (!list->is_base_discarded)
+        add_range(list, list->base + start, list->base + end);
+}
+
+static void set_base(struct range_list *list, uint64_t base)
+{
+    list->base = base;
+    list->is_base_discarded = !is_kept(list->bases, base);
+}
+
+static bool read_old_list(struct range_list *list, uint64_t offset)
+{
+    struct debug_encoding encoding = list->bases->encoding;
+    struct cursor in = debug_cursor(list->bases->program, DEBUG_RANGES, list->bases->split_ranges + offset);
+    for (;;) {
+        uint64_t start = debug_read_sized(&in, encoding.address_size);
+        uint64_t end = debug_read_sized(&in, encoding.address_size);
+        if (cursor_overran(&in) || (start == 0 && end == 0))
+            return !cursor_overran(&in);
+        if (start != largest_address(encoding)) {
+            add_offsets(list, start, end);
+            continue;
+        }
+        set_base(list, end);
+        if (end == 0) /* In this section, it makes the ranges that follow absolute. */
+            list->is_base_discarded = false;
+    }
+}
+
+static uint64_t read_list_address(const struct range_list *list, struct cursor *in, uint8_t kind)
+{
+    if (kind <= DW_RLE_startx_length)
+        return indexed_address(list->bases, eh_read_unsigned(in));
+    return debug_read_sized(in, list->bases->encoding.address_size);
+}
+
+static void read_list_entry(struct range_list *list, struct cursor *in, uint8_t kind)
+{
+    uint64_t start = kind == DW_RLE_offset_pair ? eh_read_unsigned(in) : read_list_address(list, in, kind);
+    switch (kind) {
+    case DW_RLE_base_addressx:
+    case DW_RLE_base_address:
+        set_base(list, start);
+        break;
+    case DW_RLE_offset_pair:
+        add_offsets(list, start, eh_read_unsigned(in));
+        break;
+    case DW_RLE_startx_endx:
+    case DW_RLE_start_end:
+        add_range(list, start, read_list_address(list, in, kind));
+        break;
+    case DW_RLE_startx_length:
+    case DW_RLE_start_length:
+        add_range(list, start, start + eh_read_unsigned(in));
+        break;
+    default:
+        cursor_fail(in);
+    }
+}
+
+static bool read_list(struct range_list *list, struct debug_value value)
+{
+    const struct address_bases *bases = list->bases;
+    struct cursor in = debug_cursor(bases->entries, DEBUG_RNGLISTS, 0);
+    if (value.form == DW_FORM_rnglistx) {
+        cursor_skip(&in, bases->list_table);
+        cursor_array(&in, value.number, bases->encoding.offset_size);
+        value.number = bases->list_table + debug_read_sized(&in, bases->encoding.offset_size);
+    }
+    cursor_seek(&in, value.number);
+    for (uint8_t kind; !cursor_overran(&in) && (kind = cursor_u8(&in)) != DW_RLE_end_of_list;)
+        read_list_entry(list, &in, kind);
+    return !cursor_overran(&in);
+}
+
+bool debug_add_extent(struct range_table *table, uint32_t owner, const struct address_bases *bases,
+                      const struct code_extent *extent)
+{
+    struct range_list list = {table, owner, bases, bases->address, false};
+    if (extent->low.form && extent->high.form) {
+        uint64_t start = debug_address(bases, extent->low);
+        bool is_length = extent->high.form != DW_FORM_addr && !is_index(extent->high.form);
+        add_range(&list, start, is_length ? start + extent->high.number : debug_address(bases, extent->high));
+        return true;
+    }
+    if (!extent->ranges.form)
+        return true;
+    return bases->encoding.version < 5 ? read_old_list(&list, extent->ranges.number)
+                                       : read_list(&list, extent->ranges);
+}
+
+uint64_t debug_start_arange_set(struct cursor *in, struct cursor *set, struct debug_encoding *encoding)
+{
+    size_t start = cursor_offset(in);
+    *set = debug_read_contribution(in, encoding);
+    encoding->version = cursor_u16(set);
+    uint64_t unit = debug_read_sized(set, encoding->offset_size);
+    encoding->address_size = cursor_u8(set);
+    cursor_skip(set, 1); /* the size of a segment selector */
+    size_t header_size = cursor_offset(in) - start - cursor_left(set);
+    cursor_skip(set, -header_size & (2U * encoding->address_size - 1));
+    return unit;
+}
+
+void debug_add_arange_set(struct range_table *table, uint32_t owner, const struct debug_sections *sections,
+                          struct cursor set, struct debug_encoding encoding)
+{
+    struct address_bases bases = {.program = sections, .encoding = encoding};
+    struct range_list list = {.table = table, .owner = owner, .bases = &bases};
+    while (cursor_left(&set)) {
+        uint64_t start = debug_read_sized(&set, encoding.address_size);
+        add_range(&list, start, start + debug_read_sized(&set, encoding.address_size));
+    }
+}

@@ -1,0 +1,132 @@
+/* Reads the folder and file tables of a line program's header. */
+#include "formats/dwarf/files.h"
+
+#include "formats/base/text.h"
+#include "formats/dwarf/lines.h"
+
+enum {
+    MD5_SIZE = 16,
+};
+
+typedef VECTOR(struct listed_file) growing_list;
+
+static const char *read_inline_string(struct cursor *in)
+{
+    struct bytes text = cursor_string(in);
+    return cursor_overran(in) ? NULL : (const char *)text.data;
+}
+
+/* Before DWARF 5, a list counts from 1 and ends with an empty name. */
+static bool read_old_list(struct cursor *in, bool has_details, growing_list *list)
+{
+    struct listed_file file = {0};
+    while (vector_push(list, file)) {
+        file.name = read_inline_string(in);
+        if (!file.name || !*file.name)
+            return true;
+        if (has_details) {
+            file.folder = eh_read_unsigned(in);
+            eh_read_unsigned(in); /* its time */
+            eh_read_unsigned(in); /* its size */
+        }
+    }
+    return false;
+}
+
+static void read_field(const struct line_header *header, struct cursor *in, uint64_t content, uint64_t form,
+                       struct listed_file *file)
+{
+    const char *text = NULL;
+    uint64_t number = 0;
+    if (form == DW_FORM_string)
+        text = read_inline_string(in);
+    else if (form == DW_FORM_data16)
+        cursor_skip(in, MD5_SIZE);
+    else if (form == DW_FORM_block)
+        cursor_skip(in, eh_read_unsigned(in));
+    else
+        number = debug_read_form(in, form, header->encoding);
+    struct bytes strings = header->sections->of[form == DW_FORM_strp ? DEBUG_STR : DEBUG_LINE_STR];
+    if ((form == DW_FORM_strp || form == DW_FORM_line_strp) && number < strings.size)
+        text = (const char *)strings.data + number;
+    if (content == DW_LNCT_path)
+        file->name = text;
+    else if (content == DW_LNCT_directory_index)
+        file->folder = number;
+}
+
+static bool read_new_list(const struct line_header *header, struct cursor *in, growing_list *list)
+{
+    uint8_t field_count = cursor_u8(in);
+    struct cursor format = *in;
+    for (int i = 0; i < 2 * field_count; i++)
+        eh_read_unsigned(in);
+    for (uint64_t left = eh_read_unsigned(in); left && field_count; left--) {
+        struct listed_file file = {0};
+        struct cursor fields = format;
+        for (int i = 0; i < field_count; i++) {
+            uint64_t content = eh_read_unsigned(&fields);
+            read_field(header, in, content, eh_read_unsigned(&fields), &file);
+        }
+        if (cursor_overran(in))
+            break;
+        if (!vector_push(list, file))
+            return false;
+    }
+    return true;
+}
+
+static bool read_list(struct line_header *header, bool has_details, struct arena *arena,
+                      struct file_list *list)
+{
+    growing_list read = {0};
+    bool ok = header->encoding.version < 5 ? read_old_list(&header->tables, has_details, &read)
+                                           : read_new_list(header, &header->tables, &read);
+    if (ok && read.count) {
+        list->items = arena_allocate(arena, read.count * sizeof *read.items);
+        ok = list->items != NULL;
+    }
+    for (; ok && list->count < read.count; list->count++)
+        list->items[list->count] = read.items[list->count];
+    vector_free(&read);
+    return ok;
+}
+
+bool file_table_read(struct file_table *table, const struct debug_sections *sections, uint64_t offset,
+                     const char *unit_folder, struct arena *arena)
+{
+    *table = (struct file_table){.unit_folder = unit_folder};
+    struct line_header header;
+    return !line_header_read(&header, sections, offset) ||
+           (read_list(&header, false, arena, &table->folders) &&
+            read_list(&header, true, arena, &table->files));
+}
+
+static const char *separator_after(const char *folder)
+{
+    return !*folder || text_ends_with(folder, "/") ? "" : "/";
+}
+
+static const char *join_path(const struct file_table *table, const struct listed_file *file,
+                             struct arena *arena)
+{
+    if (file->name[0] == '/')
+        return file->name;
+    const char *folder = file->folder < table->folders.count ? table->folders.items[file->folder].name : NULL;
+    folder = folder ? folder : "";
+    const char *root = table->unit_folder && folder[0] != '/' ? table->unit_folder : "";
+    return arena_format(arena, "%s%s%s%s%s", root, separator_after(root), folder, separator_after(folder),
+                        file->name);
+}
+
+bool file_table_path(struct file_table *table, uint64_t index, struct arena *arena, const char **path)
+{
+    *path = NULL;
+    if (index >= table->files.count || !table->files.items[index].name)
+        return true;
+    struct listed_file *file = &table->files.items[index];
+    if (!file->path)
+        file->path = join_path(table, file, arena);
+    *path = file->path;
+    return *path != NULL;
+}

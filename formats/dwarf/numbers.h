@@ -1,0 +1,36 @@
+/* The ways that DWARF writes a number. */
+#pragma once
+
+#include <dwarf.h>
+
+#include "formats/ehframe/encoding.h"
+
+struct debug_encoding {
+    uint16_t version;
+    uint8_t address_size;
+    uint8_t offset_size;
+};
+
+/* Fails the cursor unless `size` is 1, 2, 4 or 8. */
+static inline uint64_t debug_read_sized(struct cursor *in, uint64_t size)
+{
+    switch (size) {
+    case 1:
+        return cursor_u8(in);
+    case 2:
+        return cursor_u16(in);
+    case 4:
+        return cursor_u32(in);
+    case 8:
+        return cursor_u64(in);
+    default:
+        cursor_fail(in);
+        return 0;
+    }
+}
+
+/* Reads the length that starts a unit or table, and returns a cursor over what it covers. */
+struct cursor debug_read_contribution(struct cursor *in, struct debug_encoding *encoding);
+
+/* Reads a constant, address, offset or index. Any other form fails the cursor. */
+uint64_t debug_read_form(struct cursor *in, uint64_t form, struct debug_encoding encoding);

@@ -1,0 +1,266 @@
+/* Indexes a unit's functions, and the inlined calls of each function that an address falls in. */
+#include "libsym/native/source_unit.h"
+
+#include <inttypes.h>
+
+#include "formats/dwarf/lines.h"
+#include "libsym/native/split_unit.h"
+
+struct function {
+    uint64_t offset;
+    bool is_indexed;
+    VECTOR(struct source_scope *) scopes; /* callers first */
+    struct range_table ranges;
+};
+
+/* Nearly all functions are outside types and other functions, and those are far quicker to list. */
+enum search_depth {
+    IN_NAMESPACES,
+    EVERYWHERE,
+    SEARCH_DEPTH_COUNT,
+};
+
+struct function_list {
+    bool is_read;
+    struct range_table ranges;
+};
+
+struct source_unit {
+    uint64_t offset;
+    bool is_readable;
+    struct address_bases bases;
+    struct split_unit *split; /* NULL unless its entries are in another file */
+    struct file_table files;
+    struct line_table lines;
+    VECTOR(struct function) functions;
+    struct function_list lists[SEARCH_DEPTH_COUNT];
+    const char *problem;
+};
+
+static void note_damage(struct source_unit *unit, struct source_reader *reader, const char *part)
+{
+    if (!unit->problem)
+        unit->problem = arena_format(&reader->arena,
+                                     "the DWARF unit at 0x%" PRIx64 " has %s that cannot be read, so some "
+                                     "inline frames or lines are missing",
+                                     unit->offset, part);
+}
+
+static bool open_split(struct source_unit *unit, struct source_reader *reader, const struct unit_root *root)
+{
+    struct error err;
+    struct split_unit *split = arena_allocate(&reader->arena, sizeof *split);
+    if (!split)
+        return false;
+    if (split_unit_open(split, reader->files, root, &err)) {
+        unit->problem = arena_format(&reader->arena, "%s", err.message);
+        return unit->problem != NULL;
+    }
+    unit->split = split;
+    unit->bases = split_unit_bases(root, &split->sections);
+    return true;
+}
+
+static bool read_lines(struct source_unit *unit, struct source_reader *reader, const struct unit_root *root)
+{
+    const struct debug_sections *sections = &reader->files->program;
+    if (!line_table_read(&unit->lines, sections, root->lines.number))
+        return false;
+    if (unit->lines.is_damaged)
+        note_damage(unit, reader, "a line table");
+    return file_table_read(&unit->files, sections, root->lines.number, root->folder, &reader->arena);
+}
+
+struct source_unit *source_unit_open(struct source_reader *reader, uint64_t offset)
+{
+    struct source_unit *unit = arena_allocate(&reader->arena, sizeof *unit);
+    if (!unit)
+        return NULL;
+    unit->offset = offset;
+    Dwarf_Die entry;
+    struct unit_root root;
+    unit->is_readable = dwarf_offdie(reader->program.dwarf, offset, &entry) &&
+                        unit_root_read(&root, &entry, &reader->files->program);
+    if (!unit->is_readable) {
+        note_damage(unit, reader, "a header");
+        return unit;
+    }
+    unit->bases = root.bases;
+    if ((root.split_name && !open_split(unit, reader, &root)) ||
+        (root.lines.form && !read_lines(unit, reader, &root)))
+        reader->out_of_memory = true;
+    return unit;
+}
+
+static bool entry_at(const struct source_unit *unit, const struct source_reader *reader, uint64_t offset,
+                     Dwarf_Die *entry)
+{
+    return dwarf_offdie(unit->split ? unit->split->handle.dwarf : reader->program.dwarf, offset, entry) !=
+           NULL;
+}
+
+/* False if the entry has no code. */
+static bool add_ranges(struct source_unit *unit, struct source_reader *reader, Dwarf_Die *entry,
+                       struct range_table *table, uint32_t owner)
+{
+    uint32_t before = table->rows.count;
+    struct code_extent extent = entry_extent(entry, &unit->bases);
+    if (!debug_add_extent(table, owner, &unit->bases, &extent))
+        note_damage(unit, reader, "a range list");
+    return table->rows.count > before;
+}
+
+static void end_walk(struct source_unit *unit, struct source_reader *reader, const struct entry_walk *walk,
+                     struct range_table *table)
+{
+    if (walk->is_damaged)
+        note_damage(unit, reader, "entries");
+    if (reader->out_of_memory || !range_table_finish(table)) {
+        range_table_free(table);
+        reader->out_of_memory = true;
+    }
+}
+
+static void list_functions(struct source_unit *unit, struct source_reader *reader, enum search_depth depth)
+{
+    struct range_table *table = &unit->lists[depth].ranges;
+    unit->lists[depth].is_read = true;
+    Dwarf_Die root;
+    if (!entry_at(unit, reader, unit->split ? unit->split->root_offset : unit->offset, &root))
+        return;
+    struct entry_walk walk = entry_walk_below(root, unit->bases.entries);
+    for (bool enters = true; entry_walk_next(&walk, enters);) {
+        int tag = dwarf_tag(&walk.entry);
+        enters = depth == EVERYWHERE || tag == DW_TAG_namespace || tag == DW_TAG_module;
+        if (tag == DW_TAG_subprogram && add_ranges(unit, reader, &walk.entry, table, unit->functions.count) &&
+            !vector_push(&unit->functions, (struct function){.offset = dwarf_dieoffset(&walk.entry)}))
+            reader->out_of_memory = true;
+    }
+    end_walk(unit, reader, &walk, table);
+}
+
+static struct function *find_function(struct source_unit *unit, struct source_reader *reader,
+                                      uint64_t address)
+{
+    for (int depth = 0; depth < SEARCH_DEPTH_COUNT; depth++) {
+        if (!unit->lists[depth].is_read)
+            list_functions(unit, reader, depth);
+        uint32_t row = range_table_find(&unit->lists[depth].ranges, address, HIGHEST_OWNER);
+        if (row != NO_INDEX)
+            return &unit->functions.items[row];
+    }
+    return NULL;
+}
+
+static struct source_scope *add_scope(struct function *function, struct source_reader *reader,
+                                      struct source_scope *caller, uint64_t offset)
+{
+    struct source_scope *scope = arena_allocate(&reader->arena, sizeof *scope);
+    if (scope && vector_push(&function->scopes, scope))
+        *scope = (struct source_scope){.caller = caller, .offset = offset};
+    else
+        reader->out_of_memory = true;
+    return scope;
+}
+
+static bool may_hold_calls(int tag)
+{
+    return tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+           tag == DW_TAG_catch_block || tag == DW_TAG_with_stmt;
+}
+
+static void index_calls(struct source_unit *unit, struct source_reader *reader, struct function *function)
+{
+    function->is_indexed = true;
+    Dwarf_Die root;
+    struct source_scope *scope = add_scope(function, reader, NULL, function->offset);
+    if (!scope || !entry_at(unit, reader, function->offset, &root))
+        return;
+    VECTOR(struct source_scope *) open = {0}; /* the scope around the entries at each depth, from 1 */
+    struct entry_walk walk = entry_walk_below(root, unit->bases.entries);
+    for (bool enters = true; !reader->out_of_memory;) {
+        open.count = walk.depth;
+        if (!vector_push(&open, scope))
+            reader->out_of_memory = true;
+        else if (!entry_walk_next(&walk, enters))
+            break;
+        else
+            scope = open.items[walk.depth - 1];
+        int tag = dwarf_tag(&walk.entry);
+        enters = may_hold_calls(tag);
+        if (tag != DW_TAG_inlined_subroutine)
+            continue;
+        /* One without code of its own can still be the caller of one that has some. */
+        add_ranges(unit, reader, &walk.entry, &function->ranges, function->scopes.count);
+        scope = add_scope(function, reader, scope, dwarf_dieoffset(&walk.entry));
+    }
+    vector_free(&open);
+    end_walk(unit, reader, &walk, &function->ranges);
+}
+
+static const struct source_frame *read_call(struct source_unit *unit, struct source_reader *reader,
+                                            uint64_t offset)
+{
+    struct source_frame *call = arena_allocate(&reader->arena, sizeof *call);
+    Dwarf_Die entry;
+    if (!call || !entry_at(unit, reader, offset, &entry))
+        return call;
+    struct entry_attributes attributes;
+    entry_read_attributes(&entry, &attributes);
+    struct split_view split = {unit->bases.entries, &unit->files};
+    *call = source_reader_function(reader, entry, &attributes, unit->split ? &split : NULL);
+    if (attributes.call_file.code)
+        call->file = source_reader_path(reader, &unit->files, attribute_constant(&attributes.call_file));
+    call->line = attribute_constant(&attributes.call_line);
+    call->column = attribute_constant(&attributes.call_column);
+    call->discriminator = attribute_constant(&attributes.discriminator);
+    return call;
+}
+
+static const struct source_scope *find_scope(struct source_unit *unit, struct source_reader *reader,
+                                             uint64_t address)
+{
+    struct function *function = find_function(unit, reader, address);
+    if (function && !function->is_indexed)
+        index_calls(unit, reader, function);
+    if (!function || reader->out_of_memory)
+        return NULL;
+    uint32_t row = range_table_find(&function->ranges, address, HIGHEST_OWNER);
+    struct source_scope *innermost = function->scopes.items[row == NO_INDEX ? 0 : row];
+    for (struct source_scope *scope = innermost; scope && !scope->call; scope = scope->caller) {
+        scope->call = read_call(unit, reader, scope->offset);
+        reader->out_of_memory |= !scope->call;
+    }
+    return innermost;
+}
+
+struct source_place source_unit_find(struct source_unit *unit, struct source_reader *reader, uint64_t address)
+{
+    if (!unit->is_readable)
+        return (struct source_place){0};
+    struct source_place place = {.scope = find_scope(unit, reader, address)};
+    struct line_row row;
+    if (line_table_find(&unit->lines, address, &row))
+        place = (struct source_place){place.scope, source_reader_path(reader, &unit->files, row.file),
+                                      row.line, row.column, row.discriminator};
+    return place;
+}
+
+const char *source_unit_problem(const struct source_unit *unit)
+{
+    return unit->problem;
+}
+
+void source_unit_close(struct source_unit *unit)
+{
+    for (uint32_t i = 0; i < unit->functions.count; i++) {
+        vector_free(&unit->functions.items[i].scopes);
+        range_table_free(&unit->functions.items[i].ranges);
+    }
+    vector_free(&unit->functions);
+    for (int depth = 0; depth < SEARCH_DEPTH_COUNT; depth++)
+        range_table_free(&unit->lists[depth].ranges);
+    line_table_free(&unit->lines);
+    if (unit->split)
+        split_unit_close(unit->split);
+}

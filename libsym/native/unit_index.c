@@ -1,0 +1,75 @@
+/* Takes units' ranges from .debug_aranges, and from their own entries where it lacks them, as with clang. */
+#include "libsym/native/unit_index.h"
+
+#include "formats/base/sort.h"
+
+static void list_units(struct unit_index *index, struct source_reader *reader)
+{
+    Dwarf_Off offset = 0;
+    Dwarf_Off next;
+    size_t header_size;
+    int result;
+    while ((result = dwarf_next_unit(reader->program.dwarf, offset, &next, &header_size, NULL, NULL, NULL,
+                                     NULL, NULL, NULL)) == 0 &&
+           next > offset) {
+        if (!vector_push(&index->units,
+                         (struct indexed_unit){.offset = offset, .root_offset = offset + header_size}))
+            reader->out_of_memory = true;
+        offset = next;
+    }
+    index->is_damaged = result != 1;
+}
+
+void unit_index_read(struct unit_index *index, struct source_reader *reader)
+{
+    const struct debug_sections *sections = &reader->files->program;
+    list_units(index, reader);
+    for (struct cursor in = debug_cursor(sections, DEBUG_ARANGES, 0); cursor_left(&in);) {
+        struct cursor set;
+        struct debug_encoding encoding;
+        uint64_t offset = debug_start_arange_set(&in, &set, &encoding);
+        uint32_t row = vector_count_up_to(&index->units, offset) - 1;
+        if (cursor_overran(&set) || row == NO_INDEX || index->units.items[row].offset != offset)
+            continue;
+        index->units.items[row].is_listed = true;
+        debug_add_arange_set(&index->listed, row, sections, set, encoding);
+    }
+    reader->out_of_memory |= !range_table_finish(&index->listed);
+}
+
+static void read_unlisted(struct unit_index *index, struct source_reader *reader)
+{
+    index->has_read_unlisted = true;
+    for (uint32_t i = 0; i < index->units.count; i++) {
+        Dwarf_Die entry;
+        struct unit_root root;
+        if (index->units.items[i].is_listed)
+            continue;
+        if (!dwarf_offdie(reader->program.dwarf, index->units.items[i].root_offset, &entry) ||
+            !unit_root_read(&root, &entry, &reader->files->program) ||
+            !debug_add_extent(&index->unlisted, i, &root.bases, &root.extent))
+            index->is_damaged = true;
+    }
+    reader->out_of_memory |= !range_table_finish(&index->unlisted);
+}
+
+uint32_t unit_index_find(struct unit_index *index, struct source_reader *reader, uint64_t address)
+{
+    uint32_t row = range_table_find(&index->listed, address, LOWEST_OWNER);
+    if (row != NO_INDEX)
+        return row;
+    if (!index->has_read_unlisted)
+        read_unlisted(index, reader);
+    return range_table_find(&index->unlisted, address, LOWEST_OWNER);
+}
+
+void unit_index_free(struct unit_index *index)
+{
+    for (uint32_t i = 0; i < index->units.count; i++) {
+        if (index->units.items[i].unit)
+            source_unit_close(index->units.items[i].unit);
+    }
+    vector_free(&index->units);
+    range_table_free(&index->listed);
+    range_table_free(&index->unlisted);
+}
