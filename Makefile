@@ -35,6 +35,7 @@ TOOLS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
 TEST_OBJECTS := $(call objects_of,$(sort $(wildcard tests/support/*.c tests/unit/*.c tests/cli/*.c)))
 TEST_RUNNER := $(BUILD)/tests/run
 SPECIMENS := $(addprefix $(BUILD)/tests/specimen,.pie .fixed .stripped .no-build-id)
+SPECIMENS += $(addprefix $(BUILD)/tests/inlined.,2 3 4 5)
 ALL_FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_TARGETS ?= $(ALL_FUZZ_TARGETS)
 FUZZ_SECONDS ?= 300
@@ -106,6 +107,12 @@ $(BUILD)/tests/specimen.%: testdata/programs/specimen.c | needs-build
 	$(call say,CC,$@)
 	mkdir -p $(@D)
 	$(CC) -O0 -fno-omit-frame-pointer $(SPECIMEN_FLAGS.$*) $< -o $@
+
+# The suffix is the version of DWARF.
+$(BUILD)/tests/inlined.%: testdata/programs/inlined.c | needs-build
+	$(call say,CC,$@)
+	mkdir -p $(@D)
+	$(CC) -O2 -gdwarf-$* -fPIE -pie -ffunction-sections -Wl,--gc-sections $< -o $@
 
 test-programs: $(ALL_FUZZ_TARGETS:%=$(BUILD)/tests/replay-%) $(TEST_RUNNER) $(TOOLS) $(SPECIMENS)
 

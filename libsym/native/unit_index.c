@@ -2,6 +2,7 @@
 #include "libsym/native/unit_index.h"
 
 #include "formats/base/sort.h"
+#include "formats/dwarf/lines.h"
 
 static void list_units(struct unit_index *index, struct source_reader *reader)
 {
@@ -37,6 +38,18 @@ void unit_index_read(struct unit_index *index, struct source_reader *reader)
     reader->out_of_memory |= !range_table_finish(&index->listed);
 }
 
+/* Strict DWARF 2 cannot state the ranges of a unit whose code is in several sections. */
+static void add_line_ranges(struct unit_index *index, struct source_reader *reader, uint32_t row,
+                            uint64_t offset)
+{
+    struct line_table lines;
+    reader->out_of_memory |= !line_table_read(&lines, &reader->files->program, offset);
+    for (uint32_t i = 0; i < lines.ranges.rows.count; i++)
+        range_table_add(&index->unlisted, lines.ranges.rows.items[i].start, lines.ranges.rows.items[i].end,
+                        row);
+    line_table_free(&lines);
+}
+
 static void read_unlisted(struct unit_index *index, struct source_reader *reader)
 {
     index->has_read_unlisted = true;
@@ -49,6 +62,9 @@ static void read_unlisted(struct unit_index *index, struct source_reader *reader
             !unit_root_read(&root, &entry, &reader->files->program) ||
             !debug_add_extent(&index->unlisted, i, &root.bases, &root.extent))
             index->is_damaged = true;
+        else if (!root.extent.high.form && !root.extent.ranges.form && root.lines.form &&
+                 dwarf_tag(&entry) == DW_TAG_compile_unit)
+            add_line_ranges(index, reader, i, root.lines.number);
     }
     reader->out_of_memory |= !range_table_finish(&index->unlisted);
 }

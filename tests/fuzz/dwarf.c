@@ -1,0 +1,57 @@
+/* The DWARF of an ELF file, with a dwz file as its second part; and the same bytes as a .dwp index. */
+#include "tests/fuzz/support/target.h"
+
+#include "formats/dwarf/package.h"
+#include "libsym/native/sources.h"
+
+enum {
+    ADDRESS_COUNT = 64,
+    ADDRESS_STEP = 5,
+};
+
+static void touch_text(const char *text)
+{
+    if (text)
+        fuzz_touch(bytes_of_string(text));
+}
+
+static void look_up(struct dwarf_sources *sources, uint64_t base)
+{
+    struct arena arena = {0};
+    uint64_t addresses[ADDRESS_COUNT];
+    struct source_stack stacks[ADDRESS_COUNT];
+    for (size_t i = 0; i < ADDRESS_COUNT; i++)
+        addresses[i] = i * ADDRESS_STEP;
+    bool ok = dwarf_sources_find(sources, base, addresses, ADDRESS_COUNT, 1, &arena, stacks);
+    for (size_t i = 0; ok && i < ADDRESS_COUNT; i++) {
+        for (uint32_t depth = 0; depth < stacks[i].count; depth++) {
+            touch_text(stacks[i].frames[depth].function);
+            touch_text(stacks[i].frames[depth].file);
+            touch_text(stacks[i].frames[depth].function_file);
+        }
+    }
+    touch_text(dwarf_sources_problem(sources));
+    arena_free(&arena);
+}
+
+void fuzz_one(struct bytes input)
+{
+    struct debug_sections package = {.of = {[DEBUG_CU_INDEX] = input, [DEBUG_INFO] = input}};
+    struct debug_sections unit;
+    if (debug_package_find(&package, 0, &unit))
+        fuzz_touch(unit.of[DEBUG_INFO]);
+
+    struct elf_file file = {0};
+    struct elf_file supplement = {0};
+    struct error err;
+    if (elf_file_open_memory(&file, fuzz_next_part(&input), &err))
+        return;
+    bool has_supplement = input.size && elf_file_open_memory(&supplement, input, &err) == 0;
+    struct dwarf_sources *sources = dwarf_sources_open(&file, has_supplement ? &supplement : NULL, "program");
+    if (sources) {
+        look_up(sources, file.entry_address);
+        dwarf_sources_close(sources);
+    }
+    elf_file_close(&supplement);
+    elf_file_close(&file);
+}
