@@ -5,6 +5,8 @@
 
 static int check_inputs(const struct run *run, struct error *err)
 {
+    if (text_ends_with(run->settings.output, ".xz") || text_ends_with(run->settings.output, ".bz2"))
+        return error_set(err, "a bundle is compressed with zstd or gzip; name it .tar.zst, .tar.gz or .tar");
     uint32_t captures = 0;
     for (uint32_t i = 0; i < run->inputs.count; i++)
         captures += input_has_samples(&run->inputs.items[i]);

@@ -26,8 +26,11 @@ static const struct {
                                        "Record `python -X perf_jit` (3.13 on) or `python -X perf` (3.12 on), "
                                        "or set PYTHON_PERF_JIT_SUPPORT=1 or PYTHONPERFSUPPORT=1."},
     [WARNING_NOT_PACKED] = {"not-packed", "A bundle cannot hold these, so keep them too, or convert here."},
-    [WARNING_BINARY_MISSING] = {"binary-missing", "Convert on the machine that made the recording."},
-    [WARNING_BUILD_ID_MISMATCH] = {"build-id-mismatch", "Put the recorded build back, or record again."},
+    [WARNING_BINARY_MISSING] =
+        {"binary-missing",
+         "Supply it with --symbol-dir or --sysroot, or pack the recording with jdpack where it was made."},
+    [WARNING_BUILD_ID_MISMATCH] = {"build-id-mismatch",
+                                   "Supply the right build's file, as with --symbol-dir."},
     [WARNING_BINARY_CHANGED] = {"binary-changed", "Put the recorded file back, or record again."},
     [WARNING_BINARY_UNVERIFIED] =
         {"binary-unverified",

@@ -142,6 +142,8 @@ static int convert_item(struct batch *batch, const struct item *item, struct err
     run->settings.output = name_output(batch, item);
     if (!run->settings.output || !lend_inputs(batch, item))
         return error_memory(err);
+    if (run->settings.report && output_paths_collide(run->settings.report, run->settings.output))
+        return error_set(err, "%s: is where the report goes too", run->settings.output);
     return run_write_output(run, err);
 }
 

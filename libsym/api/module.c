@@ -77,6 +77,18 @@ static int read_jit_file(sym_module *module, struct error *err)
     return 0;
 }
 
+static int check_elf(const struct elf_file *elf, struct image_choice choice, struct error *err)
+{
+    GElf_Ehdr header;
+    if (elf->handle && gelf_getehdr(elf->handle, &header) && header.e_type == ET_REL)
+        return error_set(
+            err, "is an object file, whose sections have no addresses yet; name what it was linked into");
+    enum architecture wanted = architecture_named(choice.architecture);
+    if (elf->handle && wanted != ARCHITECTURE_OTHER && wanted != elf->architecture)
+        return error_set(err, "is not built for %s", choice.architecture);
+    return 0;
+}
+
 static int read_file(sym_module *module, struct finder *finder, int descriptor, struct image_choice choice,
                      struct error *err)
 {
@@ -85,7 +97,8 @@ static int read_file(sym_module *module, struct finder *finder, int descriptor, 
     if (!binary_is_recognised(module->jit.file.bytes))
         return read_jit_file(module, err);
     file_unmap(&module->jit.file);
-    if (binary_open(&module->binary, descriptor, module->path, choice, err))
+    if (binary_open(&module->binary, descriptor, module->path, choice, err) ||
+        check_elf(&module->binary.elf, choice, err))
         return -1;
     return complete_binary(module, finder, err);
 }

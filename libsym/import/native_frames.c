@@ -9,11 +9,16 @@
 #include "formats/base/text.h"
 #include "libsym/native/demangle.h"
 
+enum {
+    UNNAMED_PERCENT_WORTH_A_NOTE = 2,
+};
+
 struct module_work {
     uint32_t module;
     VECTOR(uint64_t) addresses;
     struct arena arena;
     struct source_stack *sources; /* beside the addresses; NULL without DWARF */
+    uint64_t unnamed_frames;
     bool out_of_memory;
 };
 
@@ -185,7 +190,7 @@ bool native_namer_name(struct native_namer *namer, uint32_t index, frame_list *f
         .category = module_is_kernel(&namer->modules->modules.items[location->owner]) ? CATEGORY_KERNEL
                                                                                       : CATEGORY_NATIVE,
     };
-    const struct module_work *work = &namer->work.items[function.module];
+    struct module_work *work = &namer->work.items[function.module];
     struct source_stack sources =
         work->sources ? work->sources[namer->query_of_location[index]] : (struct source_stack){0};
     const struct source_frame *outermost = sources.count ? &sources.frames[sources.count - 1] : NULL;
@@ -198,6 +203,7 @@ bool native_namer_name(struct native_namer *namer, uint32_t index, frame_list *f
     else
         frame.function =
             unnamed_function(namer->profile, function.module, location->address, function.category);
+    work->unnamed_frames += symbol || (outermost && outermost->function) ? 0 : location->hits;
     bool ok = push_frame(namer, frame, outermost, frames);
     for (uint32_t depth = 1; ok && depth < sources.count; depth++) {
         const struct source_frame *inlined = outermost - depth;
@@ -208,6 +214,23 @@ bool native_namer_name(struct native_namer *namer, uint32_t index, frame_list *f
         ok = push_frame(namer, frame, inlined, frames);
     }
     return ok;
+}
+
+void native_namer_explain_gaps(const struct native_namer *namer)
+{
+    struct report *report = namer->modules->report;
+    for (uint32_t i = 0; i < namer->work.count; i++) {
+        const struct module_work *work = &namer->work.items[i];
+        const struct profile_module *module = &namer->profile->modules.items[i];
+        const struct binary *binary = modules_binary(namer->modules, work->module);
+        double share = percent_of(work->unnamed_frames, report->frames);
+        if (binary && !binary->debug.handle && share >= UNNAMED_PERCENT_WORTH_A_NOTE)
+            report_note(
+                report,
+                "%s has no symbols for %.0f%% of the frames; give its debug file%s%s with --symbol-dir",
+                profile_text(namer->profile, module->path), share, module->build_id ? " of build id " : "",
+                profile_text(namer->profile, module->build_id));
+    }
 }
 
 void native_namer_free(struct native_namer *namer)

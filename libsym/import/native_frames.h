@@ -35,4 +35,7 @@ bool native_namer_name(struct native_namer *namer, uint32_t location, frame_list
 /* `module` is a row of the profile, or NO_INDEX. Returns NO_INDEX when memory runs out. */
 uint32_t unnamed_function(struct profile *profile, uint32_t module, uint64_t address, enum category category);
 
+/* Once all are named and counted, says which stripped binaries left many without a name. */
+void native_namer_explain_gaps(const struct native_namer *namer);
+
 void native_namer_free(struct native_namer *namer);

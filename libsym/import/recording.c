@@ -9,15 +9,6 @@
 
 #define FILE_DATE_DOUBT UINT64_C(1000000000)
 
-static enum architecture architecture_named(const char *name)
-{
-    if (name && strcmp(name, "x86_64") == 0)
-        return ARCHITECTURE_X86_64;
-    if (name && (strcmp(name, "aarch64") == 0 || strcmp(name, "arm64") == 0))
-        return ARCHITECTURE_AARCH64;
-    return ARCHITECTURE_OTHER;
-}
-
 static void describe_clock(const struct perf_file *file, struct recording_clock *clock)
 {
     const struct perf_event *event = &file->events.items[0];

@@ -135,6 +135,8 @@ bool name_locations(const struct raw_stacks *raw, struct module_table *modules, 
     bool ok = native_namer_load(&symbolicator.native) && vector_push(&frames->starts, 0);
     for (uint32_t i = 0; ok && i < raw->locations.count; i++)
         ok = add_frames_of(&symbolicator, i, frames) && vector_push(&frames->starts, frames->rows.count);
+    if (ok)
+        native_namer_explain_gaps(&symbolicator.native);
     native_namer_free(&symbolicator.native);
     jit_line_cache_free(&symbolicator.jit_lines);
     vector_free(&symbolicator.frames);

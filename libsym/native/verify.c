@@ -101,8 +101,8 @@ static struct verdict verify_without_id(const struct module_identity *recorded,
 static struct verdict verify_copy_without_id(const struct module_identity *recorded,
                                              const struct candidate *candidate, const struct history *history)
 {
-    if (candidate->changed && (is_same_file(candidate->changed, &candidate->binary->status) ||
-                               (history->is_here && history->modified > history->mapped)))
+    if ((candidate->changed && is_same_file(candidate->changed, &candidate->binary->status)) ||
+        (history->is_here && history->modified > history->mapped))
         return changed("may be the newer build, and there is no build id to tell");
     if (!has_recorded_layout(recorded, &candidate->binary->elf))
         return changed("is another build: its code is not the size that was mapped");

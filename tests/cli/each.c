@@ -45,6 +45,12 @@ TEST(a_failed_gate_gives_status_3)
     expect_lines(output_of("ls out"), "a-perf.json.gz\nperf.json.gz\n");
 }
 
+TEST(the_report_never_replaces_an_output)
+{
+    write_plain_recording();
+    succeed("jd2ff --each perf.data --out-dir out --report out/perf.json.gz; test $? = 1");
+}
+
 TEST(an_output_never_replaces_another_capture)
 {
     write_captures();
