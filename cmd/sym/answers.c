@@ -49,10 +49,7 @@ static void print_frame(struct printer *printer, const struct sym_frame *frame)
     }
     print_text(printer, shown_file(printer, frame->file));
     sink_character(out, ':');
-    if (frame->line)
-        sink_decimal(out, frame->line);
-    else
-        sink_character(out, '?');
+    sink_decimal(out, frame->line);
     if (frame->line && frame->discriminator) {
         sink_text(out, " (discriminator ");
         sink_decimal(out, frame->discriminator);

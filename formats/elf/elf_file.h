@@ -38,6 +38,7 @@ struct elf_symbol {
     uint64_t size;
     uint64_t section_end;
     const char *name; /* valid while the file is open */
+    const char *file; /* that the table puts a local symbol under, or NULL */
     enum symbol_binding binding;
     bool is_old_version; /* kept for old programs, as cfree is beside free */
 };

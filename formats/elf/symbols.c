@@ -86,7 +86,10 @@ bool elf_visit_symbols(const struct elf_file *file, uint32_t table_type, elf_sym
         return true;
     GElf_Sym raw;
     GElf_Shdr section;
+    const char *source = NULL;
     for (int i = 0; gelf_getsym(table.symbols, i, &raw); i++) {
+        if (GELF_ST_TYPE(raw.st_info) == STT_FILE)
+            source = elf_strptr(file->handle, table.names, raw.st_name);
         const char *name =
             is_code(&table, &raw, &section) ? elf_strptr(file->handle, table.names, raw.st_name) : NULL;
         if (!name || !*name || is_marker(&raw, name))
@@ -96,6 +99,7 @@ bool elf_visit_symbols(const struct elf_file *file, uint32_t table_type, elf_sym
             .size = raw.st_size,
             .section_end = section.sh_addr + section.sh_size,
             .name = name,
+            .file = binding_of(&raw) == BINDING_LOCAL && source && *source ? source : NULL,
             .binding = binding_of(&raw),
             .is_old_version = is_old_version(&table, i, name),
         };

@@ -19,7 +19,8 @@ static bool may_be_code(const struct binary *binary, uint64_t address)
     return false;
 }
 
-/* The outermost function is called what its symbol is, as in llvm-symbolizer. */
+/* The outermost function is called what its symbol is, and has its file if DWARF gives none, as in
+ * llvm-symbolizer. */
 static bool fill_frames(sym_results *results, struct result *row, struct source_stack stack,
                         const struct symbol *symbol)
 {
@@ -33,7 +34,10 @@ static bool fill_frames(sym_results *results, struct result *row, struct source_
         if (has_own_name && !results_name_frame(results, frame, bytes_of_string(source->function)))
             return false;
     }
-    return !symbol || results_name_frame(results, &row->frames[row->answer.frame_count - 1], symbol->name);
+    struct sym_frame *outermost = &row->frames[row->answer.frame_count - 1];
+    if (symbol && !outermost->file)
+        outermost->file = symbol->file;
+    return !symbol || results_name_frame(results, outermost, symbol->name);
 }
 
 static bool answer_native(sym_results *results, struct result *row, sym_module *module, uint64_t address,

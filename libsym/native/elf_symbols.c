@@ -41,6 +41,7 @@ static bool collect(void *context, const struct elf_symbol *found)
         .address = found->address - collector->binary->elf.base_address,
         .size = found->size,
         .name = bytes_of(found->name, length),
+        .file = found->file,
         .rank = rank_of(found, length),
     };
     collector->has_local_functions |= found->binding == BINDING_LOCAL && found->size;

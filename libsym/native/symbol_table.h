@@ -8,6 +8,7 @@ struct symbol {
     uint64_t address;
     uint64_t size;
     struct bytes name; /* mangled; its owner outlives the table */
+    const char *file;  /* likewise; or NULL */
     uint32_t rank;     /* of two names for one address, the higher is shown, or else the later pushed */
     uint32_t outer;    /* the symbol that this one lies within, or NO_INDEX; set on finishing */
 };

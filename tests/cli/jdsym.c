@@ -37,6 +37,7 @@ static const char *const layouts[] = {
     "-afip", "-fps",
     "-ip",   "--addresses --functions --inlines --demangle --pretty-print --basenames"};
 
+/* But for an unknown line, which LLVM spells 0. */
 TEST_EACH(has_the_layout_of_addr2line, COUNT_OF(layouts))
 {
     uint64_t address = build_app();
@@ -86,11 +87,11 @@ TEST(gives_the_last_jit_function_and_says_so)
     dump_load(dump, 200, 0x1000, 0x10, "second\n\033[2J");
     dump_write(dump, "dump");
     ck_assert_str_eq(output_of("jdsym -fe dump --report report.json 1004 1010"),
-                     "second \xef\xbf\xbd[2J\n??:?\n??\n??:0\n");
+                     "second \xef\xbf\xbd[2J\n??:0\n??\n??:0\n");
     expect_warnings("jit-address-ambiguous");
     expect_contains(output_of("jdsym -e dump --json 1004"), "\"ambiguous\":true");
     write_text("map", "1000 10 mapped\r\n");
-    ck_assert_str_eq(output_of("jdsym -fe map --strict 100f"), "mapped\n??:?\n");
+    ck_assert_str_eq(output_of("jdsym -fe map --strict 100f"), "mapped\n??:0\n");
     run_expecting(1, "jdsym -e map --relative 0");
 }
 

@@ -17,11 +17,7 @@ class Corpus(unittest.TestCase):
     def test_every_file_gives_its_counts(self):
         if not CORPUS.exists():
             self.skipTest("the public recordings are not beside the checkout")
-        rows = list(
-            csv.DictReader(
-                (CORPUS / "expected.tsv").read_text().splitlines(), delimiter="\t"
-            )
-        )
+        rows = list(csv.DictReader((CORPUS / "expected.tsv").read_text().splitlines(), delimiter="\t"))
         self.assertTrue(rows)
         profile = Path(
             self.enterContext(tempfile.TemporaryDirectory(prefix="jd2ff-live-")),
@@ -29,17 +25,11 @@ class Corpus(unittest.TestCase):
         )
         for row in rows:
             with self.subTest(row["file"]):
-                report = json.loads(
-                    run(TOOLS / "jdinfo", "--json", CORPUS / row["file"])
-                )
-                counts = ";".join(
-                    f"{event['name']}={event['samples']}" for event in report["events"]
-                )
+                report = json.loads(run(TOOLS / "jdinfo", "--json", CORPUS / row["file"]))
+                counts = ";".join(f"{event['name']}={event['samples']}" for event in report["events"])
                 self.assertEqual(counts, row["per_event"])
                 codes = {warning["code"] for warning in report["warnings"]}
                 self.assertFalse(codes & {"records-damaged", "recording-truncated"})
                 run(TOOLS / "jd2ff", CORPUS / row["file"], "-o", profile)
                 run(TABLE_CHECKER, profile)
-                self.assertEqual(
-                    stacks.from_firefox(profile).total(), int(row["samples"])
-                )
+                self.assertEqual(stacks.from_firefox(profile).total(), int(row["samples"]))

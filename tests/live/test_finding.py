@@ -64,9 +64,7 @@ class Finding(LiveCase):
 
     def test_mini_debug_info_gives_names(self):
         self.record_stripped()
-        self.shell(
-            "objcopy -g whole mini; xz mini; objcopy --add-section .gnu_debugdata=mini.xz work"
-        )
+        self.shell("objcopy -g whole mini; xz mini; objcopy --add-section .gnu_debugdata=mini.xz work")
         self.assert_named()
 
     def test_debuginfod_is_asked_only_with_the_flag(self):
@@ -88,9 +86,7 @@ class Finding(LiveCase):
         self.assertRegex((self.folder / "asked").read_text(), ";main;.*burn")
 
     def test_plt_stubs_are_where_objdump_finds_them(self):
-        builds = [
-            ("cc", "objdump", flags) for flags in ("", "-fuse-ld=lld", "-Wl,-z,ibtplt")
-        ]
+        builds = [("cc", "objdump", flags) for flags in ("", "-fuse-ld=lld", "-Wl,-z,ibtplt")]
         builds.append(("aarch64-linux-gnu-gcc", "aarch64-linux-gnu-objdump", ""))
         for compiler, objdump, flags in builds:
             listing = self.shell(f'{compiler} {flags} "$0" -o work; {objdump} -d work')

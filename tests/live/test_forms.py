@@ -16,9 +16,7 @@ class Forms(LiveCase):
         count = perf_sample_count(self.folder)
         self.assertGreater(count, 20)
         self.assertEqual(self.convert().total(), count)
-        self.assertFalse(
-            self.warnings.keys() & {"records-damaged", "recording-truncated"}
-        )
+        self.assertFalse(self.warnings.keys() & {"records-damaged", "recording-truncated"})
         return count
 
     def check_mode(self, options):
@@ -48,9 +46,7 @@ class Forms(LiveCase):
 
     def test_threads_directory(self):
         count = self.check_mode("--threads -g")
-        report = json.loads(
-            run(TOOLS / "jdinfo", "--json", "data", folder=self.folder / "perf.data")
-        )
+        report = json.loads(run(TOOLS / "jdinfo", "--json", "data", folder=self.folder / "perf.data"))
         self.assertEqual(report["samples"], count)
 
     def test_compressed_threads_directory(self):
@@ -74,13 +70,9 @@ class Forms(LiveCase):
         count = perf_sample_count(self.folder)
         data = (self.folder / "perf.data").read_bytes()
         # Only the tracing data has the name in two parts.
-        (self.folder / "perf.data").write_bytes(
-            data.replace(b"sched:sched_switch", bytes(18))
-        )
+        (self.folder / "perf.data").write_bytes(data.replace(b"sched:sched_switch", bytes(18)))
         self.run_tool("jd2ff")
-        self.assertEqual(
-            self.report["events"], [{"name": "sched:sched_switch", "samples": count}]
-        )
+        self.assertEqual(self.report["events"], [{"name": "sched:sched_switch", "samples": count}])
 
     def test_unfinished_recording_still_unwinds(self):
         self.check_mode(DWARF)
@@ -92,9 +84,7 @@ class Forms(LiveCase):
         salvaged = self.fold()
         self.assertIn("recording-truncated", self.warnings)
         self.assertEqual(salvaged.total(), whole.total())
-        self.assert_share(
-            salvaged, lambda stack: "[truncated]" not in stack and len(stack) > 3, 0.8
-        )
+        self.assert_share(salvaged, lambda stack: "[truncated]" not in stack and len(stack) > 3, 0.8)
 
     def test_killed_perf(self):
         command = f"perf record -q -N -e cpu-clock {DWARF} -o perf.data -- sh -c '{WORK}; kill -9 $PPID'"

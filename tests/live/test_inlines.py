@@ -45,9 +45,7 @@ class Inlines(LiveCase):
         score = score_tree(self.fold(), levels=3)
         self.assertEqual(score["wrong"], 0)
         self.assertGreater(score["complete"], 30)
-        self.assertGreaterEqual(
-            score["complete"], 0.95 * (score["complete"] + score["partial"]), score
-        )
+        self.assertGreaterEqual(score["complete"], 0.95 * (score["complete"] + score["partial"]), score)
         self.assertNotIn("dwarf-incomplete", self.warnings)
 
 

@@ -22,20 +22,12 @@ def random_addresses(binary, count):
 def places(command, binary, addresses):
     """For each address, the file and line of each frame."""
     arguments = [*command, "-a", "-f", "-i", "-e", binary]
-    output = subprocess.run(
-        arguments, input=addresses, capture_output=True, text=True, check=True
-    ).stdout
+    output = subprocess.run(arguments, input=addresses, capture_output=True, text=True, check=True).stdout
     answers = re.split(r"^0x[0-9a-f]+\n", output, flags=re.MULTILINE)[1:]
-    return [
-        [normalised(line) for line in answer.splitlines()[1::2]] for answer in answers
-    ]
+    return [[normalised(line) for line in answer.splitlines()[1::2]] for answer in answers]
 
 
 def normalised(place):
-    place = re.sub(r":\?", ":0", place)  # addr2line's spelling of line 0.
-    place = re.sub(
-        r"^[^/]*:0$", "??:0", place
-    )  # Without DWARF, LLVM gives the symbol table's file name.
     # Versions of LLVM differ on whether a relative build folder comes twice.
     return re.sub(r"^(\./.+/)\1", r"\1", place)
 
@@ -65,9 +57,7 @@ class Symbolizer(unittest.TestCase):
         self.compare_build("g++", "-O2", PROGRAMS / "containers.cc")
 
     def test_cxx_from_clang(self):
-        self.compare_build(
-            "clang++", "-O2", "-ffunction-sections", PROGRAMS / "containers.cc"
-        )
+        self.compare_build("clang++", "-O2", "-ffunction-sections", PROGRAMS / "containers.cc")
 
     def test_rust(self):
         self.compare_build("rustc", "-O", PROGRAMS / "containers.rs")
