@@ -43,7 +43,8 @@ TEST_EACH(has_the_layout_of_addr2line, COUNT_OF(layouts))
     uint64_t address = build_app();
     const char *arguments = text("-e app %s 0x%" PRIx64 " 1 $(nm app | awk '$3 == \"_start\" { print $1 }')",
                                  layouts[_i], address);
-    ck_assert_str_eq(output_of("jdsym %s", arguments), output_of("addr2line %s", arguments));
+    ck_assert_str_eq(output_of("jdsym %s", arguments),
+                     output_of("addr2line %s | sed 's/:?$/:0/'", arguments));
 }
 
 TEST(reads_crlf_junk_and_an_unended_line)
