@@ -13,14 +13,17 @@ int main(int count, char **arguments)
     (void)count;
     const struct converter converter = {
         .name = "jd2ff",
-        .description = "Converts a perf recording to a profile for https://profiler.firefox.com, with its\n"
-                       "Python, JIT, native and kernel frames named. It writes profile.json.gz.\n"
-                       "\n"
-                       "The inputs are one perf.data (by default ./perf.data; - is stdin) and any jitdumps\n"
-                       "and perf maps, in any order. Dumps and maps that are not named are looked for.\n",
+        .description =
+            "Converts a perf recording to a profile for https://profiler.firefox.com, with its\n"
+            "Python, JIT, native and kernel frames named. It writes profile.json.gz.\n"
+            "\n"
+            "The inputs are one perf.data or samply capture (by default ./perf.data; - is stdin) and\n"
+            "any jitdumps and perf maps, in any order. Those that are not named are looked for.\n",
         .default_output = "profile.json.gz",
         .largest_usable_output = 256 << 20,
+        .spare_output = "profile.named.json.gz",
         .takes_each = true,
+        .patches_captures = true,
         .write = write_profile,
     };
     return (int)run_converter(&converter, arguments);

@@ -42,11 +42,12 @@ int main(int count, char **arguments)
     struct collapsed_style style = {0};
     const struct converter converter = {
         .name = "jd2fold",
-        .description = "Converts a perf recording to collapsed stacks, `comm;root;...;leaf COUNT`, for\n"
-                       "flamegraph.pl, inferno and speedscope. It writes to stdout.\n"
-                       "\n"
-                       "The inputs are one perf.data (by default ./perf.data; - is stdin) and any jitdumps\n"
-                       "and perf maps, in any order. Dumps and maps that are not named are looked for.\n",
+        .description =
+            "Converts a perf recording to collapsed stacks, `comm;root;...;leaf COUNT`, for\n"
+            "flamegraph.pl, inferno and speedscope. It writes to stdout.\n"
+            "\n"
+            "The inputs are one perf.data or samply capture (by default ./perf.data; - is stdin) and\n"
+            "any jitdumps and perf maps, in any order. Those that are not named are looked for.\n",
         .default_output = "-",
         .shows_one_event = true,
         .own_options = style_options,

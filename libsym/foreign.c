@@ -60,9 +60,6 @@ const char *describe_foreign_file(struct bytes contents)
 {
     if (elf_is_elf(contents))
         return "is a program or library, not a recording; binaries are found through the recording";
-    if (bytes_start_with(contents, "{") && start_holds(contents, "\"meta\""))
-        return "is a Firefox profile, which is not read; open it at profiler.firefox.com, or give the "
-               "perf.data file";
     if (bytes_start_with(bytes_from(contents, TAR_MAGIC_OFFSET), "ustar") ||
         bytes_start_with(contents, "PK\003\004"))
         return "is an archive; unpack it, and give the files in it";

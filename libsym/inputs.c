@@ -7,6 +7,7 @@
 
 #include "formats/base/text.h"
 #include "formats/bundle/bundle.h"
+#include "formats/firefox/capture.h"
 #include "formats/jitdump/record.h"
 #include "formats/perf/file.h"
 #include "formats/perfmap/perfmap.h"
@@ -32,6 +33,10 @@ int inputs_recognise(struct bytes contents, enum input_kind *kind, struct error 
         *kind = perf_is_recording(contents) ? INPUT_RECORDING : INPUT_JITDUMP;
         return 0;
     }
+    if (capture_is_json(contents)) {
+        *kind = INPUT_CAPTURE;
+        return 0;
+    }
     const char *description = describe_perf_text(contents);
     if (!description && perfmap_is_map(contents)) {
         *kind = INPUT_PERF_MAP;
@@ -40,7 +45,8 @@ int inputs_recognise(struct bytes contents, enum input_kind *kind, struct error 
     if (!description)
         description = describe_foreign_file(contents);
     return error_set(err, "%s",
-                     description ? description : "is not a perf.data file, a jitdump or a perf map");
+                     description ? description
+                                 : "is not a perf.data file, a Firefox profile, a jitdump or a perf map");
 }
 
 static bool is_input(struct bytes start)
@@ -147,6 +153,15 @@ int inputs_add(input_list *inputs, const char *path, struct error *err)
     }
     close_input(&input);
     return status ? error_in_file(err, input.path) : 0;
+}
+
+const struct input *inputs_with_samples(const input_list *inputs)
+{
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        if (input_has_samples(&inputs->items[i]))
+            return &inputs->items[i];
+    }
+    return NULL;
 }
 
 int inputs_check_not_empty(const input_list *inputs, struct error *err)

@@ -6,6 +6,7 @@
 
 enum input_kind {
     INPUT_RECORDING,
+    INPUT_CAPTURE, /* a Firefox profile */
     INPUT_JITDUMP,
     INPUT_PERF_MAP,
 };
@@ -26,7 +27,7 @@ struct input {
 
 static inline bool input_has_samples(const struct input *input)
 {
-    return input->kind == INPUT_RECORDING;
+    return input->kind == INPUT_RECORDING || input->kind == INPUT_CAPTURE;
 }
 
 /* A zeroed list is empty. */
@@ -38,6 +39,9 @@ int inputs_add(input_list *inputs, const char *path, struct error *err);
 
 /* The error says what the bytes are instead. A bundle is none of the kinds. */
 int inputs_recognise(struct bytes contents, enum input_kind *kind, struct error *err);
+
+/* The first that has samples, or NULL. */
+const struct input *inputs_with_samples(const input_list *inputs);
 
 /* Fails if they are all empty. */
 int inputs_check_not_empty(const input_list *inputs, struct error *err);

@@ -2,6 +2,8 @@
 #include "cmd/cli/converter.h"
 
 #include "cmd/cli/each.h"
+#include "libsym/capture/naming.h"
+#include "libsym/filter.h"
 #include "libsym/import/import.h"
 
 static int check_inputs(const struct run *run, struct error *err)
@@ -9,30 +11,63 @@ static int check_inputs(const struct run *run, struct error *err)
     const struct input *recording = NULL;
     for (uint32_t i = 0; i < run->inputs.count; i++) {
         const struct input *input = &run->inputs.items[i];
-        if (input->kind != INPUT_RECORDING)
+        if (!input_has_samples(input))
             continue;
         if (recording)
-            return error_set(err, "%s and %s are both recordings; convert one at a time, or use jd2ff --each",
+            return error_set(err, "%s and %s both hold samples; convert one at a time, or use jd2ff --each",
                              recording->path, input->path);
         recording = input;
     }
     if (!recording)
-        return error_set(err, "%s names code but holds no samples; add the perf.data that it belongs to",
-                         run->inputs.items[0].path);
+        return error_set(
+            err,
+            "%s names code but holds no samples; add the perf.data or the samply capture that it belongs to",
+            run->inputs.items[0].path);
     return 0;
+}
+
+static void show_writing(struct run *run)
+{
+    console_progress(&run->console, "writing", 1);
+    if (!run->output.target[0])
+        console_clear_progress(&run->console);
+}
+
+static int patch_capture(struct run *run, struct profile *names, struct error *err)
+{
+    struct named_capture named;
+    int status = capture_name(&named, &run->inputs, &run->settings.options, names, &run->report, err);
+    if (status == 0) {
+        show_writing(run);
+        status = capture_write(&named.capture, names, &run->output.sink, err);
+    }
+    named_capture_free(&named);
+    return status;
+}
+
+static int write_profile(struct run *run, struct profile *profile, struct error *err)
+{
+    const struct converter *converter = run->tool->context;
+    const struct input *input = inputs_with_samples(&run->inputs);
+    if (converter->patches_captures && input->kind == INPUT_CAPTURE) {
+        if (!options_change_samples(&run->settings.options))
+            return patch_capture(run, profile, err);
+        report_note(
+            &run->report,
+            "%s: filtered, so it is written anew, with its samples and without its markers and counters",
+            input->path);
+    }
+    if (import_profile(&run->inputs, &run->settings.options, profile, &run->report, err))
+        return -1;
+    show_writing(run);
+    return converter->write(profile, converter->context, &run->output.sink, err);
 }
 
 static int convert(struct run *run, struct error *err)
 {
     const struct converter *converter = run->tool->context;
     struct profile profile = {0};
-    int status = import_profile(&run->inputs, &run->settings.options, &profile, &run->report, err);
-    if (status == 0) {
-        console_progress(&run->console, "writing", 1);
-        if (!run->output.target[0])
-            console_clear_progress(&run->console);
-        status = converter->write(&profile, converter->context, &run->output.sink, err);
-    }
+    int status = write_profile(run, &profile, err);
     uint64_t size = sink_size(&run->output.sink);
     if (converter->largest_usable_output && size > converter->largest_usable_output)
         report_warn(&run->report, WARNING_PROFILE_TOO_LARGE,
@@ -64,6 +99,7 @@ enum exit_status run_converter(const struct converter *converter, char **argumen
         .operands = "[INPUT...]",
         .description = converter->description,
         .default_output = converter->default_output,
+        .spare_output = converter->spare_output,
         .default_input = "perf.data",
         .check_inputs = check_inputs,
         .work = convert,

@@ -10,6 +10,8 @@ struct converter {
     const char *default_output;
     bool shows_one_event;
     bool takes_each;
+    bool patches_captures; /* a Firefox profile is written back with names, and not through `write` */
+    const char *spare_output;
     uint64_t largest_usable_output; /* before compression; 0 for any */
     /* Options of its own, stored in `context`, and others stored in the shared settings; or NULL. */
     const struct option_spec *own_options;

@@ -207,6 +207,18 @@ static int produce(struct run *run, struct error *err)
     return run_commit_report(run, summary_json(&run->report), err);
 }
 
+static void spare_input_named_as_default(struct run *run)
+{
+    const struct tool *tool = run->tool;
+    struct stat status;
+    if (!tool->spare_output || run->settings.output != tool->default_output ||
+        stat(tool->default_output, &status) || !is_input(run, &status))
+        return;
+    run->settings.output = tool->spare_output;
+    report_note(&run->report, "%s is an input, so the output is %s", tool->default_output,
+                tool->spare_output);
+}
+
 static enum exit_status fail(struct run *run, enum exit_status status, const struct error *err)
 {
     if (status == EXIT_USAGE)
@@ -232,6 +244,7 @@ static enum exit_status run_steps(struct run *run, const struct option_group *gr
                                                                 : each_run(run);
     if (open_inputs(run, &err))
         return fail(run, EXIT_FAILED, &err);
+    spare_input_named_as_default(run);
     if (run->tool->check_inputs(run, &err) || protect_inputs(run, &err))
         return fail(run, EXIT_USAGE, &err);
     if (produce(run, &err))

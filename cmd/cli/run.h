@@ -23,6 +23,7 @@ struct tool {
     const char *operands;       /* for the usage line */
     const char *description;    /* whole lines */
     const char *default_output; /* NULL if -o is needed */
+    const char *spare_output;   /* used where the default one is an input; or NULL */
     const char *default_input;  /* NULL if one is needed */
     bool skips_bad_inputs;      /* see run_skip_input */
     bool opens_own_inputs;      /* its operands are not files, and there may be none */

@@ -8,6 +8,7 @@ enum {
     /* A perf record holds at most 64 KiB, so no real stack comes near this. */
     MOST_FRAMES = 16384,
     MOST_EVENTS = 16384,
+    DEEPEST_JSON_TEXT = 256, /* in a profile */
     LONGEST_NAME = 64 << 10,
     LONGEST_DEMANGLED_NAME = 16 << 10,
     /* Forks in a line of descent with no exec. A look-up may have to ask each ancestor. */

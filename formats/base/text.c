@@ -127,3 +127,13 @@ bool text_ends_with(const char *text, const char *suffix)
     size_t length = strlen(text);
     return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
 }
+
+bool has_argument_list(struct bytes name)
+{
+    static const char *const endings[] = {")", ") const"};
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        if (bytes_equal(bytes_from(name, name.size - strlen(endings[i])), bytes_of_string(endings[i])))
+            return true;
+    }
+    return false;
+}

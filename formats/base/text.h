@@ -47,3 +47,6 @@ static inline double percent_of(uint64_t part, uint64_t whole)
 {
     return whole ? 100.0 * (double)part / (double)whole : 0;
 }
+
+/* It ends as a demangled C++ function does. */
+bool has_argument_list(struct bytes name);

@@ -4,6 +4,9 @@
 #include "formats/base/sink.h"
 #include "formats/profile/profile.h"
 
+/* Our own field of a library, for one whose frames have offsets in its file as their addresses. */
+#define FILE_OFFSETS_KEY "addressesAreFileOffsets"
+
 enum {
     FIREFOX_FORMAT_VERSION = 60,
 };

@@ -15,18 +15,23 @@ static const char marker_schema[] =
     "\"fields\":[{\"key\":\"count\",\"label\":\"Records\",\"format\":\"integer\"}]},"
     "{\"name\":\"Throttled\"," MARKER_DISPLAY ",\"fields\":[]}]";
 
-static void add_categories(const struct firefox_writer *writer, cJSON *meta)
+const char *firefox_category_color(enum category category)
 {
     static const char *const colors[CATEGORY_COUNT] = {
         [CATEGORY_OTHER] = "grey",        [CATEGORY_PYTHON] = "blue",   [CATEGORY_JAVASCRIPT] = "green",
         [CATEGORY_JIT] = "purple",        [CATEGORY_NATIVE] = "yellow", [CATEGORY_KERNEL] = "orange",
         [CATEGORY_BLOCKED] = "lightblue",
     };
+    return colors[category];
+}
+
+static void add_categories(const struct firefox_writer *writer, cJSON *meta)
+{
     cJSON *categories = cJSON_AddArrayToObject(meta, "categories");
     for (int category = 0; category < CATEGORY_COUNT; category++) {
         cJSON *entry = json_append_object(categories);
         cJSON_AddStringToObject(entry, "name", category_name(category));
-        cJSON_AddStringToObject(entry, "color", colors[category]);
+        cJSON_AddStringToObject(entry, "color", firefox_category_color(category));
         cJSON *subcategories = cJSON_AddArrayToObject(entry, "subcategories");
         const struct string_numbering *tiers = &writer->subcategories[category];
         for (uint32_t i = 0; subcategories && i < tiers->strings.count; i++) {
@@ -99,6 +104,8 @@ cJSON *firefox_make_libraries(const struct profile *profile)
         json_add_text(library, "path", profile_text(profile, module->path));
         json_add_text(library, "debugPath", profile_text(profile, module->path));
         cJSON_AddStringToObject(library, "breakpadId", breakpad_id);
+        if (module->has_file_offsets)
+            cJSON_AddTrueToObject(library, FILE_OFFSETS_KEY);
         if (module->build_id == EMPTY_STRING)
             cJSON_AddNullToObject(library, "codeId");
         add_if_known(profile, library, "codeId", module->build_id);

@@ -52,6 +52,7 @@ static inline void firefox_write_shared_string(struct firefox_writer *writer, ui
     sink_decimal(writer->out, firefox_number_string(writer, &writer->strings, string));
 }
 
+const char *firefox_category_color(enum category category);
 cJSON *firefox_make_meta(const struct firefox_writer *writer);
 cJSON *firefox_make_libraries(const struct profile *profile);
 void firefox_write_threads(struct firefox_writer *writer);

@@ -7,6 +7,9 @@
 #define NO_TIME UINT64_MAX
 #define NO_ADDRESS UINT64_MAX
 
+#define TRUNCATED_LABEL "[truncated]"
+#define LOST_NAME_LABEL "[JIT name lost]"
+
 enum category {
     CATEGORY_OTHER,
     CATEGORY_PYTHON,
@@ -21,7 +24,8 @@ enum category {
 struct profile_module {
     uint32_t name;
     uint32_t path;
-    uint32_t build_id; /* hex, or empty */
+    uint32_t build_id;     /* hex, or empty */
+    bool has_file_offsets; /* its binary was not at hand to turn them into addresses */
 };
 
 struct profile_function {

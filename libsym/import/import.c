@@ -2,6 +2,7 @@
 #include "libsym/import/import.h"
 
 #include "formats/base/parallel.h"
+#include "libsym/capture/naming.h"
 #include "libsym/import/advice.h"
 #include "libsym/import/command_line.h"
 #include "libsym/import/symbolicate.h"
@@ -141,10 +142,28 @@ int import_profile(const input_list *inputs, const struct options *options, stru
     return import_visiting(inputs, options, profile, report, NULL, NULL, err);
 }
 
+/* A capture is named as it is read, so its visitor sees it afterwards. */
+static int import_capture(const input_list *inputs, const struct options *options, struct profile *profile,
+                          struct report *report, recording_visitor *visit, recording_concluder *conclude,
+                          void *context, struct error *err)
+{
+    struct named_capture named;
+    int status = capture_name(&named, inputs, options, profile, report, err);
+    if (status == 0 && (!visit || visit(&named.recording, context)))
+        status = capture_to_profile(&named, err);
+    if (status == 0 && conclude)
+        status = conclude(&named.recording, &named.raw, context, err);
+    named_capture_free(&named);
+    return status;
+}
+
 static int import_with(const input_list *inputs, const struct options *options, struct profile *profile,
                        struct report *report, recording_visitor *visit, recording_concluder *conclude,
                        void *context, struct error *err)
 {
+    const struct input *input = inputs_with_samples(inputs);
+    if (input && input->kind == INPUT_CAPTURE)
+        return import_capture(inputs, options, profile, report, visit, conclude, context, err);
     struct import import = {.profile = profile, .err = err};
     int status = recording_open(&import.recording, inputs, options, &profile->strings, report, err);
     if (status == 0 && (!visit || visit(&import.recording, context)))

@@ -40,7 +40,9 @@ static uint32_t add_module(struct native_namer *namer, uint32_t index)
     if (module_is_kernel(module))
         modules_load_kernel(namer->modules);
     struct profile_module row = {profile_string(profile, module->name), profile_string(profile, module->path),
-                                 profile_string(profile, id)};
+                                 profile_string(profile, id),
+                                 !binary && module->identity.mapped_size &&
+                                     module->identity.kind == MODULE_FILE};
     bool ok = index_map_put(&namer->row_of_module, index, 0, profile->modules.count) &&
               vector_push(&profile->modules, row) &&
               vector_push(&namer->work, (struct module_work){.module = index});
@@ -123,6 +125,7 @@ static uint32_t intern_function(struct native_namer *namer, struct profile_funct
     const char *demangled = demangle(&namer->scratch, name, DEMANGLE_FULL);
     function.name = string_intern(&profile->strings, demangled ? bytes_of_string(demangled) : name);
     function.spelling = optional_string(profile, demangle(&namer->scratch, name, DEMANGLE_NAME_ONLY));
+    function.has_arguments = !demangled && has_argument_list(name);
     if (source) {
         function.file =
             optional_string(profile, source->function_file ? source->function_file : source->file);

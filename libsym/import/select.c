@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "formats/base/sort.h"
+#include "libsym/filter.h"
 #include "libsym/import/schedule.h"
 
 struct selector {
@@ -14,40 +15,15 @@ struct selector {
     uint64_t first_time;
 };
 
-static bool is_listed(const id_list *ids, int32_t id)
-{
-    for (uint32_t i = 0; i < ids->count; i++) {
-        if (ids->items[i] == id)
-            return true;
-    }
-    return ids->count == 0;
-}
-
-static bool contains_any(const char *text, const text_list *parts)
-{
-    for (uint32_t i = 0; i < parts->count; i++) {
-        if (strstr(text, parts->items[i]))
-            return true;
-    }
-    return parts->count == 0;
-}
-
-static bool is_in_range(const struct selector *selector, uint64_t time)
-{
-    const struct sample_filter *filter = selector->filter;
-    uint64_t elapsed = time > selector->first_time ? time - selector->first_time : 0;
-    return elapsed >= filter->from && (!filter->has_until || elapsed <= filter->until);
-}
-
 static bool is_wanted(const struct selector *selector, const struct sample_head *sample)
 {
     const struct sample_filter *filter = selector->filter;
     bool only_lends_its_stack =
         sample->event == selector->events.blocking_event && !sample->blocked_intervals;
     return selector->events.rows.items[sample->event] != NO_INDEX && !only_lends_its_stack &&
-           is_listed(&filter->pids, sample->pid) && is_listed(&filter->tids, sample->tid) &&
-           is_in_range(selector, sample->time) &&
-           contains_any(profile_text(selector->profile, sample->thread_name), &filter->thread_names);
+           filter_passes_time(filter, selector->first_time, sample->time) &&
+           filter_passes_thread(filter, sample->pid, sample->tid,
+                                profile_text(selector->profile, sample->thread_name));
 }
 
 static uint64_t weight_of(const struct selector *selector, const struct sample_head *head)
@@ -104,23 +80,11 @@ static bool add_markers(struct selector *selector)
             profile_string(selector->profile, incident->kind == MARKER_LOST ? "Lost" : "Throttled");
         struct profile_marker marker = {
             incident->time, incident->end_time, incident->count, incident->kind, name, thread};
-        if (is_in_range(selector, incident->time) && !vector_push(&selector->profile->markers, marker))
+        if (filter_passes_time(selector->filter, selector->first_time, incident->time) &&
+            !vector_push(&selector->profile->markers, marker))
             return false;
     }
     return vector_sort_by_key(&selector->profile->markers);
-}
-
-static bool copy_threads(const struct process_table *table, struct profile *profile)
-{
-    for (uint32_t i = 0; i < table->processes.count; i++) {
-        if (!vector_push(&profile->processes, table->processes.items[i].facts))
-            return false;
-    }
-    for (uint32_t i = 0; i < table->threads.count; i++) {
-        if (!vector_push(&profile->threads, table->threads.items[i]))
-            return false;
-    }
-    return true;
 }
 
 static int fill_profile(struct selector *selector, struct selection *selection, struct error *err)
@@ -131,7 +95,7 @@ static int fill_profile(struct selector *selector, struct selection *selection, 
     profile->interval = event_interval(&recording->file.events.items[selector->events.main_event]);
     profile->is_weighted = recording->options->weighs_by_period || recording->options->adds_off_cpu;
     if (!add_samples(selector, selection) || !add_markers(selector) ||
-        !copy_threads(&recording->processes, profile))
+        !processes_copy_to_profile(&recording->processes, profile))
         return error_memory(err);
     if (profile->samples.count == 0)
         return error_set(err, "no sample passes the filters, of %" PRIu32, recording->samples.count);

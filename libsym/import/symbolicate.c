@@ -79,14 +79,14 @@ static bool name_location(struct symbolicator *symbolicator, uint32_t index)
         return name_jit_code(symbolicator, location);
     case LOCATION_ANONYMOUS:
         if (jit_set_lost_names(symbolicator->jit, location->owner))
-            return name_by_label(symbolicator, "[JIT name lost]", CATEGORY_JIT);
+            return name_by_label(symbolicator, LOST_NAME_LABEL, CATEGORY_JIT);
         return name_by_address(symbolicator, location->address, CATEGORY_JIT);
     case LOCATION_UNMAPPED:
         return name_by_address(symbolicator, location->address, CATEGORY_OTHER);
     case LOCATION_BLOCKED:
         return name_by_label(symbolicator, "[off-cpu]", CATEGORY_BLOCKED);
     case LOCATION_CUT:
-        return name_by_label(symbolicator, "[truncated]", CATEGORY_OTHER);
+        return name_by_label(symbolicator, TRUNCATED_LABEL, CATEGORY_OTHER);
     }
     return false;
 }

@@ -140,7 +140,9 @@ const symbol_table *modules_symbols(struct module_table *table, uint32_t index)
         return routine_symbols(module);
     if (!module_is_kernel(module)) {
         struct binary *binary = modules_binary(table, index);
-        return binary ? binary_symbols(binary) : NULL;
+        if (binary)
+            return binary_symbols(binary);
+        return module->binary.symbols.count ? &module->binary.symbols : NULL; /* that came with a capture */
     }
     modules_load_kernel(table);
     if (module->identity.kind == MODULE_KERNEL_MODULE)

@@ -189,6 +189,19 @@ bool processes_may_be_in_exec(const struct process_table *table, uint32_t index,
            NULL;
 }
 
+bool processes_copy_to_profile(const struct process_table *table, struct profile *profile)
+{
+    for (uint32_t i = 0; i < table->processes.count; i++) {
+        if (!vector_push(&profile->processes, table->processes.items[i].facts))
+            return false;
+    }
+    for (uint32_t i = 0; i < table->threads.count; i++) {
+        if (!vector_push(&profile->threads, table->threads.items[i]))
+            return false;
+    }
+    return true;
+}
+
 static void free_space(struct address_space *space)
 {
     vector_free(&space->mappings);

@@ -83,4 +83,7 @@ bool processes_descends_from(const struct process_table *table, uint32_t process
 /* Until an exec is done, a kernel sample's user registers are those of the program that is gone. */
 bool processes_may_be_in_exec(const struct process_table *table, uint32_t process, uint64_t time);
 
+/* False when memory runs out. */
+bool processes_copy_to_profile(const struct process_table *table, struct profile *profile);
+
 void processes_free(struct process_table *table);

@@ -52,7 +52,7 @@ static const struct {
     {"dd 812 [001]  5120.123456:     250000 cpu-clock: \n\t 4011 main+0x4 (/bin/dd)\n", "`perf script`"},
     {"     python   812  5120.123456:     250000 cpu-clock:  4011 main+0x4 (/bin/x)\n", "`perf script`"},
     {"# To display the header\n#\n# Samples: 1K of event 'cpu-clock'\n", "`perf report`"},
-    {"{\"meta\":{\"version\":30}}", "a Firefox profile"},
+    {"{\"meta\":{\"version\":30}}", "Gecko format"},
     {"python;main;work 12\n", "collapsed stacks"},
     {"PERFFILE", "PERFFILE format"},
 };
