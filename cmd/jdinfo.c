@@ -20,7 +20,7 @@ static int check_inputs(const struct run *run, struct error *err)
     const struct request *request = run->tool->context;
     bool can_list = run->input_errors.count > 0;
     for (uint32_t i = 0; i < run->inputs.count; i++)
-        can_list |= run->inputs.items[i].kind != INPUT_RECORDING;
+        can_list |= !input_has_samples(&run->inputs.items[i]);
     return request->wants_records && !can_list
                ? error_set(err, "--records lists a jitdump or a perf map; name one")
                : 0;

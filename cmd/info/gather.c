@@ -55,7 +55,7 @@ static cJSON *add_jit_file(struct gatherer *gatherer, const struct jit_file *fil
 static int read_alone(struct gatherer *gatherer, uint32_t index, bool describes, struct error *err)
 {
     const struct input *input = &gatherer->run->inputs.items[index];
-    if (input->kind == INPUT_RECORDING || gatherer->states[index].is_done)
+    if (input_has_samples(input) || gatherer->states[index].is_done)
         return 0;
     struct jit_file file = {
         .path = input->path,
@@ -99,9 +99,10 @@ static bool describe_recording(struct recording *recording, void *context)
         if (!file->is_view && !file->is_stray)
             facts_of_match(add_jit_file(gatherer, file), file, recording);
     }
-    if (recording->samples.count == 0)
+    bool has_samples = recording->samples.count || recording->report->samples;
+    if (!has_samples)
         report_warn(recording->report, WARNING_NO_SAMPLES, "%s holds no samples", recording->input->path);
-    return recording->samples.count > 0;
+    return has_samples;
 }
 
 static bool claim_files(struct recording *recording, void *context)
@@ -124,7 +125,7 @@ static int import_one(struct gatherer *gatherer, uint32_t index, bool only_claim
     bool ok = true;
     for (uint32_t i = 0; ok && i < run->inputs.count; i++) {
         const struct input_state *state = &gatherer->states[i];
-        bool is_jit_file = run->inputs.items[i].kind != INPUT_RECORDING;
+        bool is_jit_file = !input_has_samples(&run->inputs.items[i]);
         if (i == index || (is_jit_file && !state->is_done && (state->is_claimed || !only_claimed)))
             ok = vector_push(&inputs, run->inputs.items[i]);
     }
@@ -143,7 +144,7 @@ static bool has_rival(const struct gatherer *gatherer, uint32_t index)
     bool has_later_recording = false;
     bool has_jit_file = false;
     for (uint32_t i = 0; i < inputs->count; i++) {
-        if (inputs->items[i].kind == INPUT_RECORDING)
+        if (input_has_samples(&inputs->items[i]))
             has_later_recording |= i > index;
         else
             has_jit_file |= !gatherer->states[i].is_done;
@@ -197,13 +198,13 @@ static int read_inputs(struct gatherer *gatherer, struct error *err)
     const input_list *inputs = &gatherer->run->inputs;
     bool has_recording = false;
     for (uint32_t i = 0; i < inputs->count; i++)
-        has_recording |= inputs->items[i].kind == INPUT_RECORDING;
+        has_recording |= input_has_samples(&inputs->items[i]);
     for (uint32_t i = 0; has_recording && i < inputs->count; i++) {
         if (read_alone(gatherer, i, false, err))
             return -1;
     }
     for (uint32_t i = 0; i < inputs->count; i++) {
-        if (inputs->items[i].kind == INPUT_RECORDING && read_recording(gatherer, i, err))
+        if (input_has_samples(&inputs->items[i]) && read_recording(gatherer, i, err))
             return -1;
     }
     for (uint32_t i = 0; i < inputs->count; i++) {

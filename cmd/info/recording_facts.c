@@ -5,6 +5,7 @@
 #include "formats/base/json.h"
 #include "formats/base/sort.h"
 #include "formats/base/text.h"
+#include "formats/firefox/capture.h"
 #include "libsym/import/command_line.h"
 #include "libsym/jit/votes.h"
 
@@ -61,6 +62,8 @@ static void add_events(cJSON *list, const struct recording *recording)
 /* The first sample, as for --time; without one, the first process to start. */
 static uint64_t time_zero(const struct recording *recording)
 {
+    if (recording->capture)
+        return CAPTURE_EPOCH;
     if (recording->samples.count)
         return recording->samples.items[0].time;
     for (uint32_t i = 0; i < recording->processes.processes.count; i++) {
@@ -122,7 +125,7 @@ static const char *module_status(struct recording *recording, uint32_t index)
     struct module_table *table = &recording->modules;
     const struct module *module = &table->modules.items[index];
     if (module->identity.kind == MODULE_SPECIAL ||
-        (module_is_kernel(module) && !recording->has_kernel_samples))
+        (module_is_kernel(module) && !recording->has_kernel_samples && !recording->capture))
         return "unneeded";
     if (module_is_kernel(module))
         return modules_symbols(table, index) ? "found" : "missing";
@@ -157,7 +160,10 @@ void facts_of_recording(cJSON *entry, struct recording *recording)
     add_if_known(entry, "processor", features->processor);
     add_if_known(entry, "perf_version", features->perf_version);
     add_if_known(entry, "command", record_command(features, report));
-    cJSON_AddStringToObject(entry, "clock", clock_name(&recording->file.events.items[0], report));
+    if (recording->capture)
+        json_add_count(entry, "firefox_format", recording->capture->version);
+    else
+        cJSON_AddStringToObject(entry, "clock", clock_name(&recording->file.events.items[0], report));
     if (recording->samples.count)
         add_seconds(entry, "duration_s", vector_last(&recording->samples)->time, time_zero(recording));
     add_events(cJSON_AddArrayToObject(entry, "events"), recording);

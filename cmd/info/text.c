@@ -163,16 +163,20 @@ static void write_modules(struct page *page, const cJSON *recording)
 
 static void write_recording(struct page *page, const cJSON *recording)
 {
-    write_title(page, recording, "perf recording");
+    bool is_capture = has(recording, "firefox_format");
+    write_title(page, recording, is_capture ? "Firefox profile" : "perf recording");
     write_field(page, "host", recording, "host");
     write_field(page, "kernel", recording, "kernel");
     write_field(page, "architecture", recording, "architecture");
     write_field(page, "processor", recording, "processor");
     write_field(page, "perf version", recording, "perf_version");
     write_field(page, "command", recording, "command");
-    write_label(page, "clock");
-    sink_format(page->out, "%s\n",
-                is(recording, "clock", "perf") ? "perf's own (no -k)" : text_at(recording, "clock"));
+    write_label(page, is_capture ? "format" : "clock");
+    if (is_capture)
+        sink_format(page->out, "%.0f\n", number_at(recording, "firefox_format"));
+    else
+        sink_format(page->out, "%s\n",
+                    is(recording, "clock", "perf") ? "perf's own (no -k)" : text_at(recording, "clock"));
     if (has(recording, "duration_s")) {
         write_label(page, "duration");
         sink_format(page->out, "%.3f s\n", number_at(recording, "duration_s"));

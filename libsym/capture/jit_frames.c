@@ -228,7 +228,7 @@ static void warn(const struct walk *walk)
     if (walk->guessed_samples)
         report_warn(named->recording.report, WARNING_JIT_ADDRESS_AMBIGUOUS,
                     "%" PRIu64 " samples have a frame at an address that may have held other code at the "
-                               "time; the last name on record is used",
+                    "time; the last name on record is used",
                     walk->guessed_samples);
 }
 
@@ -265,6 +265,7 @@ int capture_locate_jit_code(struct named_capture *named, const input_list *input
         .report = named->recording.report,
         .clock = {.has_times = true,
                   .wall_start = nanoseconds_of(named->recording.input->file.status.st_mtim)},
+        .is_bundled = named->recording.input->bundle != NULL,
         .recording_path = named->recording.input->path,
     };
     struct walk walk = {.named = named,

@@ -150,11 +150,13 @@ int capture_name(struct named_capture *named, const input_list *inputs, const st
     *named = (struct named_capture){.profile = profile};
     named->recording = (struct recording){
         .input = inputs_with_samples(inputs),
+        .capture = &named->capture,
         .options = options,
         .report = report,
         .processes = {.strings = &profile->strings},
         .modules = {.options = &options->native, .report = report},
     };
+    named->recording.modules.bundle = named->recording.input->bundle;
     if (capture_read(&named->capture, named->recording.input->file.bytes, err))
         return error_in_file(err, named->recording.input->path);
     for (uint32_t i = 0; i < named->capture.threads.count; i++)

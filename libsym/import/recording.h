@@ -79,6 +79,7 @@ struct recording {
     const struct input *input;
     const struct options *options;
     struct report *report;
+    const struct capture *capture; /* set for a Firefox profile, which has no `file` and no `samples` */
     struct perf_file file;
     enum architecture architecture;
     struct process_table processes;
