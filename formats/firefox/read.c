@@ -73,7 +73,7 @@ static int read_shared(struct capture *capture, const struct json_object *shared
     capture->sources = sources.object;
     struct cursor files = table_column(&sources, "filename");
     for (uint32_t row = 0; row < sources.length; row++) {
-        uint32_t file = json_to_index(next_cell(&files));
+        uint32_t file = next_index(&files);
         if (check_index(&sources, row, "filename", file, capture->strings.items[0].values.count, true, err))
             return -1;
         if (!vector_push(&capture->source_files, file))

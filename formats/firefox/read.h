@@ -26,6 +26,16 @@ static inline struct bytes next_cell(struct cursor *column)
     return cell;
 }
 
+/* NO_INDEX for null, -1 or no cell. Whatever else is not an index is past the end of any table. */
+static inline uint32_t next_index(struct cursor *column)
+{
+    struct bytes cell = next_cell(column);
+    uint32_t index = json_to_index(cell);
+    if (index != NO_INDEX || cell.size == 0 || json_is(cell, 'n') || bytes_equal(cell, bytes_of_string("-1")))
+        return index;
+    return NO_INDEX - 1;
+}
+
 /* An index is below `limit`, or else absent where that is allowed. */
 int check_index(const struct table *table, uint32_t row, const char *column, uint32_t index, uint32_t limit,
                 bool may_be_absent, struct error *err);

@@ -57,16 +57,17 @@ static int read_functions(const struct capture *capture, const struct table *tab
     uint32_t string_count = capture->strings.items[tables->strings].values.count;
     for (uint32_t row = 0; row < table->length; row++) {
         struct capture_function function = {
-            .name = json_to_index(next_cell(&names)),
-            .file = json_to_index(next_cell(&files)),
-            .resource = json_to_index(next_cell(&resources)),
+            .name = next_index(&names),
+            .file = next_index(&files),
+            .resource = next_index(&resources),
             .line = next_position(&lines),
             .column = next_position(&columns),
             .is_script = json_is(next_cell(&scripts), 't'),
             .is_label = json_is(next_cell(&labels), 't'),
         };
-        uint32_t source = json_to_index(next_cell(&sources));
+        uint32_t source = next_index(&sources);
         if (check_index(table, row, "name", function.name, string_count, false, err) ||
+            check_index(table, row, "fileName", function.file, string_count, true, err) ||
             check_index(table, row, "resource", function.resource, resource_count, true, err) ||
             check_index(table, row, "source", source, capture->source_files.count, true, err))
             return -1;
@@ -92,8 +93,8 @@ static int read_frames(const struct capture *capture, const struct table *table,
     for (uint32_t row = 0; row < table->length; row++) {
         struct capture_frame frame = {
             .address = json_to_whole(next_cell(&addresses), NO_ADDRESS),
-            .function = json_to_index(next_cell(&functions)),
-            .library = json_to_index(next_cell(&libraries)),
+            .function = next_index(&functions),
+            .library = next_index(&libraries),
             .category = json_to_index(next_cell(&categories)),
             .subcategory = next_position(&subcategories),
             .line = next_position(&lines),
@@ -121,8 +122,9 @@ static int read_stacks(const struct table *table, struct capture_tables *tables,
     if (!vector_reserve(&tables->stacks, table->length))
         return error_memory(err);
     for (uint32_t row = 0; row < table->length; row++) {
-        struct profile_stack stack = {json_to_index(next_cell(&parents)), json_to_index(next_cell(&frames))};
-        uint32_t distance = next_position(&distances);
+        struct profile_stack stack = {next_index(&parents), next_index(&frames)};
+        struct bytes cell = next_cell(&distances);
+        uint32_t distance = cell.size ? json_to_index(cell) : 0;
         if (distance)
             stack.parent = distance <= row ? row - distance : row;
         if (check_index(table, row, "prefix", stack.parent, row, true, err) ||
@@ -154,7 +156,7 @@ int read_tables(struct capture *capture, const struct json_object *owner, uint32
         return error_memory(err);
     struct cursor libraries = table_column(&resources, "lib");
     for (uint32_t row = 0; row < resources.length; row++)
-        library_of_resource[row] = json_to_index(next_cell(&libraries));
+        library_of_resource[row] = next_index(&libraries);
     struct capture_tables *tables = vector_last(&capture->tables);
     if (read_functions(capture, &functions, resources.length, tables, err) ||
         read_frames(capture, &frames, library_of_resource, tables, err))

@@ -21,7 +21,7 @@ static int read_column(const struct capture *capture, const struct table *table,
     for (uint32_t row = 0; row < table->length; row++) {
         time = capture_time(next_cell(&times),
                             time + capture_time(next_cell(&steps), CAPTURE_EPOCH) - CAPTURE_EPOCH);
-        struct stack_use use = {time, json_to_index(next_cell(&stacks))};
+        struct stack_use use = {time, next_index(&stacks)};
         if (check_index(table, row, "stack", use.stack, stack_count(capture, thread), true, err))
             return -1;
         thread->uses.items[thread->uses.count++] = use;
