@@ -56,8 +56,8 @@ struct capture_tables {
     VECTOR(struct profile_stack) stacks;
 };
 
-/* A sample, an allocation or a marker that has a stack. */
-struct stack_use {
+/* A sample, an allocation or a marker that has a stack. Packed, since a sample's text can be 7 bytes. */
+struct __attribute__((packed, aligned(4))) stack_use {
     uint64_t time;
     uint32_t stack; /* or NO_INDEX */
 };

@@ -159,6 +159,8 @@ int capture_name(struct named_capture *named, const input_list *inputs, const st
     named->recording.modules.bundle = named->recording.input->bundle;
     if (capture_read(&named->capture, named->recording.input->file.bytes, err))
         return error_in_file(err, named->recording.input->path);
+    /* The large tables' text is not needed again until it is written. */
+    file_release_pages(named->recording.input->file.bytes);
     for (uint32_t i = 0; i < named->capture.threads.count; i++)
         report->samples += named->capture.threads.items[i].sample_count;
     report_add_event(report, CAPTURE_EVENT_NAME, report->samples);
