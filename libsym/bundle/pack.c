@@ -12,6 +12,7 @@
 #include "libsym/import/import.h"
 #include "libsym/import/raw_stacks.h"
 #include "libsym/import/recording.h"
+#include "libsym/native/macho_parts.h"
 
 enum {
     LONGEST_BASE_NAME = 72,
@@ -69,6 +70,8 @@ static void pack_capture(struct packer *packer, const struct input *input)
     cJSON *entry = cJSON_AddObjectToObject(packer->manifest, "capture");
     json_add_text(entry, "member", add_member(packer, "capture/data", input->file.bytes));
     add_fault(entry, input);
+    if (packer->recording->sidecar.size)
+        json_add_text(entry, "sidecar", add_member(packer, "capture/syms.json", packer->recording->sidecar));
     cJSON *parts = cJSON_AddArrayToObject(entry, "parts");
     for (uint32_t i = 0; i < input->parts.count; i++) {
         const char *name = arena_format(&packer->arena, "capture/data.%u", i);
@@ -124,17 +127,24 @@ static void pack_jit_files(struct packer *packer, const struct jit_set *set)
 }
 
 /* A file that several modules use is stored once. */
-static void add_elf(struct packer *packer, cJSON *entry, const char *key, const struct module *module,
-                    const struct elf_file *file)
+static void add_symbol_file(struct packer *packer, cJSON *entry, const char *key, const struct module *module,
+                            struct bytes contents)
 {
-    if (!file->handle)
+    if (contents.size == 0)
         return;
     const char *name = NULL;
     for (uint32_t i = 1; !name && i < packer->members.count; i++) {
-        if (bytes_equal(packer->members.items[i].contents, file->contents))
+        if (bytes_equal(packer->members.items[i].contents, contents))
             name = packer->members.items[i].name;
     }
-    json_add_text(entry, key, name ? name : add_file(packer, key, module->name, file->contents));
+    json_add_text(entry, key, name ? name : add_file(packer, key, module->name, contents));
+}
+
+static void add_elf(struct packer *packer, cJSON *entry, const char *key, const struct module *module,
+                    const struct elf_file *file)
+{
+    if (file->handle)
+        add_symbol_file(packer, entry, key, module, file->contents);
 }
 
 static bool has_split_dwarf(const struct elf_file *file)
@@ -150,15 +160,18 @@ static void pack_module(struct packer *packer, const struct module *module, cJSO
     const char *key = bundled_module_key(&packer->arena, module);
     packer->out_of_memory |= !key;
     cJSON_AddStringToObject(entry, "key", key ? key : "");
-    add_elf(packer, entry, "binary", module, &binary->elf);
-    add_elf(packer, entry, "debug", module, &binary->debug);
-    add_elf(packer, entry, "supplement", module, &binary->supplement);
+    if (binary->macho) {
+        add_symbol_file(packer, entry, "binary", module, binary->macho->own.file.bytes);
+        add_symbol_file(packer, entry, "debug", module, binary->macho->dsym.file.bytes);
+    } else {
+        add_elf(packer, entry, "binary", module, &binary->elf);
+        add_elf(packer, entry, "debug", module, &binary->debug);
+        add_elf(packer, entry, "supplement", module, &binary->supplement);
+    }
     if (module->problem_text) {
         json_add_text(entry, "warning", warning_name(module->problem));
         json_add_text(entry, "problem", module->problem_text);
     }
-    if (binary->macho)
-        report_warn(packer->recording->report, WARNING_NOT_PACKED, "%s is a Mach-O file", module->path);
     if (has_split_dwarf(&binary->elf) || has_split_dwarf(&binary->debug))
         report_warn(packer->recording->report, WARNING_NOT_PACKED, "any .dwo or .dwp files of %s",
                     module->path);

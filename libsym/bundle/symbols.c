@@ -9,6 +9,7 @@
 #include "formats/base/text.h"
 #include "formats/bundle/bundle.h"
 #include "libsym/native/finder.h"
+#include "libsym/native/macho_binary.h"
 
 const char *bundled_module_key(struct arena *arena, const struct module *module)
 {
@@ -56,7 +57,9 @@ static void open_companion(struct module_table *table, struct module *module, co
         return;
     struct error err;
     int descriptor = copy_member(member, &err);
-    if (descriptor < 0 || elf_file_open(file, descriptor, &err))
+    if (descriptor < 0 ||
+        (module->binary.macho ? binary_attach_dsym(&module->binary, descriptor, member->name, &err)
+                              : elf_file_open(file, descriptor, &err)))
         set_problem(table, module, member->name, err.message);
     if (descriptor >= 0)
         close(descriptor);
@@ -65,9 +68,10 @@ static void open_companion(struct module_table *table, struct module *module, co
 static void open_binary(struct module_table *table, struct module *module, const struct tar_member *member)
 {
     struct binary *binary = &module->binary;
+    struct image_choice choice = {module->identity.architecture, &module->identity.build_id};
     struct error err;
     int descriptor = copy_member(member, &err);
-    if (descriptor < 0 || binary_open(binary, descriptor, member->name, (struct image_choice){0}, &err))
+    if (descriptor < 0 || binary_open(binary, descriptor, member->name, choice, &err))
         set_problem(table, module, member->name, err.message);
     else
         report_trace(table->report, "%s: the bundle's %s: used", module->name, member->name);

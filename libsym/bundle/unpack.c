@@ -88,6 +88,9 @@ static int check_symbol_files(const struct bundle *bundle, struct error *err)
                 return -1;
         }
     }
+    const cJSON *sidecar = manifest_item(manifest_item(bundle->manifest, "capture"), "sidecar");
+    if (sidecar && take_member(bundle, sidecar, &unused, err))
+        return -1;
     const cJSON *symbols = manifest_item(manifest_item(bundle->manifest, "kernel"), "symbols");
     return symbols ? take_member(bundle, symbols, &unused, err) : 0;
 }

@@ -198,7 +198,7 @@ static bool visit_uses(struct walk *walk, bool (*visit)(struct walk *, struct st
     return ok;
 }
 
-/* Returns whether any process does. The others need no dump, so none is looked for. */
+/* Returns whether any process does. A dump that a marker names is sought for even one such frame. */
 static bool mark_processes_with_jit_code(struct walk *walk)
 {
     bool has_any = false;
@@ -207,7 +207,7 @@ static bool mark_processes_with_jit_code(struct walk *walk)
         process->has_anonymous_code =
             percent_of(walk->absolute_samples[i], process->samples) >= PERCENT_THAT_SHOWS_JIT_CODE;
         process->maps_anonymous_code = process->has_anonymous_code;
-        if (!process->has_anonymous_code)
+        if (walk->absolute_samples[i] == 0)
             process->dump_path = EMPTY_STRING;
         has_any |= process->has_anonymous_code;
     }

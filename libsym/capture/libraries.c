@@ -1,6 +1,7 @@
 /* Turns a capture's libraries into modules, and gives those without a binary the symbols that samply saved.
  */
 #include "formats/base/text.h"
+#include "formats/bundle/bundle.h"
 #include "libsym/capture/naming.h"
 
 #define SIDECAR_SUFFIX ".syms.json"
@@ -79,6 +80,21 @@ static uint32_t add_module(struct named_capture *named, uint32_t library)
     return modules_intern(&named->recording.modules, &identity);
 }
 
+static bool has_file_offsets(const struct named_capture *named, uint32_t library)
+{
+    return json_is(json_find(named->capture.libraries.items[library], FILE_OFFSETS_KEY), 't');
+}
+
+static void warn_of_unplaced_offset(struct named_capture *named, struct module *module)
+{
+    if (module->problem_text)
+        return;
+    module->problem = WARNING_BINARY_MISSING;
+    module->problem_text =
+        "has frames at offsets in its file, which only the binary itself can place, not a debug file";
+    report_warn(named->recording.report, module->problem, "%s: %s", module->path, module->problem_text);
+}
+
 bool capture_locate_in_library(struct named_capture *named, const struct capture_frame *frame,
                                uint32_t *location)
 {
@@ -88,18 +104,41 @@ bool capture_locate_in_library(struct named_capture *named, const struct capture
     if (*module == NO_INDEX)
         return false;
     uint64_t address = frame->address;
-    if (json_is(json_find(named->capture.libraries.items[frame->library], FILE_OFFSETS_KEY), 't')) {
+    if (has_file_offsets(named, frame->library)) {
         const struct binary *binary = modules_binary(&named->recording.modules, *module);
-        if (binary && !binary_code_address(binary, address, &address))
+        if (binary && !binary_code_address(binary, address, &address)) {
+            warn_of_unplaced_offset(named, &named->recording.modules.modules.items[*module]);
             return true;
+        }
     }
     *location = raw_stacks_location(&named->raw, LOCATION_MODULE, *module, address, NULL);
     return *location != NO_INDEX;
 }
 
+static bool check_sidecar(struct named_capture *named, const char *path, struct bytes contents,
+                          struct bytes *root)
+{
+    struct error err;
+    if (json_check(contents, root, &err)) {
+        report_note(named->recording.report, "%s: not used: %s", path, err.message);
+        return false;
+    }
+    named->recording.sidecar = contents;
+    return true;
+}
+
+static bool open_bundled_sidecar(struct named_capture *named, const struct bundle *bundle, struct bytes *root)
+{
+    const struct tar_member *member =
+        bundle_member(bundle, manifest_item(manifest_item(bundle->manifest, "capture"), "sidecar"));
+    return member && check_sidecar(named, member->name, member->contents, root);
+}
+
 /* profile.json.gz has profile.json.syms.json, or in some versions profile.syms.json. */
 static bool open_sidecar(struct named_capture *named, struct bytes *root)
 {
+    if (named->recording.input->bundle)
+        return open_bundled_sidecar(named, named->recording.input->bundle, root);
     const char *path = named->recording.input->path;
     size_t length = strlen(path);
     for (int attempt = 0; attempt < 2; attempt++) {
@@ -113,10 +152,7 @@ static bool open_sidecar(struct named_capture *named, struct bytes *root)
             continue;
         }
         report_add_found_file(named->recording.report, &named->sidecar.status);
-        if (json_check(named->sidecar.bytes, root, &err) == 0)
-            return true;
-        report_note(named->recording.report, "%s: not used: %s", sidecar, err.message);
-        break;
+        return check_sidecar(named, sidecar, named->sidecar.bytes, root);
     }
     return false;
 }
@@ -150,10 +186,12 @@ static bool take_symbols(struct named_capture *named, struct bytes entry, const 
     return symbol_table_finish(symbols);
 }
 
-static bool lacks_binary(struct named_capture *named, uint32_t library)
+/* Without the binary, nothing leads from an offset in its file to the addresses that a sidecar has. */
+static bool needs_sidecar(struct named_capture *named, uint32_t library)
 {
     uint32_t module = named->module_of_library[library];
-    return module != NO_INDEX && !module_is_kernel(&named->recording.modules.modules.items[module]) &&
+    return module != NO_INDEX && !has_file_offsets(named, library) &&
+           !module_is_kernel(&named->recording.modules.modules.items[module]) &&
            !modules_binary(&named->recording.modules, module) &&
            named->recording.modules.modules.items[module].binary.symbols.count == 0;
 }
@@ -163,17 +201,18 @@ static bool apply_entry(struct named_capture *named, struct bytes entry, const j
     struct build_id saved =
         id_from_hex(capture_text(&named->capture, json_find(entry, "debug_id")), GUID_SIZE);
     for (uint32_t library = 0; library < named->capture.libraries.count; library++) {
-        if (!lacks_binary(named, library))
+        if (!needs_sidecar(named, library))
             continue;
         struct build_id wanted = id_from_hex(field_of(named, library, "breakpadId"), GUID_SIZE);
-        if (!build_id_matches(&wanted, &saved))
+        if (wanted.size == 0 || !build_id_matches(&wanted, &saved))
             continue;
         struct module *module = &named->recording.modules.modules.items[named->module_of_library[library]];
         module->problem_text = NULL;
         report_note(named->recording.report,
                     "%s: not here; named from samply's " SIDECAR_SUFFIX " file, without inline frames",
                     module->name);
-        return take_symbols(named, entry, strings, &module->binary.symbols);
+        if (!take_symbols(named, entry, strings, &module->binary.symbols))
+            return false;
     }
     return true;
 }
@@ -182,7 +221,7 @@ bool capture_read_sidecar(struct named_capture *named)
 {
     bool is_needed = false;
     for (uint32_t library = 0; library < named->capture.libraries.count; library++)
-        is_needed |= lacks_binary(named, library);
+        is_needed |= needs_sidecar(named, library);
     struct bytes root;
     if (!is_needed || !open_sidecar(named, &root))
         return true;

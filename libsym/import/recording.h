@@ -80,6 +80,7 @@ struct recording {
     const struct options *options;
     struct report *report;
     const struct capture *capture; /* set for a Firefox profile, which has no `file` and no `samples` */
+    struct bytes sidecar;          /* samply's saved symbols, if the capture needed them */
     struct perf_file file;
     enum architecture architecture;
     struct process_table processes;
