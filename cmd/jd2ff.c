@@ -2,10 +2,10 @@
 #include "cmd/cli/converter.h"
 #include "formats/firefox/firefox.h"
 
-static int write_profile(const struct profile *profile, void *context, struct sink *out, struct error *err)
+static int write_profile(struct run *run, const struct profile *profile, void *context, struct error *err)
 {
     (void)context;
-    return firefox_write(profile, out, err);
+    return firefox_write(profile, &run->output.sink, err);
 }
 
 int main(int count, char **arguments)

@@ -31,9 +31,9 @@ static const struct option_spec script_options[] = {
     {0},
 };
 
-static int write_stacks(const struct profile *profile, void *style, struct sink *out, struct error *err)
+static int write_stacks(struct run *run, const struct profile *profile, void *style, struct error *err)
 {
-    return collapsed_write(profile, style, out, err);
+    return collapsed_write(profile, style, &run->output.sink, err);
 }
 
 int main(int count, char **arguments)

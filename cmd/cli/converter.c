@@ -60,7 +60,7 @@ static int write_profile(struct run *run, struct profile *profile, struct error 
     if (import_profile(&run->inputs, &run->settings.options, profile, &run->report, err))
         return -1;
     show_writing(run);
-    return converter->write(profile, converter->context, &run->output.sink, err);
+    return converter->write(run, profile, converter->context, err);
 }
 
 static int convert(struct run *run, struct error *err)
@@ -74,6 +74,32 @@ static int convert(struct run *run, struct error *err)
                     "the profile is %.0f MB of JSON, which a browser may fail to open", (double)size / 1e6);
     profile_free(&profile);
     return status;
+}
+
+int converter_import_base(struct run *run, const char *path, struct profile *base, struct error *err)
+{
+    input_list inputs = {0};
+    struct report report = {.observer = run->report.observer};
+    int status = inputs_add(&inputs, path, err);
+    if (status == 0 && !inputs_with_samples(&inputs))
+        status = error_set(err, "%s: holds no samples to compare with", path);
+    if (status == 0) {
+        report_add_found_file(&run->report, &inputs.items[0].file.status);
+        status = import_profile(&inputs, &run->settings.options, base, &report, err);
+    }
+    for (enum warning_code code = 0; code < WARNING_COUNT; code++) {
+        if (report.warnings[code].case_count)
+            report_warn(&run->report, code, "in %s: %s", path, report.warnings[code].cases[0]);
+    }
+    report_free(&report);
+    inputs_free(&inputs);
+    return status;
+}
+
+static int finish(struct run *run, struct error *err)
+{
+    const struct converter *converter = run->tool->context;
+    return converter->afterwards ? converter->afterwards(run, converter->context, err) : 0;
 }
 
 enum exit_status run_converter(const struct converter *converter, char **arguments)
@@ -103,6 +129,7 @@ enum exit_status run_converter(const struct converter *converter, char **argumen
         .default_input = "perf.data",
         .check_inputs = check_inputs,
         .work = convert,
+        .afterwards = finish,
         .context = (void *)converter,
     };
     return run_tool(&run, &tool, groups, arguments);

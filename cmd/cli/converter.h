@@ -17,7 +17,14 @@ struct converter {
     const struct option_spec *own_options;
     const struct option_spec *own_settings;
     void *context;
-    int (*write)(const struct profile *profile, void *context, struct sink *out, struct error *err);
+    /* Writes to `run->output.sink`. */
+    int (*write)(struct run *run, const struct profile *profile, void *context, struct error *err);
+    /* Runs once the output is in place and the summary is printed; or NULL. */
+    int (*afterwards)(struct run *run, void *context, struct error *err);
 };
+
+/* Converts another recording or profile with the same options, to compare with. Its warnings count as the
+ * run's. Free `base` whether or not this succeeds. */
+int converter_import_base(struct run *run, const char *path, struct profile *base, struct error *err);
 
 enum exit_status run_converter(const struct converter *converter, char **arguments);

@@ -250,7 +250,10 @@ static enum exit_status run_steps(struct run *run, const struct option_group *gr
     if (produce(run, &err))
         return fail(run, EXIT_FAILED, &err);
     summary_print(run);
-    enum exit_status status = summary_check_gates(run) ? EXIT_DONE : EXIT_GATE_FAILED;
+    enum exit_status status =
+        summary_check_gates(run) && !run->has_failed_gate ? EXIT_DONE : EXIT_GATE_FAILED;
+    if (run->tool->afterwards && run->tool->afterwards(run, &err))
+        return fail(run, EXIT_FAILED, &err);
     return run->input_errors.count ? EXIT_FAILED : status;
 }
 

@@ -31,6 +31,8 @@ struct tool {
     int (*check_inputs)(const struct run *run, struct error *err);
     /* Reads the inputs, fills the report and writes to `run->output.sink`. */
     int (*work)(struct run *run, struct error *err);
+    /* Runs once the output is in place and the summary is printed; or NULL. */
+    int (*afterwards)(struct run *run, struct error *err);
     void *context;
 };
 
@@ -41,6 +43,7 @@ struct run {
     input_list inputs;
     text_list input_errors; /* of those that were skipped */
     struct report report;
+    bool has_failed_gate; /* a check of the tool's own, which it has reported */
     struct output_file output;
     struct output_file report_file;
 };
