@@ -132,8 +132,9 @@ struct profile {
     uint64_t wall_start_time; /* `start_time` since 1970, or 0 */
     uint64_t interval;        /* between samples, nominally */
     unsigned
-        weight_decimals; /* a weight of 1 stands for 10 to the minus this, where counts were fractional */
-    bool is_weighted;    /* weights may be other than 1 */
+        weight_decimals;     /* a weight of 1 stands for 10 to the minus this, where counts were fractional */
+    bool is_weighted;        /* weights may be other than 1 */
+    bool weights_are_counts; /* of samples, and not periods */
 
     struct index_map function_index;
     struct index_map symbol_index;

@@ -168,6 +168,7 @@ static bool move_samples(struct mover *mover, uint32_t index)
             .cpu_microseconds = (uint32_t)next_amount(&cpu_times, 0, UINT32_MAX),
         };
         profile->is_weighted |= sample.weight != 1;
+        profile->weights_are_counts = true;
         if (filter_passes_time(filter, mover->first_time, use->time) &&
             !vector_push(&profile->samples, sample))
             return false;

@@ -94,6 +94,7 @@ static int fill_profile(struct selector *selector, struct selection *selection, 
     profile->start_time = selector->first_time;
     profile->interval = event_interval(&recording->file.events.items[selector->events.main_event]);
     profile->is_weighted = recording->options->weighs_by_period || recording->options->adds_off_cpu;
+    profile->weights_are_counts = !recording->options->weighs_by_period;
     if (!add_samples(selector, selection) || !add_markers(selector) ||
         !processes_copy_to_profile(&recording->processes, profile))
         return error_memory(err);
