@@ -1,0 +1,48 @@
+/* jd2svg: draws a flame graph, or the difference of two. */
+#include "cmd/cli/converter.h"
+#include "formats/svg/svg.h"
+
+struct request {
+    struct svg_style style;
+    const char *base;
+};
+
+#define REQUEST(member) offsetof(struct request, member)
+
+static const struct option_spec graph_options[] = {
+    {"title", 0, "TEXT", "the heading", set_text, REQUEST(style.title)},
+    {"reverse", 0, NULL, "merge stacks from their innermost frames", set_flag, REQUEST(style.is_reversed)},
+    {"base", 0, "OLD", "colour by the change in share since OLD", set_text, REQUEST(base)},
+    {0},
+};
+
+static int write_graph(struct run *run, const struct profile *profile, void *context, struct error *err)
+{
+    const struct request *request = context;
+    struct profile base = {0};
+    int status = request->base ? converter_import_base(run, request->base, &base, err) : 0;
+    if (status == 0)
+        status = svg_write(profile, request->base ? &base : NULL, &request->style, &run->output.sink, err);
+    profile_free(&base);
+    return status;
+}
+
+int main(int count, char **arguments)
+{
+    (void)count;
+    struct request request = {0};
+    const struct converter converter = {
+        .name = "jd2svg",
+        .description =
+            "Draws a flame graph as one SVG file, which zooms and searches in a browser.\n"
+            "\n"
+            "The inputs are one perf.data, samply capture or file of collapsed stacks (by default\n"
+            "./perf.data; - is stdin) and any jitdumps and perf maps, in any order.\n",
+        .default_output = "flamegraph.svg",
+        .shows_one_event = true,
+        .own_options = graph_options,
+        .context = &request,
+        .write = write_graph,
+    };
+    return (int)run_converter(&converter, arguments);
+}

@@ -1,0 +1,14 @@
+/* Flame graphs: one SVG file that reads as a picture, and that zooms and searches in a browser. */
+#pragma once
+
+#include "formats/base/sink.h"
+#include "formats/profile/profile.h"
+
+struct svg_style {
+    const char *title; /* or NULL */
+    bool is_reversed;  /* stacks are merged from their innermost frames */
+};
+
+/* With a `base`, colours show how each share changed from it. Failures to write are left in the sink. */
+int svg_write(const struct profile *profile, const struct profile *base, const struct svg_style *style,
+              struct sink *out, struct error *err);

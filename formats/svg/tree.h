@@ -1,0 +1,34 @@
+/* The tree that a flame graph shows. Its roots are `all` and, in a comparison, the stacks that vanished. */
+#pragma once
+
+#include "formats/profile/profile.h"
+
+struct flame_label {
+    const char *name;
+    const char *place; /* a source file or a module, or empty */
+    enum category category;
+};
+
+struct flame_node {
+    uint64_t weight;      /* with its callees; 0 among the stacks that vanished */
+    uint64_t base_weight; /* likewise, in the base */
+    uint32_t parent;
+    uint32_t label;
+    uint32_t depth; /* 0 in a root */
+};
+
+struct flame_tree {
+    struct arena arena;
+    VECTOR(struct flame_label) labels;
+    VECTOR(struct flame_node) nodes; /* a parent comes before its children */
+    uint32_t *order;                 /* every node, depth first, with siblings by name */
+    uint64_t total;
+    uint64_t base_total;
+    uint64_t vanished; /* the part of `base_total` whose stacks are not in the profile */
+};
+
+/* `base` may be NULL. Start with a zeroed tree, and free it whether or not this succeeds. */
+int flame_tree_build(struct flame_tree *tree, const struct profile *profile, const struct profile *base,
+                     bool is_reversed, struct error *err);
+
+void flame_tree_free(struct flame_tree *tree);
