@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.live import capture_layouts as layouts
-from tests.live.recording import ROOT, TOOLS, peer, run
+from tests.live import profiler_cli
+from tests.live.recording import ROOT, TOOLS, run
 
 VERSIONS = (41, 44, 46, 47, 49, 50, 53, 55, 56, 58, 60, 61, 64, 66, 70)
 SOURCE = ROOT / "testdata/programs/inlined.c"
@@ -99,28 +100,11 @@ class CaptureLayouts(unittest.TestCase):
                 self.assertEqual(sum(map(int, weights)), 12)
 
     def loaded_totals(self, name):
-        environment = {
-            "PATH": f"{self.node}{os.pathsep}{os.environ['PATH']}",
-            "PROFILER_CLI_NO_SYMBOLICATE": "1",
-            "PROFILER_CLI_SESSION_DIR": str(self.folder / name),
-            "NODE_COMPILE_CACHE": str(self.folder / "compiled"),
-        }
-
-        def ask(command):
-            return run(self.loader, *command.split(), folder=self.folder, environment=environment)
-
-        ask(f"load {name}.json --session live")
-        try:
-            answer = ask("thread functions --session live --thread t-0 --json --limit 0 --include-idle")
-        finally:
-            ask("stop live")
-        return {
-            row["name"]: (row["selfSamples"], row["totalSamples"]) for row in json.loads(answer)["functions"]
-        }
+        functions = profiler_cli.functions(self.folder / f"{name}.json")
+        return {row["name"]: (row["selfSamples"], row["totalSamples"]) for row in functions}
 
     def test_profiler_cli_finds_equal_totals(self):
-        self.node = peer("node")
-        self.loader = peer("profiler-cli") / "profiler-cli"
+        profiler_cli.install()
         names = [f"{version}{suffix}" for version in VERSIONS for suffix in ("", "-named")]
         with ThreadPoolExecutor(2) as pool:
             totals = dict(zip(names, pool.map(self.loaded_totals, names), strict=True))

@@ -5,7 +5,7 @@ import json
 import shutil
 from collections import Counter
 
-from tests.live import test_profiler_cli
+from tests.live import profiler_cli
 from tests.live.case import LiveCase
 from tests.live.macos_faults import widen_and_shift
 from tests.live.recording import DUMP, PROGRAMS, TOOLS, peer, record, record_tree, run
@@ -31,8 +31,6 @@ def without_stacks(path):
 
 
 class Captures(LiveCase):
-    profiler_cli = test_profiler_cli.ProfilerCli.profiler_cli
-
     def tool(self, name, *arguments):
         return run(TOOLS / name, *arguments, folder=self.folder)
 
@@ -100,12 +98,7 @@ class Captures(LiveCase):
         shutil.rmtree(self.folder / "symbols")
         stacks = self.stacks_of("profile.json.gz")
         self.check_inline_tree(stacks)
-        self.profiler_cli("load", "profile.json.gz", "--session", "live")
-        try:
-            query = "thread functions --session live --json --limit 0 --include-idle"
-            functions = json.loads(self.profiler_cli(*query.split()))["functions"]
-        finally:
-            self.profiler_cli("stop", "live")
+        functions = profiler_cli.functions(self.folder / "profile.json.gz", thread=None)
         totals = {function["name"]: function["totalSamples"] for function in functions}
         self.assertEqual(totals["node"], sum(weight for stack, weight in stacks.items() if "node" in stack))
 

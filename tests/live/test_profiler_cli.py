@@ -1,12 +1,11 @@
 """Mozilla's own loader reads jd2ff's profile, and finds in it what jd2fold prints."""
 
-import json
-import os
 import re
 from collections import Counter
 
+from tests.live import profiler_cli
 from tests.live.case import LiveCase
-from tests.live.recording import DUMP, peer, record_tree, run
+from tests.live.recording import DUMP, record_tree
 
 # Frames without names merge in collapsed stacks, so their totals cannot be compared.
 UNNAMED = re.compile(r"\[.*\]|(.*\+)?0x[0-9a-f]+")
@@ -26,22 +25,8 @@ def function_totals(stacks):
 
 
 class ProfilerCli(LiveCase):
-    def profiler_cli(self, *arguments):
-        environment = {
-            "PATH": f"{peer('node')}{os.pathsep}{os.environ['PATH']}",
-            "PROFILER_CLI_NO_SYMBOLICATE": "1",
-            "PROFILER_CLI_SESSION_DIR": str(self.folder),
-        }
-        program = peer("profiler-cli") / "profiler-cli"
-        return run(program, *arguments, folder=self.folder, environment=environment)
-
     def loaded_totals(self):
-        self.profiler_cli("load", "profile.json.gz", "--session", "live")
-        try:
-            query = "thread functions --session live --thread t-0 --json --limit 0 --include-idle"
-            functions = json.loads(self.profiler_cli(*query.split()))["functions"]
-        finally:
-            self.profiler_cli("stop", "live")
+        functions = profiler_cli.functions(self.folder / "profile.json.gz")
         return sorted(
             (function["name"], function["selfSamples"], function["totalSamples"])
             for function in functions

@@ -1,0 +1,55 @@
+"""Loads a profile with Mozilla's own loader."""
+
+import json
+import os
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from tests.live.recording import peer, run
+
+QUERY = "thread functions --session live  --json --limit 0 --include-idle"
+
+
+def install():
+    """The folder of node, and the loader. Call it before several threads load profiles."""
+    return peer("node"), peer("profiler-cli") / "profiler-cli"
+
+
+def when_ready(ask, *command):
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
+        with suppress(RuntimeError):
+            return ask(*command)
+        time.sleep(0.5)
+    return ask(*command)
+
+
+def functions(profile: Path, thread="t-0"):
+    """The loader's rows for the functions of one thread: with None, the one that it picks."""
+    node, loader = install()
+    with tempfile.TemporaryDirectory(prefix="jd2ff-loader-") as sessions:
+        environment = {
+            "PATH": f"{node}{os.pathsep}{os.environ['PATH']}",
+            "PROFILER_CLI_NO_SYMBOLICATE": "1",
+            "PROFILER_CLI_SESSION_DIR": sessions,
+            "NODE_COMPILE_CACHE": str(profile.parent / "compiled"),
+        }
+
+        def ask(*command):
+            return run(loader, *command, folder=profile.parent, environment=environment)
+
+        query = QUERY.split() + (["--thread", thread] if thread else [])
+        try:
+            ask("load", profile.name, "--session", "live")
+            answer = ask(*query)
+        except RuntimeError as error:
+            # The loader waits half a second for its daemon, which on a busy machine starts later.
+            if "did not become ready" not in str(error):
+                raise
+            answer = when_ready(ask, *query)
+        finally:
+            with suppress(RuntimeError):
+                ask("stop", "live")
+    return json.loads(answer)["functions"]
