@@ -6,8 +6,15 @@
 #include "libsym/filter.h"
 #include "libsym/import/import.h"
 
+static int check_usage(const struct run *run, struct error *err)
+{
+    const struct converter *converter = run->tool->context;
+    return converter->check_usage ? converter->check_usage(&run->settings, converter->context, err) : 0;
+}
+
 static int check_inputs(const struct run *run, struct error *err)
 {
+
     const struct input *recording = NULL;
     for (uint32_t i = 0; i < run->inputs.count; i++) {
         const struct input *input = &run->inputs.items[i];
@@ -127,6 +134,7 @@ enum exit_status run_converter(const struct converter *converter, char **argumen
         .default_output = converter->default_output,
         .spare_output = converter->spare_output,
         .default_input = "perf.data",
+        .check_usage = check_usage,
         .check_inputs = check_inputs,
         .work = convert,
         .afterwards = finish,

@@ -17,6 +17,9 @@ struct converter {
     const struct option_spec *own_options;
     const struct option_spec *own_settings;
     void *context;
+    /* Refuses options that do not go together; or NULL. */
+
+    int (*check_usage)(const struct settings *settings, void *context, struct error *err);
     /* Writes to `run->output.sink`. */
     int (*write)(struct run *run, const struct profile *profile, void *context, struct error *err);
     /* Runs once the output is in place and the summary is printed; or NULL. */

@@ -237,7 +237,7 @@ static enum exit_status run_steps(struct run *run, const struct option_group *gr
         return print_help(run->tool, groups);
     if (run->settings.wants_version)
         return printf("%s %s\n", run->tool->name, JD2FF_VERSION) > 0 ? EXIT_DONE : EXIT_FAILED;
-    if (apply_defaults(run, &err))
+    if (apply_defaults(run, &err) || (run->tool->check_usage && run->tool->check_usage(run, &err)))
         return fail(run, EXIT_USAGE, &err);
     if (run->settings.is_each)
         return check_named_places(&run->settings.options, &err) ? fail(run, EXIT_FAILED, &err)

@@ -27,6 +27,8 @@ struct tool {
     const char *default_input;  /* NULL if one is needed */
     bool skips_bad_inputs;      /* see run_skip_input */
     bool opens_own_inputs;      /* its operands are not files, and there may be none */
+    /* Refuses options that do not go together; or NULL. */
+    int (*check_usage)(const struct run *run, struct error *err);
     /* Says whether the inputs, now open, are what the tool wants. */
     int (*check_inputs)(const struct run *run, struct error *err);
     /* Reads the inputs, fills the report and writes to `run->output.sink`. */
