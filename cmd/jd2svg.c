@@ -1,6 +1,7 @@
 /* jd2svg: draws a flame graph, or the difference of two. */
 #include "cmd/cli/converter.h"
 #include "formats/svg/svg.h"
+#include "libsym/analysis/match_key.h"
 
 struct request {
     struct svg_style style;
@@ -30,7 +31,7 @@ static int write_graph(struct run *run, const struct profile *profile, void *con
 int main(int count, char **arguments)
 {
     (void)count;
-    struct request request = {0};
+    struct request request = {.style.match_key = match_key};
     const struct converter converter = {
         .name = "jd2svg",
         .description =

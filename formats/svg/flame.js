@@ -187,6 +187,7 @@ frames.addEventListener("click", (event) => {
 });
 reset.addEventListener("click", () => zoom(whole));
 query.addEventListener("input", search);
+window.addEventListener("scroll", () => bar.setAttribute("y", window.scrollY + 12));
 window.addEventListener("resize", draw);
 window.addEventListener("keydown", (event) => {
     if (event.key === "Escape") {

@@ -7,6 +7,8 @@
 struct svg_style {
     const char *title; /* or NULL */
     bool is_reversed;  /* stacks are merged from their innermost frames */
+    /* With a base: what of a label is compared, or NULL when memory runs out. */
+    const char *(*match_key)(struct arena *arena, const char *label);
 };
 
 /* With a `base`, colours show how each share changed from it. Failures to write are left in the sink. */

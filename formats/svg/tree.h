@@ -1,7 +1,7 @@
 /* The tree that a flame graph shows. Its roots are `all` and, in a comparison, the stacks that vanished. */
 #pragma once
 
-#include "formats/profile/profile.h"
+#include "formats/svg/svg.h"
 
 struct flame_label {
     const char *name;
@@ -29,6 +29,6 @@ struct flame_tree {
 
 /* `base` may be NULL. Start with a zeroed tree, and free it whether or not this succeeds. */
 int flame_tree_build(struct flame_tree *tree, const struct profile *profile, const struct profile *base,
-                     bool is_reversed, struct error *err);
+                     const struct svg_style *style, struct error *err);
 
 void flame_tree_free(struct flame_tree *tree);

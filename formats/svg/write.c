@@ -280,7 +280,7 @@ int svg_write(const struct profile *profile, const struct profile *base, const s
               struct sink *out, struct error *err)
 {
     struct drawing drawing = {.profile = profile, .out = out};
-    int status = flame_tree_build(&drawing.tree, profile, base, style->is_reversed, err);
+    int status = flame_tree_build(&drawing.tree, profile, base, style, err);
     if (status == 0)
         status = draw(&drawing, style, err);
     free(drawing.lefts);

@@ -83,6 +83,11 @@ class FlameGraph(unittest.TestCase):
         self.assertEqual(frames["same: 50.00%, was 50.00%"], "p14")
         self.assertEqual(frames["gone: 0.00%, was 40.00%"], "p10")
 
+    def test_difference_matches_functions_across_builds(self):
+        (self.folder / "old").write_text("app;py::work:/old/app.py 3\n")
+        frames = dict(self.frames(self.draw("app;py::work:/new/app.py 7\n", "--base", "old")))
+        self.assertEqual(frames["work: 100.00%, was 100.00%\n/new/app.py"], "p14")
+
     def test_zoom_search_and_tooltip(self):
         self.draw(STACKS)
         first, zoomed, again, recursive, spread, tooltip = self.browse("""
