@@ -23,14 +23,18 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-void console_start(struct console *console, const char *tool)
+bool console_allows_colour(void)
 {
     const char *no_colour = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");
+    return !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+void console_start(struct console *console, const char *tool)
+{
     *console = (struct console){
         .tool = tool, .is_terminal = isatty(STDERR_FILENO), .next_draw = now() + SECONDS_BEFORE_BAR};
-    console->has_colour =
-        console->is_terminal && !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0);
+    console->has_colour = console->is_terminal && console_allows_colour();
 }
 
 void console_say(struct console *console, enum tone tone, const char *format, ...)

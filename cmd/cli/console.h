@@ -23,6 +23,9 @@ struct console {
 
 void console_start(struct console *console, const char *tool);
 
+/* Whether the environment lets a terminal have colour. */
+bool console_allows_colour(void);
+
 /* A quiet console says only errors. */
 PRINTF_LIKE(3) void console_say(struct console *console, enum tone tone, const char *format, ...);
 

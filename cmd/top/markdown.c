@@ -1,0 +1,73 @@
+/* A ranking as a GitHub Markdown table, for a pull-request comment. */
+#include <ctype.h>
+
+#include "cmd/top/cells.h"
+#include "cmd/top/view.h"
+
+enum {
+    LONGEST_NAME = 200, /* bytes; a comment holds 65,536 characters */
+};
+
+/* As code, so that a name makes no link, mention or markup. A code span cannot hold every character. */
+static void write_name(struct sink *out, const char *name)
+{
+    size_t size = strnlen(name, LONGEST_NAME);
+    while (size && ((uint8_t)name[size] & 0xc0) == 0x80)
+        size--;
+    if (!size)
+        return;
+    bool is_span = !strpbrk(name, "`|\\");
+    sink_text(out, is_span ? "`" : "<code>");
+    for (size_t i = 0; i < size; i++) {
+        if (!is_span && ispunct((unsigned char)name[i]))
+            sink_format(out, "&#%d;", name[i]);
+        else
+            sink_character(out, name[i]);
+    }
+    sink_text(out, name[size] ? "…" : "");
+    sink_text(out, is_span ? "`" : "</code>");
+}
+
+static void write_line(const struct view *view, const struct cells *cells,
+                       void (*write_text)(struct sink *, const char *), struct sink *out)
+{
+    for (unsigned i = 0; i < cells->figure_count; i++)
+        sink_format(out, "| %s ", cells->figures[i]);
+    if (view->ranking->is_comparison)
+        sink_format(out, "| %s ", cells->verdict);
+    sink_text(out, "| ");
+    write_text(out, cells->function);
+    sink_text(out, " | ");
+    write_text(out, cells->place);
+    sink_text(out, " |\n");
+}
+
+static void write_footer(const struct view *view, struct sink *out)
+{
+    const struct ranking *ranking = view->ranking;
+    sink_format(out, "\n%u of %u rows, from %.0f samples", view->row_count, ranking->rows.count,
+                ranking->samples[SIDE_NEW]);
+    if (ranking->is_comparison)
+        sink_format(out, " against %.0f in the base. Changes are in points; unmarked ones may be noise",
+                    ranking->samples[SIDE_BASE]);
+    sink_text(out, ".\n");
+}
+
+int view_write_markdown(const struct view *view, struct sink *out, struct error *err)
+{
+    struct arena arena = {0};
+    struct cells cells;
+    bool ok = cells_fill(&cells, view->ranking, NULL, &arena);
+    write_line(view, &cells, sink_text, out);
+    for (unsigned i = 0; i < cells.figure_count; i++)
+        sink_text(out, "|--:");
+    sink_text(out, view->ranking->is_comparison ? "|---|---|---|\n" : "|---|---|\n");
+    for (uint32_t i = 0; ok && i < view->row_count; i++) {
+        ok = cells_fill(&cells, view->ranking, &view->ranking->rows.items[i], &arena);
+        if (ok)
+            write_line(view, &cells, write_name, out);
+    }
+    write_footer(view, out);
+    arena_free(&arena);
+    return ok ? 0 : error_memory(err);
+}

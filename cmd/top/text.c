@@ -1,0 +1,137 @@
+/* A ranking as a table of plain text, fitted to a terminal. */
+#include <locale.h>
+#include <wchar.h>
+
+#include "cmd/top/cells.h"
+#include "cmd/top/view.h"
+#include "formats/base/text.h"
+
+enum {
+    FIGURE_WIDTH = 7,
+    VERDICT_WIDTH = 4,
+    GAP = 2,
+    WIDEST_PADDING = 60, /* one long name must not push every module far to the right */
+};
+
+struct widths {
+    size_t function;
+    size_t place;
+};
+
+/* The longest start of `text` that fits in `room` columns, and in `used` how many it takes. */
+static struct bytes start_that_fits(const char *text, size_t room, size_t *used)
+{
+    struct bytes whole = bytes_of_string(text);
+    size_t size = 0;
+    *used = 0;
+    while (size < whole.size) {
+        uint32_t character = 0;
+        size_t length = utf8_decode(bytes_of(whole.data + size, whole.size - size), &character);
+        int known = wcwidth((wchar_t)character);
+        size_t columns = known < 0 ? 1 : (size_t)known;
+        if (!length || *used + columns > room)
+            break;
+        *used += columns;
+        size += length;
+    }
+    return bytes_of(text, size);
+}
+
+static size_t larger_width(size_t width, const char *text)
+{
+    size_t used;
+    start_that_fits(text, SIZE_MAX, &used);
+    return used > width ? used : width;
+}
+
+/* Returns the columns that it took. */
+static size_t write_cut(struct sink *out, const char *text, size_t room)
+{
+    size_t used = larger_width(0, text);
+    if (used <= room) {
+        sink_text(out, text);
+        return used;
+    }
+    if (room == 0)
+        return 0;
+    sink_write(out, start_that_fits(text, room - 1, &used));
+    sink_text(out, "…");
+    return used + 1;
+}
+
+static struct widths measure(const struct view *view, const struct cells *lines)
+{
+    struct widths widths = {0};
+    for (uint32_t i = 0; i <= view->row_count; i++) {
+        widths.function = larger_width(widths.function, lines[i].function);
+        widths.place = larger_width(widths.place, lines[i].place);
+    }
+    if (!view->width) {
+        widths.function = widths.function < WIDEST_PADDING ? widths.function : WIDEST_PADDING;
+        return widths;
+    }
+    size_t fixed = lines->figure_count * (FIGURE_WIDTH + 1) + 1 + GAP;
+    fixed += view->ranking->is_comparison ? VERDICT_WIDTH + 1 : 0;
+    size_t room = view->width > fixed ? view->width - fixed : 1;
+    if (widths.function + widths.place > room && widths.place > room / 3)
+        widths.place = widths.function < room - room / 3 ? room - widths.function : room / 3;
+    if (widths.function + widths.place > room)
+        widths.function = room - widths.place;
+    return widths;
+}
+
+static const char *colour_of(const struct cells *cells, bool is_heading)
+{
+    if (is_heading)
+        return "\033[1m";
+    if (!cells->verdict[0])
+        return "";
+    return strcmp(cells->verdict, "down") == 0 ? "\033[32m" : "\033[31m";
+}
+
+static void write_line(const struct view *view, const struct cells *cells, struct widths widths,
+                       bool is_heading, struct sink *out)
+{
+    sink_text(out, view->has_colour ? colour_of(cells, is_heading) : "");
+    for (unsigned i = 0; i < cells->figure_count; i++)
+        sink_format(out, "%*s ", FIGURE_WIDTH, cells->figures[i]);
+    if (view->ranking->is_comparison)
+        sink_format(out, " %-*s", VERDICT_WIDTH, cells->verdict);
+    sink_character(out, ' ');
+    size_t used = write_cut(out, cells->function, view->width ? widths.function : SIZE_MAX);
+    if (cells->place[0] && widths.place) {
+        sink_format(out, "%*s", (int)(GAP + (used < widths.function ? widths.function - used : 0)), "");
+        sink_text(out, view->has_colour && !is_heading ? "\033[2m" : "");
+        write_cut(out, cells->place, widths.place);
+    }
+    sink_text(out, view->has_colour ? "\033[0m\n" : "\n");
+}
+
+static void write_table(const struct view *view, const struct cells *lines, struct sink *out)
+{
+    /* Names are UTF-8 whatever the user's locale, and wcwidth must know it. */
+    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t before = uselocale(unicode);
+    struct widths widths = measure(view, lines);
+    for (uint32_t i = 0; i <= view->row_count; i++)
+        write_line(view, &lines[i], widths, i == 0, out);
+    uselocale(before);
+    if (unicode)
+        freelocale(unicode);
+    if (view->row_count < view->ranking->rows.count)
+        sink_format(out, "(%u more; --limit 0 shows all)\n", view->ranking->rows.count - view->row_count);
+}
+
+int view_write_text(const struct view *view, struct sink *out, struct error *err)
+{
+    struct arena arena = {0};
+    struct cells *lines = calloc((size_t)view->row_count + 1, sizeof *lines);
+    bool ok = lines != NULL;
+    for (uint32_t i = 0; ok && i <= view->row_count; i++)
+        ok = cells_fill(&lines[i], view->ranking, i ? &view->ranking->rows.items[i - 1] : NULL, &arena);
+    if (ok)
+        write_table(view, lines, out);
+    free(lines);
+    arena_free(&arena);
+    return ok ? 0 : error_memory(err);
+}
