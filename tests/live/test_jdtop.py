@@ -34,6 +34,13 @@ class Top(LiveCase):
         for children, own, name in found:
             self.assertEqual(ours[name], (children, own), name)
 
+    def test_lines_find_the_loop(self):
+        self.record_fifths(1)
+        source = (PROGRAMS / "fifths.c").read_text().splitlines()
+        hottest = json.loads(self.run_tool("jdtop", "--json", "--lines"))["functions"][0]
+        self.assertEqual(hottest["name"], "spin")
+        self.assertRegex(source[hottest["line"] - 1], r"value >> 29|i < steps")
+
     def test_gate_passes_repeats_and_fails_a_slowdown(self):
         gate = ("--no-inline", "--base", "base.data", "--max-increase", "5")
         self.record_fifths(1)
