@@ -165,7 +165,8 @@ function describe(run) {
     let own = weights[node];
     for (let child = node + 1; child < ends[node]; child = ends[child]) own -= weights[child];
     const amount = (weights[node] / 10 ** data.dataset.decimals).toLocaleString("en", { maximumFractionDigits: 9 });
-    const share = `${percent(weights[node], total)} (${amount} ${data.dataset.unit})`;
+    const unit = amount === "1" ? data.dataset.unit.replace(/s$/, "") : data.dataset.unit;
+    const share = `${percent(weights[node], total)} (${amount} ${unit})`;
     const lines = [name, place, `${share}; ${percent(own, total)} ends here`];
     if (baseTotal) {
         const points = 100 * (weights[node] / total - baseWeights[node] / baseTotal);

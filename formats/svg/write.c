@@ -8,7 +8,7 @@
 #define EMBED(name, path)                                                                                    \
     __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name ": .incbin \"" path          \
             "\"\n.byte 0\n.popsection");                                                                     \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(flame_script, "formats/svg/flame.js");
 EMBED(flame_style, "formats/svg/flame.css");
