@@ -12,6 +12,7 @@ enum {
     START_SIZE = 64 << 10,
     LINE_SIZE = 4096,
     TAR_MAGIC_OFFSET = 257,
+    UTF16_CHARACTERS_CHECKED = 8,
 };
 
 static bool start_holds(struct bytes contents, const char *text)
@@ -56,6 +57,21 @@ const char *describe_perf_text(struct bytes contents)
     return NULL;
 }
 
+/* By its byte order mark, or by the zero beside each of its first characters. */
+static bool is_utf16(struct bytes contents)
+{
+    if (bytes_start_with(contents, "\xff\xfe") || bytes_start_with(contents, "\xfe\xff"))
+        return true;
+    struct cursor in = cursor_over(contents, false);
+    for (int i = 0; i < UTF16_CHARACTERS_CHECKED; i++) {
+        uint8_t first = cursor_u8(&in);
+        uint8_t second = cursor_u8(&in);
+        if ((first && second) || (first | second) < '\t')
+            return false;
+    }
+    return true;
+}
+
 const char *describe_foreign_file(struct bytes contents)
 {
     if (elf_is_elf(contents))
@@ -65,9 +81,7 @@ const char *describe_foreign_file(struct bytes contents)
         return "is an archive; unpack it, and give the files in it";
     if (bytes_start_with(contents, "\3757zXZ") || bytes_start_with(contents, "BZh"))
         return "is compressed with xz or bzip2, and only gzip and zstd are read; decompress it first";
-    struct bytes line = first_line(contents);
-    struct bytes end = bytes_from(line, line.size > LINE_SIZE ? line.size - LINE_SIZE : 0);
-    if (matches(end, ";.* [0-9]+$") || matches(line, "^[^ ]+ [0-9]+$"))
-        return "holds collapsed stacks, which are not read" GIVE_RECORDING;
+    if (is_utf16(contents))
+        return "is UTF-16 text, as PowerShell's > writes; save it as UTF-8, or use iconv -f UTF-16 -t UTF-8";
     return NULL;
 }

@@ -7,6 +7,7 @@
 
 #include "formats/base/text.h"
 #include "formats/bundle/bundle.h"
+#include "formats/collapsed/read.h"
 #include "formats/firefox/capture.h"
 #include "formats/jitdump/record.h"
 #include "formats/perf/file.h"
@@ -42,11 +43,17 @@ int inputs_recognise(struct bytes contents, enum input_kind *kind, struct error 
         *kind = INPUT_PERF_MAP;
         return 0;
     }
+    if (!description && collapsed_is_stacks(contents)) {
+        *kind = INPUT_COLLAPSED;
+        return 0;
+    }
     if (!description)
         description = describe_foreign_file(contents);
-    return error_set(err, "%s",
-                     description ? description
-                                 : "is not a perf.data file, a Firefox profile, a jitdump or a perf map");
+    return error_set(
+        err, "%s",
+        description
+            ? description
+            : "is not a perf.data file, a Firefox profile, collapsed stacks, a jitdump or a perf map");
 }
 
 static bool is_input(struct bytes start)

@@ -7,6 +7,7 @@
 enum input_kind {
     INPUT_RECORDING,
     INPUT_CAPTURE, /* a Firefox profile */
+    INPUT_COLLAPSED,
     INPUT_JITDUMP,
     INPUT_PERF_MAP,
 };
@@ -27,7 +28,7 @@ struct input {
 
 static inline bool input_has_samples(const struct input *input)
 {
-    return input->kind == INPUT_RECORDING || input->kind == INPUT_CAPTURE;
+    return input->kind == INPUT_RECORDING || input->kind == INPUT_CAPTURE || input->kind == INPUT_COLLAPSED;
 }
 
 /* A zeroed list is empty. */

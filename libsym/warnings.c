@@ -25,6 +25,7 @@ static const struct {
     [WARNING_PYTHON_FRAMES_MISSING] = {"python-frames-missing",
                                        "Record `python -X perf_jit` (3.13 on) or `python -X perf` (3.12 on), "
                                        "or set PYTHON_PERF_JIT_SUPPORT=1 or PYTHONPERFSUPPORT=1."},
+    [WARNING_STACKS_DAMAGED] = {"stacks-damaged", "Each line should read `root;...;leaf COUNT`."},
     [WARNING_NOT_PACKED] = {"not-packed", "A bundle cannot hold these, so keep them too, or convert here."},
     [WARNING_BINARY_MISSING] =
         {"binary-missing",

@@ -82,3 +82,18 @@ void sink_free(struct sink *out)
     free(out->buffer);
     out->buffer = NULL;
 }
+
+void sink_scaled(struct sink *out, uint64_t value, unsigned decimals)
+{
+    uint64_t unit = 1;
+    for (unsigned i = 0; i < decimals; i++)
+        unit *= 10;
+    sink_decimal(out, value / unit);
+    value %= unit;
+    if (value)
+        sink_character(out, '.');
+    for (; value && unit >= 10; value %= unit) {
+        unit /= 10;
+        sink_character(out, (char)('0' + value / unit));
+    }
+}

@@ -51,6 +51,9 @@ static inline void sink_character(struct sink *out, char character)
 
 void sink_decimal(struct sink *out, uint64_t value);
 
+/* `value` over 10 to the `decimals`, which are at most 19, with no zeros after the last decimal. */
+void sink_scaled(struct sink *out, uint64_t value, unsigned decimals);
+
 PRINTF_LIKE(2) void sink_format(struct sink *out, const char *format, ...);
 
 static inline uint64_t sink_size(const struct sink *out)

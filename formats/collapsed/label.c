@@ -64,8 +64,10 @@ const char *collapsed_frame_label(const struct profile *profile, const struct co
         name = without_arguments(name);
     const char *text =
         function->is_unnamed ? unnamed_text(profile, style, frame, arena) : text_printable(arena, name);
-    return text ? as_label(arena_format(arena, "%s%s", text, mark_of(style, function->category)), arena)
-                : NULL;
+    if (!text)
+        return NULL;
+    const char *mark = mark_of(style, function->category);
+    return as_label(arena_format(arena, "%s%s", text, text_ends_with(text, mark) ? "" : mark), arena);
 }
 
 const char *collapsed_thread_label(const struct profile *profile, const struct collapsed_style *style,

@@ -150,11 +150,12 @@ static void write_line(struct folder *folder, const struct line *line, struct si
     }
     sink_write(out, string_bytes(&folder->labels, line->thread_label));
     for (uint32_t depth = 0; depth < line->depth; depth++) {
-        sink_character(out, ';');
+        if (depth || !folder->profile->has_only_stacks)
+            sink_character(out, ';');
         sink_write(out, string_bytes(&folder->labels, path[depth]));
     }
     sink_character(out, ' ');
-    sink_decimal(out, line->weight);
+    sink_scaled(out, line->weight, folder->profile->weight_decimals);
     sink_character(out, '\n');
 }
 
@@ -176,6 +177,8 @@ static void free_folder(struct folder *folder)
 int collapsed_write(const struct profile *profile, const struct collapsed_style *style, struct sink *out,
                     struct error *err)
 {
+    if (profile->has_only_stacks && (style->with_pid || style->with_tid))
+        return error_set(err, "collapsed stacks have no ids for --pid and --tid");
     struct folder folder = {.profile = profile, .style = style};
     bool ok = label_frames(&folder) && merge_stacks(&folder);
     for (uint32_t i = 0; ok && i < profile->samples.count; i++)

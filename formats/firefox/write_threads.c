@@ -137,7 +137,8 @@ static void write_samples(struct firefox_writer *writer, const struct track *tra
     WRITE_COLUMN(out, "time", count, write_time(writer, samples[rows[row]].time));
     WRITE_COLUMN(out, "threadCPUDelta", count, sink_decimal(out, samples[rows[row]].cpu_microseconds));
     if (writer->profile->is_weighted)
-        WRITE_COLUMN(out, "weight", count, sink_decimal(out, samples[rows[row]].weight));
+        WRITE_COLUMN(out, "weight", count,
+                     sink_scaled(out, samples[rows[row]].weight, writer->profile->weight_decimals));
     else
         sink_text(out, ",\"weight\":null");
     sink_text(out, ",\"weightType\":\"samples\"},");

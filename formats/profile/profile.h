@@ -135,6 +135,7 @@ struct profile {
         weight_decimals;     /* a weight of 1 stands for 10 to the minus this, where counts were fractional */
     bool is_weighted;        /* weights may be other than 1 */
     bool weights_are_counts; /* of samples, and not periods */
+    bool has_only_stacks;    /* its one thread and its times only stand in, and are not to be shown */
 
     struct index_map function_index;
     struct index_map symbol_index;

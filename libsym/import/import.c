@@ -4,6 +4,7 @@
 #include "formats/base/parallel.h"
 #include "libsym/capture/naming.h"
 #include "libsym/import/advice.h"
+#include "libsym/import/collapsed.h"
 #include "libsym/import/command_line.h"
 #include "libsym/import/symbolicate.h"
 #include "libsym/import/walker.h"
@@ -157,11 +158,32 @@ static int import_capture(const input_list *inputs, const struct options *option
     return status;
 }
 
+static int import_stacks(const input_list *inputs, const struct options *options, struct profile *profile,
+                         struct report *report, struct error *err)
+{
+    const struct input *stacks = inputs_with_samples(inputs);
+    for (uint32_t i = 0; i < inputs->count && !options->jit.are_shared; i++) {
+        if (!input_has_samples(&inputs->items[i]))
+            report_note(report, "%s is not used: collapsed stacks are named already", inputs->items[i].path);
+    }
+    if (stacks->wrapping_fault)
+        report_warn(report, WARNING_COMPRESSION_DAMAGED, "%s: is cut short or damaged, so stacks are missing",
+                    stacks->path);
+    return import_collapsed(stacks->path, stacks->file.bytes, options, profile, report, err);
+}
+
 static int import_with(const input_list *inputs, const struct options *options, struct profile *profile,
                        struct report *report, recording_visitor *visit, recording_concluder *conclude,
                        void *context, struct error *err)
 {
     const struct input *input = inputs_with_samples(inputs);
+    if (input && input->kind == INPUT_COLLAPSED && (visit || conclude))
+        return error_set(err,
+                         "%s: holds collapsed stacks, which have no recording to describe or pack; "
+                         "jdtop and the converters read them as they are",
+                         input->path);
+    if (input && input->kind == INPUT_COLLAPSED)
+        return import_stacks(inputs, options, profile, report, err);
     if (input && input->kind == INPUT_CAPTURE)
         return import_capture(inputs, options, profile, report, visit, conclude, context, err);
     struct import import = {.profile = profile, .err = err};

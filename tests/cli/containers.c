@@ -53,7 +53,7 @@ static const struct {
     {"     python   812  5120.123456:     250000 cpu-clock:  4011 main+0x4 (/bin/x)\n", "`perf script`"},
     {"# To display the header\n#\n# Samples: 1K of event 'cpu-clock'\n", "`perf report`"},
     {"{\"meta\":{\"version\":30}}", "Gecko format"},
-    {"python;main;work 12\n", "collapsed stacks"},
+    {"\xff\xfem", "UTF-16"},
     {"PERFFILE", "PERFFILE format"},
 };
 

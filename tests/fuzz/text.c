@@ -1,7 +1,11 @@
-/* The text formats: a perf map with each runtime's names, and kallsyms. */
+/* The text formats: a perf map with each runtime's names, kallsyms, and collapsed stacks. */
 #include "tests/fuzz/support/target.h"
 
+#include "formats/collapsed/collapsed.h"
+#include "formats/collapsed/read.h"
 #include "formats/perfmap/perfmap.h"
+#include "formats/pprof/pprof.h"
+#include "libsym/import/collapsed.h"
 #include "libsym/jit/names.h"
 #include "libsym/native/kernel.h"
 
@@ -43,8 +47,24 @@ static void read_as_kallsyms(struct bytes input)
     kernel_symbols_free(&kernel);
 }
 
+static void read_as_stacks(struct bytes input)
+{
+    const struct options options = {.is_script_only = input.size % 2};
+    struct profile profile = {0};
+    struct report report = {0};
+    struct error err;
+    collapsed_is_stacks(input);
+    if (import_collapsed("fuzz.folded", input, &options, &profile, &report, &err) == 0) {
+        FUZZ_REQUIRE(collapsed_write(&profile, &(struct collapsed_style){0}, fuzz_sink(), &err) == 0);
+        FUZZ_REQUIRE(pprof_write(&profile, fuzz_sink(), &err) == 0);
+    }
+    report_free(&report);
+    profile_free(&profile);
+}
+
 void fuzz_one(struct bytes input)
 {
+    read_as_stacks(input);
     read_as_map(input);
     read_as_kallsyms(input);
 }
