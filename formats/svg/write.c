@@ -264,7 +264,8 @@ static int draw(struct drawing *drawing, const struct svg_style *style, struct e
     const char *fallback = drawing->tree.base_total ? "Flame graph of the difference" : "Flame graph";
     drawing->title =
         text_printable(&drawing->tree.arena, bytes_of_string(style->title ? style->title : fallback));
-    drawing->unit = drawing->profile->is_weighted ? "in weight" : "samples";
+    bool has_counts = !drawing->profile->is_weighted || drawing->profile->weights_are_counts;
+    drawing->unit = has_counts ? "samples" : "in weight";
     uint32_t rows = measure(drawing);
     drawing->lefts = calloc(rows, sizeof *drawing->lefts);
     if (!drawing->title || !drawing->lefts)
