@@ -122,11 +122,31 @@ static int write_top(struct run *run, const struct profile *profile, void *conte
     return view_write_text(&view, &run->output.sink, err);
 }
 
+/* With few samples nothing can fail, and a pass must not then look like good news. */
+static void report_doubt(struct run *run, const struct top *top)
+{
+    const struct ranking *ranking = &top->ranking;
+    for (uint32_t i = 0; i < ranking->rows.count; i++) {
+        const struct ranking_row *row = &ranking->rows.items[i];
+        if (!ranking_grew_by_more(ranking, row, top->max_increase))
+            continue;
+        console_say(&run->console, TONE_WARNING,
+                    "%s grew from %.2f%% to %.2f%%, but passes: with sample counts of %.0f and %.0f the "
+                    "noise is %.2f",
+                    ranking_text(ranking, row->name), ranking_share(ranking, row->self, SIDE_BASE),
+                    ranking_share(ranking, row->self, SIDE_NEW), ranking->samples[SIDE_BASE],
+                    ranking->samples[SIDE_NEW], ranking_noise(ranking, row));
+        return;
+    }
+}
+
 static int report_failures(struct run *run, void *context, struct error *err)
 {
     (void)err;
     const struct top *top = context;
     const struct ranking *ranking = &top->ranking;
+    if (top->max_increase >= 0 && !top->failures)
+        report_doubt(run, top);
     for (uint32_t i = 0; i < top->failures; i++) {
         const struct ranking_row *row = &ranking->rows.items[i];
         console_say(

@@ -64,11 +64,38 @@ static void drop_clone_suffixes(char *name)
     }
 }
 
+/* Only some tools mark kernel, JIT and inlined frames, and only when asked. */
+static void drop_mark(char *name)
+{
+    if (text_ends_with(name, "_[k]") || text_ends_with(name, "_[j]") || text_ends_with(name, "_[i]"))
+        name[strlen(name) - strlen("_[k]")] = '\0';
+}
+
+/* py-spy writes `name (file.py:line)`, or leaves the line out. NULL for any other spelling. */
+static char *py_spy_place(char *name)
+{
+    char *open = strstr(name, " (");
+    if (!open || !text_ends_with(open, ")"))
+        return NULL;
+    char *place = open + strlen(" (");
+    return place[0] == '<' || strstr(place, ".py:") || text_ends_with(place, ".py)") ? place : NULL;
+}
+
+static void shorten_py_spy_place(char *place)
+{
+    place[strlen(place) - 1] = '\0';
+    drop_position(place);
+    drop_folder(place);
+    memcpy(place + strlen(place), ")", sizeof ")");
+}
+
 const char *match_key(struct arena *arena, const char *label)
 {
     char *key = arena_copy(arena, bytes_of_string(label));
     if (!key)
         return NULL;
+    drop_mark(key);
+    char *place = py_spy_place(key);
     if (key[0] == '[' && text_ends_with(key, "]")) {
         drop_version(key + 1);
     } else if (text_starts_with(key, "py::")) {
@@ -83,6 +110,8 @@ const char *match_key(struct arena *arena, const char *label)
             path--;
         if (path)
             drop_folder(path);
+    } else if (place) {
+        shorten_py_spy_place(place);
     } else {
         drop_clone_suffixes(key);
     }

@@ -85,6 +85,16 @@ static bool place_frame(struct tally *tally, const struct profile_frame *frame, 
     return true;
 }
 
+/* A collapsed line that is only a count is read as one frame without a name. */
+static bool is_empty_stack(const struct tally *tally, uint32_t index)
+{
+    if (index == NO_INDEX)
+        return true;
+    const struct profile_stack *stack = &tally->profile->stacks.items[index];
+    const struct ranking_row *row = &tally->ranking->rows.items[tally->frames[stack->frame].row];
+    return stack->parent == NO_INDEX && row->spelling == EMPTY_STRING;
+}
+
 static void weigh_stacks(struct tally *tally)
 {
     const struct profile *profile = tally->profile;
@@ -92,7 +102,7 @@ static void weigh_stacks(struct tally *tally)
     double sum = 0;
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         const struct profile_sample *sample = &profile->samples.items[i];
-        uint32_t stack = sample->stack == NO_INDEX ? profile->stacks.count : sample->stack;
+        uint32_t stack = is_empty_stack(tally, sample->stack) ? profile->stacks.count : sample->stack;
         tally->stack_weights[stack] += (double)sample->weight * unit;
         sum += (double)sample->weight * unit;
     }
@@ -185,13 +195,17 @@ double ranking_noise(const struct ranking *ranking, const struct ranking_row *ro
     return STANDARD_ERRORS * sqrt(fmax(0, pooled * (100 - pooled)) * (1 / new_count + 1 / base_count));
 }
 
+bool ranking_grew_by_more(const struct ranking *ranking, const struct ranking_row *row, double points)
+{
+    return ranking_change(ranking, row->self) > points + ROUNDING;
+}
+
 uint32_t ranking_apply_gate(struct ranking *ranking, double points)
 {
     uint32_t failures = 0;
     for (uint32_t i = 0; i < ranking->rows.count; i++) {
         struct ranking_row *row = &ranking->rows.items[i];
-        row->fails_gate =
-            ranking_change(ranking, row->self) > fmax(points, ranking_noise(ranking, row)) + ROUNDING;
+        row->fails_gate = ranking_grew_by_more(ranking, row, fmax(points, ranking_noise(ranking, row)));
         failures += row->fails_gate;
     }
     return failures;

@@ -51,6 +51,7 @@ double ranking_change(const struct ranking *ranking, const double *weights);
 /* The change in a row's self share, in points, that sampling alone may give: three standard errors of the
  * difference of two proportions. */
 double ranking_noise(const struct ranking *ranking, const struct ranking_row *row);
+bool ranking_grew_by_more(const struct ranking *ranking, const struct ranking_row *row, double points);
 
 static inline const char *ranking_text(const struct ranking *ranking, uint32_t string)
 {

@@ -59,6 +59,28 @@ TEST(compares_with_collapsed_stacks)
     run_expecting(3, "jdtop --base faster new --max-increase 5");
 }
 
+TEST(matches_collapsed_frames_without_lines_and_marks)
+{
+    write_text("old", "f (x/a.py:10) 500\nf (x/a.py:10);read_[k] 500\n");
+    write_text("new", "f (y/a.py:11) 500\nf (y/a.py:12);read 500\n");
+    expect_contains(output_of("jdtop --base old new --max-increase 0"), " f (a.py)\n");
+}
+
+TEST(says_when_only_noise_lets_a_rise_pass)
+{
+    write_text("old", "main;a 0.2\nmain;b 0.8\n");
+    write_text("new", "main;a 0.9\nmain;b 0.1\n");
+    expect_contains(run_expecting(0, "jdtop --base old new --max-increase 5").messages,
+                    "a grew from 20.00% to 90.00%, but passes");
+    expect_lacks(run_expecting(0, "jdtop --base old new --max-increase 70").messages, "but passes");
+}
+
+TEST(names_a_collapsed_line_without_frames)
+{
+    write_text("stacks", "main;a 3\n 1\n");
+    expect_contains(output_of("jdtop stacks"), " 25.00%  25.00%  [no frames]\n");
+}
+
 TEST(names_stay_text)
 {
     static const char *const forms[] = {"", "--json", "--markdown", "--lines", "--callers specimen_leaf"};

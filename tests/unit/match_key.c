@@ -11,6 +11,12 @@ static const char *const keys[][2] = {
     {"py::A.part:/x/1/a.py", "py::A.part:a.py"},
     {"JS:get x file:///x/a.js:10:3", "JS:get x a.js"},
     {"[libpython3.14.so.1.0]", "[libpython.so]"},
+    {"f (app/a.py:10)", "f (a.py)"},
+    {"f (app/a.py)", "f (a.py)"},
+    {"f (<frozen os>:3)", "f (<frozen os>)"},
+    {"call<void (a/b:1)", "call<void (a/b:1)"},
+    {"read.cold_[k]", "read"},
+    {"JS:f /x/a.js:1:2_[j]", "JS:f a.js"},
     {"[libc-2.31.so]", "[libc.so]"},
     {"[libx264.so.164]", "[libx264.so]"},
 };
