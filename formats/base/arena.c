@@ -72,6 +72,17 @@ char *arena_format(struct arena *arena, const char *format, ...)
     return text;
 }
 
+void arena_adopt(struct arena *arena, struct arena *other)
+{
+    if (!arena->block)
+        arena->used = other->used;
+    struct arena_block **end = &arena->block;
+    while (*end)
+        end = &(*end)->previous;
+    *end = other->block;
+    *other = (struct arena){0};
+}
+
 void arena_free(struct arena *arena)
 {
     while (arena->block) {

@@ -20,4 +20,7 @@ char *arena_copy(struct arena *arena, struct bytes source);
 PRINTF_LIKE(2) char *arena_format(struct arena *arena, const char *format, ...);
 char *arena_format_list(struct arena *arena, const char *format, va_list arguments);
 
+/* Takes over the memory of `other`, which is left empty. */
+void arena_adopt(struct arena *arena, struct arena *other);
+
 void arena_free(struct arena *arena);

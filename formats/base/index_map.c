@@ -21,7 +21,7 @@ static bool grow(struct index_map *map)
 {
     struct index_map larger = {.count = map->count,
                                .capacity = map->slots ? map->capacity * 2 : FIRST_CAPACITY};
-    larger.slots = calloc(larger.capacity, sizeof *larger.slots);
+    larger.slots = table_allocate(larger.capacity, sizeof *larger.slots);
     if (!larger.slots)
         return false;
     for (size_t i = 0; map->slots && i < map->capacity; i++) {

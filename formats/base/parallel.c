@@ -1,7 +1,6 @@
 /* Short-lived threads that take indexes from a shared counter. */
 #include "formats/base/parallel.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/param.h>
 
@@ -31,4 +30,18 @@ void parallel_for(unsigned jobs, size_t count, parallel_work *work, void *contex
     drain(&queue);
     for (size_t i = 0; i < started; i++)
         pthread_join(helpers[i], NULL);
+}
+
+bool background_start(struct background_task *task, void *(*work)(void *context), void *context)
+{
+    task->is_running = pthread_create(&task->thread, NULL, work, context) == 0;
+    return task->is_running;
+}
+
+void background_finish(struct background_task *task)
+{
+    if (!task->is_running)
+        return;
+    pthread_join(task->thread, NULL);
+    task->is_running = false;
 }

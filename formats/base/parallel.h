@@ -1,6 +1,8 @@
 /* Runs independent pieces of work on several threads. */
 #pragma once
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 enum {
@@ -13,3 +15,14 @@ typedef void parallel_work(void *context, size_t index);
  * and returns when all are done. Indexes are started in order. It cannot fail: without threads the
  * caller does everything. */
 void parallel_for(unsigned jobs, size_t count, parallel_work *work, void *context);
+
+/* One piece of work that runs beside the caller. A zeroed one is finished. */
+struct background_task {
+    pthread_t thread;
+    bool is_running;
+};
+
+/* False if no thread could be had, and then nothing was done. */
+bool background_start(struct background_task *task, void *(*work)(void *context), void *context);
+
+void background_finish(struct background_task *task);

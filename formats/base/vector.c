@@ -2,10 +2,12 @@
 #include "formats/base/vector.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 enum {
     FIRST_CAPACITY = 4,
+    HUGE_PAGE_SIZE = 2 << 20,
 };
 
 bool vector_grow(void *items, uint32_t *capacity, size_t needed, size_t item_size)
@@ -22,4 +24,16 @@ bool vector_grow(void *items, uint32_t *capacity, size_t needed, size_t item_siz
     memcpy(items, &memory, sizeof memory);
     *capacity = (uint32_t)wanted;
     return true;
+}
+
+void *table_allocate(size_t count, size_t item_size)
+{
+    size_t size;
+    if (__builtin_mul_overflow(count, item_size, &size) || size < HUGE_PAGE_SIZE)
+        return calloc(count, item_size);
+    void *table;
+    if (posix_memalign(&table, HUGE_PAGE_SIZE, size))
+        return NULL;
+    madvise(table, size, MADV_HUGEPAGE);
+    return memset(table, 0, size);
 }

@@ -48,6 +48,7 @@ static int next_of_any_type(struct perf_stream *stream, struct perf_record *reco
         if (perf_decompressor_feed(&stream->decompressor, record, &stream->losses, err))
             return -1;
         stream->is_in_chunk = true;
+        stream->has_met_chunk = true;
     }
 }
 
@@ -64,6 +65,19 @@ int perf_stream_next(struct perf_stream *stream, struct perf_record *record, str
     if (status == 0)
         stream->file->losses = stream->losses;
     return status;
+}
+
+bool perf_stream_tell(const struct perf_stream *stream, struct perf_place *place)
+{
+    *place = (struct perf_place){stream->next_part, stream->passed_bytes, stream->framer};
+    return !stream->has_met_chunk;
+}
+
+void perf_stream_seek(struct perf_stream *stream, const struct perf_place *place)
+{
+    stream->next_part = place->next_part;
+    stream->passed_bytes = place->passed_bytes;
+    stream->framer = place->framer;
 }
 
 double perf_stream_progress(const struct perf_stream *stream)

@@ -51,14 +51,6 @@ uint32_t profile_intern_symbol(struct profile *profile, const struct profile_sym
     return index_last_row(&profile->symbol_index, symbol->address, symbol->module, profile->symbols.count);
 }
 
-uint32_t profile_intern_stack(struct profile *profile, uint32_t parent, uint32_t frame)
-{
-    uint32_t index = index_map_get(&profile->stack_index, parent, frame);
-    if (index != NO_INDEX || !vector_push(&profile->stacks, (struct profile_stack){parent, frame}))
-        return index;
-    return index_last_row(&profile->stack_index, parent, frame, profile->stacks.count);
-}
-
 const char *category_name(enum category category)
 {
     static const char *const names[CATEGORY_COUNT] = {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/base/string_table.h"
+#include "formats/profile/stacks.h"
 
 #define NO_TIME UINT64_MAX
 #define NO_ADDRESS UINT64_MAX
@@ -60,11 +61,6 @@ struct profile_frame {
     uint32_t inline_depth;
 };
 
-struct profile_stack {
-    uint32_t parent; /* an earlier row, or NO_INDEX */
-    uint32_t frame;
-};
-
 /* One program: an exec starts another process with the same pid. */
 struct profile_process {
     uint64_t start_time; /* 0 if it was already running */
@@ -116,7 +112,7 @@ struct profile {
     VECTOR(struct profile_function) functions;
     VECTOR(struct profile_symbol) symbols;
     VECTOR(struct profile_frame) frames;
-    VECTOR(struct profile_stack) stacks;
+    stack_list stacks;
     VECTOR(struct profile_process) processes;
     VECTOR(struct profile_thread) threads;
     VECTOR(struct profile_event) events;
@@ -147,7 +143,10 @@ struct profile {
 uint32_t profile_intern_function(struct profile *profile, const struct profile_function *function);
 uint32_t profile_intern_symbol(struct profile *profile, const struct profile_symbol *symbol);
 uint32_t profile_intern_frame(struct profile *profile, const struct profile_frame *frame);
-uint32_t profile_intern_stack(struct profile *profile, uint32_t parent, uint32_t frame);
+static inline uint32_t profile_intern_stack(struct profile *profile, uint32_t parent, uint32_t frame)
+{
+    return stacks_intern(&profile->stacks, &profile->stack_index, parent, frame);
+}
 
 static inline uint32_t profile_string(struct profile *profile, const char *text)
 {

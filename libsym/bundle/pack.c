@@ -230,9 +230,10 @@ static void add_kernel_part(struct packer *packer, const struct kernel_part *par
 
 static void pack_kernel(struct packer *packer, const struct raw_stacks *raw)
 {
-    const struct module_table *table = &packer->recording->modules;
+    struct module_table *table = &packer->recording->modules;
     if (!table->has_sought_kernel)
         return;
+    modules_load_kernel(table);
     cJSON *entry = cJSON_AddObjectToObject(packer->manifest, "kernel");
     if (table->kernel_problem.message[0]) {
         json_add_text(entry, "problem", table->kernel_problem.message);

@@ -1,17 +1,12 @@
 /* The steps of converting a perf recording: survey, select, walk the stacks, name them, advise. */
 #include "libsym/import/import.h"
 
-#include "formats/base/parallel.h"
 #include "libsym/capture/naming.h"
 #include "libsym/import/advice.h"
 #include "libsym/import/collapsed.h"
 #include "libsym/import/command_line.h"
 #include "libsym/import/symbolicate.h"
-#include "libsym/import/walker.h"
-
-enum {
-    SAMPLES_BETWEEN_PROGRESS = 1024,
-};
+#include "libsym/import/walk.h"
 
 struct import {
     struct recording recording;
@@ -19,53 +14,9 @@ struct import {
     struct raw_stacks raw;
 
     struct profile *profile;
-    int walk_status;
+
     struct error *err;
 };
-
-static int walk_records(struct import *import, struct walker *walker, struct perf_stream *stream)
-{
-    struct recording *recording = &import->recording;
-    struct perf_record record;
-    struct perf_sample sample;
-    for (uint32_t ordinal = 0; ordinal < recording->sample_records;) {
-        int status = perf_stream_next(stream, &record, import->err);
-        if (status <= 0)
-            return status ? -1 : error_set(import->err, "changed while it was read");
-        if (record.type != RECORD_SAMPLE)
-            continue;
-        struct wanted_record *wanted = &import->selection.records.items[ordinal];
-        if (wanted->process != NO_INDEX && perf_read_sample(&recording->file, &record, &sample))
-            wanted->stack = walker_walk(walker, &sample, wanted->process, wanted->time);
-        if (walker->out_of_memory)
-            return error_memory(import->err);
-        if (++ordinal % SAMPLES_BETWEEN_PROGRESS == 0)
-            report_progress(recording->report, "unwinding", perf_stream_progress(stream));
-    }
-    return 0;
-}
-
-static int walk_stacks(struct import *import)
-{
-    struct walker *walker = walker_create(&import->recording, &import->raw);
-
-    struct perf_stream stream;
-    perf_stream_start(&stream, &import->recording.file);
-    int status = walker ? walk_records(import, walker, &stream) : error_memory(import->err);
-    perf_stream_free(&stream);
-    walker_destroy(walker);
-    return status;
-}
-
-/* The kernel takes as long to list its symbols as a large recording takes to unwind. */
-static void walk_or_load_kernel(void *context, size_t task)
-{
-    struct import *import = context;
-    if (task == 0)
-        import->walk_status = walk_stacks(import);
-    else if (import->recording.has_kernel_samples)
-        modules_load_kernel(&import->recording.modules);
-}
 
 static bool attach_stack(struct import *import, struct sample_source source, uint32_t *stack)
 {
@@ -126,13 +77,13 @@ static int convert(struct import *import)
     vector_free(&recording->samples);
     recording->report->samples = import->profile->samples.count;
 
-    parallel_for(recording->options->jobs, 2, walk_or_load_kernel, import);
-    if (import->walk_status)
+    if (walk_recording(recording, &import->selection, &import->raw, import->err))
         return error_in_file(import->err, recording->input->path);
     if (!attach_stacks(import) || !advise(recording, &import->raw, import->profile))
         return error_memory(import->err);
     report_progress(recording->report, "naming", 1);
     index_map_free(&import->raw.stack_index);
+    selection_free(&import->selection);
     return symbolicate(&import->raw, &recording->modules, &recording->jit, recording->options,
                        import->profile, import->err);
 }

@@ -1,9 +1,15 @@
 /* The slow path of the locator: mappings, JIT files, and the unwind rule of a location that is new. */
 #include "libsym/import/locator.h"
 
+enum {
+    FIRST_SITE_BITS = 12,
+    MOST_SITE_BITS = 19, /* a full table of this size is emptied */
+};
+
 bool locator_start(struct locator *locator, struct recording *recording, struct raw_stacks *raw)
 {
-    *locator = (struct locator){recording, raw, calloc((size_t)1 << SITE_CACHE_BITS, sizeof(struct site))};
+    *locator = (struct locator){.recording = recording, .raw = raw, .bits = FIRST_SITE_BITS};
+    locator->sites = calloc((size_t)1 << locator->bits, sizeof(struct site));
     return locator->sites != NULL;
 }
 
@@ -22,17 +28,31 @@ static uint32_t locate_in_kernel(struct locator *locator, uint64_t address, stru
     return raw_stacks_location(locator->raw, LOCATION_MODULE, module, offset, NULL);
 }
 
+static struct binary *open_binary(struct recording *recording, uint32_t module)
+{
+    pthread_mutex_lock(&recording->lock);
+    struct binary *binary = modules_binary(&recording->modules, module);
+    pthread_mutex_unlock(&recording->lock);
+    return binary;
+}
+
 /* Without the binary, the offset in the file has to stand for the address, as it does in perf. */
 static uint32_t locate_in_module(struct locator *locator, const struct mapping *mapping, uint64_t address)
 {
-    struct binary *binary = modules_binary(&locator->recording->modules, mapping->module);
+    struct binary *binary = open_binary(locator->recording, mapping->module);
     uint64_t offset = address - mapping->start + mapping->file_offset;
     if (binary)
         binary_code_address(binary, offset, &offset);
     bool is_new;
     uint32_t index = raw_stacks_location(locator->raw, LOCATION_MODULE, mapping->module, offset, &is_new);
-    if (index != NO_INDEX && is_new && binary)
-        locator->raw->locations.items[index].rule = binary_unwind_rule(binary, offset, &locator->raw->rules);
+    if (index == NO_INDEX || !is_new || !binary)
+        return index;
+    struct location *location = &locator->raw->locations.items[index];
+    location->has_binary = true;
+    pthread_mutex_lock(&locator->recording->lock);
+    location->rule = binary_unwind_rule(binary, offset, &locator->raw->rules);
+    location->has_unwind_table = binary_unwind_table(binary) != NULL;
+    pthread_mutex_unlock(&locator->recording->lock);
     return index;
 }
 
@@ -81,11 +101,35 @@ static uint32_t locate_in_process(struct locator *locator, uint32_t process, uin
     return locate_in_module(locator, mapping, address);
 }
 
-void locator_search(struct locator *locator, uint32_t process, uint64_t address, uint64_t time,
-                    struct site *site)
+static void make_room(struct locator *locator)
+{
+    size_t size = (size_t)1 << locator->bits;
+    if (locator->site_count < size / 2)
+        return;
+    struct site *old = locator->sites;
+    struct site *larger = locator->bits < MOST_SITE_BITS ? table_allocate(size * 2, sizeof *larger) : NULL;
+    if (!larger) {
+        memset(old, 0, size * sizeof *old);
+        locator->site_count = 0;
+        return;
+    }
+    locator->sites = larger;
+    locator->bits++;
+    for (size_t i = 0; i < size; i++) {
+        if (old[i].duration)
+            *locator_site(locator, old[i].process, old[i].address) = old[i];
+    }
+    free(old);
+}
+
+uint32_t locator_search(struct locator *locator, uint32_t process, uint64_t address, uint64_t time)
 {
     struct moment moment = moment_at(time);
     uint32_t location = process == IN_KERNEL ? locate_in_kernel(locator, address, &moment)
                                              : locate_in_process(locator, process, address, &moment);
+    make_room(locator);
+    struct site *site = locator_site(locator, process, address);
+    locator->site_count += site->duration == 0;
     *site = (struct site){address, moment.from, moment.until - moment.from, process, location};
+    return location;
 }

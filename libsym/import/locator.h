@@ -8,10 +8,6 @@
 /* In place of a process, for addresses in the kernel. */
 #define IN_KERNEL (NO_INDEX - 1)
 
-enum {
-    SITE_CACHE_BITS = 15,
-};
-
 struct site {
     uint64_t address;
     uint64_t from;
@@ -23,7 +19,9 @@ struct site {
 struct locator {
     struct recording *recording;
     struct raw_stacks *raw;
-    struct site *sites;
+    struct site *sites; /* open addressing */
+    size_t site_count;
+    unsigned bits; /* of the table's size */
 };
 
 /* False when memory runs out. */
@@ -31,17 +29,26 @@ bool locator_start(struct locator *locator, struct recording *recording, struct 
 
 void locator_free(struct locator *locator);
 
-/* Fills `site`. Its location is NO_INDEX when memory runs out. */
-void locator_search(struct locator *locator, uint32_t process, uint64_t address, uint64_t time,
-                    struct site *site);
+/* locator_find's slow path. */
+uint32_t locator_search(struct locator *locator, uint32_t process, uint64_t address, uint64_t time);
+
+/* The entry for the address, or the empty one where it belongs. */
+static inline struct site *locator_site(const struct locator *locator, uint32_t process, uint64_t address)
+{
+    size_t last = ((size_t)1 << locator->bits) - 1;
+    for (size_t at = (address ^ (uint64_t)process << 40) * 0x9e3779b97f4a7c15ULL >> (64 - locator->bits);;
+         at = (at + 1) & last) {
+        struct site *site = &locator->sites[at];
+        if ((site->address == address && site->process == process) || site->duration == 0)
+            return site;
+    }
+}
 
 /* The location, or NO_INDEX when memory runs out. */
 static inline uint32_t locator_find(struct locator *locator, uint32_t process, uint64_t address,
                                     uint64_t time)
 {
-    uint64_t hash = (address ^ (uint64_t)process << 40) * 0x9e3779b97f4a7c15ULL;
-    struct site *site = &locator->sites[hash >> (64 - SITE_CACHE_BITS)];
-    if (site->address != address || site->process != process || time - site->from >= site->duration)
-        locator_search(locator, process, address, time, site);
-    return site->location;
+    const struct site *site = locator_site(locator, process, address);
+    return time - site->from < site->duration ? site->location
+                                              : locator_search(locator, process, address, time);
 }

@@ -22,20 +22,44 @@ uint32_t raw_stacks_location(struct raw_stacks *raw, enum location_kind kind, ui
                : NO_INDEX;
 }
 
-uint32_t raw_stacks_add(struct raw_stacks *raw, uint32_t parent, uint32_t location)
+static bool absorb_locations(struct raw_stacks *raw, const struct raw_stacks *other, uint32_t *rows)
 {
-    uint32_t index = raw->stacks.count;
-    bool ok = vector_push(&raw->stacks, (struct raw_stack){parent, location}) &&
-              index_map_put(&raw->stack_index, parent, location, index);
-    return ok ? index : NO_INDEX;
+    for (uint32_t i = 0; i < other->locations.count; i++) {
+        const struct location *location = &other->locations.items[i];
+        rows[i] = raw_stacks_location(raw, location->kind, location->owner, location->address, NULL);
+        if (rows[i] == NO_INDEX)
+            return false;
+        raw->locations.items[rows[i]] = *location;
+    }
+    return true;
+}
+
+uint32_t *raw_stacks_absorb(struct raw_stacks *raw, struct raw_stacks *other)
+{
+    uint32_t *locations = calloc((size_t)other->locations.count + 1, sizeof *locations);
+    uint32_t *rows = calloc((size_t)other->stacks.count + 1, sizeof *rows);
+    arena_adopt(&raw->rules, &other->rules);
+    raw->skipped_callers += other->skipped_callers;
+    bool ok = locations && rows && absorb_locations(raw, other, locations);
+    for (uint32_t i = 0; ok && i < other->stacks.count; i++) {
+        const struct profile_stack *stack = &other->stacks.items[i];
+        rows[i] = raw_stacks_intern(raw, stack->parent == NO_INDEX ? NO_INDEX : rows[stack->parent],
+                                    locations[stack->frame]);
+        ok = rows[i] != NO_INDEX;
+    }
+    free(locations);
+    if (ok)
+        return rows;
+    free(rows);
+    return NULL;
 }
 
 static bool count_guesses(struct raw_stacks *raw, const uint64_t *samples_of_stack)
 {
     bool *has_guess = calloc((size_t)raw->stacks.count + 1, sizeof *has_guess);
     for (uint32_t i = 0; has_guess && i < raw->stacks.count; i++) {
-        const struct raw_stack *stack = &raw->stacks.items[i];
-        has_guess[i] = raw->locations.items[stack->location].kind == LOCATION_JIT_GUESS ||
+        const struct profile_stack *stack = &raw->stacks.items[i];
+        has_guess[i] = raw->locations.items[stack->frame].kind == LOCATION_JIT_GUESS ||
                        (stack->parent != NO_INDEX && has_guess[stack->parent]);
         raw->guessed_samples += has_guess[i] ? samples_of_stack[i] : 0;
     }
@@ -53,8 +77,8 @@ bool raw_stacks_count(struct raw_stacks *raw, const struct profile *profile)
     }
     bool ok = samples_of_stack && count_guesses(raw, samples_of_stack);
     for (uint32_t i = raw->stacks.count; ok && i-- > 0;) {
-        const struct raw_stack *stack = &raw->stacks.items[i];
-        raw->locations.items[stack->location].hits += samples_of_stack[i];
+        const struct profile_stack *stack = &raw->stacks.items[i];
+        raw->locations.items[stack->frame].hits += samples_of_stack[i];
         if (stack->parent != NO_INDEX)
             samples_of_stack[stack->parent] += samples_of_stack[i];
     }

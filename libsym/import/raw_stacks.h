@@ -26,23 +26,28 @@ enum cut_reason {
     CUT_NO_BINARY, /* which has a warning of its own */
 };
 
+enum root_kind {
+    ROOT_NOT_ASKED,
+    ROOT_NEVER,
+    ROOT_IF_CALLER, /* unless the sample itself was taken there */
+    ROOT_ALWAYS,
+};
+
 struct location {
     uint64_t address; /* a return address is less one, to lie within its call */
     uint32_t owner;
-    enum location_kind kind;
+    enum location_kind kind : 8;
+    enum root_kind root : 8;
+    bool has_binary;
+    bool has_unwind_table;
     const struct unwind_rule *rule; /* NULL where nothing is known of the code */
     uint64_t hits;                  /* frames here, over all samples; set by raw_stacks_count */
-};
-
-struct raw_stack {
-    uint32_t parent; /* an earlier row, or NO_INDEX */
-    uint32_t location;
 };
 
 /* A zeroed one is empty. */
 struct raw_stacks {
     VECTOR(struct location) locations;
-    VECTOR(struct raw_stack) stacks;
+    stack_list stacks; /* whose frames are locations */
     struct index_map location_index;
     struct index_map stack_index;
     struct arena rules;
@@ -53,13 +58,15 @@ struct raw_stacks {
 /* These return NO_INDEX when memory runs out. `is_new` may be NULL. */
 uint32_t raw_stacks_location(struct raw_stacks *raw, enum location_kind kind, uint32_t owner,
                              uint64_t address, bool *is_new);
-uint32_t raw_stacks_add(struct raw_stacks *raw, uint32_t parent, uint32_t location);
 
 static inline uint32_t raw_stacks_intern(struct raw_stacks *raw, uint32_t parent, uint32_t location)
 {
-    uint32_t stack = index_map_get(&raw->stack_index, parent, location);
-    return stack != NO_INDEX ? stack : raw_stacks_add(raw, parent, location);
+    return stacks_intern(&raw->stacks, &raw->stack_index, parent, location);
 }
+
+/* Adds all of `other`, and takes over its rules. Returns the new row of each of its stacks, for the caller to
+ * free, or NULL when memory runs out. */
+uint32_t *raw_stacks_absorb(struct raw_stacks *raw, struct raw_stacks *other);
 
 /* Sets each location's hits from the profile's samples, which hold raw stacks. False when memory runs out. */
 bool raw_stacks_count(struct raw_stacks *raw, const struct profile *profile);

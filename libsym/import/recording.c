@@ -33,6 +33,28 @@ static void date_recording(const struct recording *recording, struct origin *ori
     origin->wall_offset_doubt = clock->knows_wall_clock ? 0 : FILE_DATE_DOUBT;
 }
 
+static void describe_host(struct recording *recording)
+{
+    const struct perf_features *features = &recording->file.features;
+    struct origin *origin = &recording->modules.origin;
+    origin->host_name = features->host_name;
+    origin->kernel_release = features->kernel_release;
+    origin->kernel_build_id = recording->modules.modules.items[recording->kernel_module].identity.build_id;
+    for (uint32_t i = 0; origin->kernel_build_id.size == 0 && i < features->build_ids.count; i++) {
+        if (strcmp(features->build_ids.items[i].path, KERNEL_PATH) == 0)
+            origin->kernel_build_id = features->build_ids.items[i].id;
+    }
+}
+
+void recording_note_kernel_sample(struct recording *recording)
+{
+    recording->has_kernel_samples = true;
+    if (recording->kernel_module == NO_INDEX || recording->options->jobs < 2)
+        return;
+    describe_host(recording);
+    modules_start_kernel(&recording->modules);
+}
+
 static bool describe_modules(struct recording *recording)
 {
     const struct perf_features *features = &recording->file.features;
@@ -44,9 +66,7 @@ static bool describe_modules(struct recording *recording)
         return false;
     for (uint32_t i = 0; i < features->build_ids.count; i++)
         modules_set_build_id(modules, features->build_ids.items[i].path, &features->build_ids.items[i].id);
-    modules->origin.host_name = features->host_name;
-    modules->origin.kernel_release = features->kernel_release;
-    modules->origin.kernel_build_id = modules->modules.items[recording->kernel_module].identity.build_id;
+    describe_host(recording);
     date_recording(recording, &modules->origin);
     return true;
 }
@@ -123,6 +143,7 @@ int recording_open(struct recording *recording, const input_list *inputs, const 
         .modules = {.options = &options->native, .report = report},
         .jit = {.options = &options->jit, .table = &recording->processes, .report = report},
         .kernel_module = NO_INDEX,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     if (take_inputs(recording, inputs, err))
         return -1;
@@ -151,6 +172,7 @@ void recording_free(struct recording *recording)
     vector_free(&recording->samples);
     vector_free(&recording->event_samples);
     vector_free(&recording->switches);
+    vector_free(&recording->bookmarks);
     vector_free(&recording->incidents);
     vector_free(&recording->deferred_chains);
     index_map_free(&recording->deferred_by_cookie);

@@ -75,6 +75,16 @@ struct change {
     };
 };
 
+enum {
+    SAMPLES_BETWEEN_BOOKMARKS = 1024,
+};
+
+/* Where a pass may start. */
+struct bookmark {
+    struct perf_place place;
+    uint32_t sample_records; /* before it */
+};
+
 struct recording {
     const struct input *input;
     const struct options *options;
@@ -97,6 +107,8 @@ struct recording {
     struct index_map deferred_by_cookie;
     uint32_t
         switch_like_event; /* one more than a tracepoint whose samples look like sched:sched_switch's; or 0 */
+    VECTOR(struct bookmark) bookmarks;
+    pthread_mutex_t lock; /* for the modules and the report, while several threads walk stacks */
     uint32_t sample_records;
     uint32_t longest_call_chain;
     bool has_kernel_samples;
@@ -111,6 +123,7 @@ void recording_free(struct recording *recording);
 
 /* The steps of recording_open. */
 int recording_survey(struct recording *recording, struct error *err);
+void recording_note_kernel_sample(struct recording *recording);
 bool recording_replay(struct recording *recording);
 
 static inline uint32_t recording_process_of(const struct recording *recording,

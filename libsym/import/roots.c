@@ -28,20 +28,30 @@ static bool is_c_library(const struct module *module)
            text_starts_with(module->name, "libpthread") || text_starts_with(module->name, "ld-musl");
 }
 
-bool is_root_location(struct module_table *modules, const struct location *location, bool is_caller)
+static enum root_kind root_kind_of(struct module_table *modules, const struct location *location)
 {
     if (location->kind != LOCATION_MODULE)
-        return false;
+        return ROOT_NEVER;
     if (location->rule && unwind_rule_is_outermost(location->rule))
-        return true;
+        return ROOT_ALWAYS;
     const struct binary *binary = modules_binary(modules, location->owner);
     if (binary && !location->rule && binary->elf.entry_address &&
         location->address + binary->elf.base_address - binary->elf.entry_address < ENTRY_CODE_SIZE)
-        return true;
+        return ROOT_ALWAYS;
     const symbol_table *symbols = modules_symbols(modules, location->owner);
     const struct symbol *symbol = symbols ? symbol_table_find(symbols, location->address) : NULL;
     if (symbol)
-        return is_start_routine(symbol->name);
+        return is_start_routine(symbol->name) ? ROOT_ALWAYS : ROOT_NEVER;
     /* Those routines are not exported, so a stripped C library gets the benefit of the doubt. */
-    return is_caller && is_c_library(&modules->modules.items[location->owner]);
+    return is_c_library(&modules->modules.items[location->owner]) ? ROOT_IF_CALLER : ROOT_NEVER;
+}
+
+bool is_root_location(struct recording *recording, struct location *location, bool is_caller)
+{
+    if (location->root == ROOT_NOT_ASKED) {
+        pthread_mutex_lock(&recording->lock);
+        location->root = root_kind_of(&recording->modules, location);
+        pthread_mutex_unlock(&recording->lock);
+    }
+    return location->root == ROOT_ALWAYS || (location->root == ROOT_IF_CALLER && is_caller);
 }

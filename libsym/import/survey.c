@@ -126,6 +126,15 @@ static bool survey_record(struct survey *survey, struct perf_record *record)
     return true;
 }
 
+static bool keep_bookmark(struct recording *recording, const struct perf_stream *stream,
+                          const struct perf_record *record)
+{
+    if (record->type != RECORD_SAMPLE || recording->sample_records % SAMPLES_BETWEEN_BOOKMARKS)
+        return true;
+    struct bookmark bookmark = {.sample_records = recording->sample_records};
+    return !perf_stream_tell(stream, &bookmark.place) || vector_push(&recording->bookmarks, bookmark);
+}
+
 static int survey_records(struct survey *survey, struct error *err)
 {
     struct perf_stream stream;
@@ -133,7 +142,7 @@ static int survey_records(struct survey *survey, struct error *err)
     int status;
     perf_stream_start(&stream, &survey->recording->file);
     for (uint64_t count = 1; (status = perf_stream_next(&stream, &record, err)) > 0; count++) {
-        if (!survey_record(survey, &record)) {
+        if (!survey_record(survey, &record) || !keep_bookmark(survey->recording, &stream, &record)) {
             status = error_memory(err);
             break;
         }

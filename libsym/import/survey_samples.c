@@ -78,7 +78,8 @@ bool survey_sample(struct survey *survey, const struct perf_record *record)
         .counter = NO_INDEX,
         .was_preempted = sign == SIGN_OF_PREEMPTION,
     };
-    recording->has_kernel_samples |= sample.mode == CPU_MODE_KERNEL;
+    if (sample.mode == CPU_MODE_KERNEL && !recording->has_kernel_samples)
+        recording_note_kernel_sample(recording);
     note_call_chain(recording, sample.call_chain);
     if (event->sample_fields & SAMPLE_READ && event->read_fields & READ_ID &&
         recording->file.event_by_id.count)

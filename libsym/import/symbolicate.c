@@ -153,10 +153,10 @@ static bool rebuild_stacks(const struct raw_stacks *raw, const struct location_f
                            struct profile *profile, uint32_t *rows)
 {
     for (uint32_t i = 0; i < raw->stacks.count; i++) {
-        const struct raw_stack *stack = &raw->stacks.items[i];
+        const struct profile_stack *stack = &raw->stacks.items[i];
         rows[i] = stack->parent == NO_INDEX ? NO_INDEX : rows[stack->parent];
-        for (uint32_t at = frames->starts.items[stack->location];
-             at < frames->starts.items[stack->location + 1]; at++) {
+        for (uint32_t at = frames->starts.items[stack->frame]; at < frames->starts.items[stack->frame + 1];
+             at++) {
             rows[i] = profile_intern_stack(profile, rows[i], frames->rows.items[at]);
             if (rows[i] == NO_INDEX)
                 return false;

@@ -8,6 +8,7 @@
 
 enum {
     KERNEL_CALL_CHAIN_LIMIT = 127, /* the default of kernel.perf_event_max_stack */
+    SAVED_REGISTERS_SIZE = 48,
 };
 
 struct walker *walker_create(struct recording *recording, struct raw_stacks *raw)
@@ -45,7 +46,7 @@ static inline bool push_address(struct walker *walker, uint32_t space, uint64_t 
     return push_location(walker, locator_find(&walker->locator, space, address, walker->time));
 }
 
-static const struct location *location_of(const struct walker *walker, uint32_t frame)
+static struct location *location_of(const struct walker *walker, uint32_t frame)
 {
     return &walker->raw->locations.items[walker->frames[frame]];
 }
@@ -122,22 +123,19 @@ static enum cut_reason push_branches(struct walker *walker, struct cursor branch
         if (!push_address(walker, walker->process, source))
             return CUT_UNWIND_FAILED;
     }
-    const struct location *outermost = location_of(walker, walker->frame_count - 1);
-    struct module_table *modules = &walker->recording->modules;
-    bool can_tell = outermost->kind != LOCATION_MODULE || modules_binary(modules, outermost->owner);
-    return can_tell && !is_root_location(modules, outermost, true) ? CUT_BRANCHES_TOO_FEW : CUT_NONE;
+    struct location *outermost = location_of(walker, walker->frame_count - 1);
+
+    bool can_tell = outermost->kind != LOCATION_MODULE || outermost->has_binary;
+    return can_tell && !is_root_location(walker->recording, outermost, true) ? CUT_BRANCHES_TOO_FEW
+                                                                             : CUT_NONE;
 }
 
 /* In a binary that has unwind rules, an address without one is not in a compiled function. */
-static bool may_keep_frame_pointer(const struct walker *walker, const struct location *location,
-                                   bool returns_to_junk)
+static bool may_keep_frame_pointer(const struct location *location, bool returns_to_junk)
 {
     if (location->rule)
         return !returns_to_junk && unwind_rule_keeps_frame_pointer(location->rule);
-    struct binary *binary = location->kind == LOCATION_MODULE
-                                ? modules_binary(&walker->recording->modules, location->owner)
-                                : NULL;
-    return !binary || !binary_unwind_table(binary);
+    return !location->has_unwind_table;
 }
 
 static uint32_t call_chain_limit(const struct walker *walker, const struct perf_event *event)
@@ -158,16 +156,16 @@ static enum cut_reason judge_call_chain(struct walker *walker, const struct perf
         end--;
     if (end == first_user_frame)
         return is_full && end == walker->frame_count ? CUT_CHAIN_TOO_DEEP : CUT_NONE;
-    const struct location *outermost = location_of(walker, end - 1);
+    struct location *outermost = location_of(walker, end - 1);
     bool has_callers = end - 1 > first_user_frame;
     bool ends_in_junk = end < walker->frame_count;
     const struct unwind_rule *innermost_rule = location_of(walker, first_user_frame)->rule;
     walker->raw->skipped_callers +=
         has_callers && innermost_rule && !unwind_rule_keeps_frame_pointer(innermost_rule);
-    if (!is_full && may_keep_frame_pointer(walker, outermost, ends_in_junk))
+    if (!is_full && may_keep_frame_pointer(outermost, ends_in_junk))
         return CUT_NONE;
     walker->frame_count = end;
-    if (is_root_location(&walker->recording->modules, outermost, has_callers))
+    if (is_root_location(walker->recording, outermost, has_callers))
         return CUT_NONE;
     return is_full && !ends_in_junk ? CUT_CHAIN_TOO_DEEP : CUT_NO_FRAME_POINTER;
 }
@@ -184,20 +182,35 @@ static const struct unwind_rule *fallback_rule(const struct walker *walker, cons
 
 static enum cut_reason judge_unwinding(struct walker *walker, enum unwind_result result, bool is_copy_full)
 {
-    const struct location *outermost = location_of(walker, walker->frame_count - 1);
-    if (outermost->rule ? result == UNWIND_ROOT
-                        : is_root_location(&walker->recording->modules, outermost, false))
+    struct location *outermost = location_of(walker, walker->frame_count - 1);
+    if (outermost->rule ? result == UNWIND_ROOT : is_root_location(walker->recording, outermost, false))
         return CUT_NONE;
-    if (outermost->kind == LOCATION_MODULE && !modules_binary(&walker->recording->modules, outermost->owner))
+    if (outermost->kind == LOCATION_MODULE && !outermost->has_binary)
         return CUT_NO_BINARY;
     if (result != UNWIND_COPY_ENDED)
         return CUT_UNWIND_FAILED;
     return is_copy_full ? CUT_COPY_TOO_SMALL : CUT_COPY_FAILED;
 }
 
+/* Each step waits for memory that the one before it located. But the frames mostly lie where the previous
+ * sample's did, so all those places can be asked for at once. */
+static void prefetch_frames(struct walker *walker, const struct unwind_state *state)
+{
+    for (uint32_t i = 0; i < walker->frame_top_count; i++) {
+        uint64_t offset = walker->frame_tops[i] - sizeof(uint64_t) - state->stack_address;
+        if (offset < state->stack.size) {
+            __builtin_prefetch(state->stack.data + offset);
+            __builtin_prefetch(state->stack.data + offset - MIN(offset, SAVED_REGISTERS_SIZE));
+        }
+    }
+    walker->frame_top_count = 0;
+}
+
 static enum cut_reason push_unwound_frames(struct walker *walker, struct unwind_state *state,
                                            bool is_copy_full)
 {
+    prefetch_frames(walker, state);
+    const uint64_t *stack_pointer = unwind_stack_pointer(state);
     if (!push_address(walker, walker->process, state->address))
         return CUT_UNWIND_FAILED;
     for (;;) {
@@ -208,6 +221,7 @@ static enum cut_reason push_unwound_frames(struct walker *walker, struct unwind_
             return judge_unwinding(walker, result, is_copy_full);
         if (!push_address(walker, walker->process, state->address - state->is_return_address))
             return CUT_UNWIND_FAILED;
+        walker->frame_tops[walker->frame_top_count++] = *stack_pointer;
         /* Code cannot have been called from where there is none, so the last step was wrong. */
         if (location_of(walker, walker->frame_count - 1)->kind == LOCATION_UNMAPPED) {
             walker->frame_count--;

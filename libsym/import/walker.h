@@ -21,6 +21,8 @@ struct walker {
     uint32_t previous_frames[MOST_FRAMES];
     uint32_t previous_stacks[MOST_FRAMES];
     uint32_t previous_count;
+    uint64_t frame_tops[MOST_FRAMES]; /* the stack pointer in each of its callers */
+    uint32_t frame_top_count;
 };
 
 /* NULL when memory runs out. */

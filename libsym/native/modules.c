@@ -102,8 +102,25 @@ struct binary *modules_binary(struct module_table *table, uint32_t index)
     return binary_is_open(&module->binary) ? &module->binary : NULL;
 }
 
+static void *load_kernel_in_background(void *context)
+{
+    struct module_table *table = context;
+    kernel_symbols_load(&table->kernel, table->options->kallsyms, &table->kernel_origin,
+                        &table->kernel_problem);
+    return NULL;
+}
+
+void modules_start_kernel(struct module_table *table)
+{
+    if (table->has_sought_kernel || table->bundle)
+        return;
+    table->kernel_origin = table->origin;
+    table->has_sought_kernel = background_start(&table->kernel_task, load_kernel_in_background, table);
+}
+
 void modules_load_kernel(struct module_table *table)
 {
+    background_finish(&table->kernel_task);
     if (table->has_sought_kernel)
         return;
     table->has_sought_kernel = true;
@@ -172,6 +189,7 @@ void modules_warn(struct module_table *table, uint32_t index)
 
 void modules_free(struct module_table *table)
 {
+    background_finish(&table->kernel_task);
     for (uint32_t i = 0; i < table->modules.count; i++)
         binary_cache_put(table->options->cache, &table->modules.items[i].binary);
     vector_free(&table->modules);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/base/index_map.h"
+#include "formats/base/parallel.h"
 #include "libsym/native/binary.h"
 #include "libsym/native/kernel.h"
 #include "libsym/report.h"
@@ -73,6 +74,8 @@ struct module_table {
     struct index_map last_by_path; /* of those that came without a build id */
     struct kernel_symbols kernel;
     bool has_sought_kernel;
+    struct background_task kernel_task;
+    struct origin kernel_origin; /* as it was when that task began */
     struct error kernel_problem; /* an empty message if there is none */
 };
 
@@ -85,7 +88,11 @@ void modules_set_build_id(struct module_table *table, const char *path, const st
 /* Looks for the module's file on the first call. NULL if there is none that can be trusted. */
 struct binary *modules_binary(struct module_table *table, uint32_t module);
 
-/* Does its work on the first call. It touches nothing else, so it may run beside modules_binary. */
+/* Begins modules_load_kernel on another thread, since the kernel takes as long to list its symbols as a large
+ * recording takes to read. The origin's fields on the kernel must be set. */
+void modules_start_kernel(struct module_table *table);
+
+/* Does its work, or waits for it, on the first call. */
 void modules_load_kernel(struct module_table *table);
 
 /* NULL if there are none. Once the kernel and the binaries are loaded, threads may call this at the same

@@ -293,3 +293,8 @@ bool unwind_start_from_perf(struct unwind_state *state, enum architecture archit
     state->stack_address = state->registers[machine->stack_pointer];
     return !cursor_overran(&values) && is_known(state, machine->stack_pointer);
 }
+
+const uint64_t *unwind_stack_pointer(const struct unwind_state *state)
+{
+    return &state->registers[unwind_machine_of(state->architecture)->stack_pointer];
+}

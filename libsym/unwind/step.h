@@ -32,3 +32,6 @@ bool unwind_start_from_perf(struct unwind_state *state, enum architecture archit
 
 /* Does not allocate. A hostile stack may cycle, so the caller limits the depth. */
 enum unwind_result unwind_step(struct unwind_state *state, const struct unwind_rule *rule);
+
+/* Where a started state keeps it. */
+const uint64_t *unwind_stack_pointer(const struct unwind_state *state);
