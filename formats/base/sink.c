@@ -44,13 +44,21 @@ void sink_write_slowly(struct sink *out, struct bytes data)
 
 void sink_decimal(struct sink *out, uint64_t value)
 {
-    char digits[20];
-    size_t first = sizeof digits;
-    do {
-        digits[--first] = (char)('0' + value % 10);
-        value /= 10;
-    } while (value);
-    sink_write(out, bytes_of(digits + first, sizeof digits - first));
+    enum {
+        MOST_DIGITS = 20,
+    };
+    size_t length = 1;
+    for (uint64_t power = 10; length < MOST_DIGITS && value >= power; power *= 10)
+        length++;
+    uint8_t spare[MOST_DIGITS];
+    bool fits = length < SINK_CAPACITY - out->used;
+    uint8_t *digits = fits ? out->buffer + out->used : spare;
+    for (size_t i = length; i-- > 0; value /= 10)
+        digits[i] = (uint8_t)('0' + value % 10);
+    if (fits)
+        out->used += length;
+    else
+        sink_write(out, bytes_of(spare, length));
 }
 
 void sink_format(struct sink *out, const char *format, ...)

@@ -104,7 +104,7 @@ static uint32_t locate_in_process(struct locator *locator, uint32_t process, uin
 static void make_room(struct locator *locator)
 {
     size_t size = (size_t)1 << locator->bits;
-    if (locator->site_count < size / 2)
+    if (locator->site_count < size / 4)
         return;
     struct site *old = locator->sites;
     struct site *larger = locator->bits < MOST_SITE_BITS ? table_allocate(size * 2, sizeof *larger) : NULL;

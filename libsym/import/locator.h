@@ -44,11 +44,15 @@ static inline struct site *locator_site(const struct locator *locator, uint32_t 
     }
 }
 
+static inline bool site_holds(const struct site *site, uint64_t time)
+{
+    return time - site->from < site->duration;
+}
+
 /* The location, or NO_INDEX when memory runs out. */
 static inline uint32_t locator_find(struct locator *locator, uint32_t process, uint64_t address,
                                     uint64_t time)
 {
     const struct site *site = locator_site(locator, process, address);
-    return time - site->from < site->duration ? site->location
-                                              : locator_search(locator, process, address, time);
+    return site_holds(site, time) ? site->location : locator_search(locator, process, address, time);
 }

@@ -84,6 +84,29 @@ static struct cursor deferred_chain(const struct walker *walker, const struct pe
                        recording->file.swapped);
 }
 
+/* Takes the return addresses up to the chain's end or next marker, and returns how many. Nearly every frame
+ * of a -g recording passes here, so the walker's fields stay in registers. */
+static uint32_t push_callers(struct walker *walker, struct cursor *chain, uint64_t code_mask)
+{
+    struct cursor in = *chain;
+    uint32_t process = walker->process;
+    uint64_t time = walker->time;
+    uint32_t first = walker->frame_count;
+    uint32_t count = first;
+    while (count < MOST_FRAMES) {
+        uint64_t entry = cursor_u64(&in);
+        if (entry >= CHAIN_FIRST_MARKER || !(entry & code_mask))
+            break;
+        const struct site *site = locator_site(&walker->locator, process, (entry & code_mask) - 1);
+        if (!site_holds(site, time))
+            break;
+        walker->frames[count++] = site->location;
+    }
+    cursor_skip(chain, (count - first) * sizeof(uint64_t));
+    walker->frame_count = count;
+    return count - first;
+}
+
 /* Returns how many frames come before the first in user space.
  * Kernel addresses are not stepped back: one may be an interrupted function's first, and kallsyms gives
  * the bytes after a last call to the caller anyway. */
@@ -106,6 +129,8 @@ static uint32_t push_call_chain(struct walker *walker, const struct perf_sample 
             push_in_space(walker, space, entry);
         } else if (user_frames < most_user_frames && (entry & code_mask)) {
             user_frames += push_address(walker, space, (entry & code_mask) - (user_frames > 0));
+            if (most_user_frames == MOST_FRAMES && !walker->out_of_memory)
+                user_frames += push_callers(walker, &chain, code_mask);
         }
     }
     return walker->frame_count - user_frames;

@@ -187,22 +187,6 @@ static int read_map(struct jit_file *file, struct error *err)
     return 0;
 }
 
-/* If two spans overlap, one starts inside the other. */
-static bool has_overlaps(const struct timeline *timeline)
-{
-    for (uint32_t i = 0; i < timeline->spans.count; i++) {
-        const struct span *span = &timeline->spans.items[i];
-        struct moment moment = moment_at(span->time);
-        if (span->start < span->end &&
-            (timeline_find(timeline, span->start, &moment) != span || moment.until != UINT64_MAX))
-            return true;
-        moment = moment_at(span->time - 1);
-        if (span->time && timeline_find(timeline, span->start, &moment))
-            return true;
-    }
-    return false;
-}
-
 int jit_file_read(struct jit_file *file, enum jit_layout layout, struct error *err)
 {
     file->process = NO_INDEX;
@@ -211,7 +195,7 @@ int jit_file_read(struct jit_file *file, enum jit_layout layout, struct error *e
         return -1;
     if (!timeline_index(&file->timeline))
         return error_memory(err);
-    file->reuses_addresses = has_overlaps(&file->timeline);
+    file->reuses_addresses = file->timeline.has_overlaps;
     return 0;
 }
 

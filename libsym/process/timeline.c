@@ -13,6 +13,8 @@ static bool collect_boundaries(struct timeline *timeline)
     uint64_t *boundaries = timeline->boundaries.items;
     size_t total = 0;
     for (uint32_t i = 0; i < timeline->spans.count; i++) {
+        if (timeline->spans.items[i].start == timeline->spans.items[i].end)
+            continue;
         boundaries[total++] = timeline->spans.items[i].start;
         boundaries[total++] = timeline->spans.items[i].end;
     }
@@ -34,21 +36,32 @@ static size_t leaf_of(const struct timeline *timeline, uint64_t address)
     return rank ? timeline->boundaries.count + rank - 1 : 0;
 }
 
+/* leaf_of, for a span's end, which is mostly the next boundary after its start. */
+static size_t leaf_after(const struct timeline *timeline, size_t leaf, uint64_t end)
+{
+    size_t next = leaf - timeline->boundaries.count + 1;
+    return leaf && next < timeline->boundaries.count && timeline->boundaries.items[next] == end
+               ? leaf + 1
+               : leaf_of(timeline, end);
+}
+
 /* Counts the span in a node while there are no lists yet, and afterwards fills the lists from their ends. */
 static void place_in_node(struct timeline *timeline, size_t node, uint32_t span)
 {
     if (timeline->node_spans)
         timeline->node_spans[--timeline->node_starts[node]] = span;
     else
-        timeline->node_starts[node]++;
+        timeline->has_overlaps |= timeline->node_starts[node]++ > 0;
 }
 
 static void place_spans(struct timeline *timeline)
 {
     for (uint32_t span = timeline->spans.count; span-- > 0;) {
         size_t low = leaf_of(timeline, timeline->spans.items[span].start);
-        size_t high = leaf_of(timeline, timeline->spans.items[span].end);
-        for (; low < high; low /= 2, high /= 2) {
+        size_t high = leaf_after(timeline, low, timeline->spans.items[span].end);
+        timeline->has_overlaps |= high > low + 1;
+        for (unsigned level = 1; low < high; low /= 2, high /= 2, level++) {
+            timeline->levels = MAX(timeline->levels, level);
             if (low % 2)
                 place_in_node(timeline, low++, span);
             if (high % 2)
@@ -110,7 +123,8 @@ static const struct span *find_in_node(const struct timeline *timeline, size_t n
 const struct span *timeline_find(const struct timeline *timeline, uint64_t address, struct moment *moment)
 {
     const struct span *latest = NULL;
-    for (size_t node = leaf_of(timeline, address); node; node /= 2) {
+    size_t leaf = leaf_of(timeline, address);
+    for (size_t node = leaf; node > leaf >> timeline->levels; node /= 2) {
         const struct span *span = find_in_node(timeline, node, moment);
         if (span && (!latest || span > latest))
             latest = span;
@@ -122,7 +136,8 @@ const struct span *timeline_find(const struct timeline *timeline, uint64_t addre
 
 bool timeline_visit(const struct timeline *timeline, uint64_t address, span_visitor *visit, void *context)
 {
-    for (size_t node = leaf_of(timeline, address); node; node /= 2) {
+    size_t leaf = leaf_of(timeline, address);
+    for (size_t node = leaf; node > leaf >> timeline->levels; node /= 2) {
         for (uint32_t i = timeline->node_starts[node]; i < timeline->node_starts[node + 1]; i++) {
             if (!visit(context, &timeline->spans.items[timeline->node_spans[i]]))
                 return false;
@@ -134,7 +149,8 @@ bool timeline_visit(const struct timeline *timeline, uint64_t address, span_visi
 bool timeline_visit_peers(const struct timeline *timeline, uint64_t address, uint64_t time,
                           span_visitor *visit, void *context)
 {
-    for (size_t node = leaf_of(timeline, address); node; node /= 2) {
+    size_t leaf = leaf_of(timeline, address);
+    for (size_t node = leaf; node > leaf >> timeline->levels; node /= 2) {
         const uint32_t *listed = timeline->node_spans + timeline->node_starts[node];
         for (size_t i = count_begun(timeline, node, time);
              i-- > 0 && timeline->spans.items[listed[i]].time == time;) {

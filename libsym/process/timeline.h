@@ -25,6 +25,8 @@ struct timeline {
     VECTOR(uint64_t) boundaries;
     uint32_t *node_starts;
     uint32_t *node_spans;
+    unsigned levels; /* of the tree that hold any span */
+    bool has_overlaps;
 };
 
 /* Returns false to stop. */

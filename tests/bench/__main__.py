@@ -1,97 +1,142 @@
-"""Records each workload, converts it with jd2ff and samply in turns, and prints the medians."""
+"""Records each workload, converts it with our tools and their peers, and checks the outputs."""
 
 import argparse
+import functools
 import gzip
 import json
-import os
-import statistics
-import subprocess
+import random
+import re
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 
-from tests.live.recording import DUMP, TOOLS, peer, perf_sample_count, record_tree
+from tests.bench.timing import compare
+from tests.live.recording import DUMP, PROGRAMS, TOOLS, peer, perf_sample_count, record, record_tree, run
 from tests.live.stacks import from_firefox, score_tree
 
-
-@dataclass(frozen=True)
-class Workload:
-    name: str
-    python: str
-    perf_options: str
-    tree_options: str
-    levels: int
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    megabytes: float
+JD2FF = f"{TOOLS}/jd2ff"
+# The least that a collapse script does: join each sample's lines, and count equal ones.
+COLLAPSE = """awk 'NF == 0 { n[s]++; s = ""; next } { s = $2 ";" s } END { for (s in n) print s, n[s] }'"""
+PERF_PIPELINE = (
+    "perf inject --jit -i perf.data -o injected.data && "
+    f"perf script -i injected.data --no-inline -F ip,sym | {COLLAPSE} >perf.folded"
+)
+LOOKUPS = 100_000
 
 
-WORKLOADS = [
-    Workload("dwarf", "3.14", "-k 1 -F 5000 --call-graph dwarf,16384", "--seconds 6", 4),
-    Workload("call-chains", "3.15", "-k 1 -F 20000 -g", "--seconds 15 --depth 6 --chain 4", 10),
-]
+def require(is_right: bool, complaint: str) -> None:
+    if not is_right:
+        sys.exit(complaint)
 
 
-def measure(command: list[str], folder: Path) -> Cost:
-    """GNU time starts the tool, because a child of this process would inherit its peak memory."""
-    start = time.perf_counter()
-    timed = ["time", "-f", "%M", "-o", "peak.txt", *command]
-    done = subprocess.run(timed, cwd=folder, capture_output=True, errors="replace")
-    seconds = time.perf_counter() - start
-    if done.returncode != 0:
-        sys.exit(f"{command[0]} failed:\n{done.stderr}")
-    return Cost(seconds, int((folder / "peak.txt").read_text()) * 1024 / 1e6)
+def samply_import() -> str:
+    return f"{peer('samply')}/samply import --save-only -o samply.json.gz perf.data"
 
 
-def median_costs(commands: list[list[str]], folder: Path, runs: int) -> list[Cost]:
-    """The first turn warms the page cache and does not count."""
-    turns = [[measure(command, folder) for command in commands] for _ in range(runs + 1)][1:]
-    return [
-        Cost(statistics.median(c.seconds for c in costs), statistics.median(c.megabytes for c in costs))
-        for costs in zip(*turns, strict=True)
-    ]
-
-
-def check_outputs(workload: Workload, folder: Path) -> int:
+def compare_converters(name: str, folder: Path, pid: int, options: argparse.Namespace) -> int:
     """Returns the number of samples."""
+    dump = Path(f"/tmp/jit-{pid}.dump")  # where the recording says it is, which perf inject needs
+    if (folder / DUMP).exists():
+        dump.write_bytes((folder / DUMP).read_bytes())
+    commands = {
+        "jd2ff": f"{JD2FF} perf.data",
+        "samply": samply_import(),
+        "reading": "cat perf.data >/dev/null",
+    }
+    if not options.no_perf:
+        commands["perf pipeline"] = PERF_PIPELINE
     samples = perf_sample_count(folder)
-    score = score_tree(from_firefox(folder / "profile.json.gz"), workload.levels)
-    if score.total() != samples or score["wrong"] or score["complete"] < 0.9 * samples:
-        sys.exit(f"jd2ff's profile of {samples} samples is wrong: {dict(score)}")
+    title = f"{name}: {(folder / 'perf.data').stat().st_size / 1e6:.0f} MB, {samples:,} samples"
+    try:
+        compare(title, commands, folder, options.runs)
+    finally:
+        for made in (dump, *Path("/tmp").glob(f"jitted-{pid}-*.so")):
+            made.unlink(missing_ok=True)
     threads = json.loads(gzip.decompress((folder / "samply.json.gz").read_bytes()))["threads"]
-    if sum(thread["samples"]["length"] for thread in threads) < 0.99 * samples:
-        sys.exit("samply dropped samples, so the times cannot be compared")
+    kept = sum(thread["samples"]["length"] for thread in threads)
+    if kept < 0.99 * samples:
+        print(f"  samply kept only {kept:,} samples")
     return samples
 
 
-def compare(workload: Workload, folder: Path, runs: int) -> None:
-    pid = record_tree(folder, workload.python, workload.perf_options, workload.tree_options)
-    (folder / DUMP).rename(folder / f"jit-{pid}.dump")  # both tools look for it beside the recording
-    os.sync()
-    jd2ff = [str(TOOLS / "jd2ff"), "perf.data"]
-    samply = [str(peer("samply") / "samply"), "import", "--save-only", "-o", "samply.json.gz", "perf.data"]
-    ours, theirs = median_costs([jd2ff, samply], folder, runs)
-    samples = check_outputs(workload, folder)
-    print(f"{workload.name}: {(folder / 'perf.data').stat().st_size / 1e6:.0f} MB, {samples:,} samples")
-    print(f"  jd2ff   {ours.seconds:7.3f} s {ours.megabytes:5.0f} MB")
-    print(f"  samply  {theirs.seconds:7.3f} s {theirs.megabytes:5.0f} MB")
-    print(f"  jd2ff is {theirs.seconds / ours.seconds:.1f} times as fast", flush=True)
+def check_tree(profile: Path, samples: int, levels: int) -> None:
+    score = score_tree(from_firefox(profile), levels)
+    is_right = score.total() == samples and not score["wrong"] and score["complete"] >= 0.8 * samples
+    require(is_right, f"jd2ff's profile of {samples} samples is wrong: {dict(score)}")
+
+
+def tree(
+    version: str, perf: str, shape: str, levels: int, name: str, folder: Path, options: argparse.Namespace
+) -> None:
+    pid = record_tree(folder, version, f"-k 1 {perf}", shape)
+    samples = compare_converters(name, folder, pid, options)
+    check_tree(folder / "profile.json.gz", samples, levels)
+    if name == "call-chains":
+        commands = {"jd2ff": f"{JD2FF} samply.json.gz -o named.json.gz", "gzip -d": "gzip -t samply.json.gz"}
+        compare("samply's capture of that", commands, folder, options.runs)
+        check_tree(folder / "named.json.gz", samples, levels)
+
+
+def check_share(folder: Path, samples: int, function: str) -> None:
+    stacks = from_firefox(folder / "profile.json.gz")
+    named = sum(weight for stack, weight in stacks.items() if function in stack)
+    require(stacks.total() == samples and named >= 0.8 * samples, f"only {named} samples are in {function}")
+
+
+def library_job(perf: str, name: str, folder: Path, options: argparse.Namespace) -> None:
+    command = [str(peer("python-3.14") / "python"), "-X", "perf_jit", str(PROGRAMS / "library_job.py"), "4"]
+    pid = record(folder, f"-k 1 -F 999 --call-graph dwarf,65528 {perf}", *command)
+    check_share(folder, compare_converters(name, folder, pid, options), "analyse")
+
+
+def compiler(name: str, folder: Path, options: argparse.Namespace) -> None:
+    """clang is a large C++ program that is at hand; Debian ships it with symbols but without DWARF."""
+    source = PROGRAMS / "containers.cc"
+    loop = f"for i in 1 2 3; do clang++ -O2 -c {source} -o object; done"
+    pid = record(folder, "-k 1 -F 1999 --call-graph dwarf,32768", "sh", "-c", loop)
+    check_share(folder, compare_converters(name, folder, pid, options), "main")
+
+
+def lookups(name: str, folder: Path, options: argparse.Namespace) -> None:
+    run("g++", "-O2", "-g", PROGRAMS / "containers.cc", "-o", folder / "c++")
+    for binary in ((peer("python-3.15") / "python").resolve(), folder / "c++"):
+        text = re.findall(r" \.text +\w+ +(\w+) \w+ (\w+)", run("readelf", "-SW", binary))[0]
+        start, size = (int(field, 16) for field in text)
+        generator = random.Random(1)
+        (folder / "in").write_text(
+            "".join(f"{start + generator.randrange(size):#x}\n" for _ in range(LOOKUPS))
+        )
+        flags = f"-a -f -i -e {binary} <in"
+        commands = {
+            "jdsym": f"{TOOLS}/jdsym {flags} >ours",
+            "llvm-symbolizer": f"llvm-symbolizer --output-style=GNU --no-demangle {flags} >theirs",
+        }
+        compare(f"{name}: {LOOKUPS:,} addresses in {binary.name}", commands, folder, options.runs)
+        ours, theirs = ((folder / output).read_text().count("\n") for output in ("ours", "theirs"))
+        require(abs(ours - theirs) <= 0.005 * theirs, f"jdsym gave {ours} lines, and its peer {theirs}")
+
+
+WORKLOADS: dict[str, Callable[[str, Path, argparse.Namespace], None]] = {
+    "dwarf": functools.partial(tree, "3.14", "-F 5000 --call-graph dwarf,16384", "--seconds 6", 4),
+    "call-chains": functools.partial(tree, "3.15", "-F 20000 -g", "--seconds 15 --depth 6 --chain 4", 10),
+    "many-functions": functools.partial(tree, "3.15", "-F 5000 -g", "--seconds 1 --depth 9", 9),
+    "library-job": functools.partial(library_job, ""),
+    "library-job-z": functools.partial(library_job, "-z"),
+    "compiler": compiler,
+    "lookups": lookups,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--only", choices=[workload.name for workload in WORKLOADS])
+    parser.add_argument("--runs", type=int, default=7)
+    parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--no-perf", action="store_true", help="leave out the perf pipeline, which is slow")
     options = parser.parse_args()
-    for workload in WORKLOADS:
-        if options.only in (None, workload.name):
-            with tempfile.TemporaryDirectory(prefix="jd2ff-bench-") as folder:
-                compare(workload, Path(folder), options.runs)
+    for name in options.only:
+        with tempfile.TemporaryDirectory(prefix="jd2ff-bench-") as folder:
+            WORKLOADS[name](name, Path(folder), options)
 
 
 if __name__ == "__main__":

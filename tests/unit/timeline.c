@@ -3,6 +3,8 @@
 #include "formats/base/index_map.h"
 #include "tests/support/test.h"
 
+#include <sys/param.h>
+
 enum {
     ADDRESSES = 64,
     TIMES = 24,
@@ -31,6 +33,12 @@ TEST_EACH(finds_the_latest_span_and_how_long_that_holds, 20)
         ck_assert(vector_push(&timeline.spans, spans[i]));
     }
     ck_assert(timeline_index(&timeline));
+    bool has_overlaps = false;
+    for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t j = 0; j < i; j++)
+            has_overlaps |= MAX(spans[i].start, spans[j].start) < MIN(spans[i].end, spans[j].end);
+    }
+    ck_assert(timeline.has_overlaps == has_overlaps);
     for (uint64_t address = 0; address < ADDRESSES + 20; address++) {
         for (uint64_t time = 0; time < TIMES; time++) {
             struct moment moment = moment_at(time);
