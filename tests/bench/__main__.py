@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.bench.timing import compare
 from tests.live.recording import DUMP, PROGRAMS, TOOLS, peer, perf_sample_count, record, record_tree, run
-from tests.live.stacks import from_firefox, score_tree
+from tests.live.stacks import Stacks, from_collapsed, from_firefox, score_tree
 
 JD2FF = f"{TOOLS}/jd2ff"
 # The least that a collapse script does: join each sample's lines, and count equal ones.
@@ -60,8 +60,8 @@ def compare_converters(name: str, folder: Path, pid: int, options: argparse.Name
     return samples
 
 
-def check_tree(profile: Path, samples: int, levels: int) -> None:
-    score = score_tree(from_firefox(profile), levels)
+def check_tree(stacks: Stacks, samples: int, levels: int) -> None:
+    score = score_tree(stacks, levels)
     is_right = score.total() == samples and not score["wrong"] and score["complete"] >= 0.8 * samples
     require(is_right, f"jd2ff's profile of {samples} samples is wrong: {dict(score)}")
 
@@ -71,11 +71,11 @@ def tree(
 ) -> None:
     pid = record_tree(folder, version, f"-k 1 {perf}", shape)
     samples = compare_converters(name, folder, pid, options)
-    check_tree(folder / "profile.json.gz", samples, levels)
+    check_tree(from_firefox(folder / "profile.json.gz"), samples, levels)
     if name == "call-chains":
         commands = {"jd2ff": f"{JD2FF} samply.json.gz -o named.json.gz", "gzip -d": "gzip -t samply.json.gz"}
         compare("samply's capture of that", commands, folder, options.runs)
-        check_tree(folder / "named.json.gz", samples, levels)
+        check_tree(from_collapsed(run(TOOLS / "jd2fold", folder / "named.json.gz")), samples, levels)
 
 
 def check_share(folder: Path, samples: int, function: str) -> None:
@@ -117,6 +117,23 @@ def lookups(name: str, folder: Path, options: argparse.Namespace) -> None:
         require(abs(ours - theirs) <= 0.005 * theirs, f"jdsym gave {ours} lines, and its peer {theirs}")
 
 
+def growth(shapes: tuple[tuple[str, str], ...], name: str, folder: Path, options: argparse.Namespace) -> None:
+    """Times jd2ff alone. Each shape is the options of perf and the arguments of call_tree.py."""
+    for perf, shape in shapes:
+        record_tree(folder, "3.15", f"-k 1 {perf}", shape)
+        size = sum(path.stat().st_size for path in (folder / "perf.data", folder / DUMP))
+        samples = perf_sample_count(folder)
+        title = f"{name}, {shape}: {size / 1e6:.0f} MB, {samples:,} samples"
+        compare(title, {"jd2ff": f"{JD2FF} perf.data"}, folder, options.runs)
+        kept = from_firefox(folder / "profile.json.gz").total()
+        require(kept == samples, f"jd2ff kept {kept} of {samples} samples")
+        (folder / "perf.data").unlink()
+
+
+def tenfold(perf: str, small: str, large: str) -> Callable[[str, Path, argparse.Namespace], None]:
+    return functools.partial(growth, ((perf, small), (perf, large)))
+
+
 WORKLOADS: dict[str, Callable[[str, Path, argparse.Namespace], None]] = {
     "dwarf": functools.partial(tree, "3.14", "-F 5000 --call-graph dwarf,16384", "--seconds 6", 4),
     "call-chains": functools.partial(tree, "3.15", "-F 20000 -g", "--seconds 15 --depth 6 --chain 4", 10),
@@ -125,6 +142,10 @@ WORKLOADS: dict[str, Callable[[str, Path, argparse.Namespace], None]] = {
     "library-job-z": functools.partial(library_job, "-z"),
     "compiler": compiler,
     "lookups": lookups,
+    "more-samples": tenfold("-F 20000 -g", "--seconds 1", "--seconds 10"),
+    "more-processes": tenfold("-F 2000 -g", "--seconds 0.02 --forks 20", "--seconds 0.02 --forks 200"),
+    "more-functions": tenfold("-F 5000 -g", "--fanout 10 --depth 3", "--fanout 10 --depth 4"),
+    "huge": functools.partial(growth, (("-F 4000 -m 4096 --call-graph dwarf,65528", "--seconds 21"),)),
 }
 
 
