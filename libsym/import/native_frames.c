@@ -37,8 +37,6 @@ static uint32_t add_module(struct native_namer *namer, uint32_t index)
         text_hex(&namer->scratch, build_id_bytes(binary ? &binary->build_id : &module->identity.build_id));
     if (!id)
         return NO_INDEX;
-    if (module_is_kernel(module))
-        modules_load_kernel(namer->modules);
     struct profile_module row = {profile_string(profile, module->name), profile_string(profile, module->path),
                                  profile_string(profile, id),
                                  !binary && module->identity.mapped_size &&
@@ -67,10 +65,12 @@ static void load_module(void *context, size_t row)
     struct native_namer *namer = context;
     struct module_work *work = &namer->work.items[row];
     const struct options *options = namer->options;
-    modules_symbols(namer->modules, work->module);
+    const struct module *module = &namer->modules->modules.items[work->module];
+    /* The kernel's list may still be loading, and waiting for it would leave a core idle. */
+    if (!module_is_kernel(module))
+        modules_symbols(namer->modules, work->module);
     struct binary *binary = modules_binary(namer->modules, work->module);
-    if (!binary || options->native.skips_dwarf || options->is_script_only ||
-        namer->modules->modules.items[work->module].identity.is_injected)
+    if (!binary || options->native.skips_dwarf || options->is_script_only || module->identity.is_injected)
         return;
     work->sources = arena_allocate(&work->arena, work->addresses.count * sizeof *work->sources);
     work->out_of_memory =
@@ -89,6 +89,7 @@ bool native_namer_load(struct native_namer *namer)
     if (ok)
         parallel_for(namer->options->jobs, namer->work.count, load_module, namer);
     for (uint32_t i = 0; ok && i < namer->work.count; i++) {
+        modules_symbols(namer->modules, namer->work.items[i].module);
         modules_warn(namer->modules, namer->work.items[i].module);
         ok = !namer->work.items[i].out_of_memory;
     }
