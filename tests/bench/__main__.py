@@ -34,6 +34,11 @@ def samply_import() -> str:
     return f"{peer('samply')}/samply import --save-only -o samply.json.gz perf.data"
 
 
+def samples_kept_by_samply(folder: Path) -> int:
+    threads = json.loads(gzip.decompress((folder / "samply.json.gz").read_bytes()))["threads"]
+    return sum(thread["samples"]["length"] for thread in threads)
+
+
 def compare_converters(name: str, folder: Path, pid: int, options: argparse.Namespace) -> int:
     """Returns the number of samples."""
     dump = Path(f"/tmp/jit-{pid}.dump")  # where the recording says it is, which perf inject needs
@@ -53,16 +58,16 @@ def compare_converters(name: str, folder: Path, pid: int, options: argparse.Name
     finally:
         for made in (dump, *Path("/tmp").glob(f"jitted-{pid}-*.so")):
             made.unlink(missing_ok=True)
-    threads = json.loads(gzip.decompress((folder / "samply.json.gz").read_bytes()))["threads"]
-    kept = sum(thread["samples"]["length"] for thread in threads)
-    if kept < 0.99 * samples:
+    if (kept := samples_kept_by_samply(folder)) < 0.99 * samples:
         print(f"  samply kept only {kept:,} samples")
     return samples
 
 
 def check_tree(stacks: Stacks, samples: int, levels: int) -> None:
     score = score_tree(stacks, levels)
-    is_right = score.total() == samples and not score["wrong"] and score["complete"] >= 0.8 * samples
+    # A large tree spends a third of its time outside itself, in being compiled.
+    is_whole = score["complete"] >= max(0.5 * samples, 0.9 * (samples - score["outside"]))
+    is_right = score.total() == samples and not score["wrong"] and is_whole
     require(is_right, f"jd2ff's profile of {samples} samples is wrong: {dict(score)}")
 
 
@@ -75,7 +80,8 @@ def tree(
     if name == "call-chains":
         commands = {"jd2ff": f"{JD2FF} samply.json.gz -o named.json.gz", "gzip -d": "gzip -t samply.json.gz"}
         compare("samply's capture of that", commands, folder, options.runs)
-        check_tree(from_collapsed(run(TOOLS / "jd2fold", folder / "named.json.gz")), samples, levels)
+        named = from_collapsed(run(TOOLS / "jd2fold", folder / "named.json.gz"))
+        check_tree(named, samples_kept_by_samply(folder), levels)
 
 
 def check_share(folder: Path, samples: int, function: str) -> None:

@@ -20,6 +20,7 @@ class Cost:
 
 def measure(command: str, folder: Path) -> Cost:
     """GNU time starts the command, because a child of this process would inherit its peak memory."""
+    os.sync()  # or the disk would still be busy with the last command's output
     start = time.perf_counter()
     timed = ["time", "-f", "%M", "-o", "peak.txt", "sh", "-c", command]
     environment = {**os.environ, "HOME": str(folder), "DEBUGINFOD_URLS": ""}
@@ -32,7 +33,6 @@ def measure(command: str, folder: Path) -> Cost:
 
 def compare(title: str, commands: dict[str, str], folder: Path, runs: int) -> None:
     """Ratios are to the first command. The first turn warms the page cache, and does not count."""
-    os.sync()
     warm_ups = {name: measure(command, folder) for name, command in commands.items()}
     costs = {name: [cost] if cost.seconds > SLOW_SECONDS else [] for name, cost in warm_ups.items()}
     for _ in range(runs):
