@@ -12,11 +12,37 @@ int sink_open(struct sink *out, int descriptor, bool is_gzip, unsigned jobs, str
 {
     *out = (struct sink){
         .buffer = malloc(SINK_CAPACITY),
+        .batch = is_gzip ? malloc(SINK_CAPACITY) : NULL,
         .descriptor = descriptor,
         .is_gzip = is_gzip,
         .gzip = {.descriptor = descriptor, .jobs = jobs},
     };
-    return out->buffer ? 0 : error_memory(err);
+    return out->buffer && (out->batch || !is_gzip) ? 0 : error_memory(err);
+}
+
+static void *compress_batch(void *context)
+{
+    struct sink *out = context;
+    if (gzip_write(&out->gzip, bytes_of(out->batch, out->batch_size)))
+        out->batch_failure = errno;
+    return NULL;
+}
+
+static void start_batch(struct sink *out, size_t size)
+{
+    uint8_t *full = out->buffer;
+    out->buffer = out->batch;
+    out->batch = full;
+    out->batch_size = size;
+    if (out->gzip.jobs < 2 || !background_start(&out->compressor, compress_batch, out))
+        compress_batch(out);
+}
+
+static void finish_batch(struct sink *out)
+{
+    background_finish(&out->compressor);
+    if (!out->failure)
+        out->failure = out->batch_failure;
 }
 
 static void flush(struct sink *out)
@@ -24,9 +50,12 @@ static void flush(struct sink *out)
     struct bytes data = bytes_of(out->buffer, out->used);
     out->flushed += out->used;
     out->used = 0;
+    finish_batch(out);
     if (out->failure)
         return;
-    if (out->is_gzip ? gzip_write(&out->gzip, data) : file_write_all(out->descriptor, data))
+    if (out->is_gzip)
+        start_batch(out, data.size);
+    else if (file_write_all(out->descriptor, data))
         out->failure = errno;
 }
 
@@ -79,6 +108,7 @@ void sink_format(struct sink *out, const char *format, ...)
 int sink_finish(struct sink *out, struct error *err)
 {
     flush(out);
+    finish_batch(out);
     if (!out->failure && out->is_gzip && gzip_finish(&out->gzip))
         out->failure = errno;
     errno = out->failure;
@@ -87,8 +117,11 @@ int sink_finish(struct sink *out, struct error *err)
 
 void sink_free(struct sink *out)
 {
+    finish_batch(out);
     free(out->buffer);
+    free(out->batch);
     out->buffer = NULL;
+    out->batch = NULL;
 }
 
 void sink_scaled(struct sink *out, uint64_t value, unsigned decimals)

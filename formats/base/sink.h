@@ -4,6 +4,7 @@
 
 #include "formats/base/error.h"
 #include "formats/base/gzip_writer.h"
+#include "formats/base/parallel.h"
 
 enum {
     SINK_CAPACITY = GZIP_BATCH_SIZE,
@@ -17,9 +18,14 @@ struct sink {
     int failure; /* an errno value */
     bool is_gzip;
     struct gzip_writer gzip;
+    /* One buffer is compressed while the other fills. The task owns these and `gzip` while it runs. */
+    struct background_task compressor;
+    uint8_t *batch;
+    size_t batch_size;
+    int batch_failure;
 };
 
-/* The descriptor stays the caller's. */
+/* The descriptor stays the caller's, and the sink must not move. */
 int sink_open(struct sink *out, int descriptor, bool is_gzip, unsigned jobs, struct error *err);
 
 /* Writes what is buffered, and says whether everything was written. */

@@ -78,7 +78,19 @@ static void load_module(void *context, size_t row)
                                                options->jobs, &work->arena, work->sources);
 }
 
-bool native_namer_load(struct native_namer *namer)
+static void *load_modules(void *context)
+{
+    struct native_namer *namer = context;
+    parallel_for(namer->options->jobs, namer->work.count, load_module, namer);
+    for (uint32_t i = 0; i < namer->work.count; i++) {
+        uint32_t module = namer->work.items[i].module;
+        if (module_is_kernel(&namer->modules->modules.items[module]))
+            modules_symbols(namer->modules, module);
+    }
+    return NULL;
+}
+
+bool native_namer_start_loading(struct native_namer *namer)
 {
     namer->query_of_location = calloc((size_t)namer->raw->locations.count + 1, sizeof(uint32_t));
     bool ok = namer->query_of_location != NULL;
@@ -86,10 +98,16 @@ bool native_namer_load(struct native_namer *namer)
         const struct location *location = &namer->raw->locations.items[i];
         ok = location->kind != LOCATION_MODULE || location->hits == 0 || add_query(namer, i);
     }
-    if (ok)
-        parallel_for(namer->options->jobs, namer->work.count, load_module, namer);
+    if (ok && (namer->options->jobs < 2 || !background_start(&namer->loader, load_modules, namer)))
+        load_modules(namer);
+    return ok;
+}
+
+bool native_namer_finish_loading(struct native_namer *namer)
+{
+    background_finish(&namer->loader);
+    bool ok = true;
     for (uint32_t i = 0; ok && i < namer->work.count; i++) {
-        modules_symbols(namer->modules, namer->work.items[i].module);
         modules_warn(namer->modules, namer->work.items[i].module);
         ok = !namer->work.items[i].out_of_memory;
     }
@@ -239,6 +257,7 @@ void native_namer_explain_gaps(const struct native_namer *namer)
 
 void native_namer_free(struct native_namer *namer)
 {
+    background_finish(&namer->loader);
     for (uint32_t i = 0; i < namer->work.count; i++) {
         vector_free(&namer->work.items[i].addresses);
         arena_free(&namer->work.items[i].arena);

@@ -1,6 +1,7 @@
 /* Names locations in modules, from symbol tables and DWARF. */
 #pragma once
 
+#include "formats/base/parallel.h"
 #include "formats/profile/profile.h"
 #include "libsym/import/raw_stacks.h"
 #include "libsym/native/modules.h"
@@ -20,11 +21,16 @@ struct native_namer {
     uint32_t *query_of_location;       /* its place in its module's work */
     VECTOR(uint32_t) symbol_functions; /* beside the profile's symbols */
     struct index_map inlined_functions;
+    struct background_task loader;
 };
 
-/* Adds the modules that have frames to the profile, loads their symbols, looks up all their locations in
- * DWARF, and warns of what is missing. False when memory runs out. */
-bool native_namer_load(struct native_namer *namer);
+/* Adds the modules that have frames to the profile, and starts to load their symbols and to look up all their
+ * locations in DWARF. Until the finish the caller may use the profile, but not the modules or the report.
+ * Both return false when memory runs out. */
+bool native_namer_start_loading(struct native_namer *namer);
+
+/* Waits, and warns of what is missing. */
+bool native_namer_finish_loading(struct native_namer *namer);
 
 /* NULL if none covers the location. */
 const struct symbol *native_namer_symbol(const struct native_namer *namer, const struct location *location);

@@ -10,7 +10,9 @@ struct symbolicator {
     const struct jit_set *jit;
     struct profile *profile;
     struct jit_line_cache jit_lines;
-    frame_list frames; /* of the location in hand */
+    frame_list frames;     /* of the location in hand */
+    frame_list jit_frames; /* one for each JIT location that was hit, in their order */
+    uint32_t jit_frames_taken;
 };
 
 static bool push_frame(struct symbolicator *symbolicator, uint32_t function, uint64_t address)
@@ -54,6 +56,29 @@ static bool name_jit_code(struct symbolicator *symbolicator, const struct locati
                            (uint32_t)location->address);
 }
 
+/* JIT code needs no module, so it is named while the modules load. */
+static bool name_all_jit_code(struct symbolicator *symbolicator)
+{
+    const struct raw_stacks *raw = symbolicator->native.raw;
+    for (uint32_t i = 0; i < raw->locations.count; i++) {
+        const struct location *location = &raw->locations.items[i];
+        bool is_jit = location->kind == LOCATION_JIT || location->kind == LOCATION_JIT_GUESS;
+        if (!is_jit || location->hits == 0)
+            continue;
+        symbolicator->frames.count = 0;
+        if (!name_jit_code(symbolicator, location) ||
+            !vector_push(&symbolicator->jit_frames, symbolicator->frames.items[0]))
+            return false;
+    }
+    return true;
+}
+
+static bool take_jit_frame(struct symbolicator *symbolicator)
+{
+    struct profile_frame frame = symbolicator->jit_frames.items[symbolicator->jit_frames_taken++];
+    return vector_push(&symbolicator->frames, frame);
+}
+
 static bool name_by_label(struct symbolicator *symbolicator, const char *text, enum category category)
 {
     struct profile *profile = symbolicator->profile;
@@ -76,7 +101,7 @@ static bool name_location(struct symbolicator *symbolicator, uint32_t index)
         return name_in_module(symbolicator, index);
     case LOCATION_JIT:
     case LOCATION_JIT_GUESS:
-        return name_jit_code(symbolicator, location);
+        return take_jit_frame(symbolicator);
     case LOCATION_ANONYMOUS:
         if (jit_set_lost_names(symbolicator->jit, location->owner))
             return name_by_label(symbolicator, LOST_NAME_LABEL, CATEGORY_JIT);
@@ -132,7 +157,8 @@ bool name_locations(const struct raw_stacks *raw, struct module_table *modules, 
         .jit = jit,
         .profile = profile,
     };
-    bool ok = native_namer_load(&symbolicator.native) && vector_push(&frames->starts, 0);
+    bool ok = native_namer_start_loading(&symbolicator.native) && name_all_jit_code(&symbolicator) &&
+              native_namer_finish_loading(&symbolicator.native) && vector_push(&frames->starts, 0);
     for (uint32_t i = 0; ok && i < raw->locations.count; i++)
         ok = add_frames_of(&symbolicator, i, frames) && vector_push(&frames->starts, frames->rows.count);
     if (ok)
@@ -140,6 +166,7 @@ bool name_locations(const struct raw_stacks *raw, struct module_table *modules, 
     native_namer_free(&symbolicator.native);
     jit_line_cache_free(&symbolicator.jit_lines);
     vector_free(&symbolicator.frames);
+    vector_free(&symbolicator.jit_frames);
     return ok;
 }
 
