@@ -96,7 +96,7 @@ int converter_import_base(struct run *run, const char *path, struct profile *bas
     }
     for (enum warning_code code = 0; code < WARNING_COUNT; code++) {
         if (report.warnings[code].case_count)
-            report_warn(&run->report, code, "in %s: %s", path, report.warnings[code].cases[0]);
+            report_warn(&run->report, code, "in the base: %s", report.warnings[code].cases[0]);
     }
     report_free(&report);
     inputs_free(&inputs);
