@@ -2,6 +2,7 @@
 #include "cmd/cli/run.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -24,6 +25,17 @@ static unsigned usable_processors(void)
 {
     cpu_set_t set;
     return sched_getaffinity(0, sizeof set, &set) == 0 ? (unsigned)CPU_COUNT(&set) : 1;
+}
+
+/* Each change to the process's mappings interrupts all its threads, so the heap grows in large steps and
+ * keeps what is freed. Large tables still get mappings of their own, which grow without a copy. */
+static void tune_heap(void)
+{
+#ifdef M_TOP_PAD
+    mallopt(M_TOP_PAD, 4 << 20);
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
 }
 
 static enum exit_status print_help(const struct tool *tool, const struct option_group *groups)
@@ -260,6 +272,7 @@ static enum exit_status run_steps(struct run *run, const struct option_group *gr
 enum exit_status run_tool(struct run *run, const struct tool *tool, const struct option_group *groups,
                           char **arguments)
 {
+    tune_heap();
     run->tool = tool;
     run->output.descriptor = -1;
     run->report_file.descriptor = -1;

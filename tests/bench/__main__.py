@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.bench.timing import compare
 from tests.live.recording import DUMP, PROGRAMS, TOOLS, peer, perf_sample_count, record, record_tree, run
-from tests.live.stacks import Stacks, from_collapsed, from_firefox, score_tree
+from tests.live.stacks import Stacks, from_collapsed, from_firefox, score_tree, verdict
 
 JD2FF = f"{TOOLS}/jd2ff"
 # The least that a collapse script does: join each sample's lines, and count equal ones.
@@ -68,7 +68,8 @@ def check_tree(stacks: Stacks, samples: int, levels: int) -> None:
     # A large tree spends a third of its time outside itself, in being compiled.
     is_whole = score["complete"] >= max(0.5 * samples, 0.9 * (samples - score["outside"]))
     is_right = score.total() == samples and not score["wrong"] and is_whole
-    require(is_right, f"jd2ff's profile of {samples} samples is wrong: {dict(score)}")
+    wrong = [stack for stack in stacks if verdict(stack, levels) == "wrong"]
+    require(is_right, f"jd2ff's profile of {samples} samples is wrong: {dict(score)} {wrong[:3]}")
 
 
 def tree(
