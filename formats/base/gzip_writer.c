@@ -14,6 +14,11 @@ enum {
     RAW_DEFLATE_WINDOW = -15,
     MEMORY_LEVEL = 8,
     FLUSH_MARKER_ROOM = 16,
+    /* Level 1's own lengths, but one candidate a match: a seventh faster on profiles, and 2% larger. */
+    GOOD_LENGTH = 4,
+    LAZY_LENGTH = 4,
+    NICE_LENGTH = 8,
+    CANDIDATES = 1,
 };
 
 struct block {
@@ -29,6 +34,7 @@ static void compress_block(void *context, size_t index)
     z_stream stream = {.next_in = block->input.data, .avail_in = (uInt)block->input.size};
     if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, RAW_DEFLATE_WINDOW, MEMORY_LEVEL, Z_DEFAULT_STRATEGY))
         return;
+    deflateTune(&stream, GOOD_LENGTH, LAZY_LENGTH, NICE_LENGTH, CANDIDATES);
     stream.avail_out = (uInt)deflateBound(&stream, block->input.size) + FLUSH_MARKER_ROOM;
     stream.next_out = malloc(stream.avail_out);
     block->output = stream.next_out;

@@ -81,15 +81,16 @@ bool text_read_hex(struct cursor *in, uint64_t *value)
 {
     if (cursor_left(in) > 2 && in->at[0] == '0' && (in->at[1] == 'x' || in->at[1] == 'X'))
         cursor_skip(in, 2);
-    const uint8_t *first = in->at;
+    size_t length = 0;
     uint64_t number = 0;
-    for (; in->at < in->end && hex_digit_value(*in->at) >= 0; in->at++) {
+    for (int digit; length < cursor_left(in) && (digit = hex_digit_value(in->at[length])) >= 0; length++) {
         if (number >> 60)
             return false;
-        number = number << 4 | (uint64_t)hex_digit_value(*in->at);
+        number = number << 4 | (uint64_t)digit;
     }
+    cursor_skip(in, length);
     *value = number;
-    return in->at > first;
+    return length > 0;
 }
 
 bool text_skip_blanks(struct cursor *in)

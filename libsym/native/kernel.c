@@ -34,7 +34,8 @@ static bool is_named(const struct kallsyms_entry *entry, const char *name)
 /* Data, and the markers that end a text section, only bound the code before them: they get no name. */
 static bool add_entry(struct kernel_symbols *kernel, const struct kallsyms_entry *entry)
 {
-    struct kernel_part *part = find_part(kernel, entry->module);
+    bool continues = kernel->parts.count && bytes_equal(vector_last(&kernel->parts)->module, entry->module);
+    struct kernel_part *part = continues ? vector_last(&kernel->parts) : find_part(kernel, entry->module);
     if (!part) {
         if (!index_map_put(&kernel->part_by_name, hash_bytes(entry->module), 0, kernel->parts.count) ||
             !vector_push(&kernel->parts, (struct kernel_part){.module = entry->module}))
