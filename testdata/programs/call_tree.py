@@ -35,12 +35,15 @@ def main() -> None:
     parser.add_argument("--chain", type=int, default=0, help="straight levels below those")
     parser.add_argument("--threads", type=int, default=0, help="burn in this many threads")
     parser.add_argument("--forks", type=int, default=0, help="burn in this many child processes")
+    parser.add_argument("--warm-up", action="store_true", help="run the whole tree once beforehand")
     options = parser.parse_args()
 
     functions: dict[str, Callable[[], None]] = {}
     widths = [options.fanout] * options.depth + [1] * options.chain
     exec(compile(define("", widths), "generated_tree.py", "exec"), functions)
     work = (functions["node"], options.seconds)
+    if options.warm_up or options.threads or options.forks:
+        functions["node"]()
     if not options.threads and not options.forks:
         burn(*work)
         return
@@ -48,7 +51,6 @@ def main() -> None:
     import multiprocessing
     import threading
 
-    functions["node"]()
     forking = multiprocessing.get_context("fork")
     workers: list[multiprocessing.process.BaseProcess | threading.Thread] = []
     workers += [forking.Process(target=burn, args=work) for _ in range(options.forks)]

@@ -105,6 +105,19 @@ def compiler(name: str, folder: Path, options: argparse.Namespace) -> None:
     check_share(folder, compare_converters(name, folder, pid, options), "main")
 
 
+def linker(name: str, folder: Path, options: argparse.Namespace) -> None:
+    """gold is a large C++ program whose DWARF Debian ships: 25 MB of entries, compressed."""
+    run("g++", "-c", PROGRAMS / "containers.cc", "-o", folder / "object.o")
+    link = "g++ -fuse-ld=gold -static -Wl,--icf=all,--gc-sections object.o -o program"
+    pid = record(
+        folder, "-k 1 -F 1999 --call-graph dwarf,16384", "sh", "-c", f"for i in $(seq 15); do {link}; done"
+    )
+    check_share(folder, compare_converters(name, folder, pid, options), "gold::Workqueue::process(int)")
+    tables = json.loads(gzip.decompress((folder / "profile.json.gz").read_bytes()))["shared"]
+    inlined = sum(map(bool, tables["frameTable"]["inlineDepth"]))
+    require(inlined > tables["frameTable"]["length"] / 4, f"only {inlined} frames are inlined ones")
+
+
 def lookups(name: str, folder: Path, options: argparse.Namespace) -> None:
     run("g++", "-O2", "-g", PROGRAMS / "containers.cc", "-o", folder / "c++")
     for binary in ((peer("python-3.15") / "python").resolve(), folder / "c++"):
@@ -144,10 +157,11 @@ def tenfold(perf: str, small: str, large: str) -> Callable[[str, Path, argparse.
 WORKLOADS: dict[str, Callable[[str, Path, argparse.Namespace], None]] = {
     "dwarf": functools.partial(tree, "3.14", "-F 5000 --call-graph dwarf,16384", "--seconds 6", 4),
     "call-chains": functools.partial(tree, "3.15", "-F 20000 -g", "--seconds 15 --depth 6 --chain 4", 10),
-    "many-functions": functools.partial(tree, "3.15", "-F 5000 -g", "--seconds 1 --depth 9", 9),
+    "many-functions": functools.partial(tree, "3.15", "-F 5000 -g", "--warm-up --depth 9", 9),
     "library-job": functools.partial(library_job, ""),
     "library-job-z": functools.partial(library_job, "-z"),
     "compiler": compiler,
+    "linker": linker,
     "lookups": lookups,
     "more-samples": tenfold("-F 20000 -g", "--seconds 1", "--seconds 10"),
     "more-processes": tenfold("-F 2000 -g", "--seconds 0.02 --forks 20", "--seconds 0.02 --forks 200"),
