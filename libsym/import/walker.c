@@ -97,7 +97,10 @@ static uint32_t push_callers(struct walker *walker, struct cursor *chain, uint64
         uint64_t entry = cursor_u64(&in);
         if (entry >= CHAIN_FIRST_MARKER || !(entry & code_mask))
             break;
-        const struct site *site = locator_site(&walker->locator, process, (entry & code_mask) - 1);
+        uint64_t address = (entry & code_mask) - 1;
+        struct site *site = &walker->site_at_depth[cursor_left(&in) / sizeof entry % REMEMBERED_DEPTHS];
+        if (site->address != address || site->process != process || !site_holds(site, time))
+            *site = *locator_site(&walker->locator, process, address);
         if (!site_holds(site, time))
             break;
         walker->frames[count++] = site->location;

@@ -5,10 +5,15 @@
 #include "formats/perf/sample.h"
 #include "libsym/import/locator.h"
 
+enum {
+    REMEMBERED_DEPTHS = 128,
+};
+
 struct walker {
     struct recording *recording;
     struct raw_stacks *raw;
     struct locator locator;
+    struct site site_at_depth[REMEMBERED_DEPTHS]; /* of the last call chains, which the next mostly repeats */
     bool out_of_memory;
 
     /* The sample in hand. Its frames are locations, innermost first. */
