@@ -72,9 +72,27 @@ def check_tree(stacks: Stacks, samples: int, levels: int) -> None:
     require(is_right, f"jd2ff's profile of {samples} samples is wrong: {dict(score)} {wrong[:3]}")
 
 
+def reference_tree(
+    version: str, perf: str, shape: str, name: str, folder: Path, options: argparse.Namespace
+) -> None:
+    """That program always warms up, and comes with its own judge."""
+    python = [str(peer(f"python-{version}") / "python"), "-X", "perf_jit"]
+    arguments = shape.replace("--warm-up", "").split()
+    pid = record(folder, f"-k 1 {perf}", *python, options.reference / "workloads/tree.py", *arguments)
+    samples = compare_converters(name, folder, pid, options)
+    stacks = folder / "stacks"
+    run(TOOLS / "jd2fold", folder / "profile.json.gz", "-o", stacks)
+    score = run(options.reference / "tools/score-stacks", "--min-complete", "50", "--max-wrong", "0", stacks)
+    require(score.startswith(f"{samples} samples"), f"of {samples} samples, jd2ff kept {score}")
+    print(f"  {score}", end="")
+
+
 def tree(
     version: str, perf: str, shape: str, levels: int, name: str, folder: Path, options: argparse.Namespace
 ) -> None:
+    if options.reference:
+        reference_tree(version, perf, shape, name, folder, options)
+        return
     pid = record_tree(folder, version, f"-k 1 {perf}", shape)
     samples = compare_converters(name, folder, pid, options)
     check_tree(from_firefox(folder / "profile.json.gz"), samples, levels)
@@ -175,6 +193,12 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--no-perf", action="store_true", help="leave out the perf pipeline, which is slow")
+    parser.add_argument(
+        "--reference",
+        type=lambda path: Path(path).resolve(),
+        metavar="DIR",
+        help="record DIR/workloads/tree.py, not call_tree.py, and judge it with DIR/tools/score-stacks",
+    )
     options = parser.parse_args()
     for name in options.only:
         with tempfile.TemporaryDirectory(prefix="jd2ff-bench-") as folder:
