@@ -40,7 +40,8 @@ static void tune_heap(void)
 
 static enum exit_status print_help(const struct tool *tool, const struct option_group *groups)
 {
-    printf("usage: %s [options] %s\n\n%s", tool->name, tool->operands, tool->description);
+    printf("usage: %s %s%s[options] %s\n\n%s", tool->name, tool->jobs ? tool->jobs : "",
+           tool->jobs ? " " : "", tool->operands, tool->description);
     arguments_print_help(stdout, groups);
     printf("\nExit status: 0 done, 1 failed, 2 wrong usage, 3 written but a check failed.\n");
     return fflush(stdout) ? EXIT_FAILED : EXIT_DONE;
@@ -59,7 +60,8 @@ static int apply_defaults(struct run *run, struct error *err)
     if (settings->is_each)
         return 0;
     if (!settings->output)
-        settings->output = run->tool->default_output;
+        settings->output =
+            run->tool->choose_output ? run->tool->choose_output(run) : run->tool->default_output;
     if (!settings->output)
         return error_set(err, "name the output with -o FILE");
     if (settings->report && output_paths_collide(settings->report, settings->output))
@@ -257,7 +259,7 @@ static enum exit_status run_steps(struct run *run, const struct option_group *gr
     if (open_inputs(run, &err))
         return fail(run, EXIT_FAILED, &err);
     spare_input_named_as_default(run);
-    if (run->tool->check_inputs(run, &err) || protect_inputs(run, &err))
+    if ((run->tool->check_inputs && run->tool->check_inputs(run, &err)) || protect_inputs(run, &err))
         return fail(run, EXIT_USAGE, &err);
     if (produce(run, &err))
         return fail(run, EXIT_FAILED, &err);

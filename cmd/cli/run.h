@@ -20,6 +20,7 @@ struct run;
 
 struct tool {
     const char *name;
+    const char *jobs;           /* for the usage line, where a word comes before the options; or NULL */
     const char *operands;       /* for the usage line */
     const char *description;    /* whole lines */
     const char *default_output; /* NULL if -o is needed */
@@ -27,9 +28,11 @@ struct tool {
     const char *default_input;  /* NULL if one is needed */
     bool skips_bad_inputs;      /* see run_skip_input */
     bool opens_own_inputs;      /* its operands are not files, and there may be none */
+    /* In place of `default_output`, where that depends on the options; or NULL. */
+    const char *(*choose_output)(const struct run *run);
     /* Refuses options that do not go together; or NULL. */
     int (*check_usage)(const struct run *run, struct error *err);
-    /* Says whether the inputs, now open, are what the tool wants. */
+    /* Says whether the inputs, now open, are what the tool wants; or NULL. */
     int (*check_inputs)(const struct run *run, struct error *err);
     /* Reads the inputs, fills the report and writes to `run->output.sink`. */
     int (*work)(struct run *run, struct error *err);

@@ -13,6 +13,10 @@ enum {
     LONGEST_DEMANGLED_NAME = 16 << 10,
     /* Forks in a line of descent with no exec. A look-up may have to ask each ancestor. */
     MOST_GENERATIONS = 1024,
+    /* In a Python process. The lists that hold these may be torn, and then loop. */
+    MOST_INTERPRETERS = 4096,
+    MOST_PYTHON_THREADS = 65536,
+    MOST_PYTHON_FRAMES = 1 << 20,
     /* A symbolication request. cJSON takes many times its size in memory. */
     LARGEST_REQUEST = 64 << 20,
     DEEPEST_REQUEST = 16,

@@ -18,19 +18,26 @@ static void skip_padding(struct cursor *in, uint64_t alignment)
     cursor_skip(in, -cursor_offset(in) & (alignment - 1));
 }
 
+bool elf_next_note(struct cursor *in, uint64_t alignment, struct elf_note *note)
+{
+    if (!cursor_left(in))
+        return false;
+    uint32_t owner_size = cursor_u32(in);
+    uint32_t value_size = cursor_u32(in);
+    note->type = cursor_u32(in);
+    note->owner = cursor_padded_string(in, owner_size);
+    skip_padding(in, alignment);
+    note->value = cursor_bytes(in, value_size);
+    skip_padding(in, alignment);
+    return true;
+}
+
 struct build_id elf_build_id_from_notes(struct bytes notes, bool swapped, uint64_t alignment)
 {
-    struct cursor in = cursor_over(notes, swapped);
-    while (cursor_left(&in)) {
-        uint32_t owner_size = cursor_u32(&in);
-        uint32_t value_size = cursor_u32(&in);
-        uint32_t type = cursor_u32(&in);
-        struct bytes owner = cursor_padded_string(&in, owner_size);
-        skip_padding(&in, alignment);
-        struct bytes value = cursor_bytes(&in, value_size);
-        if (type == NT_GNU_BUILD_ID && bytes_equal(owner, bytes_of_string(ELF_NOTE_GNU)))
-            return build_id_of(value);
-        skip_padding(&in, alignment);
+    struct elf_note note;
+    for (struct cursor in = cursor_over(notes, swapped); elf_next_note(&in, alignment, &note);) {
+        if (note.type == NT_GNU_BUILD_ID && bytes_equal(note.owner, bytes_of_string(ELF_NOTE_GNU)))
+            return build_id_of(note.value);
     }
     return (struct build_id){0};
 }

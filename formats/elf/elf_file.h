@@ -77,5 +77,14 @@ bool elf_visit_symbols(const struct elf_file *file, uint32_t table_type, elf_sym
 
 bool elf_has_section_of_type(const struct elf_file *file, uint32_t type);
 
+struct elf_note {
+    uint32_t type;
+    struct bytes owner;
+    struct bytes value; /* empty if it is cut short */
+};
+
+/* False at the end. */
+bool elf_next_note(struct cursor *in, uint64_t alignment, struct elf_note *note);
+
 /* Looks through a run of notes, as in a PT_NOTE segment or /sys/kernel/notes. */
 struct build_id elf_build_id_from_notes(struct bytes notes, bool swapped, uint64_t alignment);

@@ -13,6 +13,7 @@ enum location_kind {
     LOCATION_UNMAPPED,
     LOCATION_BLOCKED, /* the leaf of time off the CPU */
     LOCATION_CUT,     /* the root of a stack that was cut short; `owner` is an enum cut_reason */
+    LOCATION_NAMED,   /* its producer knows the name; `address` is a frame of the profile */
 };
 
 enum cut_reason {

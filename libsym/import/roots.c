@@ -28,7 +28,7 @@ static bool is_c_library(const struct module *module)
            text_starts_with(module->name, "libpthread") || text_starts_with(module->name, "ld-musl");
 }
 
-static enum root_kind root_kind_of(struct module_table *modules, const struct location *location)
+enum root_kind root_kind_of(struct module_table *modules, const struct location *location)
 {
     if (location->kind != LOCATION_MODULE)
         return ROOT_NEVER;

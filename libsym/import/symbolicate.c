@@ -110,6 +110,8 @@ static bool name_location(struct symbolicator *symbolicator, uint32_t index)
         return name_by_address(symbolicator, location->address, CATEGORY_OTHER);
     case LOCATION_BLOCKED:
         return name_by_label(symbolicator, "[off-cpu]", CATEGORY_BLOCKED);
+    case LOCATION_NAMED:
+        return vector_push(&symbolicator->frames, symbolicator->profile->frames.items[location->address]);
     case LOCATION_CUT:
         return name_by_label(symbolicator, TRUNCATED_LABEL, CATEGORY_OTHER);
     }

@@ -13,7 +13,8 @@ struct location_frames {
 };
 
 /* Adds the frames to the profile, which has no modules yet. Counts the named frames in the report, and warns
- * of modules without names. The locations' hits must have been counted. False when memory runs out. */
+ * of modules without names. The locations' hits must have been counted. `jit` may be NULL if no location is
+ * in JIT or anonymous code. False when memory runs out. */
 bool name_locations(const struct raw_stacks *raw, struct module_table *modules, const struct jit_set *jit,
                     const struct options *options, struct profile *profile, struct location_frames *frames);
 

@@ -79,13 +79,25 @@ void modules_set_build_id(struct module_table *table, const char *path, const st
     }
 }
 
+static struct finder *ready_finder(struct module_table *table)
+{
+    table->finder.options = table->options;
+    table->finder.report = table->report;
+    return &table->finder;
+}
+
+void modules_adopt_binary(struct module_table *table, uint32_t index)
+{
+    struct module *module = &table->modules.items[index];
+    module->was_sought = true;
+    find_debug_files(ready_finder(table), &module->binary);
+}
+
 static void seek_files(struct module_table *table, struct module *module)
 {
     if (table->bundle && bundled_module_open(table, module))
         return;
-    table->finder.options = table->options;
-    table->finder.report = table->report;
-    find_module_binary(&table->finder, module, &table->origin);
+    find_module_binary(ready_finder(table), module, &table->origin);
     if (binary_cache_take(table->options->cache, &module->binary))
         report_trace(table->report, "%s: already loaded", module->name);
     else if (binary_is_open(&module->binary))

@@ -88,6 +88,10 @@ void modules_set_build_id(struct module_table *table, const char *path, const st
 /* Looks for the module's file on the first call. NULL if there is none that can be trusted. */
 struct binary *modules_binary(struct module_table *table, uint32_t module);
 
+/* For a module whose binary the caller has opened in place, knowing it to be the mapped one. Adds its debug
+ * files. */
+void modules_adopt_binary(struct module_table *table, uint32_t module);
+
 /* Begins modules_load_kernel on another thread, since the kernel takes as long to list its symbols as a large
  * recording takes to read. The origin's fields on the kernel must be set. */
 void modules_start_kernel(struct module_table *table);

@@ -20,7 +20,14 @@ struct unwind_trampoline {
     struct unwind_range ranges[UNWIND_MAX_TRAMPOLINE_RANGES]; /* in order; unused ones have no rule */
 };
 
-/* Registers go by DWARF number, but where a name says perf. */
+/* How some producer numbers the registers. */
+struct register_order {
+    const uint8_t *numbers; /* DWARF's for each; UNWIND_NO_REGISTER for those not tracked */
+    unsigned count;
+    unsigned program_counter;
+};
+
+/* Registers go by DWARF number. */
 struct unwind_machine {
     uint8_t stack_pointer;
     uint8_t frame_pointer;
@@ -32,9 +39,8 @@ struct unwind_machine {
     /* Where no table describes signal frames: steps if the frame is one, and says whether it did. */
     bool (*leave_signal_frame)(struct unwind_state *state);
 
-    const uint8_t *from_perf; /* by perf's number; UNWIND_NO_REGISTER for those not tracked */
-    unsigned perf_register_count;
-    unsigned perf_program_counter;
+    struct register_order perf_order;
+    struct register_order core_order; /* ptrace's too */
 
     const struct unwind_rule *frame_pointer_rule;
     const struct unwind_rule *stub_rule; /* NULL where PLT stubs move the stack pointer */

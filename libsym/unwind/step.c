@@ -270,20 +270,17 @@ enum unwind_result unwind_step(struct unwind_state *state, const struct unwind_r
     }
 }
 
-bool unwind_start_from_perf(struct unwind_state *state, enum architecture architecture, uint64_t mask,
-                            struct cursor values, struct bytes stack)
+static bool take_registers(struct unwind_state *state, const struct register_order *order, uint64_t mask,
+                           struct cursor values)
 {
-    const struct unwind_machine *machine = unwind_machine_of(architecture);
-    if (!machine || !(mask >> machine->perf_program_counter & 1))
-        return false;
-    *state = (struct unwind_state){.architecture = architecture, .stack = stack};
+    const struct unwind_machine *machine = unwind_machine_of(state->architecture);
     for (uint64_t left = mask; left != 0; left &= left - 1) {
-        unsigned perf_number = (unsigned)__builtin_ctzll(left);
-        if (perf_number >= machine->perf_register_count)
+        unsigned place = (unsigned)__builtin_ctzll(left);
+        if (place >= order->count)
             break;
         uint64_t value = cursor_u64(&values);
-        unsigned number = machine->from_perf[perf_number];
-        if (perf_number == machine->perf_program_counter) {
+        unsigned number = order->numbers[place];
+        if (place == order->program_counter) {
             state->address = value;
         } else if (number != UNWIND_NO_REGISTER) {
             state->registers[number] = value;
@@ -291,7 +288,24 @@ bool unwind_start_from_perf(struct unwind_state *state, enum architecture archit
         }
     }
     state->stack_address = state->registers[machine->stack_pointer];
-    return !cursor_overran(&values) && is_known(state, machine->stack_pointer);
+    return !cursor_overran(&values) && mask >> order->program_counter & 1 &&
+           is_known(state, machine->stack_pointer);
+}
+
+bool unwind_start_from_perf(struct unwind_state *state, enum architecture architecture, uint64_t mask,
+                            struct cursor values, struct bytes stack)
+{
+    const struct unwind_machine *machine = unwind_machine_of(architecture);
+    *state = (struct unwind_state){.architecture = architecture, .stack = stack};
+    return machine && take_registers(state, &machine->perf_order, mask, values);
+}
+
+bool unwind_start_from_core(struct unwind_state *state, enum architecture architecture, struct cursor values,
+                            struct bytes stack)
+{
+    const struct unwind_machine *machine = unwind_machine_of(architecture);
+    *state = (struct unwind_state){.architecture = architecture, .stack = stack};
+    return machine && take_registers(state, &machine->core_order, UINT64_MAX, values);
 }
 
 const uint64_t *unwind_stack_pointer(const struct unwind_state *state)

@@ -26,6 +26,7 @@ enum {
     CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
     UNTRACKED = UNWIND_NO_REGISTER,
     PERF_RIP = 8,
+    CORE_RIP = 16,
     ENDBR64_SIZE = 4,
 };
 
@@ -33,6 +34,12 @@ enum {
 static const uint8_t from_perf[] = {
     RAX,       RBX,       RCX,       RDX,       RSI, RDI, RBP, RSP, RIP, UNTRACKED, UNTRACKED, UNTRACKED,
     UNTRACKED, UNTRACKED, UNTRACKED, UNTRACKED, R8,  R9,  R10, R11, R12, R13,       R14,       R15,
+};
+
+/* The untracked ones are the system call's number, the code segment and the flags. */
+static const uint8_t from_core[] = {
+    R15, R14, R13, R12, RBP, RBX,       R11, R10,       R9,        R8,
+    RAX, RCX, RDX, RSI, RDI, UNTRACKED, RIP, UNTRACKED, UNTRACKED, RSP,
 };
 
 #define FRAME_AT(base, offset) .cfa_register = (base), .cfa_offset = (offset), .return_offset = -8
@@ -96,9 +103,8 @@ const struct unwind_machine unwind_machine_x86_64 = {
     .program_counter = RIP,
     .callee_saved = CALLEE_SAVED,
     .code_address_mask = UINT64_MAX,
-    .from_perf = from_perf,
-    .perf_register_count = COUNT_OF(from_perf),
-    .perf_program_counter = PERF_RIP,
+    .perf_order = {from_perf, COUNT_OF(from_perf), PERF_RIP},
+    .core_order = {from_core, COUNT_OF(from_core), CORE_RIP},
     .frame_pointer_rule = &frame_pointer,
     .python_call_rule = &python_call,
     .python_trampolines = python_trampolines,
