@@ -42,7 +42,7 @@ FUZZ_SECONDS ?= 300
 FUZZ_CC ?= clang
 DEMO := testdata/cpython-3.15
 
-.PHONY: all deps demo test test-programs test-sanitize test-live fuzz lint bench clean
+.PHONY: all deps demo test test-programs test-sanitize test-live fuzz lint bench python-layouts clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -77,6 +77,7 @@ $(BUILD)/bin/jd2ff: $(call objects_of,$(wildcard cmd/open/*.c))
 $(BUILD)/obj/formats/svg/write.o: formats/svg/flame.js formats/svg/flame.css
 $(BUILD)/bin/jdinfo: $(INFO_OBJECTS)
 $(BUILD)/bin/jdtop: $(call objects_of,$(wildcard cmd/top/*.c))
+$(BUILD)/bin/jdpy: $(call objects_of,$(wildcard cmd/py/*.c))
 $(BUILD)/bin/jdsym: $(call objects_of,$(wildcard cmd/sym/*.c))
 $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(CLI_OBJECTS) $(LIBRARY)
 	$(call say,LINK,$@)
@@ -86,6 +87,13 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(CLI_OBJECTS) $(LIBRARY)
 demo: $(BUILD)/bin/jd2ff
 	echo '$< $(DEMO)/python.jit.dump $(DEMO)/perf.data'
 	$< $(DEMO)/python.jit.dump $(DEMO)/perf.data
+
+PYTHON_VERSIONS := 3.8 3.9 3.10 3.11 3.12 3.13 3.14 3.15
+python-layouts:
+	mkdir -p $(BUILD)
+	$(PYTHON) -B libsym/python/generate_layouts.py \
+		$$(.ci/peer $(PYTHON_VERSIONS:%=python-%) | sed 's|$$|/python|') >$(BUILD)/layout_tables.c
+	mv $(BUILD)/layout_tables.c libsym/python/
 
 include cmd/packaging/rules.mk
 

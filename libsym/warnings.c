@@ -68,6 +68,19 @@ static const struct {
                              "Each line should read `START SIZE name`, in hex, and end in a newline."},
     [WARNING_FORKS_TOO_DEEP] = {"forks-too-deep", "Record a shorter run, or attach later with -p."},
     [WARNING_NO_SAMPLES] = {"no-samples", "Record for longer, or more often with -F."},
+    [WARNING_PYTHON_UNREADABLE] = {"python-unreadable", "Such a process is left out of the profile."},
+    [WARNING_SAMPLES_TORN] =
+        {"samples-torn",
+         "Let jdpy stop the thread for a moment: leave out --nonblocking, and detach any debugger."},
+    [WARNING_RATE_NOT_REACHED] = {"rate-not-reached", "Lower --rate, or leave jdpy a free processor."},
+    [WARNING_STOP_REFUSED] = {"stop-refused",
+                              "Detach any debugger or tracer from it, and allow the ptrace system call."},
+    [WARNING_NATIVE_STACK_CUT] =
+        {"native-stack-cut",
+         "The Python frames are whole. Code without unwind rules, or a missing binary, ends the C frames."},
+    [WARNING_CORE_DAMAGED] =
+        {"core-damaged",
+         "Dump it again with enough room, a higher ulimit -c and the default coredump_filter."},
 };
 
 const char *warning_name(enum warning_code code)

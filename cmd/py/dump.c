@@ -1,0 +1,62 @@
+/* jdpy dump: opens the process or the core file, and prints its stacks. */
+#include "cmd/py/dump.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cmd/py/request.h"
+#include "formats/base/json.h"
+#include "libsym/python/core_target.h"
+#include "libsym/python/linux/live_target.h"
+
+static int dump_target(struct run *run, const struct request *request, struct python_session *session,
+                       struct target *target, struct error *err)
+{
+    struct python_process process;
+    bool is_found = python_process_open(&process, session, target, err) == RUNTIME_FOUND;
+    cJSON *dump = is_found ? dump_gather(&process, request->wants_tasks, err) : NULL;
+    python_process_close(&process);
+    if (!dump && run->report.warnings[WARNING_CORE_DAMAGED].case_count)
+        return error_set(err, "%s: is cut short, and has lost the interpreter's state; %s", request->core,
+                         "dump it again with more room, and a higher ulimit -c");
+    if (!dump)
+        return -1;
+    if (request->wants_json) {
+        json_write_tree(&run->output.sink, dump, true);
+        sink_character(&run->output.sink, '\n');
+    } else {
+        dump_write_text(dump, &run->output.sink);
+        cJSON_Delete(dump);
+    }
+    return 0;
+}
+
+/* systemd keeps cores compressed. */
+static int map_core(struct run *run, const char *path, struct mapped_file *file, struct error *err)
+{
+    int descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_system(err, "%s: cannot open", path);
+    enum wrapping_fault fault;
+    bool failed = spool_map(descriptor, file, err) || spool_unwrap(file, elf_is_elf, &fault, err);
+    close(descriptor);
+    if (failed)
+        return error_in_file(err, path);
+    report_add_found_file(&run->report, &file->status);
+    return 0;
+}
+
+int dump_stacks(struct run *run, const struct request *request, struct python_session *session,
+                struct error *err)
+{
+    struct mapped_file core = {0};
+    struct target *target = NULL;
+    bool is_refused;
+    if (!request->core)
+        target = live_target_open(request->pid, &is_refused, err);
+    else if (map_core(run, request->core, &core, err) == 0)
+        target = core_target_open(request->core, core.bytes, &session->modules, err);
+    int status = target ? dump_target(run, request, session, target, err) : -1;
+    file_unmap(&core);
+    return status;
+}

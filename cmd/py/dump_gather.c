@@ -1,0 +1,231 @@
+/* Reads every thread first, and names the native frames afterwards, all at once. */
+#include <inttypes.h>
+
+#include "cmd/py/dump.h"
+#include "formats/base/json.h"
+#include "libsym/import/symbolicate.h"
+#include "libsym/python/tasks.h"
+
+enum {
+    DUMP_SCHEMA = 1,
+};
+
+struct dumped_stack {
+    merged_list frames;
+    bool is_whole;
+    bool is_running;
+};
+
+struct gatherer {
+    struct python_process *process;
+    struct profile *profile;
+    struct dumped_stack *stacks; /* beside the threads */
+    struct location_frames native;
+};
+
+static void add_string(const struct gatherer *gatherer, cJSON *object, const char *key, uint32_t string)
+{
+    if (string == EMPTY_STRING)
+        cJSON_AddNullToObject(object, key);
+    else
+        json_add_text(object, key, profile_text(gatherer->profile, string));
+}
+
+static void add_number_or_null(cJSON *object, const char *key, int64_t number)
+{
+    cJSON_AddItemToObject(object, key, number ? cJSON_CreateNumber((double)number) : cJSON_CreateNull());
+}
+
+static cJSON *add_frame(cJSON *frames, const char *kind)
+{
+    cJSON *frame = json_append_object(frames);
+    cJSON_AddStringToObject(frame, "kind", kind);
+    return frame;
+}
+
+static void add_python_frame(const struct gatherer *gatherer, cJSON *frames, uint32_t row)
+{
+    const struct python_site *site = &gatherer->process->codes.sites.items[row];
+    cJSON *frame = add_frame(frames, "python");
+    json_add_text(frame, "function", profile_text(gatherer->profile, site->qualified_name));
+    json_add_text(frame, "name", profile_text(gatherer->profile, site->name));
+    add_string(gatherer, frame, "file", site->file);
+    add_number_or_null(frame, "line", site->line);
+}
+
+static void add_native_frames(const struct gatherer *gatherer, cJSON *frames, uint32_t location)
+{
+    const struct profile *profile = gatherer->profile;
+    const struct location_frames *native = &gatherer->native;
+    for (uint32_t at = native->starts.items[location + 1]; at-- > native->starts.items[location];) {
+        const struct profile_frame *named = &profile->frames.items[native->rows.items[at]];
+        const struct profile_function *function = &profile->functions.items[named->function];
+        cJSON *frame = add_frame(frames, "native");
+        add_string(gatherer, frame, "function", function->name);
+        add_string(gatherer, frame, "module",
+                   function->module == NO_INDEX ? EMPTY_STRING
+                                                : profile->modules.items[function->module].name);
+        add_string(gatherer, frame, "file", named->file);
+        add_number_or_null(frame, "line", named->line);
+        cJSON_AddBoolToObject(frame, "inlined", named->inline_depth > 0);
+    }
+}
+
+static void add_stack(const struct gatherer *gatherer, cJSON *thread, const struct dumped_stack *stack)
+{
+    cJSON *frames = cJSON_AddArrayToObject(thread, "frames");
+    for (uint32_t i = 0; i < stack->frames.count; i++) {
+        struct merged_frame frame = stack->frames.items[i];
+        if (frame.kind == MERGED_PYTHON)
+            add_python_frame(gatherer, frames, frame.row);
+        else if (frame.kind == MERGED_NATIVE)
+            add_native_frames(gatherer, frames, frame.row);
+        else
+            cJSON_AddStringToObject(add_frame(frames, "gap"), "function", NATIVE_GAP_LABEL);
+    }
+    if (!stack->is_whole)
+        cJSON_AddStringToObject(add_frame(frames, "gap"), "function", TRUNCATED_LABEL);
+}
+
+static bool has_python_frames(const struct dumped_stack *stack)
+{
+    for (uint32_t i = 0; i < stack->frames.count; i++) {
+        if (stack->frames.items[i].kind == MERGED_PYTHON)
+            return true;
+    }
+    return !stack->is_whole;
+}
+
+/* A state with no frames is left over, or not yet used, unless it is all that its thread has. */
+static bool is_worth_showing(const struct gatherer *gatherer, uint32_t index)
+{
+    const struct thread_table *table = &gatherer->process->threads;
+    const struct target_thread *system = table->threads.items[index].system;
+    if (has_python_frames(&gatherer->stacks[index]))
+        return true;
+    for (uint32_t i = 0; system && i < table->threads.count; i++) {
+        const struct target_thread *other = table->threads.items[i].system;
+        if (i != index && other && other->id == system->id &&
+            (i < index || has_python_frames(&gatherer->stacks[i])))
+            return false;
+    }
+    return system != NULL;
+}
+
+static void add_thread(const struct gatherer *gatherer, cJSON *threads, uint32_t index)
+{
+    const struct python_thread *thread = &gatherer->process->threads.threads.items[index];
+    cJSON *object = json_append_object(threads);
+    add_number_or_null(object, "tid", thread->system ? thread->system->id : 0);
+    bool has_own_name = thread->name != EMPTY_STRING || !thread->system;
+    add_string(gatherer, object, "name",
+               has_own_name ? thread->name : profile_string(gatherer->profile, thread->system->name));
+    cJSON_AddStringToObject(object, "state", gatherer->stacks[index].is_running ? "running" : "idle");
+    cJSON_AddBoolToObject(object, "holds_gil", thread->holds_gil);
+    cJSON_AddBoolToObject(object, "collecting", thread->is_collecting);
+    cJSON *interpreters = cJSON_AddArrayToObject(object, "interpreters");
+    for (uint32_t i = 0; i < thread->states.count; i++)
+        cJSON_AddItemToArray(interpreters, cJSON_CreateNumber(thread->states.items[i].interpreter_id));
+    add_stack(gatherer, object, &gatherer->stacks[index]);
+}
+
+static bool keep_stack(struct python_process *process, struct python_thread *thread,
+                       struct dumped_stack *stack)
+{
+    struct python_session *session = process->session;
+    stack->is_whole = python_process_read(process, thread);
+    if (!stack->is_whole)
+        report_warn(session->report, process->target->is_live ? WARNING_SAMPLES_TORN : WARNING_CORE_DAMAGED,
+                    "%s: the stack of thread %d could not be read%s", process->target->subject,
+                    thread->system ? thread->system->id : 0, process->target->is_live ? "" : " to its root");
+    if (!stack->is_whole && process->target->is_live)
+        return true;
+    stack->frames = process->stack;
+    process->stack = (merged_list){0};
+    for (uint32_t i = 0; i < stack->frames.count; i++) {
+        if (stack->frames.items[i].kind == MERGED_NATIVE)
+            session->raw.locations.items[stack->frames.items[i].row].hits++;
+    }
+    return !session->out_of_memory;
+}
+
+/* A stop wakes a thread, so what all were doing is taken before any is read. */
+static int read_threads(struct gatherer *gatherer, struct error *err)
+{
+    struct python_process *process = gatherer->process;
+    struct python_session *session = process->session;
+    struct thread_table *table = &process->threads;
+    enum threads_outcome outcome = threads_look(table);
+    if (outcome == THREADS_PROGRAM_GONE)
+        return error_set(err, "%s: ended while it was read", process->target->subject);
+    gatherer->stacks = calloc((size_t)table->threads.count + 1, sizeof *gatherer->stacks);
+    bool ok = gatherer->stacks && outcome == THREADS_LISTED;
+    for (uint32_t i = 0; ok && i < table->threads.count; i++)
+        gatherer->stacks[i].is_running =
+            table->threads.items[i].system && table->threads.items[i].system->is_running;
+    for (uint32_t i = 0; ok && i < table->threads.count; i++)
+        ok = keep_stack(process, &table->threads.items[i], &gatherer->stacks[i]);
+    for (uint32_t i = 0; ok && i < table->threads.count; i++)
+        threads_read_name(table, &table->threads.items[i], &gatherer->profile->strings);
+    ok = ok && name_locations(&session->raw, &session->modules, NULL, session->options, gatherer->profile,
+                              &gatherer->native);
+    return ok ? 0 : error_memory(err);
+}
+
+static cJSON *task_id(const struct gatherer *gatherer, uint64_t address)
+{
+    return cJSON_CreateString(report_format(gatherer->process->session->report, "0x%" PRIx64, address));
+}
+
+static void add_task(const struct gatherer *gatherer, cJSON *tasks, const struct python_task *task)
+{
+    cJSON *object = json_append_object(tasks);
+    cJSON_AddItemToObject(object, "id", task_id(gatherer, task->address));
+    add_string(gatherer, object, "name", task->name);
+    add_number_or_null(object, "tid", task->thread_id);
+    cJSON_AddStringToObject(object, "state", task->is_running ? "running" : "suspended");
+    cJSON *waiters = cJSON_AddArrayToObject(object, "awaited_by");
+    for (uint32_t i = 0; i < task->awaited_by.count; i++)
+        cJSON_AddItemToArray(waiters, task_id(gatherer, task->awaited_by.items[i]));
+    cJSON *frames = cJSON_AddArrayToObject(object, "frames");
+    for (uint32_t i = 0; i < task->sites.count; i++)
+        add_python_frame(gatherer, frames, task->sites.items[i]);
+}
+
+static cJSON *describe(const struct gatherer *gatherer, const task_list *tasks)
+{
+    const struct python_process *process = gatherer->process;
+    cJSON *dump = cJSON_CreateObject();
+    cJSON_AddNumberToObject(dump, "schema", DUMP_SCHEMA);
+    cJSON_AddNumberToObject(dump, "pid", process->target->pid);
+    json_add_text(dump, "name", process->target->name);
+    cJSON_AddStringToObject(dump, "python", process->runtime.version);
+    cJSON_AddBoolToObject(dump, "free_threaded", process->runtime.is_free_threaded);
+    cJSON *threads = cJSON_AddArrayToObject(dump, "threads");
+    for (uint32_t i = 0; i < process->threads.threads.count; i++) {
+        if (is_worth_showing(gatherer, i))
+            add_thread(gatherer, threads, i);
+    }
+    cJSON *list = tasks ? cJSON_AddArrayToObject(dump, "tasks") : NULL;
+    for (uint32_t i = 0; tasks && i < tasks->count; i++)
+        add_task(gatherer, list, &tasks->items[i]);
+    return dump;
+}
+
+cJSON *dump_gather(struct python_process *process, bool wants_tasks, struct error *err)
+{
+    struct gatherer gatherer = {.process = process, .profile = process->session->profile};
+    task_list tasks = {0};
+    cJSON *dump = NULL;
+    if (read_threads(&gatherer, err) == 0 && (!wants_tasks || tasks_read(process, &tasks, err) == 0)) {
+        dump = describe(&gatherer, wants_tasks ? &tasks : NULL);
+        if (!dump)
+            error_memory(err);
+    }
+    for (uint32_t i = 0; gatherer.stacks && i < process->threads.threads.count; i++)
+        vector_free(&gatherer.stacks[i].frames);
+    free(gatherer.stacks);
+    location_frames_free(&gatherer.native);
+    tasks_free(&tasks);
+    return dump;
+}

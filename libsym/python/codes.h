@@ -1,0 +1,60 @@
+/* Says which function and line a frame is at. Code objects are read once and kept by address, and since a
+ * freed one's address is soon another's, what is kept is checked against the target before it is believed. */
+#pragma once
+
+#include "libsym/python/objects.h"
+
+/* One instruction of one code object. Its text is in the cache's strings. */
+struct python_site {
+    uint32_t name;
+    uint32_t qualified_name; /* the same before 3.11 */
+    uint32_t file;
+    uint32_t first_line;
+    uint32_t line;        /* 0 if it has none */
+    bool is_before_start; /* a traceback leaves such a frame out, unless it is a generator's */
+    bool is_return;
+};
+
+/* What a frame holds. */
+struct code_position {
+    uint64_t code;
+    uint64_t instruction;    /* f_lasti before 3.11, and then an address */
+    uint32_t bytecode_index; /* of the thread's own copy, in a free-threaded build */
+    uint32_t interpreter;    /* its id */
+    uint64_t generation;     /* of that interpreter's code objects, plus one; 0 before 3.14 */
+};
+
+/* Set the first two fields in a zeroed one. */
+struct code_cache {
+    const struct python_runtime *runtime;
+    struct string_table *strings;
+
+    VECTOR(struct python_site) sites;
+    VECTOR(struct known_code) codes;
+    struct index_map code_by_address;
+    struct index_map site_by_offset;
+    struct index_map copy_by_index;
+    address_list bytecode_copies;
+    uint64_t code_type;
+
+    /* Of the round in hand. */
+    uint32_t round;
+    VECTOR(uint32_t) doubted;
+    read_list checks;
+    VECTOR(uint8_t) check_room;
+    bool has_learnt; /* a code object was read, which may not be the one that was there a moment before */
+};
+
+/* A round is the frames of one stack. Each is first expected, and then all are checked at once. */
+void codes_begin_round(struct code_cache *cache);
+void codes_expect(struct code_cache *cache, const struct code_position *position);
+void codes_check(struct code_cache *cache);
+
+/* A row of `sites`. NO_INDEX if there is no such code or instruction, or memory runs out. */
+uint32_t codes_site(struct code_cache *cache, const struct code_position *position);
+
+/* The round's stack has proved true, so its code objects need no more checks until the interpreter frees one.
+ */
+void codes_trust_round(struct code_cache *cache);
+
+void codes_free(struct code_cache *cache);

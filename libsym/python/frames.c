@@ -1,0 +1,207 @@
+/* Follows the chain of frames in a snapshot. Up to 3.10 a frame is an object, and each has a call of the
+ * evaluation loop to itself. From 3.11 one call runs many, and from 3.12 it puts an entry frame of its own,
+ * on the C stack, below them. */
+#include "libsym/python/frames.h"
+
+#include "formats/base/limits.h"
+
+enum {
+    FIRST_ENTRY_FRAME_VERSION = 12,
+    OWNED_BY_GENERATOR = 1,
+    FIRST_ENTRY_OWNER = 3,
+    REFERENCE_TAG_BITS = 3,
+};
+
+struct walk {
+    const struct python_runtime *runtime;
+    struct snapshot *snapshot;
+    python_frame_list *frames;
+    uint32_t first; /* of the state in hand */
+    bool is_broken;
+    bool is_doubtful;
+};
+
+/* Only the innermost frame is running, so the instruction of any other must stand still. */
+struct python_frame frames_read_one(const struct python_runtime *runtime, struct snapshot *snapshot,
+                                    uint64_t address, bool is_innermost)
+{
+    const struct python_layout *layout = &runtime->layout;
+    struct python_frame frame = {.address = address, .site = NO_INDEX};
+    size_t size = layout->code_bytecode ? sizeof(uint64_t) : sizeof(uint32_t);
+    uint64_t instruction = address + layout->frame_instruction;
+    frame.position.code =
+        snapshot_word(snapshot, address + layout->frame_code) & ~(uint64_t)REFERENCE_TAG_BITS;
+    frame.position.instruction = is_innermost ? snapshot_moving_number(snapshot, instruction, size)
+                                              : snapshot_number(snapshot, instruction, size);
+    if (layout->frame_bytecode_index)
+        frame.position.bytecode_index =
+            (uint32_t)snapshot_number(snapshot, address + layout->frame_bytecode_index, sizeof(uint32_t));
+    frame.is_entry = !layout->frame_owner || (layout->frame_is_entry &&
+                                              snapshot_number(snapshot, address + layout->frame_is_entry, 1));
+    return frame;
+}
+
+static uint64_t current_frame(struct walk *walk, uint64_t state)
+{
+    const struct python_layout *layout = &walk->runtime->layout;
+    if (layout->thread_frame)
+        return snapshot_word(walk->snapshot, state + layout->thread_frame);
+    uint64_t cframe = snapshot_word(walk->snapshot, state + layout->thread_cframe);
+    return cframe ? snapshot_word(walk->snapshot, cframe + layout->cframe_frame) : 0;
+}
+
+static void anchor_last_frames(struct walk *walk, uint64_t entry_frame)
+{
+    for (uint32_t i = walk->frames->count; i > walk->first && !walk->frames->items[i - 1].anchor; i--)
+        walk->frames->items[i - 1].anchor = entry_frame;
+}
+
+static void take_frame(struct walk *walk, uint64_t address, struct code_position scope)
+{
+    const struct python_layout *layout = &walk->runtime->layout;
+    uint64_t owner =
+        layout->frame_owner ? snapshot_number(walk->snapshot, address + layout->frame_owner, 1) : 0;
+    if (owner >= FIRST_ENTRY_OWNER) {
+        anchor_last_frames(walk, address);
+        return;
+    }
+    struct python_frame frame =
+        frames_read_one(walk->runtime, walk->snapshot, address, walk->frames->count == walk->first);
+    frame.is_generator = owner == OWNED_BY_GENERATOR;
+    frame.position.interpreter = scope.interpreter;
+    frame.position.generation = scope.generation;
+    if (layout->frame_state)
+        walk->is_doubtful |= snapshot_number(walk->snapshot, address + layout->frame_state, 1) !=
+                             (uint64_t)layout->frame_executing_value;
+    walk->is_broken |= !vector_push(walk->frames, frame);
+}
+
+/* A generator that has just yielded has no caller any more. */
+static bool ends_properly(const struct walk *walk)
+{
+    if (walk->frames->count == walk->first)
+        return true;
+    const struct python_frame *outermost = vector_last(walk->frames);
+    if (walk->runtime->minor_version >= FIRST_ENTRY_FRAME_VERSION)
+        return outermost->anchor != 0;
+    return outermost->is_entry && !outermost->is_generator;
+}
+
+/* A torn chain may loop. That shows when it comes back to a mark, which is moved on at each power of two. */
+static void follow_chain(struct walk *walk, const struct python_state *state)
+{
+    const struct python_layout *layout = &walk->runtime->layout;
+    struct code_position scope = {.interpreter = state->interpreter_id};
+    if (layout->interpreter_code_generation)
+        scope.generation = 1 + snapshot_moving_number(
+                                   walk->snapshot, state->interpreter + layout->interpreter_code_generation,
+                                   sizeof(uint64_t));
+    walk->is_broken |=
+        snapshot_word(walk->snapshot, state->address + layout->thread_interpreter) != state->interpreter;
+    uint64_t address = current_frame(walk, state->address);
+    uint64_t mark = 0;
+    for (uint32_t steps = 1; address && !walk->is_broken && !walk->snapshot->has_failed; steps++) {
+        take_frame(walk, address, scope);
+        mark = steps & (steps - 1) ? mark : address;
+        address = snapshot_word(walk->snapshot, address + layout->frame_previous);
+        walk->is_broken |= address == mark || steps == MOST_PYTHON_FRAMES;
+    }
+    walk->is_doubtful |= !ends_properly(walk);
+}
+
+/* In 3.10 and 3.11 each call of the loop links a CFrame on the C stack to the one before, and the last of
+ * them is part of the state. The two chains are paired from their outer ends, since a call that is starting
+ * or ending may be in only one. */
+static void anchor_by_cframes(struct walk *walk, uint64_t state)
+{
+    const struct python_layout *layout = &walk->runtime->layout;
+    address_list cframes = {0};
+    uint64_t cframe = snapshot_word(walk->snapshot, state + layout->thread_cframe);
+    while (cframe && cframes.count < MOST_PYTHON_FRAMES && vector_push(&cframes, cframe))
+        cframe = snapshot_word(walk->snapshot, cframe + layout->cframe_previous);
+    uint32_t outer = cframes.count ? cframes.count - 1 : 0;
+    for (uint32_t i = walk->frames->count; cframes.count > 1 && i-- > walk->first;) {
+        outer -= outer && walk->frames->items[i].is_entry;
+        walk->frames->items[i].anchor = cframes.items[outer];
+    }
+    vector_free(&cframes);
+}
+
+static void reverse(struct python_frame *frames, uint32_t count)
+{
+    for (uint32_t i = 0; i < count / 2; i++) {
+        struct python_frame held = frames[i];
+        frames[i] = frames[count - 1 - i];
+        frames[count - 1 - i] = held;
+    }
+}
+
+/* One interpreter was entered from another, so its frames go where its place on the C stack says. */
+static void move_into_place(struct walk *walk)
+{
+    struct python_frame *frames = walk->frames->items;
+    uint32_t count = walk->frames->count;
+    uint32_t place = walk->first;
+    while (walk->first < count && place && frames[place - 1].anchor > frames[walk->first].anchor)
+        place--;
+    if (place == walk->first)
+        return;
+    reverse(frames + place, walk->first - place);
+    reverse(frames + walk->first, count - walk->first);
+    reverse(frames + place, count - place);
+}
+
+/* Keeps the frames that have started, up to any that cannot be named. */
+static void name_frames(struct walk *walk, struct code_cache *codes)
+{
+    python_frame_list *frames = walk->frames;
+    uint32_t count = frames->count;
+    codes_begin_round(codes);
+    for (uint32_t i = 0; i < count; i++)
+        codes_expect(codes, &frames->items[i].position);
+    codes_check(codes);
+    frames->count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        struct python_frame *frame = &frames->items[i];
+        frame->site = codes_site(codes, &frame->position);
+        if (frame->site == NO_INDEX) {
+            walk->is_broken = true;
+            return;
+        }
+        if (frame->is_generator || !codes->sites.items[frame->site].is_before_start)
+            frames->items[frames->count++] = *frame;
+    }
+    /* A frame that has returned stays in memory, and the copies can agree on it by chance. */
+    walk->is_doubtful |= frames->count && codes->sites.items[frames->items[0].site].is_return;
+}
+
+enum read_verdict frames_read(struct code_cache *codes, struct python_thread *thread,
+                              struct frame_request request, python_frame_list *frames)
+{
+    const struct python_runtime *runtime = codes->runtime;
+    struct snapshot *snapshot = &thread->snapshot;
+    struct walk walk = {.runtime = runtime, .snapshot = snapshot, .frames = frames};
+    frames->count = 0;
+    snapshot_take(snapshot);
+    for (uint32_t i = 0; i < thread->states.count; i++) {
+        walk.first = frames->count;
+        follow_chain(&walk, &thread->states.items[i]);
+        if (request.wants_anchors && runtime->layout.thread_cframe &&
+            runtime->minor_version < FIRST_ENTRY_FRAME_VERSION)
+            anchor_by_cframes(&walk, thread->states.items[i].address);
+        move_into_place(&walk);
+    }
+    if (snapshot->has_changed) {
+        frames->count = 0;
+        return READ_TORN;
+    }
+    name_frames(&walk, codes);
+    if (walk.is_broken || snapshot->has_failed)
+        return READ_TORN;
+    if (!request.is_still && (snapshot->has_missed || codes->has_learnt))
+        return READ_UNCONFIRMED;
+    if (walk.is_doubtful)
+        return READ_DOUBTFUL;
+    codes_trust_round(codes);
+    return READ_SOUND;
+}

@@ -1,0 +1,48 @@
+/* Lists /proc, and asks each process for its parent once. */
+#include "libsym/python/linux/family.h"
+
+#include <unistd.h>
+
+#include "formats/base/limits.h"
+
+struct search {
+    struct family *family;
+    struct index_map now;
+    pid_list *born;
+    bool out_of_memory;
+};
+
+static bool is_member(struct search *search, int32_t pid, unsigned depth)
+{
+    uint32_t known = index_map_get(&search->now, (uint64_t)pid, 0);
+    if (known != NO_INDEX)
+        return known;
+    known = pid == search->family->root ? true : index_map_get(&search->family->is_member, (uint64_t)pid, 0);
+    if (known == NO_INDEX) {
+        struct proc_stat stat;
+        known = depth < MOST_GENERATIONS && pid != getpid() && proc_stat_of(pid, &stat) &&
+                is_member(search, stat.parent, depth + 1);
+        search->out_of_memory |= known && !vector_push(search->born, pid);
+    }
+    search->out_of_memory |= !index_map_put(&search->now, (uint64_t)pid, 0, known);
+    return known;
+}
+
+bool family_look(struct family *family, pid_list *born)
+{
+    struct search search = {.family = family, .born = born};
+    pid_list all = {0};
+    if (proc_list_ids("/proc", &all)) {
+        for (uint32_t i = 0; i < all.count; i++)
+            is_member(&search, all.items[i], 0);
+        index_map_free(&family->is_member);
+        family->is_member = search.now;
+    }
+    vector_free(&all);
+    return !search.out_of_memory;
+}
+
+void family_free(struct family *family)
+{
+    index_map_free(&family->is_member);
+}

@@ -1,0 +1,43 @@
+/* The small files of /proc. */
+#pragma once
+
+#include "libsym/python/target.h"
+
+enum {
+    PROC_PATH_SIZE = 96,
+};
+
+struct proc_stat {
+    char name[TARGET_NAME_SIZE];
+    char state;
+    int32_t parent;
+};
+
+/* Opens /proc/PID/task/TID/NAME. -1 with errno set if it fails. */
+int proc_open(int32_t pid, int32_t tid, const char *name);
+
+/* Reads from the start, so a descriptor can be kept and read again. False if the thread is gone. */
+bool proc_read_text(int descriptor, char *text, size_t size);
+
+bool proc_parse_stat(const char *text, struct proc_stat *stat);
+
+/* False unless the process is there and has not ended. */
+bool proc_stat_of(int32_t pid, struct proc_stat *stat);
+
+/* The last number on the line of a thread's status file that starts with `key`, or -1. */
+int64_t proc_status_number(int32_t pid, int32_t tid, const char *key);
+
+typedef VECTOR(int32_t) pid_list;
+
+/* Replaces `ids` by the numbered entries of a folder. */
+bool proc_list_ids(const char *folder, pid_list *ids);
+
+int proc_read_maps(int32_t pid, struct target_regions *regions, struct error *err);
+
+/* Says what to grant so that the process can be read. */
+int proc_explain_refusal(int32_t pid, struct error *err);
+
+static inline bool proc_has_ended(const struct proc_stat *stat)
+{
+    return stat->state == 'Z' || stat->state == 'X';
+}

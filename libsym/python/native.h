@@ -1,0 +1,41 @@
+/* Unwinds the C stack of a stopped thread. */
+#pragma once
+
+#include "libsym/import/raw_stacks.h"
+#include "libsym/python/image.h"
+
+struct native_frame {
+    uint32_t location;
+    uint64_t bottom; /* its part of the stack; empty in the outermost */
+    uint64_t top;
+    bool is_loop;      /* the evaluation loop, or a piece of it */
+    bool is_loop_call; /* one for each call of the loop */
+    bool is_anonymous; /* in no file */
+};
+
+/* Innermost first. */
+struct native_stack {
+    VECTOR(struct native_frame) frames;
+    bool is_whole;
+};
+
+/* Set the first four fields in a zeroed one. */
+struct native_unwinder {
+    struct target *target;
+    struct image_list *images;
+    struct module_table *modules;
+    struct raw_stacks *raw;
+
+    uint64_t listing_time; /* of the images */
+    struct target_registers registers;
+    VECTOR(uint8_t) copy;
+    VECTOR(uint8_t) roles; /* beside the locations */
+};
+
+/* Copies the stack that `registers` point at. This is all that needs the thread to be stopped. */
+void native_copy_stack(struct native_unwinder *unwinder, uint64_t now);
+
+/* Replaces `stack` by the frames of that copy. False when memory runs out. */
+bool native_unwind(struct native_unwinder *unwinder, uint64_t now, struct native_stack *stack);
+
+void native_unwinder_free(struct native_unwinder *unwinder);

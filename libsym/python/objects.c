@@ -1,0 +1,124 @@
+/* Types, strings and integers. */
+#include "libsym/python/objects.h"
+
+#include <sys/param.h>
+
+#include "formats/base/limits.h"
+
+enum {
+    LONGEST_TYPE_NAME = 32,
+    TYPE_IS_STRING = 1 << 28,
+    DIGIT_BITS = 30,
+    MOST_DIGITS = 3,
+    FIRST_TAGGING_VERSION = 12,
+    SIGN_BITS = 3,
+    SIGN_NEGATIVE = 2,
+    LONGEST_ENCODING = 4,
+};
+
+bool object_is_of_type(const struct python_runtime *runtime, uint64_t object, const char *type_name)
+{
+    struct target *target = runtime->target;
+    char name[LONGEST_TYPE_NAME];
+    size_t size = MIN(strlen(type_name) + 1, sizeof name);
+    uint64_t type = target_word(target, object + runtime->layout.object_type);
+    return target_read(target, target_word(target, type + runtime->layout.type_name), name, size) &&
+           memcmp(name, type_name, size) == 0;
+}
+
+static uint64_t number_at(const uint8_t *object, int32_t offset, size_t size)
+{
+    uint64_t value = 0;
+    memcpy(&value, object + offset, size);
+    return value;
+}
+
+bool object_find_characters(const struct python_runtime *runtime, uint64_t object, struct string_place *place)
+{
+    const struct python_layout *layout = &runtime->layout;
+    uint8_t head[128];
+    if (MAX(layout->string_state, layout->string_length) + sizeof(uint64_t) > sizeof head ||
+        !target_read(runtime->target, object, head, (size_t)layout->string_ascii_data))
+        return false;
+    uint64_t type = number_at(head, layout->object_type, sizeof type);
+    uint64_t length = number_at(head, layout->string_length, sizeof length);
+    uint32_t state = (uint32_t)number_at(head, layout->string_state, sizeof state);
+    unsigned size = (state & layout->string_kind_mask) >> __builtin_ctz(layout->string_kind_mask);
+    if ((size != 1 && size != 2 && size != 4) ||
+        !(target_word(runtime->target, type + layout->type_flags) & TYPE_IS_STRING))
+        return false;
+    uint64_t address = object + layout->string_other_data;
+    if (!(state & layout->string_compact_mask))
+        address = target_word(runtime->target, address);
+    else if (state & layout->string_ascii_mask)
+        address = object + layout->string_ascii_data;
+    *place = (struct string_place){address, (MIN(length, LONGEST_NAME) + 1) * size, size};
+    return true;
+}
+
+static size_t encode(uint32_t character, uint8_t *out)
+{
+    bool is_escaped_byte = character >= 0xdc80 && character <= 0xdcff;
+    if ((character && character < 0x80) || is_escaped_byte) {
+        out[0] = (uint8_t)character;
+        return 1;
+    }
+    if (character == 0 || character > 0x10ffff || (character >= 0xd800 && character <= 0xdfff))
+        character = 0xfffd;
+    size_t length = 2 + (character >= 0x800) + (character >= 0x10000);
+    for (size_t i = length - 1; i > 0; i--, character >>= 6)
+        out[i] = (uint8_t)(0x80 | (character & 0x3f));
+    out[0] = (uint8_t)(0xff00 >> length | character);
+    return length;
+}
+
+uint32_t object_intern_characters(struct string_table *strings, const struct string_place *place,
+                                  const void *data)
+{
+    size_t count = place->size / place->character_size - 1;
+    uint8_t *text = malloc(count * LONGEST_ENCODING + sizeof CUT_MARK);
+    if (!text) {
+        strings->out_of_memory = true;
+        return EMPTY_STRING;
+    }
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++)
+        length +=
+            encode((uint32_t)number_at(data, (int32_t)(i * place->character_size), place->character_size),
+                   text + length);
+    if (count == LONGEST_NAME)
+        length = (size_t)((uint8_t *)stpcpy((char *)text + length, CUT_MARK) - text);
+    uint32_t string = string_intern(strings, bytes_of(text, length));
+    free(text);
+    return string;
+}
+
+uint32_t object_intern_string(const struct python_runtime *runtime, uint64_t object,
+                              struct string_table *strings)
+{
+    struct string_place place;
+    void *data = object_find_characters(runtime, object, &place) ? malloc(place.size) : NULL;
+    bool is_read = data && target_read(runtime->target, place.address, data, place.size);
+    uint32_t string = is_read ? object_intern_characters(strings, &place, data) : NO_INDEX;
+    free(data);
+    return string;
+}
+
+bool object_integer(const struct python_runtime *runtime, uint64_t object, uint64_t *value)
+{
+    uint32_t digits[MOST_DIGITS];
+    uint64_t count = target_word(runtime->target, object + runtime->layout.object_length);
+    if (runtime->minor_version >= FIRST_TAGGING_VERSION)
+        count = count & SIGN_NEGATIVE ? UINT64_MAX : count >> SIGN_BITS;
+    if (count > MOST_DIGITS || !object_is_of_type(runtime, object, "int") ||
+        !target_read(runtime->target, object + runtime->layout.integer_digits, digits,
+                     count * sizeof digits[0]))
+        return false;
+    *value = 0;
+    while (count-- > 0) {
+        if (*value >> (64 - DIGIT_BITS))
+            return false;
+        *value = *value << DIGIT_BITS | digits[count];
+    }
+    return true;
+}

@@ -1,0 +1,172 @@
+/* A stack is first read while its thread runs. If that is torn, it is read again under a stop: to drop it, or
+ * to wait for a quiet moment, would favour the stacks that change least. */
+#include "libsym/python/process.h"
+
+#include <sys/param.h>
+#include <time.h>
+
+#include "formats/base/file.h"
+
+enum {
+    PASSES_TO_CONFIRM = 2,
+    PASSES_WITHOUT_STOP = 16,
+    MOST_STOPS = 4,
+    NANOSECONDS_BETWEEN_STOPS = 20 * 1000,
+    /* Where most reads are torn, the stack changes faster than it is copied, and two copies that agree may do
+     * so by chance. A sound read takes 1 off a thread's distrust. */
+    DISTRUST_OF_TORN_READ = 2,
+    DISTRUST_LIMIT = 8,
+    MOST_DISTRUST = 16,
+};
+
+uint64_t python_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return nanoseconds_of(now);
+}
+
+void python_session_start(struct python_session *session)
+{
+    session->modules = (struct module_table){.options = &session->options->native, .report = session->report};
+}
+
+void python_session_free(struct python_session *session)
+{
+    raw_stacks_free(&session->raw);
+    modules_free(&session->modules);
+}
+
+enum runtime_finding python_process_open(struct python_process *process, struct python_session *session,
+                                         struct target *target, struct error *err)
+{
+    *process = (struct python_process){
+        .session = session,
+        .target = target,
+        .threads = {.runtime = &process->runtime, .snapshot = {.target = target}},
+        .codes = {.runtime = &process->runtime, .strings = &session->profile->strings},
+        .unwinder = {target, &process->images, &session->modules, &session->raw},
+    };
+    if (image_list_read(&process->images, target, err))
+        return RUNTIME_ABSENT;
+    return runtime_find(&process->runtime, target, &process->images, &session->modules, err);
+}
+
+static enum read_verdict read_running(struct python_process *process, struct python_thread *thread)
+{
+    enum read_verdict verdict = READ_UNCONFIRMED;
+    for (unsigned pass = 0; verdict == READ_UNCONFIRMED && pass < PASSES_TO_CONFIRM; pass++)
+        verdict = frames_read(&process->codes, thread, (struct frame_request){0}, &process->frames);
+    return verdict;
+}
+
+/* A stack that is doubtful every time is really so, as in a debugger's hook. */
+static bool read_without_stop(struct python_process *process, struct python_thread *thread)
+{
+    bool is_ever_torn = false;
+    enum read_verdict verdict = READ_TORN;
+    for (unsigned pass = 0; verdict != READ_SOUND && pass < PASSES_WITHOUT_STOP; pass++) {
+        verdict = read_running(process, thread);
+        is_ever_torn |= verdict != READ_DOUBTFUL;
+    }
+    return verdict == READ_SOUND || !is_ever_torn;
+}
+
+static bool is_believed_without_stop(struct python_process *process, struct python_thread *thread)
+{
+    if (read_running(process, thread) != READ_SOUND) {
+        thread->distrust = MIN(thread->distrust + DISTRUST_OF_TORN_READ, MOST_DISTRUST);
+        return false;
+    }
+    thread->distrust -= thread->distrust > 0;
+    return thread->distrust < DISTRUST_LIMIT;
+}
+
+static void note_refusal(struct python_process *process)
+{
+    if (!process->was_refused_a_stop)
+        report_warn(process->session->report, WARNING_STOP_REFUSED, "%s: cannot be stopped%s",
+                    process->target->subject,
+                    process->session->wants_native ? ", so it has no native frames" : "");
+    process->was_refused_a_stop = true;
+}
+
+/* A thread may be stopped halfway through linking a frame, and is then given time to finish. */
+static enum stop_result read_stopped(struct python_process *process, struct python_thread *thread,
+                                     enum read_verdict *verdict)
+{
+    struct target *target = process->target;
+    bool wants_native = process->session->wants_native;
+    for (unsigned stops = 1;; stops++) {
+        enum stop_result result = target->operations->stop_thread(
+            target, thread->system, wants_native ? &process->unwinder.registers : NULL);
+        if (result != STOP_DONE)
+            return result;
+        *verdict = frames_read(&process->codes, thread, (struct frame_request){true, wants_native},
+                               &process->frames);
+        bool is_last = *verdict == READ_SOUND || stops == MOST_STOPS || !target->is_live;
+        if (is_last && wants_native)
+            native_copy_stack(&process->unwinder, python_now());
+        target->operations->resume_thread(target, thread->system);
+        if (is_last)
+            return STOP_DONE;
+        nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_BETWEEN_STOPS}, NULL);
+    }
+}
+
+/* `has_copy` says whether the C stack was copied too. */
+static bool read_frames(struct python_process *process, struct python_thread *thread, bool *has_copy)
+{
+    struct python_session *session = process->session;
+    if (!thread->system && !process->target->is_live)
+        return frames_read(&process->codes, thread, (struct frame_request){.is_still = true},
+                           &process->frames) != READ_TORN;
+    if (!thread->system || !session->may_stop)
+        return read_without_stop(process, thread);
+    if (!session->wants_native && process->target->is_live && is_believed_without_stop(process, thread))
+        return true;
+    enum read_verdict verdict = READ_TORN;
+    enum stop_result result = read_stopped(process, thread, &verdict);
+    if (result == STOP_REFUSED)
+        note_refusal(process);
+    if (result != STOP_DONE)
+        return read_without_stop(process, thread);
+    session->stopped_reads++;
+    *has_copy = session->wants_native;
+    return verdict != READ_TORN;
+}
+
+static bool has_gap(const merged_list *stack)
+{
+    for (uint32_t i = 0; i < stack->count; i++) {
+        if (stack->items[i].kind == MERGED_GAP)
+            return true;
+    }
+    return false;
+}
+
+bool python_process_read(struct python_process *process, struct python_thread *thread)
+{
+    struct python_session *session = process->session;
+    bool has_copy = false;
+    bool is_read = read_frames(process, thread, &has_copy);
+    process->native.frames.count = 0;
+    process->native.is_whole = false;
+    session->out_of_memory |= has_copy && !native_unwind(&process->unwinder, python_now(), &process->native);
+    session->out_of_memory |=
+        !merge_stacks(&process->frames, session->wants_native ? &process->native : NULL, &process->stack);
+    session->cut_native_stacks += is_read && has_copy && has_gap(&process->stack);
+    return is_read;
+}
+
+void python_process_close(struct python_process *process)
+{
+    threads_free(&process->threads);
+    codes_free(&process->codes);
+    native_unwinder_free(&process->unwinder);
+    image_list_free(&process->images);
+    vector_free(&process->frames);
+    vector_free(&process->native.frames);
+    vector_free(&process->stack);
+    process->target->operations->close(process->target);
+}

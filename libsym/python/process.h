@@ -1,0 +1,56 @@
+/* A CPython process, live or dumped, and the reading of its threads' stacks. */
+#pragma once
+
+#include "libsym/python/merge.h"
+
+#define NATIVE_GAP_LABEL "[native frames lost]"
+
+/* What all the processes of one run share. Set the first three fields in a zeroed one, then start it. */
+struct python_session {
+    const struct options *options;
+    struct report *report;
+    struct profile *profile; /* gets the strings */
+
+    bool wants_native;
+    bool may_stop;
+
+    struct module_table modules;
+    struct raw_stacks raw;
+    uint64_t stopped_reads;
+    uint64_t dropped_reads;
+    uint64_t cut_native_stacks;
+    bool out_of_memory;
+};
+
+/* It must not move. */
+struct python_process {
+    struct python_session *session;
+    struct target *target;
+    struct image_list images;
+    struct python_runtime runtime;
+    struct thread_table threads;
+    struct code_cache codes;
+    struct native_unwinder unwinder;
+    bool was_refused_a_stop;
+
+    /* Of the last read. */
+    python_frame_list frames;
+    struct native_stack native;
+    merged_list stack;
+};
+
+void python_session_start(struct python_session *session);
+void python_session_free(struct python_session *session);
+
+/* Takes over the target. Close the process whatever the finding. */
+enum runtime_finding python_process_open(struct python_process *process, struct python_session *session,
+                                         struct target *target, struct error *err);
+
+/* Sets `process->stack` to a stack that the thread had just now. False if none could be had; the stack then
+ * has the innermost frames that could be read, which are true only if the target is not live. */
+bool python_process_read(struct python_process *process, struct python_thread *thread);
+
+void python_process_close(struct python_process *process);
+
+/* Nanoseconds on the monotonic clock. */
+uint64_t python_now(void);

@@ -1,0 +1,27 @@
+/* Adds samples of one live process to the session's profile. Their stacks are raw until they are
+ * symbolicated. */
+#pragma once
+
+#include "libsym/python/process.h"
+
+struct sample_choice {
+    bool wants_idle;
+    bool wants_only_gil;
+};
+
+/* Open `process` in a zeroed one. */
+struct python_sampler {
+    struct python_process process;
+    bool has_row;
+    uint32_t row; /* among the profile's processes */
+    struct index_map thread_by_id;
+    VECTOR(uint32_t) location_of_site;
+    /* The last stack, outermost first: the next shares most of it. */
+    merged_list last_frames;
+    VECTOR(uint32_t) last_stacks;
+};
+
+/* Samples each chosen thread once. False if the program has ended or been replaced. */
+bool sampler_take(struct python_sampler *sampler, struct sample_choice choice, uint64_t now);
+
+void sampler_close(struct python_sampler *sampler);

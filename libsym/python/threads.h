@@ -1,0 +1,68 @@
+/* The threads that have a state in any interpreter of a runtime, kept up to date from one look to the next.
+ */
+#pragma once
+
+#include "libsym/python/objects.h"
+#include "libsym/python/snapshot.h"
+
+/* A PyThreadState. */
+struct python_state {
+    uint64_t address;
+    uint64_t interpreter;
+    uint32_t interpreter_id;
+};
+
+/* From 3.13, one thread has all its states. Before that a state may name another thread than the one that
+ * uses it, so each stands alone. */
+struct python_thread {
+    uint64_t key;
+    struct target_thread *system; /* NULL if it has ended, or could not be told */
+    uint64_t pthread;
+    int32_t own_id; /* 0 before 3.11 */
+    VECTOR(struct python_state) states;
+    bool holds_gil;
+    bool is_attached;   /* it holds the GIL, or may run Python code where there is none */
+    bool is_collecting; /* the collector is running in one of its interpreters */
+    uint32_t looks;     /* that have seen it */
+
+    /* These are its readers'. */
+    struct snapshot snapshot;
+    unsigned distrust;
+    uint32_t name; /* from the threading module, or EMPTY_STRING */
+    uint32_t sample_count;
+    uint32_t profile_thread;
+    uint32_t last_stack;
+    bool has_last_stack;
+};
+
+/* Set `runtime` and the snapshot's target in a zeroed one. */
+struct thread_table {
+    const struct python_runtime *runtime;
+    struct snapshot snapshot;
+    VECTOR(struct python_thread) threads;
+    struct index_map by_key;
+    VECTOR(struct listed_state) listed;
+    uint64_t token;
+    uint32_t id_offset; /* of the thread's id in the C library's structure, once that is certain */
+    /* threading._active, of the interpreter that was last asked. */
+    uint64_t named_interpreter;
+    uint64_t active_threads;
+};
+
+enum threads_outcome {
+    THREADS_LISTED,
+    THREADS_PROGRAM_GONE, /* it has ended, or the process runs another */
+    THREADS_OUT_OF_MEMORY,
+};
+
+/* Pointers to threads last until the next look. */
+enum threads_outcome threads_look(struct thread_table *table);
+
+/* Finds the system's thread of each that has none. */
+void threads_identify(struct thread_table *table);
+
+/* Leaves the name as it is if it cannot be read. */
+void threads_read_name(struct thread_table *table, struct python_thread *thread,
+                       struct string_table *strings);
+
+void threads_free(struct thread_table *table);
