@@ -30,7 +30,8 @@ struct module_identity {
     uint64_t inode;
     uint64_t inode_generation;
     bool is_deleted;
-    bool is_injected; /* made by `perf inject --jit` */
+    bool is_injected;        /* made by `perf inject --jit` */
+    struct bytes first_page; /* as it was in memory, or empty; it outlives the table */
     /* Its first mapping. */
     uint64_t mapped_time;
     uint64_t mapped_offset;

@@ -110,6 +110,19 @@ static struct verdict verify_copy_without_id(const struct module_identity *recor
                             WARNING_BINARY_UNVERIFIED};
 }
 
+/* That page gives the exact size of each segment. Stripping changes only the ELF header. */
+static struct verdict verify_by_first_page(const struct module_identity *recorded, const struct elf_file *elf)
+{
+    struct bytes page = bytes_slice(elf->contents, 0, recorded->first_page.size);
+    if (bytes_equal(page, recorded->first_page) && !recorded->is_deleted)
+        return trusted;
+    if (!bytes_equal(bytes_from(page, sizeof(Elf64_Ehdr)),
+                     bytes_from(recorded->first_page, sizeof(Elf64_Ehdr))))
+        return changed("is another build: its headers are not those that were mapped");
+    return (struct verdict){true, "has no build id, and was taken because its segments' sizes fit",
+                            WARNING_BINARY_UNVERIFIED};
+}
+
 struct build_id short_id_of(const struct build_id *id, const struct elf_file *elf)
 {
     if (id->size)
@@ -141,6 +154,8 @@ struct verdict verify_binary(const struct module *module, const struct candidate
     const struct module_identity *recorded = &module->identity;
     struct history history = history_of(recorded, candidate, origin);
     bool has_id = recorded->build_id.size || recorded->short_id.size;
+    if (!has_id && recorded->first_page.size)
+        return verify_by_first_page(recorded, &candidate->binary->elf);
     if (!has_id && candidate->is_copy)
         return verify_copy_without_id(recorded, candidate, &history);
     /* Such a file is made after the recording, and gets the inode that it has then. */

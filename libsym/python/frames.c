@@ -117,11 +117,12 @@ static void anchor_by_cframes(struct walk *walk, uint64_t state)
     const struct python_layout *layout = &walk->runtime->layout;
     address_list cframes = {0};
     uint64_t cframe = snapshot_word(walk->snapshot, state + layout->thread_cframe);
-    while (cframe && cframes.count < MOST_PYTHON_FRAMES && vector_push(&cframes, cframe))
+    uint64_t root = state + layout->thread_root_cframe;
+    while (cframe && cframe != root && cframes.count < MOST_PYTHON_FRAMES && vector_push(&cframes, cframe))
         cframe = snapshot_word(walk->snapshot, cframe + layout->cframe_previous);
-    uint32_t outer = cframes.count ? cframes.count - 1 : 0;
-    for (uint32_t i = walk->frames->count; cframes.count > 1 && i-- > walk->first;) {
-        outer -= outer && walk->frames->items[i].is_entry;
+    uint32_t outer = cframes.count;
+    for (uint32_t i = walk->frames->count; cframes.count && i-- > walk->first;) {
+        outer -= outer == cframes.count || (outer && walk->frames->items[i].is_entry);
         walk->frames->items[i].anchor = cframes.items[outer];
     }
     vector_free(&cframes);
@@ -186,8 +187,7 @@ enum read_verdict frames_read(struct code_cache *codes, struct python_thread *th
     for (uint32_t i = 0; i < thread->states.count; i++) {
         walk.first = frames->count;
         follow_chain(&walk, &thread->states.items[i]);
-        if (request.wants_anchors && runtime->layout.thread_cframe &&
-            runtime->minor_version < FIRST_ENTRY_FRAME_VERSION)
+        if (request.wants_anchors && runtime->layout.thread_root_cframe)
             anchor_by_cframes(&walk, thread->states.items[i].address);
         move_into_place(&walk);
     }

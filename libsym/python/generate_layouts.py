@@ -91,6 +91,7 @@ FIELDS = [
         Field("thread_frame", "frame", last=10),
         Field("thread_frame", "current_frame", 13, published="thread_state.current_frame"),
         Field("thread_cframe", "cframe", 10, 12),
+        Field("thread_root_cframe", "root_cframe", 10, 11),
     ),
     Field("thread_active_mask", "MASK(PyThreadState, _status, active)", needs_free_threading=True),
     *members("CFrame", Field("cframe_previous", "previous", 10, 10)),
@@ -171,7 +172,7 @@ FIELDS = [
         Field("dict_keys", "ma_keys", published="dict_object.ma_keys"),
         Field("dict_values", "ma_values", published="dict_object.ma_values"),
     ),
-    # Before 3.11 no installed header describes a dict's keys: five words, the last their count, then the index.
+    # Before 3.11 no installed header describes a dict's keys: four words, their count, and the index.
     Field("keys_count", "4 * sizeof(Py_ssize_t)", last=10),
     Field("keys_index", "5 * sizeof(Py_ssize_t)", last=10),
     *members(

@@ -8,6 +8,7 @@
 
 enum {
     NOTES_READ = 512,
+    PAGE_COMPARED = 4096,
     LARGEST_COPY = 512 << 20,
 };
 
@@ -61,6 +62,20 @@ static bool open_mapped_file(const struct image *image, struct target *target, s
     return binary_is_open(binary);
 }
 
+/* The page may end in other bytes than the segment's. If it cannot be read, its zeros match no file. */
+static struct bytes copy_first_page(const struct image *image, struct target *target, struct arena *arena)
+{
+    size_t size = PAGE_COMPARED;
+    for (unsigned i = 0; i < image->segment_count; i++) {
+        if (image->segments[i].p_type == PT_LOAD && image->segments[i].p_offset == 0)
+            size = MIN(size, image->segments[i].p_filesz);
+    }
+    void *page = arena_allocate(arena, size);
+    if (page)
+        target_read(target, image->region.start, page, size);
+    return bytes_of(page, page ? size : 0);
+}
+
 struct binary *image_binary(struct image *image, struct target *target, struct module_table *modules)
 {
     struct module_identity identity = {
@@ -77,9 +92,8 @@ struct binary *image_binary(struct image *image, struct target *target, struct m
     struct module *module = &modules->modules.items[image->module];
     if (!module->was_sought && open_mapped_file(image, target, &module->binary))
         modules_adopt_binary(modules, image->module);
-    /* Without a build id, only the size of the code can tell another build from this one. */
     if (!module->was_sought && image->build_id.size == 0)
-        module->identity.mapped_size = image->end - image->region.start;
+        module->identity.first_page = copy_first_page(image, target, &modules->arena);
     return modules_binary(modules, image->module);
 }
 

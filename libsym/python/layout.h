@@ -40,6 +40,7 @@ struct python_layout {
     int32_t thread_active_mask;
     int32_t thread_frame;
     int32_t thread_cframe;
+    int32_t thread_root_cframe;
     int32_t cframe_frame;
     int32_t cframe_previous;
 

@@ -22,8 +22,11 @@ bool object_is_of_type(const struct python_runtime *runtime, uint64_t object, co
     char name[LONGEST_TYPE_NAME];
     size_t size = MIN(strlen(type_name) + 1, sizeof name);
     uint64_t type = target_word(target, object + runtime->layout.object_type);
-    return target_read(target, target_word(target, type + runtime->layout.type_name), name, size) &&
-           memcmp(name, type_name, size) == 0;
+    uint64_t address = target_word(target, type + runtime->layout.type_name);
+    if (target_read(target, address, name, size))
+        return memcmp(name, type_name, size) == 0;
+    /* The names are in the binary, which a core may have lost. Its pointers are not stale, though. */
+    return address && !target->is_live;
 }
 
 static uint64_t number_at(const uint8_t *object, int32_t offset, size_t size)

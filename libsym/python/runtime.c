@@ -187,24 +187,31 @@ static void try_unexported(struct search *search, struct image *image)
         try_candidate(search, image, address);
 }
 
-static void explain_absence(const struct search *search, const struct image_list *images)
+/* Of a core's program, which is its first image, or of a libpython. NULL if none is missing. */
+static const char *missing_binary(const struct search *search, const struct image_list *images)
 {
-    const char *subject = search->target->subject;
-    if (search->has_unused_runtime) {
-        error_set(search->err, "%s: has CPython loaded, but not running: it is starting, or has finished",
-                  subject);
-        return;
-    }
     for (uint32_t i = 0; !search->target->is_live && i < images->images.count; i++) {
         uint32_t index = images->images.items[i].module;
         const struct module *module = index == NO_INDEX ? NULL : &search->modules->modules.items[index];
-        if (module && module->problem_text && strstr(module->name, "python")) {
-            error_set(search->err, "%s: needs the interpreter's binary, from --symbol-dir or --sysroot: %s",
-                      subject, module->problem_text);
-            return;
-        }
+        if (module && !binary_is_open(&module->binary) && (i == 0 || strstr(module->name, "python")))
+            return module->problem_text;
     }
-    error_set(search->err, "%s: runs %s, which has no 64-bit CPython in it", subject, search->target->name);
+    return NULL;
+}
+
+static void explain_absence(const struct search *search, const struct image_list *images)
+{
+    const char *subject = search->target->subject;
+    const char *problem = missing_binary(search, images);
+    if (problem)
+        error_set(search->err, "%s: needs the interpreter's binary, from --symbol-dir or --sysroot: %s",
+                  subject, problem);
+    else if (search->has_unused_runtime)
+        error_set(search->err, "%s: has CPython loaded, but not running: it is starting, or has finished",
+                  subject);
+    else
+        error_set(search->err, "%s: runs %s, which has no 64-bit CPython in it", subject,
+                  search->target->name);
 }
 
 enum runtime_finding runtime_find(struct python_runtime *runtime, struct target *target,

@@ -3,6 +3,8 @@
 `node` calls `node_a`, `node_b` and so on; `node_a` calls `node_aa`. Only the last level does any work.
 """
 
+from __future__ import annotations
+
 import argparse
 import string
 import time

@@ -10,7 +10,8 @@ import argparse
 import itertools
 import threading
 import time
-from typing import Any, Callable, Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 DEPTH = 30
 
@@ -53,7 +54,7 @@ def steady() -> Iterator[Callable[[], None]]:
 
 
 def recompiling() -> Iterator[Callable[[], None]]:
-    """Each chain is freed before the next is made, at the same addresses. Its kind is the time in milliseconds."""
+    """Each chain is freed, and the next made at its addresses. Its kind is the time, in milliseconds."""
     while True:
         kind = f"at{time.monotonic_ns() // 10**6:012}"
         chain = build_chain(kind, 2, burn_for(3000))

@@ -15,7 +15,8 @@ import threading
 import time
 import traceback
 import types
-from typing import Any, Callable, Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 truths: dict[int, dict[str, Any]] = {}
 forever = threading.Lock()
@@ -134,9 +135,9 @@ def forked() -> None:
 def subinterpreter() -> None:
     names = ("_interpreters", "_xxsubinterpreters")
     module = importlib.import_module(names[sys.version_info < (3, 13)])
-    module.run_string(
-        module.create(), f"import time\ndef inside():\n    time.sleep({note(True)})\ninside()\n"
-    )
+    source = "import time\ndef inside():\n    time.sleep({})\ninside()\n"
+    interpreter = module.create()
+    module.run_string(interpreter, source.format(note(True)))
 
 
 def without_rules() -> None:

@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from tests.bench.samplers import samplers
 from tests.bench.timing import compare
 from tests.live.recording import DUMP, PROGRAMS, TOOLS, peer, perf_sample_count, record, record_tree, run
 from tests.live.stacks import Stacks, from_collapsed, from_firefox, score_tree, verdict
@@ -181,6 +182,7 @@ WORKLOADS: dict[str, Callable[[str, Path, argparse.Namespace], None]] = {
     "compiler": compiler,
     "linker": linker,
     "lookups": lookups,
+    "samplers": samplers,
     "more-samples": tenfold("-F 20000 -g", "--seconds 1", "--seconds 10"),
     "more-processes": tenfold("-F 2000 -g", "--seconds 0.02 --forks 20", "--seconds 0.02 --forks 200"),
     "more-functions": tenfold("-F 5000 -g", "--fanout 10 --depth 3", "--fanout 10 --depth 4"),

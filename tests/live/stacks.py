@@ -12,6 +12,7 @@ from tests.live.recording import run
 Stacks = Counter[tuple[str, ...]]
 
 TREE_FUNCTION = re.compile(r"(?:py::|JS:)?node(?:_([a-z]+))?(?:[: ]generated_tree\.(?:py|js:\d+:\d+))?")
+CHAIN_FUNCTION = re.compile(r"(?:py::)?(left|right|still|at\d+)_(\d+)(?::(\w+)\.py)?")
 PERF_FRAME = re.compile(r"\s*[0-9a-f]+ (.*)")
 
 
@@ -68,3 +69,18 @@ def score_tree(stacks: Stacks, levels: int = 4) -> Counter[str]:
     for stack, weight in stacks.items():
         score[verdict(stack, levels)] += weight
     return score
+
+
+def chain_of(stack: tuple[str, ...]) -> str | None:
+    """The kind of chain in a stack of restless.py, or "" if it is between two. None if it never existed."""
+    if [frame.removeprefix("py::").partition(":")[0] for frame in stack[1:3]] != ["<module>", "main"]:
+        return None
+    links = [CHAIN_FUNCTION.fullmatch(frame) for frame in stack[3:]]
+    if not any(links):
+        return ""
+    kind = links[0][1] if links[0] else None
+    is_true = all(
+        link and (link[1], int(link[2]), link[3] or kind) == (kind, level, kind)
+        for level, link in enumerate(links)
+    )
+    return kind if is_true else None

@@ -1,0 +1,116 @@
+"""Runs jdpy, Tachyon and py-spy in turns on one running program, and judges the stacks of each."""
+
+import argparse
+import contextlib
+import os
+import re
+import statistics
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.live.recording import PROGRAMS, TOOLS, peer
+from tests.live.stacks import Stacks, chain_of, from_collapsed
+
+# A profiler is run for both durations, and the difference counts, which leaves out its start.
+SHORT_SECONDS, LONG_SECONDS = 1, 3
+MOST_RUNS = 3
+TOP_RATE = 1_000_000
+PEER_FUNCTION = re.compile(r"(?:[\w.]+:)?([\w<>.]+)(?::-?\d+| \(.*\))")
+
+
+@dataclass(frozen=True)
+class Trial:
+    cpu_seconds: float
+    stacks: Stacks  # of the busy thread
+
+
+def command_of(profiler: str, pid: int, rate: int, seconds: int) -> list[str]:
+    """Each keeps all threads, running or not, which is Tachyon's default mode."""
+    tachyon = f"{peer('python-3.15')}/python -m profiling.sampling attach --all-threads --no-gc --collapsed"
+    commands = {
+        "jdpy": f"{TOOLS}/jdpy record --idle --format collapsed -p {pid}",
+        "Tachyon": f"{tachyon} {pid}",
+        "py-spy": f"{peer('py-spy')}/py-spy record --idle --threads --format raw -p {pid}",
+    }
+    return f"{commands[profiler]} -r {rate} -d {seconds} -o stacks".split()
+
+
+def busy_stacks(text: str) -> Stacks:
+    stacks: Stacks = Counter()
+    for stack, weight in from_collapsed(text).items():
+        if not any("threading.py" in frame for frame in stack):
+            stacks[
+                tuple(match[1] if (match := PEER_FUNCTION.fullmatch(frame)) else frame for frame in stack)
+            ] += weight
+    return stacks
+
+
+def try_once(command: list[str], folder: Path) -> Trial:
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet) as profiler:
+        _, status, usage = os.wait4(profiler.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(command)} failed")
+    return Trial(usage.ru_utime + usage.ru_stime, busy_stacks((folder / "stacks").read_text()))
+
+
+def measure(profiler: str, pid: int, rate: int, folder: Path) -> tuple[float, float, float]:
+    """Microseconds of CPU a sample, samples a second, and the percentage of them that is wrong."""
+    short, long = (
+        try_once(command_of(profiler, pid, rate, seconds), folder)
+        for seconds in (SHORT_SECONDS, LONG_SECONDS)
+    )
+    samples = long.stacks.total()
+    wrong = sum(weight for stack, weight in long.stacks.items() if chain_of(stack) is None)
+    if profiler == "jdpy" and wrong >= 0.001 * samples:
+        sys.exit(f"{wrong} of jdpy's {samples} samples are wrong")
+    cost = 1e6 * (long.cpu_seconds - short.cpu_seconds) / (samples - short.stacks.total())
+    return cost, samples / LONG_SECONDS, 100 * wrong / samples
+
+
+@contextlib.contextmanager
+def running(version: str, arguments: str) -> Iterator[int]:
+    command = [str(peer(f"python-{version}") / "python"), str(PROGRAMS / "restless.py"), *arguments.split()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as target:
+        try:
+            assert target.stdout
+            target.stdout.readline()
+            yield target.pid
+        finally:
+            target.kill()
+
+
+def compare(rival: str, version: str, arguments: str, rate: int, folder: Path, runs: int) -> None:
+    results: dict[str, list[tuple[float, float, float]]] = {"jdpy": [], rival: []}
+    with running(version, arguments) as pid:
+        for _ in range(runs):
+            for profiler, rows in results.items():
+                rows.append(measure(profiler, pid, rate, folder))
+    print(f"sampling CPython {version}, {arguments}, at {rate:,} Hz")
+    medians = {
+        name: [statistics.median(column) for column in zip(*rows, strict=True)]
+        for name, rows in results.items()
+    }
+    for name, (cost, reached, wrong) in medians.items():
+        print(
+            f"  {name:8} {cost:7.1f} µs a sample {cost / medians['jdpy'][0]:5.1f}x {reached:9,.0f} Hz "
+            f"{reached / medians['jdpy'][1]:5.2f}x {wrong:7.3f}% wrong",
+            flush=True,
+        )
+
+
+def samplers(name: str, folder: Path, options: argparse.Namespace) -> None:
+    """Tachyon reads only 3.15, and py-spy only up to 3.14."""
+    for rival, version, arguments, rate in (
+        ("Tachyon", "3.15", "steady", 1000),
+        ("py-spy", "3.14", "steady", 1000),
+        ("Tachyon", "3.15", "alternating", 1000),
+        ("py-spy", "3.14", "alternating", 1000),
+        ("Tachyon", "3.15", "steady --idle-threads 100", 1000),
+        ("Tachyon", "3.15", "steady", TOP_RATE),
+    ):
+        compare(rival, version, arguments, rate, folder, min(options.runs, MOST_RUNS))

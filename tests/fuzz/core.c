@@ -1,0 +1,41 @@
+/* A core file: its notes, and the images, objects, line tables and stacks of the CPython in it. */
+#include "tests/fuzz/support/target.h"
+
+#include "libsym/python/core_target.h"
+#include "libsym/python/tasks.h"
+
+static void read_threads(struct python_process *process)
+{
+    struct thread_table *table = &process->threads;
+    if (threads_look(table) != THREADS_LISTED)
+        return;
+    for (uint32_t i = 0; i < table->threads.count; i++) {
+        python_process_read(process, &table->threads.items[i]);
+        FUZZ_REQUIRE(process->stack.count >= process->frames.count);
+        threads_read_name(table, &table->threads.items[i], &process->session->profile->strings);
+    }
+    task_list tasks = {0};
+    struct error err;
+    tasks_read(process, &tasks, &err);
+    tasks_free(&tasks);
+}
+
+void fuzz_one(struct bytes input)
+{
+    struct options options = {0};
+    struct report report = {0};
+    struct profile profile = {0};
+    struct python_session session = {&options, &report, &profile, .wants_native = true, .may_stop = true};
+    struct error err;
+    python_session_start(&session);
+    struct target *target = core_target_open("core", input, &session.modules, &err);
+    if (target) {
+        struct python_process process;
+        if (python_process_open(&process, &session, target, &err) == RUNTIME_FOUND)
+            read_threads(&process);
+        python_process_close(&process);
+    }
+    python_session_free(&session);
+    profile_free(&profile);
+    report_free(&report);
+}

@@ -1,0 +1,168 @@
+"""jdpy's recordings hold only stacks that existed, in their true shares."""
+
+import re
+import signal
+import subprocess
+from collections import Counter
+
+from tests.live.case import TABLE_CHECKER
+from tests.live.pythons import JDPY, VERSIONS, PythonCase, children_of, on_each, python, wait_until
+from tests.live.recording import PROGRAMS, TOOLS, run
+from tests.live.stacks import chain_of, from_collapsed, from_firefox, score_tree
+
+TREE = PROGRAMS / "call_tree.py"
+
+
+def weight_of(stacks, accepts):
+    return sum(weight for stack, weight in stacks.items() if accepts(stack))
+
+
+def threads_of(stacks):
+    return {stack[0] for stack in stacks}
+
+
+class Truth(PythonCase):
+    def assert_tree(self, stacks, complete=0.85):
+        score = score_tree(stacks)
+        self.assertEqual(score["wrong"], 0, score)
+        self.assertGreaterEqual(score["complete"], complete * stacks.total(), score)
+
+    @on_each(VERSIONS)
+    def test_the_call_tree(self, version):
+        stacks = self.record("-r", 2000, "--", python(version), "-I", TREE, "--seconds", 0.7)
+        self.assert_tree(stacks)
+        self.assertGreater(stacks.total(), 500)
+        self.assertEqual(self.warnings, set())
+
+    @on_each(("3.8", "3.13t", "3.14t"))
+    def test_threads(self, version):
+        stacks = self.record("-r", 1000, "--", python(version), TREE, "--seconds", 0.4, "--threads", 3)
+        self.assert_tree(stacks, complete=0.7)
+        self.assertEqual(len({name for name in threads_of(stacks) if name.startswith("Thread-")}), 3)
+
+    @on_each(VERSIONS)
+    def test_a_deep_stack_that_changes_every_25_microseconds(self, version):
+        stacks = self.record("-p", self.start_restless(version, "alternating"), "-r", 5000, "-d", 0.6)
+        self.assertGreater(stacks.total(), 1000)
+        faults = weight_of(stacks, lambda stack: chain_of(stack) is None) + self.report["lost"]
+        self.assertLess(faults, 0.001 * stacks.total())
+        self.assertGreater(weight_of(stacks, lambda stack: len(stack) == 33), 0.6 * stacks.total())
+
+    @on_each(VERSIONS)
+    def test_stacks_that_change_faster_than_they_are_copied(self, version):
+        stacks = self.record("-p", self.start_restless(version, "flickering"), "-r", 5000, "-d", 0.4)
+        self.assertEqual([stack for stack in stacks if chain_of(stack) is None], [])
+        self.assertEqual(self.report["lost"], 0)
+
+    @on_each(("3.9", "3.14"))
+    def test_a_restless_stack_keeps_its_share(self, version):
+        stacks = self.record("-p", self.start_restless(version, "uneven"), "-r", 1900, "-d", 1)
+        share = weight_of(stacks, lambda stack: chain_of(stack) == "still") / stacks.total()
+        self.assertAlmostEqual(share, 0.5, delta=0.1)
+
+    @on_each(VERSIONS)
+    def test_a_code_object_at_the_address_of_a_freed_one(self, version):
+        """Each chain lives for 3 ms, so one whose name was kept too long would have too many samples."""
+        stacks = self.record("-p", self.start_restless(version, "recompiling"), "-r", 1000, "-d", 0.4)
+        kinds = Counter()
+        for stack, weight in stacks.items():
+            kinds[chain_of(stack)] += weight
+        self.assertNotIn(None, kinds)
+        self.assertGreater(len(kinds), 40)
+        self.assertLess(
+            sum(weight for kind, weight in kinds.items() if kind and weight > 5), 0.1 * kinds.total()
+        )
+
+
+class Choices(PythonCase):
+    @on_each(("3.8", "3.11", "3.15"))
+    def test_idle_threads_and_the_gil(self, version):
+        pid = self.start_restless(version, "steady", "--idle-threads", "3")
+        common = ("-p", pid, "-r", 200, "-d", 0.15)
+        self.assertEqual(threads_of(self.record(*common)), {"MainThread"})
+        self.assertEqual(threads_of(self.record(*common, "--idle", "--gil")), {"MainThread"})
+        stacks = self.record(*common, "--idle")
+        weights = [
+            weight_of(stacks, lambda stack, name=name: stack[0] == name) for name in threads_of(stacks)
+        ]
+        self.assertEqual(weights, weights[:1] * 4)
+
+    def test_a_sleeper_that_wakes_has_a_new_stack(self):
+        source = "import time\ndef early(): time.sleep(0.2)\ndef late(): time.sleep(0.4)\nearly()\nlate()"
+        stacks = self.record("--idle", "-r", 200, "--", python(), "-c", source)
+        early, late = (
+            weight_of(stacks, lambda stack, name=name: name in stack[-1]) for name in ("early", "late")
+        )
+        self.assertAlmostEqual(late / early, 2, delta=0.6)
+
+    def test_only_sleepers_is_a_failure_that_names_the_cure(self):
+        pid, _ = self.start_scene("3.14", "plain")
+        self.assertIn("--idle", self.refusal("record", "-p", pid, "-d", 0.05))
+
+    def test_subprocesses(self):
+        """The shell starts a program of another version after the first, which forks."""
+        script = f'"$0" {TREE} --seconds 0.3 --forks 2; "$1" {TREE} --seconds 0.3; true'
+        command = ("--", "sh", "-c", script, python("3.14"), python("3.9"))
+        self.jdpy("record", "--subprocesses", "-r", 500, *command)
+        stacks = from_collapsed(run(TOOLS / "jd2fold", "--pid", self.folder / "profile.json.gz"))
+        workers = Counter()
+        for stack, weight in stacks.items():
+            workers[stack[0]] += score_tree({stack: weight})["complete"]
+        self.assertEqual(len([weight for weight in workers.values() if weight > 50]), 3, workers)
+        self.assertIn("--subprocesses", self.refusal("record", *command))
+
+    def test_an_exec_of_another_version(self):
+        burn = "import os, sys, time\ndef before():\n    while time.process_time() < 0.2: pass\nbefore()\n"
+        after = [python("3.10"), TREE, "--seconds", 0.2]
+        stacks = self.record("--", python(), "-c", f"{burn}os.execv(sys.argv[1], sys.argv[1:])", *after)
+        self.assertGreater(weight_of(stacks, lambda stack: "before" in stack[-1]), 8)
+        self.assertGreater(score_tree(stacks)["complete"], 8)
+
+
+class Profiles(PythonCase):
+    def test_every_tool_reads_the_profile(self):
+        self.jdpy("record", "-r", 1000, "--", python(), TREE, "--seconds", 0.3)
+        profile = self.folder / "profile.json.gz"
+        if TABLE_CHECKER.exists():
+            run(TABLE_CHECKER, profile)
+        score = score_tree(from_firefox(profile))
+        self.assertEqual(score.total(), self.report["samples"])
+        self.assertEqual(score_tree(from_collapsed(run(TOOLS / "jd2fold", "--script-only", profile))), score)
+        lines = re.findall(r"node_\w+ .*generated_tree.py:(\d+)", run(TOOLS / "jdtop", "--lines", profile))
+        self.assertGreater(len(set(lines)), 5)
+        for tool in ("jd2ff", "jd2svg", "jd2pprof"):
+            run(TOOLS / tool, profile, "-o", self.folder / tool)
+
+    def start_recording(self, *arguments):
+        recorder = self.start(JDPY, "record", "-v", *map(str, arguments), stderr=subprocess.PIPE)
+        self.assertTrue(any("CPython" in line for line in recorder.stderr))
+        return recorder
+
+    def test_a_signal_ends_the_recording_and_keeps_it(self):
+        pid = self.start_restless("3.14", "steady")
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            recorder = self.start_recording("-p", pid, "-o", f"{number}.json.gz")
+            recorder.send_signal(number)
+            self.assertEqual(recorder.wait(), 0)
+            self.assertGreater(from_firefox(self.folder / f"{number}.json.gz").total(), 0)
+        self.assertIsNone(self.children[0].poll())
+
+    def test_the_end_of_the_target_keeps_the_recording(self):
+        pid = self.start_restless("3.14", "steady")
+        recorder = self.start_recording("-p", pid, "-r", 1000)
+        self.record("-p", pid, "-d", 0.05)
+        self.children[0].kill()
+        self.assertEqual(recorder.wait(), 0)
+        self.assertEqual(
+            {chain_of(stack) for stack in from_firefox(self.folder / "profile.json.gz")}, {"left"}
+        )
+
+    def test_a_command_gets_the_signal_that_ends_its_recording(self):
+        source = "import signal\nsignal.signal(signal.SIGTERM, lambda *_: exit(open('told', 'w')))\n"
+        source += "print(flush=True)\nwhile True: pass"
+        recorder = self.start_recording("-r", 1000, "--", python(), "-c", source)
+        recorder.stdout.readline()
+        self.assertEqual(len(children_of(recorder.pid)), 1)
+        recorder.terminate()
+        self.assertEqual(recorder.wait(), 0)
+        wait_until((self.folder / "told").exists, "the command had its signal")
