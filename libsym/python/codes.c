@@ -177,41 +177,35 @@ void codes_expect(struct code_cache *cache, const struct code_position *position
         forget(code);
 }
 
-/* Reads the witnesses of some of the doubted code objects into `check_room`, one after another. */
-static bool read_witnesses(struct code_cache *cache, const uint32_t *rows, uint32_t count)
+static bool read_witnesses(struct code_cache *cache)
 {
-    cache->checks.count = 0;
-    if (!vector_reserve(&cache->checks, (size_t)count * MOST_WITNESSES) ||
-        !vector_reserve(&cache->check_room, (size_t)count * MOST_WITNESSES * LARGEST_WITNESS))
-        return false;
-    uint8_t *room = cache->check_room.items;
-    for (uint32_t i = 0; i < count; i++) {
-        const struct known_code *code = &cache->codes.items[rows[i]];
-        for (const struct witness *witness = code->witnesses; witness < code->witnesses + code->witness_count;
-             witness++) {
-            cache->checks.items[cache->checks.count++] =
-                (struct target_read){witness->address, witness->size, room};
-            room += witness->size;
-        }
+    bool ok = true;
+    gather_clear(&cache->witnessed);
+    for (uint32_t i = 0; ok && i < cache->doubted.count; i++) {
+        const struct known_code *code = &cache->codes.items[cache->doubted.items[i]];
+        for (unsigned at = 0; ok && at < code->witness_count; at++)
+            ok = gather_add(&cache->witnessed, code->witnesses[at].address, code->witnesses[at].size);
     }
-    struct target *target = cache->runtime->target;
-    return target->operations->read(target, cache->checks.items, cache->checks.count);
+    return ok && gather_read(&cache->witnessed, cache->runtime->target);
 }
 
-void codes_check(struct code_cache *cache)
+bool codes_check(struct code_cache *cache)
 {
-    if (cache->doubted.count == 0)
-        return;
-    bool is_read = read_witnesses(cache, cache->doubted.items, cache->doubted.count);
-    const struct target_read *check = cache->checks.items;
+    bool is_read = cache->doubted.count && read_witnesses(cache);
+    bool are_all_same = true;
+    uint32_t piece = 0;
     for (uint32_t i = 0; i < cache->doubted.count; i++) {
         struct known_code *code = &cache->codes.items[cache->doubted.items[i]];
         bool is_same = is_read;
-        for (unsigned at = 0; is_read && at < code->witness_count; at++, check++)
-            is_same &= memcmp(check->buffer, code->witnesses[at].data, check->size) == 0;
+        for (unsigned at = 0; is_read && at < code->witness_count; at++) {
+            const struct witness *witness = &code->witnesses[at];
+            is_same &= memcmp(gather_piece(&cache->witnessed, piece++), witness->data, witness->size) == 0;
+        }
         if (!is_same)
             forget(code);
+        are_all_same &= is_same;
     }
+    return are_all_same;
 }
 
 void codes_trust_round(struct code_cache *cache)
@@ -302,6 +296,5 @@ void codes_free(struct code_cache *cache)
     index_map_free(&cache->copy_by_index);
     vector_free(&cache->bytecode_copies);
     vector_free(&cache->doubted);
-    vector_free(&cache->checks);
-    vector_free(&cache->check_room);
+    gather_free(&cache->witnessed);
 }

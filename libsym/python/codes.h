@@ -2,6 +2,7 @@
  * freed one's address is soon another's, what is kept is checked against the target before it is believed. */
 #pragma once
 
+#include "libsym/python/gather.h"
 #include "libsym/python/objects.h"
 
 /* One instruction of one code object. Its text is in the cache's strings. */
@@ -40,15 +41,15 @@ struct code_cache {
     /* Of the round in hand. */
     uint32_t round;
     VECTOR(uint32_t) doubted;
-    read_list checks;
-    VECTOR(uint8_t) check_room;
+    struct gather witnessed;
     bool has_learnt; /* a code object was read, which may not be the one that was there a moment before */
 };
 
-/* A round is the frames of one stack. Each is first expected, and then all are checked at once. */
+/* A round is the frames of one stack. Each is first expected, and then all are checked at once. The check is
+ * false if a code object proved to be gone. */
 void codes_begin_round(struct code_cache *cache);
 void codes_expect(struct code_cache *cache, const struct code_position *position);
-void codes_check(struct code_cache *cache);
+bool codes_check(struct code_cache *cache);
 
 /* A row of `sites`. NO_INDEX if there is no such code or instruction, or memory runs out. */
 uint32_t codes_site(struct code_cache *cache, const struct code_position *position);

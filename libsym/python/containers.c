@@ -52,7 +52,7 @@ static bool read_entries(const struct python_runtime *runtime, uint64_t keys, ui
     bool ok = entries && (own || !values);
     for (size_t i = 0; ok && i < count; i++) {
         const uint64_t *pair = &entries[i * stride + has_hashes];
-        struct dict_item item = {pair[0], own ? own[i] : pair[1]};
+        struct dict_item item = {pair[0], own ? own[i] : pair[1], has_hashes ? pair[-1] : 0};
         ok = !item.key || !item.value || vector_push(items, item);
     }
     free(entries);

@@ -27,7 +27,7 @@ struct python_frame frames_read_one(const struct python_runtime *runtime, struct
 {
     const struct python_layout *layout = &runtime->layout;
     struct python_frame frame = {.address = address, .site = NO_INDEX};
-    size_t size = layout->code_bytecode ? sizeof(uint64_t) : sizeof(uint32_t);
+    size_t size = instruction_size(layout);
     uint64_t instruction = address + layout->frame_instruction;
     frame.position.code =
         snapshot_word(snapshot, address + layout->frame_code) & ~(uint64_t)REFERENCE_TAG_BITS;

@@ -113,6 +113,12 @@ extern const unsigned python_build_count;
 int layout_choose(struct python_layout *layout, uint32_t version, bool is_free_threaded,
                   struct bytes debug_offsets, struct error *err);
 
+/* Of a frame's `frame_instruction`. */
+static inline size_t instruction_size(const struct python_layout *layout)
+{
+    return layout->code_bytecode ? sizeof(uint64_t) : sizeof(uint32_t);
+}
+
 static inline unsigned minor_version_of(uint32_t version)
 {
     return version >> 16 & 0xff;

@@ -15,6 +15,7 @@ struct string_place {
 struct dict_item {
     uint64_t key;
     uint64_t value;
+    uint64_t hash; /* of the key; 0 in a dict whose keys are all strings */
 };
 
 typedef VECTOR(struct dict_item) item_list;

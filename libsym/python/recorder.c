@@ -10,6 +10,7 @@
 #include "libsym/import/symbolicate.h"
 #include "libsym/python/linux/family.h"
 #include "libsym/python/linux/live_target.h"
+#include "libsym/python/linux/ticker.h"
 
 #define EVENT_NAME "wall-clock"
 #define MILLISECONDS(count) (UINT64_C(1000000) * (count))
@@ -146,25 +147,21 @@ static void tick(struct recorder *recorder, uint64_t now)
     recorder->processes.count = kept;
 }
 
-static void sleep_until(uint64_t time)
-{
-    struct timespec until = {(time_t)(time / MILLISECONDS(1000)), (long)(time % MILLISECONDS(1000))};
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
-}
-
 /* Ticks that have passed are skipped: to make up for them would count one moment many times. */
 static void keep_time(struct recorder *recorder)
 {
     const struct record_request *request = recorder->request;
     uint64_t due = recorder->session->profile->start_time;
     uint64_t end = request->duration ? due + request->duration : UINT64_MAX;
+    struct ticker ticker;
+    ticker_open(&ticker, due, request->interval);
     while (!*request->is_interrupted && recorder->processes.count && !recorder->has_failed &&
            !recorder->session->out_of_memory) {
         uint64_t now = python_now();
         if (now >= end)
-            return;
+            break;
         if (now < due) {
-            sleep_until(MIN(due, end));
+            ticker_wait(&ticker, now, MIN(due, end));
             continue;
         }
         uint64_t missed = (now - due) / request->interval;
@@ -173,6 +170,7 @@ static void keep_time(struct recorder *recorder)
         due += (missed + 1) * request->interval;
         tick(recorder, now);
     }
+    ticker_close(&ticker);
 }
 
 static void report_sampling(const struct recorder *recorder)

@@ -2,10 +2,15 @@
 #include "libsym/python/sampler.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 
 enum {
     /* A name is read at a thread's first sample, and again ever more rarely, since it may be given late. */
     NAME_READ_FACTOR = 16,
+    /* After this many samples that are alike, a cheaper check stands in for a full one, for a limited time.
+     */
+    TRUSTED_STREAK = 4,
+    NANOSECONDS_OF_TRUST = 25 * 1000 * 1000,
 };
 
 static uint32_t named_location(struct python_session *session, const struct profile_function *function,
@@ -140,44 +145,112 @@ static bool add_sample(struct python_sampler *sampler, struct python_thread *thr
     return vector_push(&profile->samples, sample);
 }
 
+/* Asking the system costs as much as reading a stack. A thread that stays attached waits only if it blocks
+ * without giving up the GIL, so one that keeps proving to run is asked less often. False if it has ended. */
+static bool update_state(struct target *target, struct python_thread *thread, uint64_t now)
+{
+    if (thread->is_attached && thread->running_streak >= TRUSTED_STREAK &&
+        now - thread->poll_time < NANOSECONDS_OF_TRUST)
+        return true;
+    if (!target->operations->poll_thread(target, thread->system))
+        return false;
+    thread->poll_time = now;
+    thread->running_streak = thread->system->is_running ? thread->running_streak + 1 : 0;
+    return true;
+}
+
+static void keep_stack(struct python_sampler *sampler, struct python_thread *thread)
+{
+    const merged_list *stack = &sampler->process.stack;
+    thread->last_stack = intern_stack(sampler, stack);
+    sampler->process.session->out_of_memory |= thread->last_stack == NO_INDEX;
+    uint32_t caller = thread->last_stack != NO_INDEX && stack->count > 1
+                          ? sampler->last_stacks.items[stack->count - 2]
+                          : NO_INDEX;
+    thread->caller_streak = caller == thread->last_caller ? thread->caller_streak + 1 : 0;
+    thread->last_caller = caller;
+}
+
+/* Without a GIL, other threads attach and detach unseen by a glance. */
+static bool is_calm(const struct python_sampler *sampler, const struct python_thread *thread)
+{
+    const struct python_process *process = &sampler->process;
+    bool may_share = process->runtime.is_free_threaded && process->threads.threads.count > 1;
+    return !process->session->wants_native && !may_share && thread->distrust == 0 &&
+           MIN(thread->running_streak, thread->caller_streak) >= TRUSTED_STREAK;
+}
+
+static bool read_stack(struct python_sampler *sampler, struct python_thread *thread)
+{
+    struct python_process *process = &sampler->process;
+    if (!python_process_read(process, thread)) {
+        process->session->dropped_reads +=
+            process->target->operations->poll_thread(process->target, thread->system);
+        return false;
+    }
+    thread->last_stack = NO_INDEX;
+    if (process->frames.count)
+        keep_stack(sampler, thread);
+    if (!sampler->calm_thread && is_calm(sampler, thread) &&
+        glance_prepare(&sampler->glance, &process->threads, thread, &process->frames))
+        sampler->calm_thread = thread;
+    return true;
+}
+
 /* A thread that has not run since its last sample still has that stack. */
 static void sample_thread(struct python_sampler *sampler, struct python_thread *thread,
                           struct sample_choice choice, uint64_t now)
 {
-    struct python_process *process = &sampler->process;
-    struct python_session *session = process->session;
-    struct target *target = process->target;
     if (!thread->system || (choice.wants_only_gil && !thread->is_attached) ||
-        !target->operations->poll_thread(target, thread->system))
+        !update_state(sampler->process.target, thread, now))
         return;
     thread->has_last_stack &= !thread->system->may_have_run;
     if (!thread->system->is_running && !choice.wants_idle)
         return;
-    if (!thread->has_last_stack) {
-        if (!python_process_read(process, thread)) {
-            session->dropped_reads += target->operations->poll_thread(target, thread->system);
-            return;
-        }
-        thread->last_stack = process->frames.count ? intern_stack(sampler, &process->stack) : NO_INDEX;
-        thread->has_last_stack = true;
-        session->out_of_memory |= process->frames.count && thread->last_stack == NO_INDEX;
-    }
-    session->out_of_memory |= thread->last_stack != NO_INDEX && !add_sample(sampler, thread, now);
+    thread->has_last_stack = thread->has_last_stack || read_stack(sampler, thread);
+    if (thread->has_last_stack && thread->last_stack != NO_INDEX)
+        sampler->process.session->out_of_memory |= !add_sample(sampler, thread, now);
+}
+
+/* While the calm thread keeps the GIL, no other can have taken it, so the last list of threads still holds.
+ */
+static bool sample_by_glance(struct python_sampler *sampler, uint64_t now)
+{
+    struct python_process *process = &sampler->process;
+    struct python_thread *thread = sampler->calm_thread;
+    bool is_same = thread && now - sampler->look_time < NANOSECONDS_OF_TRUST &&
+                   glance_take(&sampler->glance, &process->codes);
+    if (!is_same || !merge_stacks(&sampler->glance.frames, NULL, &process->stack))
+        return false;
+    keep_stack(sampler, thread);
+    process->session->out_of_memory |= thread->last_stack != NO_INDEX && !add_sample(sampler, thread, now);
+    return true;
 }
 
 bool sampler_take(struct python_sampler *sampler, struct sample_choice choice, uint64_t now)
 {
     struct thread_table *table = &sampler->process.threads;
-    enum threads_outcome outcome = threads_look(table);
+    enum threads_outcome outcome = THREADS_LISTED;
+    if (!sample_by_glance(sampler, now)) {
+        if (sampler->calm_thread && now - sampler->look_time < NANOSECONDS_OF_TRUST)
+            sampler->calm_thread->caller_streak = 0;
+        sampler->calm_thread = NULL;
+        sampler->look_time = now;
+        outcome = threads_look(table);
+    }
+    const struct python_thread *sampled = sampler->calm_thread;
     sampler->process.session->out_of_memory |= outcome == THREADS_OUT_OF_MEMORY;
-    for (uint32_t i = 0; outcome == THREADS_LISTED && i < table->threads.count; i++)
-        sample_thread(sampler, &table->threads.items[i], choice, now);
+    for (uint32_t i = 0; outcome == THREADS_LISTED && i < table->threads.count; i++) {
+        if (&table->threads.items[i] != sampled)
+            sample_thread(sampler, &table->threads.items[i], choice, now);
+    }
     return outcome == THREADS_LISTED;
 }
 
 void sampler_close(struct python_sampler *sampler)
 {
     python_process_close(&sampler->process);
+    glance_free(&sampler->glance);
     index_map_free(&sampler->thread_by_id);
     vector_free(&sampler->location_of_site);
     vector_free(&sampler->last_frames);

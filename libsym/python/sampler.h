@@ -2,6 +2,7 @@
  * symbolicated. */
 #pragma once
 
+#include "libsym/python/glance.h"
 #include "libsym/python/process.h"
 
 struct sample_choice {
@@ -19,6 +20,10 @@ struct python_sampler {
     /* The last stack, outermost first: the next shares most of it. */
     merged_list last_frames;
     VECTOR(uint32_t) last_stacks;
+
+    uint64_t look_time; /* at the list of threads */
+    struct glance glance;
+    struct python_thread *calm_thread; /* which that is prepared for, or NULL */
 };
 
 /* Samples each chosen thread once. False if the program has ended or been replaced. */

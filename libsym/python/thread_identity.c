@@ -120,8 +120,7 @@ void threads_read_name(struct thread_table *table, struct python_thread *thread,
     item_list items = {0};
     object_dict_items(runtime, find_active_threads(table, thread->states.items[0].interpreter), &items);
     for (uint32_t i = 0; i < items.count; i++) {
-        uint64_t pthread;
-        if (!object_integer(runtime, items.items[i].key, &pthread) || pthread != thread->pthread)
+        if (items.items[i].hash != thread->pthread) /* an int of that size is its own hash */
             continue;
         uint32_t name =
             object_intern_string(runtime, object_attribute(runtime, items.items[i].value, "_name"), strings);

@@ -97,6 +97,7 @@ static bool list_states(struct thread_table *table)
     bool ok = true;
     for (unsigned count = 0; interpreter && count < MOST_INTERPRETERS; count++) {
         ok &= list_states_of(table, interpreter);
+        table->has_one_interpreter = count == 0;
         interpreter = snapshot_word(snapshot, interpreter + runtime->layout.interpreter_next);
     }
     return ok && !interpreter && !snapshot->has_failed;

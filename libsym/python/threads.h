@@ -33,6 +33,10 @@ struct python_thread {
     uint32_t profile_thread;
     uint32_t last_stack;
     bool has_last_stack;
+    uint64_t poll_time;
+    unsigned running_streak; /* polls in a row that found it running */
+    uint32_t last_caller;    /* `last_stack` less its innermost frame */
+    unsigned caller_streak;  /* samples in a row with that one */
 };
 
 /* Set `runtime` and the snapshot's target in a zeroed one. */
@@ -42,6 +46,7 @@ struct thread_table {
     VECTOR(struct python_thread) threads;
     struct index_map by_key;
     VECTOR(struct listed_state) listed;
+    bool has_one_interpreter;
     uint64_t token;
     uint32_t id_offset; /* of the thread's id in the C library's structure, once that is certain */
     /* threading._active, of the interpreter that was last asked. */

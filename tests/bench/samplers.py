@@ -2,33 +2,27 @@
 
 import argparse
 import contextlib
-import os
 import re
 import statistics
 import subprocess
 import sys
+import time
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from tests.live.recording import PROGRAMS, TOOLS, peer
 from tests.live.stacks import Stacks, chain_of, from_collapsed
 
-# A profiler is run for both durations, and the difference counts, which leaves out its start.
-SHORT_SECONDS, LONG_SECONDS = 1, 3
+SECONDS = 3
+# CPU use is taken between these moments, which leaves out a profiler's start and its output.
+WINDOW = (1.0, 2.8)
 MOST_RUNS = 3
 TOP_RATE = 1_000_000
 PEER_FUNCTION = re.compile(r"(?:[\w.]+:)?([\w<>.]+)(?::-?\d+| \(.*\))")
 
 
-@dataclass(frozen=True)
-class Trial:
-    cpu_seconds: float
-    stacks: Stacks  # of the busy thread
-
-
-def command_of(profiler: str, pid: int, rate: int, seconds: int) -> list[str]:
+def command_of(profiler: str, pid: int, rate: int) -> list[str]:
     """Each keeps all threads, running or not, which is Tachyon's default mode."""
     tachyon = f"{peer('python-3.15')}/python -m profiling.sampling attach --all-threads --no-gc --collapsed"
     commands = {
@@ -36,7 +30,7 @@ def command_of(profiler: str, pid: int, rate: int, seconds: int) -> list[str]:
         "Tachyon": f"{tachyon} {pid}",
         "py-spy": f"{peer('py-spy')}/py-spy record --idle --threads --format raw -p {pid}",
     }
-    return f"{commands[profiler]} -r {rate} -d {seconds} -o stacks".split()
+    return f"{commands[profiler]} -r {rate} -d {SECONDS} -o stacks".split()
 
 
 def busy_stacks(text: str) -> Stacks:
@@ -49,27 +43,34 @@ def busy_stacks(text: str) -> Stacks:
     return stacks
 
 
-def try_once(command: list[str], folder: Path) -> Trial:
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet) as profiler:
-        _, status, usage = os.wait4(profiler.pid, 0)
-    if status:
+def cpu_seconds(pid: int) -> float:
+    counts = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(path.read_text().split()[0]) for path in counts) / 1e9
+
+
+def cpu_share(command: list[str], folder: Path) -> float:
+    """Runs the command to its end."""
+    with subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as profiler:
+        time.sleep(WINDOW[0])
+        start, used = time.monotonic(), cpu_seconds(profiler.pid)
+        time.sleep(WINDOW[1] - WINDOW[0])
+        share = (cpu_seconds(profiler.pid) - used) / (time.monotonic() - start)
+    if profiler.returncode:
         sys.exit(f"{' '.join(command)} failed")
-    return Trial(usage.ru_utime + usage.ru_stime, busy_stacks((folder / "stacks").read_text()))
+    return share
 
 
 def measure(profiler: str, pid: int, rate: int, folder: Path) -> tuple[float, float, float]:
     """Microseconds of CPU a sample, samples a second, and the percentage of them that is wrong."""
-    short, long = (
-        try_once(command_of(profiler, pid, rate, seconds), folder)
-        for seconds in (SHORT_SECONDS, LONG_SECONDS)
-    )
-    samples = long.stacks.total()
-    wrong = sum(weight for stack, weight in long.stacks.items() if chain_of(stack) is None)
+    share = cpu_share(command_of(profiler, pid, rate), folder)
+    stacks = busy_stacks((folder / "stacks").read_text())
+    samples = stacks.total()
+    wrong = sum(weight for stack, weight in stacks.items() if chain_of(stack) is None)
     if profiler == "jdpy" and wrong >= 0.001 * samples:
         sys.exit(f"{wrong} of jdpy's {samples} samples are wrong")
-    cost = 1e6 * (long.cpu_seconds - short.cpu_seconds) / (samples - short.stacks.total())
-    return cost, samples / LONG_SECONDS, 100 * wrong / samples
+    return 1e6 * share * SECONDS / samples, samples / SECONDS, 100 * wrong / samples
 
 
 @contextlib.contextmanager
@@ -108,9 +109,11 @@ def samplers(name: str, folder: Path, options: argparse.Namespace) -> None:
     for rival, version, arguments, rate in (
         ("Tachyon", "3.15", "steady", 1000),
         ("py-spy", "3.14", "steady", 1000),
+        ("py-spy", "3.11", "steady", 1000),
         ("Tachyon", "3.15", "alternating", 1000),
         ("py-spy", "3.14", "alternating", 1000),
         ("Tachyon", "3.15", "steady --idle-threads 100", 1000),
         ("Tachyon", "3.15", "steady", TOP_RATE),
+        ("Tachyon", "3.15", "alternating", TOP_RATE),
     ):
         compare(rival, version, arguments, rate, folder, min(options.runs, MOST_RUNS))
