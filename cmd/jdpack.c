@@ -28,6 +28,7 @@ int main(int count, char **arguments)
         {"Output", output_options, &run.settings},
         {"Names", jit_options, &run.settings},
         {NULL, symbol_options, &run.settings},
+        {NULL, kernel_options, &run.settings},
         {"Checks", profile_check_options, &run.settings},
         {NULL, check_options, &run.settings},
         {"General", general_options, &run.settings},

@@ -122,6 +122,7 @@ enum exit_status run_converter(const struct converter *converter, char **argumen
         {NULL, converter->own_settings ? converter->own_settings : none, settings},
         {"Names", jit_options, settings},
         {NULL, symbol_options, settings},
+        {NULL, kernel_options, settings},
         {"Checks", profile_check_options, settings},
         {NULL, check_options, settings},
         {"General", general_options, settings},

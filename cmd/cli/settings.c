@@ -143,6 +143,10 @@ const struct option_spec symbol_options[] = {
      FIELD(options.native.uses_debuginfod)},
     {"no-inline", 0, NULL, "symbol tables only: no inline frames or lines", set_flag,
      FIELD(options.native.skips_dwarf)},
+    {0},
+};
+
+const struct option_spec kernel_options[] = {
     {"kallsyms", 0, "FILE", "the recorded kernel's symbols", set_text, FIELD(options.native.kallsyms)},
     {0},
 };

@@ -23,6 +23,7 @@ struct settings {
 extern const struct option_spec output_options[];
 extern const struct option_spec jit_options[];
 extern const struct option_spec symbol_options[];
+extern const struct option_spec kernel_options[];
 extern const struct option_spec sample_options[];
 extern const struct option_spec profile_check_options[];
 extern const struct option_spec check_options[];

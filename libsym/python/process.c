@@ -45,7 +45,10 @@ enum runtime_finding python_process_open(struct python_process *process, struct 
         .target = target,
         .threads = {.runtime = &process->runtime, .snapshot = {.target = target}},
         .codes = {.runtime = &process->runtime, .strings = &session->profile->strings},
-        .unwinder = {target, &process->images, &session->modules, &session->raw},
+        .unwinder = {.target = target,
+                     .images = &process->images,
+                     .modules = &session->modules,
+                     .raw = &session->raw},
     };
     if (image_list_read(&process->images, target, err))
         return RUNTIME_ABSENT;
