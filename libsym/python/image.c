@@ -62,18 +62,21 @@ static bool open_mapped_file(const struct image *image, struct target *target, s
     return binary_is_open(binary);
 }
 
-/* The page may end in other bytes than the segment's. If it cannot be read, its zeros match no file. */
-static struct bytes copy_first_page(const struct image *image, struct target *target, struct arena *arena)
+/* What a core lacks of the page stays zero, and so matches no file. Reading that comes back here, for the
+ * file. */
+static void note_first_page(const struct image *image, struct target *target, struct module_table *modules)
 {
     size_t size = PAGE_COMPARED;
     for (unsigned i = 0; i < image->segment_count; i++) {
         if (image->segments[i].p_type == PT_LOAD && image->segments[i].p_offset == 0)
             size = MIN(size, image->segments[i].p_filesz);
     }
-    void *page = arena_allocate(arena, size);
-    if (page)
-        target_read(target, image->region.start, page, size);
-    return bytes_of(page, page ? size : 0);
+    struct module_identity *identity = &modules->modules.items[image->module].identity;
+    void *page = identity->first_page.data ? NULL : arena_allocate(&modules->arena, size + 1);
+    if (!page)
+        return;
+    identity->first_page = bytes_of(page, size);
+    target_read(target, image->region.start, page, size);
 }
 
 struct binary *image_binary(struct image *image, struct target *target, struct module_table *modules)
@@ -93,7 +96,7 @@ struct binary *image_binary(struct image *image, struct target *target, struct m
     if (!module->was_sought && open_mapped_file(image, target, &module->binary))
         modules_adopt_binary(modules, image->module);
     if (!module->was_sought && image->build_id.size == 0)
-        module->identity.first_page = copy_first_page(image, target, &modules->arena);
+        note_first_page(image, target, modules);
     return modules_binary(modules, image->module);
 }
 
