@@ -4,6 +4,7 @@
 #include "cmd/py/dump.h"
 #include "formats/base/json.h"
 #include "libsym/import/symbolicate.h"
+#include "libsym/python/linux/tracer.h"
 #include "libsym/python/tasks.h"
 
 enum {
@@ -129,13 +130,41 @@ static void add_thread(const struct gatherer *gatherer, cJSON *threads, uint32_t
     add_stack(gatherer, object, &gatherer->stacks[index]);
 }
 
+/* Reads a thread's stack, or else the tasks, within tracer_run. */
+struct errand {
+    struct python_process *process;
+    struct python_thread *thread;
+    task_list *tasks;
+    struct error *err;
+    bool is_done;
+};
+
+static void *do_errand(void *context)
+{
+    struct errand *errand = context;
+    errand->is_done = errand->thread ? python_process_read(errand->process, errand->thread)
+                                     : tasks_read(errand->process, errand->tasks, errand->err) == 0;
+    return NULL;
+}
+
+static bool run_errand(struct errand errand)
+{
+    tracer_run(do_errand, &errand);
+    return errand.is_done;
+}
+
+static enum warning_code damage_warning(const struct python_process *process)
+{
+    return process->target->is_live ? WARNING_SAMPLES_TORN : WARNING_CORE_DAMAGED;
+}
+
 static bool keep_stack(struct python_process *process, struct python_thread *thread,
                        struct dumped_stack *stack)
 {
     struct python_session *session = process->session;
-    stack->is_whole = python_process_read(process, thread);
+    stack->is_whole = run_errand((struct errand){.process = process, .thread = thread});
     if (!stack->is_whole)
-        report_warn(session->report, process->target->is_live ? WARNING_SAMPLES_TORN : WARNING_CORE_DAMAGED,
+        report_warn(session->report, damage_warning(process),
                     "%s: the stack of thread %d could not be read%s", process->target->subject,
                     thread->system ? thread->system->id : 0, process->target->is_live ? "" : " to its root");
     if (!stack->is_whole && process->target->is_live)
@@ -158,11 +187,13 @@ static int read_threads(struct gatherer *gatherer, struct error *err)
     enum threads_outcome outcome = threads_look(table);
     if (outcome == THREADS_PROGRAM_GONE)
         return error_set(err, "%s: ended while it was read", process->target->subject);
+    if (!table->is_whole)
+        report_warn(session->report, damage_warning(process),
+                    "%s: its list of threads is broken, so some may be missing", process->target->subject);
     gatherer->stacks = calloc((size_t)table->threads.count + 1, sizeof *gatherer->stacks);
     bool ok = gatherer->stacks && outcome == THREADS_LISTED;
     for (uint32_t i = 0; ok && i < table->threads.count; i++)
-        gatherer->stacks[i].is_running =
-            table->threads.items[i].system && table->threads.items[i].system->is_running;
+        gatherer->stacks[i].is_running = thread_is_running(&table->threads.items[i]);
     for (uint32_t i = 0; ok && i < table->threads.count; i++)
         ok = keep_stack(process, &table->threads.items[i], &gatherer->stacks[i]);
     for (uint32_t i = 0; ok && i < table->threads.count; i++)
@@ -217,7 +248,8 @@ cJSON *dump_gather(struct python_process *process, bool wants_tasks, struct erro
     struct gatherer gatherer = {.process = process, .profile = process->session->profile};
     task_list tasks = {0};
     cJSON *dump = NULL;
-    if (read_threads(&gatherer, err) == 0 && (!wants_tasks || tasks_read(process, &tasks, err) == 0)) {
+    if (read_threads(&gatherer, err) == 0 &&
+        (!wants_tasks || run_errand((struct errand){.process = process, .tasks = &tasks, .err = err}))) {
         dump = describe(&gatherer, wants_tasks ? &tasks : NULL);
         if (!dump)
             error_memory(err);

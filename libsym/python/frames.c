@@ -18,7 +18,8 @@ struct walk {
     python_frame_list *frames;
     uint32_t first; /* of the state in hand */
     bool is_broken;
-    bool is_doubtful;
+    bool is_half_linked;
+    bool may_have_returned;
 };
 
 /* Only the innermost frame is running, so the instruction of any other must stand still. */
@@ -71,8 +72,8 @@ static void take_frame(struct walk *walk, uint64_t address, struct code_position
     frame.position.interpreter = scope.interpreter;
     frame.position.generation = scope.generation;
     if (layout->frame_state)
-        walk->is_doubtful |= snapshot_number(walk->snapshot, address + layout->frame_state, 1) !=
-                             (uint64_t)layout->frame_executing_value;
+        walk->may_have_returned |= snapshot_number(walk->snapshot, address + layout->frame_state, 1) !=
+                                   (uint64_t)layout->frame_executing_value;
     walk->is_broken |= !vector_push(walk->frames, frame);
 }
 
@@ -87,7 +88,6 @@ static bool ends_properly(const struct walk *walk)
     return outermost->is_entry && !outermost->is_generator;
 }
 
-/* A torn chain may loop. That shows when it comes back to a mark, which is moved on at each power of two. */
 static void follow_chain(struct walk *walk, const struct python_state *state)
 {
     const struct python_layout *layout = &walk->runtime->layout;
@@ -99,14 +99,14 @@ static void follow_chain(struct walk *walk, const struct python_state *state)
     walk->is_broken |=
         snapshot_word(walk->snapshot, state->address + layout->thread_interpreter) != state->interpreter;
     uint64_t address = current_frame(walk, state->address);
-    uint64_t mark = 0;
-    for (uint32_t steps = 1; address && !walk->is_broken && !walk->snapshot->has_failed; steps++) {
-        take_frame(walk, address, scope);
-        mark = steps & (steps - 1) ? mark : address;
+    struct loop_guard guard = {0};
+    while (address && !walk->is_broken && !walk->snapshot->has_failed) {
+        walk->is_broken = has_looped(&guard, address) || guard.steps > MOST_PYTHON_FRAMES;
+        if (!walk->is_broken)
+            take_frame(walk, address, scope);
         address = snapshot_word(walk->snapshot, address + layout->frame_previous);
-        walk->is_broken |= address == mark || steps == MOST_PYTHON_FRAMES;
     }
-    walk->is_doubtful |= !ends_properly(walk);
+    walk->is_half_linked |= !ends_properly(walk);
 }
 
 /* In 3.10 and 3.11 each call of the loop links a CFrame on the C stack to the one before, and the last of
@@ -118,7 +118,8 @@ static void anchor_by_cframes(struct walk *walk, uint64_t state)
     address_list cframes = {0};
     uint64_t cframe = snapshot_word(walk->snapshot, state + layout->thread_cframe);
     uint64_t root = state + layout->thread_root_cframe;
-    while (cframe && cframe != root && cframes.count < MOST_PYTHON_FRAMES && vector_push(&cframes, cframe))
+    struct loop_guard guard = {0};
+    while (cframe && cframe != root && !has_looped(&guard, cframe) && vector_push(&cframes, cframe))
         cframe = snapshot_word(walk->snapshot, cframe + layout->cframe_previous);
     uint32_t outer = cframes.count;
     for (uint32_t i = walk->frames->count; cframes.count && i-- > walk->first;) {
@@ -173,7 +174,7 @@ static void name_frames(struct walk *walk, struct code_cache *codes)
             frames->items[frames->count++] = *frame;
     }
     /* A frame that has returned stays in memory, and the copies can agree on it by chance. */
-    walk->is_doubtful |= frames->count && codes->sites.items[frames->items[0].site].is_return;
+    walk->may_have_returned |= frames->count && codes->sites.items[frames->items[0].site].is_return;
 }
 
 enum read_verdict frames_read(struct code_cache *codes, struct python_thread *thread,
@@ -182,12 +183,14 @@ enum read_verdict frames_read(struct code_cache *codes, struct python_thread *th
     const struct python_runtime *runtime = codes->runtime;
     struct snapshot *snapshot = &thread->snapshot;
     struct walk walk = {.runtime = runtime, .snapshot = snapshot, .frames = frames};
+    bool needs_cframes = (request.wants_anchors || thread->states.count > 1) &&
+                         runtime->layout.thread_cframe && runtime->minor_version < FIRST_ENTRY_FRAME_VERSION;
     frames->count = 0;
     snapshot_take(snapshot);
     for (uint32_t i = 0; i < thread->states.count; i++) {
         walk.first = frames->count;
         follow_chain(&walk, &thread->states.items[i]);
-        if (request.wants_anchors && runtime->layout.thread_root_cframe)
+        if (needs_cframes)
             anchor_by_cframes(&walk, thread->states.items[i].address);
         move_into_place(&walk);
     }
@@ -200,7 +203,7 @@ enum read_verdict frames_read(struct code_cache *codes, struct python_thread *th
         return READ_TORN;
     if (!request.is_still && (snapshot->has_missed || codes->has_learnt))
         return READ_UNCONFIRMED;
-    if (walk.is_doubtful)
+    if (walk.is_half_linked || (walk.may_have_returned && !request.is_still))
         return READ_DOUBTFUL;
     codes_trust_round(codes);
     return READ_SOUND;

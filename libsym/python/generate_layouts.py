@@ -91,7 +91,7 @@ FIELDS = [
         Field("thread_frame", "frame", last=10),
         Field("thread_frame", "current_frame", 13, published="thread_state.current_frame"),
         Field("thread_cframe", "cframe", 10, 12),
-        Field("thread_root_cframe", "root_cframe", 10, 11),
+        Field("thread_root_cframe", "root_cframe", 10, 12),
     ),
     Field("thread_active_mask", "MASK(PyThreadState, _status, active)", 12),
     *members("CFrame", Field("cframe_previous", "previous", 10, 10)),
@@ -150,7 +150,7 @@ FIELDS = [
         Field("type_dict_offset", "tp_dictoffset"),
     ),
     *members("PyHeapTypeObject", Field("type_shared_keys", "ht_cached_keys")),
-    Field("module_dict", "sizeof(PyObject)"),
+    Field("object_first_member", "sizeof(PyObject)"),
     *members("PyBytesObject", Field("bytes_data", "ob_sval", published="bytes_object.ob_sval")),
     *members(
         "PyLongObject",

@@ -74,7 +74,7 @@ struct python_layout {
     int32_t type_basic_size;
     int32_t type_dict_offset;
     int32_t type_shared_keys;
-    int32_t module_dict;
+    int32_t object_first_member;
     int32_t bytes_data;
     int32_t integer_digits;
     int32_t string_length;

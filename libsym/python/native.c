@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "formats/base/limits.h"
+#include "formats/base/sort.h"
 #include "libsym/import/roots.h"
 #include "libsym/unwind/step.h"
 
@@ -12,6 +13,7 @@
 
 enum {
     LARGEST_STACK = 64 << 20,
+    LARGEST_OVERFLOW = 1 << 20,
     /* The images are listed again when an address is in none, and now and then, since one can replace
      * another. */
     SHORTEST_LISTING_AGE = 2 * 1000 * 1000,
@@ -44,8 +46,30 @@ static const struct target_region *region_at(struct native_unwinder *unwinder, u
 static bool start_state(const struct native_unwinder *unwinder, struct unwind_state *state)
 {
     struct cursor registers = cursor_over(bytes_of(&unwinder->registers, sizeof unwinder->registers), false);
-    return unwind_start_from_core(state, unwinder->target->architecture, registers,
-                                  bytes_of(unwinder->copy.items, unwinder->copy.count));
+    return unwind_start_from_core(state, unwinder->target->architecture, registers, bytes_of("", 0));
+}
+
+/* From `address` to the end of its region. */
+static bool copy_rest_of_region(struct native_unwinder *unwinder, uint64_t address)
+{
+    const struct target_region *region = image_list_region(unwinder->images, address);
+    size_t size = region ? MIN(region->end - address, LARGEST_STACK) : 0;
+    bool ok = size && vector_reserve(&unwinder->copy, size) &&
+              target_read(unwinder->target, address, unwinder->copy.items, size);
+    unwinder->copy.count = ok ? (uint32_t)size : 0;
+    unwinder->copy_address = address;
+    return ok;
+}
+
+/* After an overflow the stack pointer lies below its stack, in a gap or a guard page. */
+static void copy_stack_at(struct native_unwinder *unwinder, uint64_t address)
+{
+    const struct target_regions *regions = &unwinder->images->regions;
+    uint32_t next = vector_count_up_to(&regions->list, address);
+    bool is_near_next =
+        next < regions->list.count && regions->list.items[next].start - address <= LARGEST_OVERFLOW;
+    if (!copy_rest_of_region(unwinder, address) && is_near_next)
+        copy_rest_of_region(unwinder, regions->list.items[next].start);
 }
 
 void native_copy_stack(struct native_unwinder *unwinder, uint64_t now)
@@ -57,11 +81,19 @@ void native_copy_stack(struct native_unwinder *unwinder, uint64_t now)
     /* A stack that has grown is in no region yet, and cannot wait for the next listing. */
     if (!image_list_region(unwinder->images, state.stack_address))
         list_images_if_older(unwinder, now, 0);
-    const struct target_region *region = image_list_region(unwinder->images, state.stack_address);
-    size_t size = region ? MIN(region->end - state.stack_address, LARGEST_STACK) : 0;
-    if (size && vector_reserve(&unwinder->copy, size) &&
-        target_read(unwinder->target, state.stack_address, unwinder->copy.items, size))
-        unwinder->copy.count = (uint32_t)size;
+    copy_stack_at(unwinder, state.stack_address);
+}
+
+/* A signal's handler may have a stack of its own. In a core, the interrupted one is still there to be copied.
+ */
+static void follow_stack_pointer(struct native_unwinder *unwinder, struct unwind_state *state)
+{
+    uint64_t address = *unwind_stack_pointer(state);
+    if (!unwinder->target->is_live && !state->is_return_address &&
+        address - unwinder->copy_address > unwinder->copy.count)
+        copy_stack_at(unwinder, address);
+    state->stack = bytes_of(unwinder->copy.items, unwinder->copy.count);
+    state->stack_address = unwinder->copy_address;
 }
 
 static uint32_t locate(struct native_unwinder *unwinder, uint64_t address, uint64_t now)
@@ -143,6 +175,7 @@ bool native_unwind(struct native_unwinder *unwinder, uint64_t now, struct native
         if (location == NO_INDEX || !push_frame(unwinder, location, stack))
             return false;
         struct native_frame *frame = vector_last(&stack->frames);
+        follow_stack_pointer(unwinder, &state);
         frame->bottom = *unwind_stack_pointer(&state);
         result = unwind_step(&state, rule_of_last_frame(unwinder, stack));
         frame->top = result == UNWIND_STEPPED ? *unwind_stack_pointer(&state) : frame->bottom;

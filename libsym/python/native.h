@@ -29,6 +29,7 @@ struct native_unwinder {
     uint64_t listing_time; /* of the images */
     struct target_registers registers;
     VECTOR(uint8_t) copy;
+    uint64_t copy_address;
     VECTOR(uint8_t) roles; /* beside the locations */
 };
 

@@ -12,11 +12,10 @@ enum {
     PASSES_WITHOUT_STOP = 16,
     MOST_STOPS = 4,
     NANOSECONDS_BETWEEN_STOPS = 20 * 1000,
-    /* Where most reads are torn, the stack changes faster than it is copied, and two copies that agree may do
-     * so by chance. A sound read takes 1 off a thread's distrust. */
-    DISTRUST_OF_TORN_READ = 2,
-    DISTRUST_LIMIT = 8,
-    MOST_DISTRUST = 16,
+    /* A stop comes too late for a short burst of calls, so if only torn reads were replaced, bursts would
+     * vanish. After one, the next reads are under a stop whatever they are like. About 1% of the samples, at
+     * most, are then torn ones that came unannounced. */
+    STOPS_AFTER_TORN_READ = 32,
 };
 
 uint64_t python_now(void)
@@ -64,11 +63,12 @@ static enum read_verdict read_running(struct python_process *process, struct pyt
 }
 
 /* A stack that is doubtful every time is really so, as in a debugger's hook. */
-static bool read_without_stop(struct python_process *process, struct python_thread *thread)
+static bool read_without_stop(struct python_process *process, struct python_thread *thread,
+                              unsigned most_passes)
 {
     bool is_ever_torn = false;
     enum read_verdict verdict = READ_TORN;
-    for (unsigned pass = 0; verdict != READ_SOUND && pass < PASSES_WITHOUT_STOP; pass++) {
+    for (unsigned pass = 0; verdict != READ_SOUND && pass < most_passes; pass++) {
         verdict = read_running(process, thread);
         is_ever_torn |= verdict != READ_DOUBTFUL;
     }
@@ -77,12 +77,12 @@ static bool read_without_stop(struct python_process *process, struct python_thre
 
 static bool is_believed_without_stop(struct python_process *process, struct python_thread *thread)
 {
-    if (read_running(process, thread) != READ_SOUND) {
-        thread->distrust = MIN(thread->distrust + DISTRUST_OF_TORN_READ, MOST_DISTRUST);
-        return false;
-    }
-    thread->distrust -= thread->distrust > 0;
-    return thread->distrust < DISTRUST_LIMIT;
+    if (!thread->system->is_running)
+        return read_without_stop(process, thread, PASSES_TO_CONFIRM);
+    bool is_due = thread->stops_due > 0;
+    bool is_sound = read_running(process, thread) == READ_SOUND;
+    thread->stops_due = is_sound ? thread->stops_due - is_due : STOPS_AFTER_TORN_READ;
+    return is_sound && !is_due;
 }
 
 static void note_refusal(struct python_process *process)
@@ -124,16 +124,17 @@ static bool read_frames(struct python_process *process, struct python_thread *th
     if (!thread->system && !process->target->is_live)
         return frames_read(&process->codes, thread, (struct frame_request){.is_still = true},
                            &process->frames) != READ_TORN;
-    if (!thread->system || !session->may_stop)
-        return read_without_stop(process, thread);
+    if (!thread->system || !session->may_stop || thread_is_lent(thread))
+        return read_without_stop(process, thread, PASSES_WITHOUT_STOP);
     if (!session->wants_native && process->target->is_live && is_believed_without_stop(process, thread))
         return true;
     enum read_verdict verdict = READ_TORN;
     enum stop_result result = read_stopped(process, thread, &verdict);
     if (result == STOP_REFUSED)
         note_refusal(process);
+    session->has_missed_stop |= result == STOP_MISSED;
     if (result != STOP_DONE)
-        return read_without_stop(process, thread);
+        return read_without_stop(process, thread, PASSES_WITHOUT_STOP);
     session->stopped_reads++;
     *has_copy = session->wants_native;
     return verdict != READ_TORN;
@@ -158,7 +159,7 @@ bool python_process_read(struct python_process *process, struct python_thread *t
     session->out_of_memory |= has_copy && !native_unwind(&process->unwinder, python_now(), &process->native);
     session->out_of_memory |=
         !merge_stacks(&process->frames, session->wants_native ? &process->native : NULL, &process->stack);
-    session->cut_native_stacks += is_read && has_copy && has_gap(&process->stack);
+    session->cut_native_stacks += is_read && process->frames.count && has_gap(&process->stack);
     return is_read;
 }
 

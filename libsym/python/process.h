@@ -19,6 +19,7 @@ struct python_session {
     uint64_t stopped_reads;
     uint64_t dropped_reads;
     uint64_t cut_native_stacks;
+    bool has_missed_stop; /* see tracer_run */
     bool out_of_memory;
 };
 

@@ -11,6 +11,7 @@
 #include "libsym/python/linux/family.h"
 #include "libsym/python/linux/live_target.h"
 #include "libsym/python/linux/ticker.h"
+#include "libsym/python/linux/tracer.h"
 
 #define EVENT_NAME "wall-clock"
 #define MILLISECONDS(count) (UINT64_C(1000000) * (count))
@@ -41,6 +42,9 @@ struct recorder {
     bool has_attached;
     bool has_failed;
     struct error root_problem;
+    struct ticker ticker;
+    uint64_t due; /* the next tick */
+    uint64_t end;
     uint64_t ticks;
     uint64_t missed_ticks;
 };
@@ -95,7 +99,6 @@ static void judge_failure(struct recorder *recorder, struct followed *process, e
 static void try_to_attach(struct recorder *recorder, struct followed *process, uint64_t now)
 {
     struct error err;
-    struct proc_stat stat;
     enum runtime_finding finding = open_sampler(recorder, process, &err);
     if (finding == RUNTIME_FOUND) {
         const struct python_runtime *runtime = &process->sampler->process.runtime;
@@ -103,7 +106,7 @@ static void try_to_attach(struct recorder *recorder, struct followed *process, u
         recorder->has_attached = true;
         return;
     }
-    process->has_ended = !proc_stat_of(process->pid, &stat);
+    process->has_ended = proc_live_thread(process->pid) == 0;
     process->next_attempt =
         now + MIN((now - process->waiting_since) / ATTEMPTS_IN_A_LIFETIME, LONGEST_ATTEMPT_INTERVAL);
     judge_failure(recorder, process, finding, now, &err);
@@ -147,30 +150,41 @@ static void tick(struct recorder *recorder, uint64_t now)
     recorder->processes.count = kept;
 }
 
+static bool is_over(const struct recorder *recorder, uint64_t now)
+{
+    return now >= recorder->end || *recorder->request->is_interrupted || recorder->processes.count == 0 ||
+           recorder->has_failed || recorder->session->out_of_memory;
+}
+
 /* Ticks that have passed are skipped: to make up for them would count one moment many times. */
+static void *tick_until_missed_stop(void *context)
+{
+    struct recorder *recorder = context;
+    uint64_t interval = recorder->request->interval;
+    recorder->session->has_missed_stop = false;
+    for (uint64_t now; !recorder->session->has_missed_stop && !is_over(recorder, now = python_now());) {
+        if (now < recorder->due) {
+            ticker_wait(&recorder->ticker, now, MIN(recorder->due, recorder->end));
+            continue;
+        }
+        uint64_t missed = (now - recorder->due) / interval;
+        recorder->missed_ticks += missed;
+        recorder->ticks += missed + 1;
+        recorder->due += (missed + 1) * interval;
+        tick(recorder, now);
+    }
+    return NULL;
+}
+
 static void keep_time(struct recorder *recorder)
 {
     const struct record_request *request = recorder->request;
-    uint64_t due = recorder->session->profile->start_time;
-    uint64_t end = request->duration ? due + request->duration : UINT64_MAX;
-    struct ticker ticker;
-    ticker_open(&ticker, due, request->interval);
-    while (!*request->is_interrupted && recorder->processes.count && !recorder->has_failed &&
-           !recorder->session->out_of_memory) {
-        uint64_t now = python_now();
-        if (now >= end)
-            break;
-        if (now < due) {
-            ticker_wait(&ticker, now, MIN(due, end));
-            continue;
-        }
-        uint64_t missed = (now - due) / request->interval;
-        recorder->missed_ticks += missed;
-        recorder->ticks += missed + 1;
-        due += (missed + 1) * request->interval;
-        tick(recorder, now);
-    }
-    ticker_close(&ticker);
+    recorder->due = recorder->session->profile->start_time;
+    recorder->end = request->duration ? recorder->due + request->duration : UINT64_MAX;
+    ticker_open(&recorder->ticker, recorder->due, request->interval);
+    while (!is_over(recorder, python_now()))
+        tracer_run(tick_until_missed_stop, recorder);
+    ticker_close(&recorder->ticker);
 }
 
 static void report_sampling(const struct recorder *recorder)
@@ -183,7 +197,8 @@ static void report_sampling(const struct recorder *recorder)
     report->truncated_stacks = session->cut_native_stacks;
     report_add_event(report, EVENT_NAME, report->samples);
     if (session->stopped_reads && !session->wants_native)
-        report_note(report, "%" PRIu64 " %s changing while being read, and read again under a brief stop",
+        report_note(report,
+                    "%" PRIu64 " %s read under a brief stop, since the thread's calls changed quickly",
                     session->stopped_reads, plural(session->stopped_reads, "stack was", "stacks were"));
     if (session->dropped_reads)
         report_warn(report, WARNING_SAMPLES_TORN, "%" PRIu64 " %s dropped, since the stack kept changing",

@@ -2,14 +2,14 @@
 #include "libsym/python/sampler.h"
 
 #include <stdio.h>
-#include <sys/param.h>
 
 enum {
     /* A name is read at a thread's first sample, and again ever more rarely, since it may be given late. */
     NAME_READ_FACTOR = 16,
     /* After this many samples that are alike, a cheaper check stands in for a full one, for a limited time.
      */
-    TRUSTED_STREAK = 4,
+    RUNNING_STREAK = 4,
+    CALLER_STREAK = 32, /* a glance that fails makes its sample late, like a torn read */
     NANOSECONDS_OF_TRUST = 25 * 1000 * 1000,
 };
 
@@ -101,7 +101,7 @@ static bool add_process(struct python_sampler *sampler, uint64_t now)
     return sampler->has_row;
 }
 
-/* Before 3.13 several Python threads may be one of the system's. */
+/* Before 3.10 several Python threads may be one of the system's. */
 static bool add_thread(struct python_sampler *sampler, struct python_thread *thread, uint64_t now)
 {
     struct profile *profile = sampler->process.session->profile;
@@ -140,7 +140,7 @@ static bool add_sample(struct python_sampler *sampler, struct python_thread *thr
         .weight = 1,
         .stack = thread->last_stack,
         .thread = thread->profile_thread,
-        .cpu_microseconds = thread->system->is_running ? (uint32_t)(profile->interval / 1000) : 0,
+        .cpu_microseconds = thread_is_running(thread) ? (uint32_t)(profile->interval / 1000) : 0,
     };
     return vector_push(&profile->samples, sample);
 }
@@ -149,7 +149,7 @@ static bool add_sample(struct python_sampler *sampler, struct python_thread *thr
  * without giving up the GIL, so one that keeps proving to run is asked less often. False if it has ended. */
 static bool update_state(struct target *target, struct python_thread *thread, uint64_t now)
 {
-    if (thread->is_attached && thread->running_streak >= TRUSTED_STREAK &&
+    if (thread->is_attached && thread->running_streak >= RUNNING_STREAK &&
         now - thread->poll_time < NANOSECONDS_OF_TRUST)
         return true;
     if (!target->operations->poll_thread(target, thread->system))
@@ -176,8 +176,8 @@ static bool is_calm(const struct python_sampler *sampler, const struct python_th
 {
     const struct python_process *process = &sampler->process;
     bool may_share = process->runtime.is_free_threaded && process->threads.threads.count > 1;
-    return !process->session->wants_native && !may_share && thread->distrust == 0 &&
-           MIN(thread->running_streak, thread->caller_streak) >= TRUSTED_STREAK;
+    return !process->session->wants_native && !may_share && thread->stops_due == 0 &&
+           thread->running_streak >= RUNNING_STREAK && thread->caller_streak >= CALLER_STREAK;
 }
 
 static bool read_stack(struct python_sampler *sampler, struct python_thread *thread)
@@ -204,8 +204,8 @@ static void sample_thread(struct python_sampler *sampler, struct python_thread *
     if (!thread->system || (choice.wants_only_gil && !thread->is_attached) ||
         !update_state(sampler->process.target, thread, now))
         return;
-    thread->has_last_stack &= !thread->system->may_have_run;
-    if (!thread->system->is_running && !choice.wants_idle)
+    thread->has_last_stack &= !thread->system->may_have_run && !thread->may_be_lent;
+    if (!thread_is_running(thread) && !choice.wants_idle)
         return;
     thread->has_last_stack = thread->has_last_stack || read_stack(sampler, thread);
     if (thread->has_last_stack && thread->last_stack != NO_INDEX)

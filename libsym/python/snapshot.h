@@ -53,3 +53,18 @@ static inline uint64_t snapshot_word(struct snapshot *snapshot, uint64_t address
 }
 
 void snapshot_free(struct snapshot *snapshot);
+
+/* A torn list may loop. That shows when it comes back to a mark, which is moved on at each power of two. */
+struct loop_guard {
+    uint64_t mark;
+    uint32_t steps;
+};
+
+static inline bool has_looped(struct loop_guard *guard, uint64_t address)
+{
+    if (address == guard->mark)
+        return true;
+    guard->steps++;
+    guard->mark = guard->steps & (guard->steps - 1) ? guard->mark : address;
+    return false;
+}

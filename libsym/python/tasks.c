@@ -11,6 +11,7 @@ enum {
     REFERENCE_TAG_BITS = 3,
     /* What a coroutine awaits is on top of its value stack, or from 3.15 just below. */
     SEARCHED_VALUES = 2,
+    MOST_WRAPPERS = 4,
 };
 
 /* The section .AsyncioDebug. */
@@ -76,9 +77,23 @@ static uint32_t read_name(struct task_reader *reader, uint64_t task)
     return string_intern_text(strings, text);
 }
 
-static bool has_frame(const struct python_runtime *runtime, uint64_t object)
+static bool is_of_any_type(const struct python_runtime *runtime, uint64_t object, const char *const *names)
 {
-    return object_is_of_type(runtime, object, "coroutine") || object_is_of_type(runtime, object, "generator");
+    while (*names && !object_is_of_type(runtime, object, *names))
+        names++;
+    return *names != NULL;
+}
+
+/* The object, or the one that it wraps, if that has a frame; or 0. A wrapper's first member is what it wraps.
+ */
+static uint64_t frame_owner_in(const struct python_runtime *runtime, uint64_t object)
+{
+    static const char *const owners[] = {"coroutine", "generator", "async_generator", NULL};
+    static const char *const wrappers[] = {"async_generator_asend", "async_generator_athrow",
+                                           "coroutine_wrapper", "anext_awaitable", NULL};
+    for (unsigned depth = 0; depth < MOST_WRAPPERS && is_of_any_type(runtime, object, wrappers); depth++)
+        object = target_word(runtime->target, object + runtime->layout.object_first_member);
+    return is_of_any_type(runtime, object, owners) ? object : 0;
 }
 
 static uint64_t awaited_coroutine(struct task_reader *reader, uint64_t coroutine)
@@ -95,7 +110,7 @@ static uint64_t awaited_coroutine(struct task_reader *reader, uint64_t coroutine
         uint64_t object = value & ~(uint64_t)REFERENCE_TAG_BITS;
         bool is_object = object && (value & REFERENCE_TAG_BITS) != REFERENCE_TAG_BITS;
         if (is_object)
-            return has_frame(runtime, object) ? object : 0;
+            return frame_owner_in(runtime, object);
     }
     return 0;
 }
@@ -147,9 +162,10 @@ static void read_task(struct task_reader *reader, struct python_task *task, uint
     const struct python_runtime *runtime = &reader->process->runtime;
     const struct asyncio_offsets *offsets = &reader->offsets;
     task->name = read_name(reader, task->address);
-    uint64_t coroutine = target_word(reader->target, task->address + offsets->task_coroutine);
+    uint64_t coroutine =
+        frame_owner_in(runtime, target_word(reader->target, task->address + offsets->task_coroutine));
     task->is_running = take_running_frames(reader, task, coroutine);
-    if (!task->is_running && has_frame(runtime, coroutine))
+    if (!task->is_running)
         read_suspended_frames(reader, task, coroutine, interpreter);
     uint64_t waiters = target_word(reader->target, task->address + offsets->task_awaited_by);
     if (waiters && target_number(reader->target, task->address + offsets->task_awaited_by_is_set, 1))

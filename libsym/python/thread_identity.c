@@ -100,7 +100,7 @@ void threads_identify(struct thread_table *table)
     }
 }
 
-/* threading._active maps each pthread_t to its Thread. */
+/* threading._active maps each pthread_t to its Thread. A module's first member is its dict. */
 static uint64_t find_active_threads(struct thread_table *table, uint64_t interpreter)
 {
     const struct python_runtime *runtime = table->runtime;
@@ -108,7 +108,7 @@ static uint64_t find_active_threads(struct thread_table *table, uint64_t interpr
         return table->active_threads;
     uint64_t modules = target_word(runtime->target, interpreter + runtime->layout.interpreter_modules);
     uint64_t threading = object_dict_value(runtime, modules, "threading");
-    uint64_t globals = target_word(runtime->target, threading + runtime->layout.module_dict);
+    uint64_t globals = target_word(runtime->target, threading + runtime->layout.object_first_member);
     table->named_interpreter = interpreter;
     table->active_threads = object_dict_value(runtime, globals, "_active");
     return table->active_threads;

@@ -1,107 +1,11 @@
-/* Walks the lists of interpreters and thread states, which may be changing. */
+/* Files the listed states under their threads. */
 #include "libsym/python/threads.h"
 
-#include "formats/base/limits.h"
+#include "libsym/python/state_list.h"
 
 enum {
-    FIRST_GROUPED_VERSION = 13,
     LIST_ATTEMPTS = 3,
 };
-
-struct listed_state {
-    struct python_state state;
-    uint64_t key;
-    uint64_t pthread;
-    int32_t own_id;
-    bool holds_gil;
-    bool is_attached;
-    bool is_collecting;
-};
-
-static uint32_t read_int(struct thread_table *table, uint64_t address)
-{
-    return (uint32_t)snapshot_number(&table->snapshot, address, sizeof(uint32_t));
-}
-
-/* The state that holds the interpreter's GIL, or 0. */
-static uint64_t gil_holder(struct thread_table *table, uint64_t interpreter)
-{
-    const struct python_runtime *runtime = table->runtime;
-    const struct python_layout *layout = &runtime->layout;
-    if (layout->runtime_gil_holder)
-        return snapshot_word(&table->snapshot, runtime->address + layout->runtime_gil_holder);
-    uint64_t gil = snapshot_word(&table->snapshot, interpreter + layout->interpreter_gil);
-    if (!gil || (runtime->is_free_threaded && !read_int(table, gil + layout->gil_enabled)))
-        return 0;
-    return read_int(table, gil + layout->gil_locked) == 1
-               ? snapshot_word(&table->snapshot, gil + layout->gil_holder)
-               : 0;
-}
-
-static bool is_collecting(struct thread_table *table, uint64_t interpreter)
-{
-    const struct python_layout *layout = &table->runtime->layout;
-    uint64_t collector = layout->runtime_gc ? table->runtime->address + layout->runtime_gc
-                                            : interpreter + layout->interpreter_gc;
-    return read_int(table, collector + layout->gc_collecting) != 0;
-}
-
-/* Addresses are reused, both of states and of the C library's structures, so a key holds more than those. */
-static void describe_state(struct thread_table *table, struct listed_state *listed)
-{
-    const struct python_runtime *runtime = table->runtime;
-    const struct python_layout *layout = &runtime->layout;
-    uint64_t address = listed->state.address;
-    listed->pthread = snapshot_word(&table->snapshot, address + layout->thread_pthread);
-    listed->own_id =
-        layout->thread_native_id ? (int32_t)read_int(table, address + layout->thread_native_id) : 0;
-    listed->is_attached = runtime->is_free_threaded
-                              ? read_int(table, address + layout->thread_status) & layout->thread_active_mask
-                              : listed->holds_gil;
-    listed->key = hash_words(listed->pthread, (uint32_t)listed->own_id);
-    if (runtime->minor_version < FIRST_GROUPED_VERSION)
-        listed->key =
-            hash_words(listed->key,
-                       hash_words(address, snapshot_word(&table->snapshot, address + layout->thread_serial)));
-}
-
-static bool list_states_of(struct thread_table *table, uint64_t interpreter)
-{
-    const struct python_layout *layout = &table->runtime->layout;
-    struct snapshot *snapshot = &table->snapshot;
-    uint64_t holder = gil_holder(table, interpreter);
-    struct listed_state listed = {
-        .state = {0, interpreter, read_int(table, interpreter + layout->interpreter_id)},
-        .is_collecting = is_collecting(table, interpreter),
-    };
-    uint64_t address = snapshot_word(snapshot, interpreter + layout->interpreter_threads);
-    for (; address; address = snapshot_word(snapshot, address + layout->thread_next)) {
-        if (table->listed.count == MOST_PYTHON_THREADS ||
-            snapshot_word(snapshot, address + layout->thread_interpreter) != interpreter)
-            return false;
-        listed.state.address = address;
-        listed.holds_gil = address == holder;
-        describe_state(table, &listed);
-        if (!vector_push(&table->listed, listed))
-            return false;
-    }
-    return true;
-}
-
-static bool list_states(struct thread_table *table)
-{
-    const struct python_runtime *runtime = table->runtime;
-    struct snapshot *snapshot = &table->snapshot;
-    table->listed.count = 0;
-    uint64_t interpreter = snapshot_word(snapshot, runtime->address + runtime->layout.runtime_interpreters);
-    bool ok = true;
-    for (unsigned count = 0; interpreter && count < MOST_INTERPRETERS; count++) {
-        ok &= list_states_of(table, interpreter);
-        table->has_one_interpreter = count == 0;
-        interpreter = snapshot_word(snapshot, interpreter + runtime->layout.interpreter_next);
-    }
-    return ok && !interpreter && !snapshot->has_failed;
-}
 
 static bool runs_same_program(struct thread_table *table)
 {
@@ -129,6 +33,12 @@ static bool file_state(struct thread_table *table, const struct listed_state *li
             return false;
     }
     struct python_thread *thread = &table->threads.items[row];
+    for (uint32_t i = 0; i < thread->states.count; i++) {
+        if (thread->states.items[i].address == listed->state.address)
+            return true;
+    }
+    thread->may_be_lent = listed->state.interpreter_id && !table->runtime->layout.thread_cframe &&
+                          !table->runtime->layout.thread_native_id;
     thread->holds_gil |= listed->holds_gil;
     thread->is_attached |= listed->is_attached;
     thread->is_collecting |= listed->is_collecting;
@@ -181,12 +91,12 @@ static bool file_states(struct thread_table *table)
 /* A list that stays broken, as in a process that crashed, still gives the threads before the break. */
 enum threads_outcome threads_look(struct thread_table *table)
 {
-    bool is_whole = false;
-    for (unsigned attempt = 0; !is_whole && attempt < LIST_ATTEMPTS; attempt++) {
+    table->is_whole = false;
+    for (unsigned attempt = 0; !table->is_whole && attempt < LIST_ATTEMPTS; attempt++) {
         snapshot_take(&table->snapshot);
         if (!runs_same_program(table))
             return THREADS_PROGRAM_GONE;
-        is_whole = list_states(table);
+        table->is_whole = state_list_read(table);
     }
     if (!file_states(table))
         return THREADS_OUT_OF_MEMORY;

@@ -12,8 +12,7 @@ struct python_state {
     uint32_t interpreter_id;
 };
 
-/* From 3.13, one thread has all its states. Before that a state may name another thread than the one that
- * uses it, so each stands alone. */
+/* From 3.10, one thread has all its states. Before that each stands alone. */
 struct python_thread {
     uint64_t key;
     struct target_thread *system; /* NULL if it has ended, or could not be told */
@@ -23,12 +22,13 @@ struct python_thread {
     bool holds_gil;
     bool is_attached;   /* it holds the GIL, or may run Python code where there is none */
     bool is_collecting; /* the collector is running in one of its interpreters */
+    bool may_be_lent;   /* another thread may run its state: it is a subinterpreter's, before 3.10 */
     uint32_t looks;     /* that have seen it */
 
     /* These are its readers'. */
     struct snapshot snapshot;
-    unsigned distrust;
-    uint32_t name; /* from the threading module, or EMPTY_STRING */
+    unsigned stops_due; /* its next reads that are to be under a stop */
+    uint32_t name;      /* from the threading module, or EMPTY_STRING */
     uint32_t sample_count;
     uint32_t profile_thread;
     uint32_t last_stack;
@@ -46,6 +46,7 @@ struct thread_table {
     VECTOR(struct python_thread) threads;
     struct index_map by_key;
     VECTOR(struct listed_state) listed;
+    bool is_whole; /* at the last look, no list was broken */
     bool has_one_interpreter;
     uint64_t token;
     uint32_t id_offset; /* of the thread's id in the C library's structure, once that is certain */
@@ -71,3 +72,15 @@ void threads_read_name(struct thread_table *table, struct python_thread *thread,
                        struct string_table *strings);
 
 void threads_free(struct thread_table *table);
+
+/* It holds the GIL, and the thread that it names is not running. */
+static inline bool thread_is_lent(const struct python_thread *thread)
+{
+    return thread->may_be_lent && thread->holds_gil && thread->system && !thread->system->is_running;
+}
+
+/* As of the last poll. */
+static inline bool thread_is_running(const struct python_thread *thread)
+{
+    return thread->system && (thread->system->is_running || thread_is_lent(thread));
+}

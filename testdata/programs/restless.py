@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import itertools
+import random
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -18,7 +19,7 @@ DEPTH = 30
 
 def build_chain(kind: str, depth: int, leaf_body: str) -> Callable[[], None]:
     source = "".join(f"def {kind}_{level}():\n    {kind}_{level + 1}()\n" for level in range(depth - 1))
-    scope: dict[str, Any] = {"clock": time.perf_counter}
+    scope: dict[str, Any] = {"clock": time.perf_counter, "random": random.random}
     exec(compile(f"{source}def {kind}_{depth - 1}():\n{leaf_body}\n", f"{kind}.py", "exec"), scope)
     root: Callable[[], None] = scope.pop(f"{kind}_0")
     return root
@@ -38,15 +39,10 @@ def flickering() -> Iterator[Callable[[], None]]:
     return itertools.cycle([build_chain(kind, 3, "    pass") for kind in ("left", "right")])
 
 
-def uneven() -> Iterator[Callable[[], None]]:
-    """Half the time is one still stack, and half is flickering."""
-    still = build_chain("still", 3, burn_for(3000))
-    short = flickering()
-    while True:
-        yield still
-        end = time.perf_counter() + 0.003
-        while time.perf_counter() < end:
-            yield from itertools.islice(short, 20)
+def bursty() -> Iterator[Callable[[], None]]:
+    """A tenth of the time is in bursts of calls, each over sooner than a thread can be stopped."""
+    burst = build_chain("left", 2, burn_for(10).replace("pass", "left_2()") + "\ndef left_2():\n    pass")
+    return itertools.cycle([burst, build_chain("still", 2, burn_for(180).replace("+ ", "+ random() * "))])
 
 
 def steady() -> Iterator[Callable[[], None]]:
@@ -64,7 +60,7 @@ def recompiling() -> Iterator[Callable[[], None]]:
 
 
 def main() -> None:
-    ways = {way.__name__: way for way in (alternating, flickering, uneven, steady, recompiling)}
+    ways = {way.__name__: way for way in (alternating, flickering, bursty, steady, recompiling)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("way", choices=ways)
     parser.add_argument("--idle-threads", type=int, default=0)

@@ -10,12 +10,13 @@ import gc
 import importlib
 import json
 import os
+import signal
 import sys
 import threading
 import time
 import traceback
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Generator, Iterator
 from typing import Any
 
 truths: dict[int, dict[str, Any]] = {}
@@ -132,6 +133,24 @@ def forked() -> None:
     plain()
 
 
+def leaderless() -> None:
+    import ctypes
+
+    in_thread("helper", rest)
+    ctypes.CDLL(None).pthread_exit(0)
+
+
+def plunge() -> None:
+    plunge()
+
+
+def overflowing() -> None:
+    """On SIGUSR1 it recurses without end, which before 3.11 overflows the C stack."""
+    sys.setrecursionlimit(10**8)
+    signal.signal(signal.SIGUSR1, lambda *_: plunge())
+    rest()
+
+
 def subinterpreter() -> None:
     names = ("_interpreters", "_xxsubinterpreters")
     module = importlib.import_module(names[sys.version_info < (3, 13)])
@@ -151,8 +170,18 @@ async def wait_long() -> None:
     await asyncio.sleep(1000)
 
 
+class Wrapped:
+    def __await__(self) -> Generator[Any, None, None]:
+        return wait_long().__await__()
+
+
+async def arrivals() -> AsyncIterator[None]:
+    yield await Wrapped()
+
+
 async def fetch() -> None:
-    await wait_long()
+    async for _ in arrivals():
+        pass
 
 
 async def watch(task: asyncio.Task[None]) -> None:

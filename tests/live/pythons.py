@@ -108,10 +108,10 @@ class PythonCase(unittest.TestCase):
         self.children.append(subprocess.Popen(command, cwd=self.folder, start_new_session=True, **streams))
         return self.children[-1]
 
-    def start_scene(self, interpreter, *scene, sleeps=True):
+    def start_scene(self, interpreter, *scene, sleeps=True, **options):
         """Starts sleepers.py with a command, or a version's interpreter. Returns its pid and true stacks."""
         command = [python(interpreter)] if isinstance(interpreter, str) else interpreter
-        child = self.start(*command, PROGRAMS / "sleepers.py", *scene)
+        child = self.start(*command, PROGRAMS / "sleepers.py", *scene, **options)
         truths = {int(tid): truth for tid, truth in json.loads(child.stdout.readline()).items()}
         pid = child.pid
         while children_of(pid):

@@ -1,5 +1,6 @@
 """jdpy's dumps equal what the traceback module says of the same threads, live and from core files."""
 
+import json
 import os
 import resource
 import signal
@@ -19,7 +20,7 @@ from tests.live.pythons import (
     status_of,
     wait_until,
 )
-from tests.live.recording import run
+from tests.live.recording import PROGRAMS, run
 
 
 class Dumps(PythonCase):
@@ -94,8 +95,17 @@ class Dumps(PythonCase):
         stacks = [[frame[::2] for frame in python_frames(thread)] for thread in threads]
         outer = [frame[::2] for frame in truths[pid]["frames"]]
         self.assertEqual({thread["tid"] for thread in threads}, {pid})
-        self.assertCountEqual(stacks, [inner + outer] if minor_of(version) >= 13 else [inner, outer])
+        self.assertCountEqual(stacks, [inner + outer] if minor_of(version) >= 10 else [inner, outer])
         self.assertEqual({number for thread in threads for number in thread["interpreters"]}, {0, 1})
+
+    @on_each(("3.9", "3.14"))
+    def test_a_process_whose_first_thread_has_ended(self, version):
+        child = self.start(python(version), PROGRAMS / "sleepers.py", "leaderless")
+        ((tid, truth),) = json.loads(child.stdout.readline()).items()
+        wait_until(lambda: status_of(child.pid, "State")[0] == "Z", "the first thread had ended")
+        wait_until(lambda: status_of(tid, "State")[0] == "S", "the other was asleep")
+        helper = by_name(self.dump("-p", child.pid, "--native")["threads"])["helper"]
+        self.assertEqual((helper["tid"], python_frames(helper)), (int(tid), truth["frames"]))
 
     @on_each(("3.8", "3.10", "3.11", "3.15"))
     def test_ids_are_the_hosts_across_a_pid_namespace(self, version):
@@ -109,13 +119,13 @@ class Dumps(PythonCase):
 
 
 class Cores(PythonCase):
-    def crash(self, pid):
+    def crash(self, pid, number=signal.SIGABRT):
         pattern = Path("/proc/sys/kernel/core_pattern").read_text().strip()
         limit = resource.getrlimit(resource.RLIMIT_CORE)[1]
         if not pattern.startswith("core") or "/" in pattern or limit == 0:
             self.skipTest(f"the kernel writes no core into a process's folder here: its pattern is {pattern}")
         resource.prlimit(pid, resource.RLIMIT_CORE, (limit, limit))
-        os.kill(pid, signal.SIGABRT)
+        os.kill(pid, number)
         self.children[-1].wait()
         return next(self.folder.glob("core*")).rename(self.folder / "crash")
 
@@ -126,6 +136,32 @@ class Cores(PythonCase):
         self.assert_true_stacks(dump, truths)
         self.assertIn("builtin_sorted", functions(by_name(dump["threads"])["MainThread"]))
         self.assertEqual(self.warnings, set())
+
+    @on_each(("3.9", "3.14"))
+    def test_a_crash_that_faulthandler_took_on_its_own_stack(self, version):
+        """The handler raises the signal again, and so is on the stack that is dumped."""
+        pid, truths = self.start_scene(
+            [python(version), "-X", "faulthandler"], "sorting", stderr=subprocess.DEVNULL
+        )
+        dump = self.dump("--core", self.crash(pid, signal.SIGSEGV), "--native")
+        self.assert_true_stacks(dump, truths)
+        self.assertLessEqual({"__restore_rt", "builtin_sorted", "_start"}, set(functions(dump["threads"][0])))
+        self.assertEqual(self.warnings, set())
+
+    def test_a_stack_overflow(self):
+        pid, _ = self.start_scene("3.9", "overflowing")
+        (thread,) = self.dump("--core", self.crash(pid, signal.SIGUSR1), "--native", "--no-inline")["threads"]
+        self.assertGreater(functions(thread).count("plunge"), 1000)
+        self.assertEqual((functions(thread)[-1], self.warnings), ("_start", set()))
+
+    def test_a_broken_list_of_threads(self):
+        pid, truths = self.start_scene("3.14", "plain")
+        head = "_PyRuntime.interpreters.main->threads.head"
+        gdb = ["gdb", "-batch", "-nx", "-p", str(pid), "-ex"]
+        for link in (head, "(void *)0x1234560"):
+            run(*gdb, f"set var {head}->next = {link}", "-ex", "gcore core", folder=self.folder)
+            self.assert_true_stacks(self.dump("--core", "core"), {max(truths): truths[max(truths)]})
+            self.assertEqual(self.warnings, {"core-damaged"})
 
     def test_a_compressed_core(self):
         pid, truths = self.start_scene("3.14", "plain")
@@ -160,7 +196,7 @@ class Tasks(PythonCase):
             }
             expected = {
                 "Task-1": ("suspended", ["supervise"], []),
-                "fetcher": ("suspended", ["sleep", "wait_long", "fetch"], ["Task-1", "watcher"]),
+                "fetcher": ("suspended", ["sleep", "wait_long", "arrivals", "fetch"], ["Task-1", "watcher"]),
                 "watcher": ("suspended", ["watch"], ["Task-1"]),
                 "blocker": ("running", ["rest", "block"], ["Task-1"]),
             }

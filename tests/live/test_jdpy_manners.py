@@ -7,10 +7,12 @@ import signal
 import subprocess
 import time
 
-from tests.live.pythons import JDPY, PythonCase, python, status_of, wait_until
+from tests.live.pythons import JDPY, PythonCase, python, status_of, wait_until, wait_until_asleep
+from tests.live.recording import run
 from tests.live.stacks import chain_of
 
 NOBODY = 65534
+WAITER = "#include <unistd.h>\nvoid wait_deafly(void) { char byte; if (!vfork()) _exit(read(0, &byte, 1)); }"
 # Real-time signals queue, so each one that is sent must arrive. The thread that takes them is the busy one.
 COUNTER = """
 import os, signal, sys
@@ -70,6 +72,33 @@ class Manners(PythonCase):
             finally:
                 recorder.kill()
 
+    def test_a_thread_that_cannot_stop_in_time_is_not_stopped_later(self):
+        """A thread waits for its vfork as it would for a slow disk. jdpy's next sample is far off."""
+        (self.folder / "waiter.c").write_text(WAITER)
+        run("cc", "-shared", "-fPIC", "waiter.c", "-o", "waiter.so", folder=self.folder)
+        source = "import ctypes; ctypes.CDLL('./waiter.so').wait_deafly()\nwhile True: pass"
+        target = self.start(python(), "-c", source)
+        wait_until(lambda: status_of(target.pid, "State")[0] == "D", "the target was waiting")
+        recorder = self.start(
+            JDPY, "record", "-q", "--native", "--idle", "-r", "0.001", "-p", str(target.pid)
+        )
+        wait_until(lambda: status_of(target.pid, "TracerPid") != ["0"], "jdpy asked for a stop")
+        time.sleep(0.3)
+        target.stdin.write("\n")
+        target.stdin.flush()
+        self.assert_free(target.pid)
+        recorder.terminate()
+        self.assertEqual(recorder.wait(), 0)
+
+    def test_a_sleeper_in_a_debuggers_hook_is_not_woken(self):
+        source = "import sys, time\nsys.settrace(lambda *_: time.sleep(99))\nprint(flush=True)\n(lambda: 0)()"
+        target = self.start(python("3.8"), "-c", source)
+        target.stdout.readline()
+        wait_until_asleep(target.pid)
+        switches = status_of(target.pid, "voluntary_ctxt_switches")
+        self.assertEqual({len(stack) for stack in self.record("-p", target.pid, "--idle", "-d", 0.05)}, {4})
+        self.assertEqual(status_of(target.pid, "voluntary_ctxt_switches"), switches)
+
     def test_a_suspended_target_stays_so(self):
         pid, truths = self.start_scene("3.14", "plain")
         os.kill(pid, signal.SIGSTOP)
@@ -90,7 +119,7 @@ class Manners(PythonCase):
         self.start("gdb", "-q", "-nx", "--readnever", "-p", str(pid), stderr=subprocess.DEVNULL)
         wait_until(lambda: all(status_of(tid, "State")[0] == "t" for tid in truths), "gdb had attached")
         self.assert_true_stacks(self.dump("-p", pid, "--native"), truths)
-        self.assertEqual(self.warnings, {"stop-refused"})
+        self.assertEqual(self.warnings, {"stop-refused", "native-stack-cut"})
 
     def test_a_refusal_says_what_to_grant(self):
         source = "import ctypes, time; ctypes.CDLL(None).prctl(4, 0); print(flush=True); time.sleep(99)"

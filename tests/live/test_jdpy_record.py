@@ -1,16 +1,37 @@
 """jdpy's recordings hold only stacks that existed, in their true shares."""
 
+import os
 import re
 import signal
 import subprocess
 from collections import Counter
 
 from tests.live.case import TABLE_CHECKER
-from tests.live.pythons import JDPY, VERSIONS, PythonCase, children_of, on_each, python, wait_until
+from tests.live.pythons import JDPY, VERSIONS, PythonCase, on_each, python
 from tests.live.recording import PROGRAMS, TOOLS, run
 from tests.live.stacks import chain_of, from_collapsed, from_firefox, score_tree
 
 TREE = PROGRAMS / "call_tree.py"
+SIGNAL_COUNTER = """
+import signal, time
+seen = []
+signal.signal(signal.SIGTERM, lambda *_: seen.append(time.monotonic()))
+while time.process_time() < 0.1:
+    pass
+print(flush=True)
+while not seen or time.monotonic() < seen[0] + 0.3:
+    pass
+print(len(seen))
+"""
+LENDER = """
+import importlib, sys, threading
+module = importlib.import_module("_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters")
+interpreter = module.create()
+source = "import time\\n"
+for name in ("first", "second"):
+    source += f"def {name}(end):\\n    while time.monotonic() < end: pass\\n{name}(time.monotonic() + 0.2)\\n"
+threading.Thread(target=module.run_string, args=(interpreter, source), name="worker").start()
+"""
 
 
 def weight_of(stacks, accepts):
@@ -55,10 +76,20 @@ class Truth(PythonCase):
         self.assertEqual(self.report["lost"], 0)
 
     @on_each(("3.9", "3.14"))
-    def test_a_restless_stack_keeps_its_share(self, version):
-        stacks = self.record("-p", self.start_restless(version, "uneven"), "-r", 1900, "-d", 1)
-        share = weight_of(stacks, lambda stack: chain_of(stack) == "still") / stacks.total()
-        self.assertAlmostEqual(share, 0.5, delta=0.1)
+    def test_short_bursts_of_calls_keep_their_share(self, version):
+        """On one processor, the target would be still during every read."""
+        processors = sorted(os.sched_getaffinity(0))
+        if len(processors) < 2:
+            self.skipTest("there is only one processor")
+        pid = self.start_restless(version, "bursty")
+        os.sched_setaffinity(pid, processors[:1])
+        os.sched_setaffinity(0, processors[1:])
+        try:
+            stacks = self.record("-p", pid, "-r", 2900, "-d", 1)
+        finally:
+            os.sched_setaffinity(0, processors)
+        share = weight_of(stacks, lambda stack: chain_of(stack) == "left") / stacks.total()
+        self.assertAlmostEqual(share, 0.1, delta=0.03)
 
     @on_each(VERSIONS)
     def test_a_code_object_at_the_address_of_a_freed_one(self, version):
@@ -94,6 +125,15 @@ class Choices(PythonCase):
             weight_of(stacks, lambda stack, name=name: name in stack[-1]) for name in ("early", "late")
         )
         self.assertAlmostEqual(late / early, 2, delta=0.6)
+
+    @on_each(("3.9", "3.10", "3.11", "3.12", "3.14"))
+    def test_a_subinterpreter_that_another_thread_made(self, version):
+        for choice in ("--idle", "--gil"):
+            stacks = self.record(choice, "-r", 200, "--", python(version), "-c", LENDER)
+            for name in ("py::first:", "py::second:"):
+                inside = Counter({stack: weight for stack, weight in stacks.items() if name in stack[-1]})
+                self.assertAlmostEqual(inside.total(), 40, delta=20)
+                self.assertTrue(version == "3.9" or threads_of(inside) == {"worker"}, inside)
 
     def test_only_sleepers_is_a_failure_that_names_the_cure(self):
         pid, _ = self.start_scene("3.14", "plain")
@@ -157,12 +197,14 @@ class Profiles(PythonCase):
             {chain_of(stack) for stack in from_firefox(self.folder / "profile.json.gz")}, {"left"}
         )
 
-    def test_a_command_gets_the_signal_that_ends_its_recording(self):
-        source = "import signal\nsignal.signal(signal.SIGTERM, lambda *_: exit(open('told', 'w')))\n"
-        source += "print(flush=True)\nwhile True: pass"
-        recorder = self.start_recording("-r", 1000, "--", python(), "-c", source)
-        recorder.stdout.readline()
-        self.assertEqual(len(children_of(recorder.pid)), 1)
-        recorder.terminate()
-        self.assertEqual(recorder.wait(), 0)
-        wait_until((self.folder / "told").exists, "the command had its signal")
+    def test_a_command_gets_the_signal_that_ends_its_recording_once(self):
+        for send in (os.kill, os.killpg):
+            recorder = self.start_recording("-r", 1000, "--", python(), "-c", SIGNAL_COUNTER)
+            recorder.stdout.readline()
+            send(recorder.pid, signal.SIGTERM)
+            self.assertEqual(recorder.stdout.read(), "1\n")
+            self.assertEqual(recorder.wait(), 0)
+
+    def test_a_commands_output_is_kept_out_of_the_stacks(self):
+        source = "import time\nprint('hello')\nwhile time.process_time() < 0.1: pass"
+        self.assertNotIn("hello", self.jdpy("record", "-f", "collapsed", "--", python(), "-c", source))

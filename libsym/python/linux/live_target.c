@@ -28,6 +28,7 @@ enum {
 struct live_target {
     struct target target;
     char subject[32];
+    int32_t door;               /* the thread through which its memory and files are reached */
     bool has_own_ids;           /* it is in another pid namespace */
     struct index_map id_by_own; /* then, of the threads seen so far */
     struct index_map own_by_id;
@@ -42,6 +43,11 @@ struct live_thread {
     int pending_signal;
 };
 
+static int32_t door_of(const struct target *target)
+{
+    return ((const struct live_target *)target)->door;
+}
+
 static bool read_memory(struct target *target, const struct target_read *reads, size_t count)
 {
     for (size_t first = 0; first < count; first += PIECES_A_CALL) {
@@ -55,7 +61,7 @@ static bool read_memory(struct target *target, const struct target_read *reads, 
             remote[i] = (struct iovec){(void *)(uintptr_t)piece->address, piece->size};
             total += piece->size;
         }
-        if (process_vm_readv(target->pid, local, pieces, remote, pieces, 0) != (ssize_t)total)
+        if (process_vm_readv(door_of(target), local, pieces, remote, pieces, 0) != (ssize_t)total)
             return false;
     }
     return true;
@@ -63,7 +69,7 @@ static bool read_memory(struct target *target, const struct target_read *reads, 
 
 static int list_regions(struct target *target, struct target_regions *regions, struct error *err)
 {
-    return proc_read_maps(target->pid, regions, err);
+    return proc_read_maps(door_of(target), regions, err);
 }
 
 static int open_if_inode(const char *path, uint64_t inode)
@@ -82,10 +88,10 @@ static int open_if_inode(const char *path, uint64_t inode)
 static int open_file(struct target *target, const struct target_region *region)
 {
     char paths[3][PROC_PATH_SIZE + PATH_MAX];
-    snprintf(paths[0], sizeof paths[0], "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, target->pid, region->start,
-             region->end);
-    snprintf(paths[1], sizeof paths[1], "/proc/%d/exe", target->pid);
-    snprintf(paths[2], sizeof paths[2], "/proc/%d/root%s", target->pid, region->path);
+    snprintf(paths[0], sizeof paths[0], "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, door_of(target),
+             region->start, region->end);
+    snprintf(paths[1], sizeof paths[1], "/proc/%d/exe", door_of(target));
+    snprintf(paths[2], sizeof paths[2], "/proc/%d/root%s", door_of(target), region->path);
     int descriptor = -1;
     for (size_t i = 0; descriptor < 0 && i < COUNT_OF(paths) - region->is_deleted; i++)
         descriptor = open_if_inode(paths[i], region->inode);
@@ -94,10 +100,8 @@ static int open_file(struct target *target, const struct target_region *region)
 
 static void learn_own_ids(struct live_target *live)
 {
-    char folder[PROC_PATH_SIZE];
     pid_list ids = {0};
-    snprintf(folder, sizeof folder, "/proc/%d/task", live->target.pid);
-    proc_list_ids(folder, &ids);
+    proc_list_threads(live->target.pid, &ids);
     for (uint32_t i = 0; i < ids.count; i++) {
         uint32_t id = (uint32_t)ids.items[i];
         if (index_map_get(&live->own_by_id, id, 0) != NO_INDEX)
@@ -227,7 +231,7 @@ static const struct target_operations operations = {
 static bool find_token(struct target *target)
 {
     Elf64_auxv_t entries[MOST_AUXILIARY_ENTRIES];
-    int descriptor = proc_open(target->pid, target->pid, "auxv");
+    int descriptor = proc_open(target->pid, door_of(target), "auxv");
     if (descriptor < 0)
         return false;
     ssize_t size = read(descriptor, entries, sizeof entries);
@@ -244,7 +248,8 @@ static int describe(struct live_target *live, bool *is_refused, struct error *er
 {
     struct target *target = &live->target;
     struct proc_stat stat;
-    if (!proc_stat_of(target->pid, &stat))
+    live->door = proc_live_thread(target->pid);
+    if (!proc_stat_of(live->door, &stat))
         return error_set(err, "%s: there is no such process", target->subject);
     int64_t leader = proc_status_number(target->pid, target->pid, "Tgid:");
     if (leader > 0 && leader != target->pid)

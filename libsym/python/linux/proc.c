@@ -104,6 +104,27 @@ bool proc_list_ids(const char *folder, pid_list *ids)
     return ok;
 }
 
+bool proc_list_threads(int32_t pid, pid_list *ids)
+{
+    char folder[PROC_PATH_SIZE];
+    snprintf(folder, sizeof folder, "/proc/%d/task", pid);
+    return proc_list_ids(folder, ids);
+}
+
+int32_t proc_live_thread(int32_t pid)
+{
+    struct proc_stat stat;
+    if (proc_stat_of(pid, &stat))
+        return pid;
+    pid_list ids = {0};
+    int32_t found = 0;
+    proc_list_threads(pid, &ids);
+    for (uint32_t i = 0; !found && i < ids.count; i++)
+        found = proc_stat_of(ids.items[i], &stat) ? ids.items[i] : 0;
+    vector_free(&ids);
+    return found;
+}
+
 static struct bytes read_field(struct cursor *in)
 {
     size_t length = 0;

@@ -24,13 +24,17 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat);
 /* False unless the process is there and has not ended. */
 bool proc_stat_of(int32_t pid, struct proc_stat *stat);
 
+/* The process's first thread, or another if that has ended. 0 if none is left. */
+int32_t proc_live_thread(int32_t pid);
+
 /* The last number on the line of a thread's status file that starts with `key`, or -1. */
 int64_t proc_status_number(int32_t pid, int32_t tid, const char *key);
 
 typedef VECTOR(int32_t) pid_list;
 
-/* Replaces `ids` by the numbered entries of a folder. */
+/* These replace `ids`: by the numbered entries of a folder, or by a process's threads. */
 bool proc_list_ids(const char *folder, pid_list *ids);
+bool proc_list_threads(int32_t pid, pid_list *ids);
 
 int proc_read_maps(int32_t pid, struct target_regions *regions, struct error *err);
 

@@ -7,6 +7,8 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
+#include "formats/base/parallel.h"
+
 enum {
     PATIENCE_NANOSECONDS = 100 * 1000 * 1000,
     EVENT_SHIFT = 8,
@@ -141,4 +143,30 @@ void tracer_free(struct tracer *tracer)
 {
     tracer_release_overdue(tracer);
     vector_free(&tracer->overdue);
+}
+
+struct tracing_task {
+    void *(*work)(void *context);
+    void *context;
+    sigset_t mask;
+};
+
+static void *run_with_mask(void *context)
+{
+    const struct tracing_task *task = context;
+    pthread_sigmask(SIG_SETMASK, &task->mask, NULL);
+    return task->work(task->context);
+}
+
+void tracer_run(void *(*work)(void *context), void *context)
+{
+    struct tracing_task task = {.work = work, .context = context};
+    struct background_task thread = {0};
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &task.mask);
+    if (!background_start(&thread, run_with_mask, &task))
+        run_with_mask(&task);
+    background_finish(&thread);
+    pthread_sigmask(SIG_SETMASK, &task.mask, NULL);
 }

@@ -27,3 +27,8 @@ void tracer_resume(struct tracer *tracer, int32_t tid, int signal);
 void tracer_release_overdue(struct tracer *tracer);
 
 void tracer_free(struct tracer *tracer);
+
+/* Runs `work` on a thread of its own, which takes the process's signals meanwhile. A thread that missed its
+ * stop cannot be let go before it stops, except by the end of the thread that traces it. So stops are made in
+ * here, and `work` returns soon after a miss. */
+void tracer_run(void *(*work)(void *context), void *context);
