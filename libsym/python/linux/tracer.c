@@ -11,6 +11,7 @@
 
 enum {
     PATIENCE_NANOSECONDS = 100 * 1000 * 1000,
+    LOOKS_BEFORE_SLEEP = 64, /* to sleep and wake takes longer than a running thread does to stop */
     EVENT_SHIFT = 8,
 };
 
@@ -66,11 +67,12 @@ static enum sighting await_stop(struct tracer *tracer, int32_t tid, int *signal)
     sigset_t wanted;
     sigemptyset(&wanted);
     sigaddset(&wanted, SIGCHLD);
-    for (;;) {
+    for (unsigned looks = 1;; looks++) {
         enum sighting sighting = look(tracer, tid, signal);
         if (sighting != SEEN_NOTHING)
             return sighting;
-        if (sigtimedwait(&wanted, NULL, &(struct timespec){.tv_nsec = PATIENCE_NANOSECONDS}) < 0 &&
+        if (looks > LOOKS_BEFORE_SLEEP &&
+            sigtimedwait(&wanted, NULL, &(struct timespec){.tv_nsec = PATIENCE_NANOSECONDS}) < 0 &&
             errno == EAGAIN)
             return look(tracer, tid, signal);
     }
