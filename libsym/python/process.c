@@ -135,7 +135,7 @@ static bool read_frames(struct python_process *process, struct python_thread *th
     session->has_missed_stop |= result == STOP_MISSED;
     if (result != STOP_DONE)
         return read_without_stop(process, thread, PASSES_WITHOUT_STOP);
-    session->stopped_reads++;
+    session->stopped_reads += process->frames.count > 0;
     *has_copy = session->wants_native;
     return verdict != READ_TORN;
 }
