@@ -17,7 +17,6 @@ from tests.live.stacks import Stacks, chain_of, from_collapsed
 SECONDS = 3
 # CPU use is taken between these moments, which leaves out a profiler's start and its output.
 WINDOW = (1.0, 2.8)
-MOST_RUNS = 3
 TOP_RATE = 1_000_000
 PEER_FUNCTION = re.compile(r"(?:[\w.]+:)?([\w<>.]+)(?::-?\d+| \(.*\))")
 
@@ -116,4 +115,4 @@ def samplers(name: str, folder: Path, options: argparse.Namespace) -> None:
         ("Tachyon", "3.15", "steady", TOP_RATE),
         ("Tachyon", "3.15", "alternating", TOP_RATE),
     ):
-        compare(rival, version, arguments, rate, folder, min(options.runs, MOST_RUNS))
+        compare(rival, version, arguments, rate, folder, options.runs)
