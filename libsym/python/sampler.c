@@ -220,10 +220,13 @@ static bool sample_by_glance(struct python_sampler *sampler, uint64_t now)
     struct python_thread *thread = sampler->calm_thread;
     bool is_same = thread && now - sampler->look_time < NANOSECONDS_OF_TRUST &&
                    glance_take(&sampler->glance, &process->codes);
-    if (!is_same || !merge_stacks(&sampler->glance.frames, NULL, &process->stack))
+    if (!is_same)
         return false;
-    keep_stack(sampler, thread);
-    process->session->out_of_memory |= thread->last_stack != NO_INDEX && !add_sample(sampler, thread, now);
+    uint32_t leaf =
+        location_of(sampler, (struct merged_frame){MERGED_PYTHON, sampler->glance.frames.items[0].site});
+    thread->last_stack =
+        leaf == NO_INDEX ? NO_INDEX : raw_stacks_intern(&process->session->raw, thread->last_caller, leaf);
+    process->session->out_of_memory |= thread->last_stack == NO_INDEX || !add_sample(sampler, thread, now);
     return true;
 }
 

@@ -17,7 +17,7 @@
 #include "libsym/python/linux/tracer.h"
 
 enum {
-    PIECES_A_CALL = 512,
+    PIECES_A_CALL = 128,
     STAT_START_SIZE = 96,
     SCHEDULE_SIZE = 72,
     MOST_AUXILIARY_ENTRIES = 128,
