@@ -10,7 +10,8 @@ enum {
      */
     RUNNING_STREAK = 4,
     CALLER_STREAK = 32, /* a glance that fails makes its sample late, like a torn read */
-    NANOSECONDS_OF_TRUST = 25 * 1000 * 1000,
+    NANOSECONDS_BETWEEN_POLLS = 25 * 1000 * 1000,
+    NANOSECONDS_BETWEEN_LOOKS = 100 * 1000 * 1000,
 };
 
 static uint32_t named_location(struct python_session *session, const struct profile_function *function,
@@ -150,7 +151,7 @@ static bool add_sample(struct python_sampler *sampler, struct python_thread *thr
 static bool update_state(struct target *target, struct python_thread *thread, uint64_t now)
 {
     if (thread->is_attached && thread->running_streak >= RUNNING_STREAK &&
-        now - thread->poll_time < NANOSECONDS_OF_TRUST)
+        now - thread->poll_time < NANOSECONDS_BETWEEN_POLLS)
         return true;
     if (!target->operations->poll_thread(target, thread->system))
         return false;
@@ -218,9 +219,9 @@ static bool sample_by_glance(struct python_sampler *sampler, uint64_t now)
 {
     struct python_process *process = &sampler->process;
     struct python_thread *thread = sampler->calm_thread;
-    bool is_same = thread && now - sampler->look_time < NANOSECONDS_OF_TRUST &&
+    bool is_same = thread && now - sampler->look_time < NANOSECONDS_BETWEEN_LOOKS &&
                    glance_take(&sampler->glance, &process->codes);
-    if (!is_same)
+    if (!is_same || !update_state(process->target, thread, now) || !thread->system->is_running)
         return false;
     uint32_t leaf =
         location_of(sampler, (struct merged_frame){MERGED_PYTHON, sampler->glance.frames.items[0].site});
@@ -235,7 +236,7 @@ bool sampler_take(struct python_sampler *sampler, struct sample_choice choice, u
     struct thread_table *table = &sampler->process.threads;
     enum threads_outcome outcome = THREADS_LISTED;
     if (!sample_by_glance(sampler, now)) {
-        if (sampler->calm_thread && now - sampler->look_time < NANOSECONDS_OF_TRUST)
+        if (sampler->calm_thread && now - sampler->look_time < NANOSECONDS_BETWEEN_LOOKS)
             sampler->calm_thread->caller_streak = 0;
         sampler->calm_thread = NULL;
         sampler->look_time = now;
