@@ -60,7 +60,7 @@ def main() -> None:
 
     def output_with(kept: Blocks) -> bytes:
         path.write_bytes(write_core(original, notes, kept))
-        return subprocess.run([*command, path], capture_output=True).stdout
+        return subprocess.run([*command, path], stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
 
     wanted = output_with(blocks)
     step = len(blocks)
