@@ -50,9 +50,13 @@ class Processes(LiveCase):
     def container(self):
         """A pid namespace whose /tmp is the folder `inner`."""
         (self.folder / "inner").mkdir()
-        if PROGRAMS.is_relative_to("/tmp"):
-            shutil.copytree(PROGRAMS, self.folder / "inner" / PROGRAMS.relative_to("/tmp"))
-        return [*self.unshare("-pfm"), "sh", "-c", 'mount --bind inner /tmp && exec "$@"', "sh"]
+        script = ""
+        for needed in (PROGRAMS, peer("python-3.15").parent):
+            if needed.is_relative_to("/tmp"):
+                inside = self.folder / "inner" / needed.relative_to("/tmp")
+                inside.mkdir(parents=True)
+                script += f"mount --bind '{needed}' '{inside}' && "
+        return [*self.unshare("-pfm"), "sh", "-c", script + 'mount --rbind inner /tmp && exec "$@"', "sh"]
 
     def test_forks(self):
         record(self.folder, f"-k 1 {CHAINS}", *python(), *tree("--forks 2"))
