@@ -176,7 +176,8 @@ class Wrapped:
 
 
 async def arrivals() -> AsyncIterator[None]:
-    yield await Wrapped()
+    await Wrapped()
+    yield
 
 
 async def fetch() -> None:
