@@ -9,17 +9,16 @@
 
 static const char *set_pid(void *field, const char *value)
 {
-    char *end;
-    long long pid = strtoll(value, &end, 10);
+    long long pid;
+    if (!read_integer(&value, 1, INT32_MAX, &pid) || *value)
+        return "a process id";
     *(int32_t *)field = (int32_t)pid;
-    return !*end && pid > 0 && pid <= INT32_MAX ? NULL : "a process id";
+    return NULL;
 }
 
 static bool read_between(const char *value, double lowest, double highest, double *number)
 {
-    char *end;
-    *number = strtod(value, &end);
-    return !*end && *number >= lowest && *number <= highest;
+    return read_real(&value, highest, number) && !*value && *number >= lowest;
 }
 
 static const char *set_rate(void *field, const char *value)

@@ -22,10 +22,7 @@ struct top {
 
 static const char *set_points(void *field, const char *value)
 {
-    char *end;
-    double points = strtod(value, &end);
-    *(double *)field = points;
-    return end != value && !*end && points >= 0 && points <= 100 ? NULL : "a number from 0 to 100";
+    return read_real(&value, 100, field) && !*value ? NULL : "a number from 0 to 100";
 }
 
 static const char *set_limit(void *field, const char *value)

@@ -1,6 +1,7 @@
 /* Options and operands may come in any order, and `--` ends the options. */
 #include "cmd/cli/arguments.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum {
@@ -134,4 +135,23 @@ const char *add_text(void *field, const char *value)
 {
     text_list *list = field;
     return vector_push(list, value) ? NULL : "less memory";
+}
+
+bool read_integer(const char **text, long long lowest, long long highest, long long *number)
+{
+    char *end;
+    errno = 0;
+    *number = strtoll(*text, &end, 10);
+    bool is_valid = end != *text && errno == 0 && *number >= lowest && *number <= highest;
+    *text = end;
+    return is_valid;
+}
+
+bool read_real(const char **text, double highest, double *number)
+{
+    char *end;
+    *number = strtod(*text, &end);
+    bool is_valid = end != *text && *number >= 0 && *number <= highest;
+    *text = end;
+    return is_valid;
 }

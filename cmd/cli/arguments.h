@@ -36,3 +36,7 @@ const char *set_flag(void *field, const char *value);
 const char *clear_flag(void *field, const char *value);
 const char *set_text(void *field, const char *value);
 const char *add_text(void *field, const char *value);
+
+/* For setters of numbers. Both leave `*text` after the number. A real one is not negative. */
+bool read_integer(const char **text, long long lowest, long long highest, long long *number);
+bool read_real(const char **text, double highest, double *number);

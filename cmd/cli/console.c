@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "formats/base/clock.h"
 #include "formats/base/text.h"
 
 #define SECONDS_BEFORE_BAR 0.25
@@ -18,9 +18,7 @@ enum {
 
 static double now(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+    return (double)clock_now(CLOCK_MONOTONIC) / 1e9;
 }
 
 bool console_allows_colour(void)

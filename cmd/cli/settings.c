@@ -1,7 +1,6 @@
 /* The tables of shared options, and the parsing of their values. */
 #include "cmd/cli/settings.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
@@ -10,26 +9,6 @@
 
 #define FIELD(member) offsetof(struct settings, member)
 #define LONGEST_TIME_IN_SECONDS 1e9
-
-/* Leaves `*text` after the number. */
-static bool read_integer(const char **text, long long lowest, long long highest, long long *number)
-{
-    char *end;
-    errno = 0;
-    *number = strtoll(*text, &end, 10);
-    bool is_valid = end != *text && errno == 0 && *number >= lowest && *number <= highest;
-    *text = end;
-    return is_valid;
-}
-
-static bool read_real(const char **text, double highest, double *number)
-{
-    char *end;
-    *number = strtod(*text, &end);
-    bool is_valid = end != *text && *number >= 0 && *number <= highest;
-    *text = end;
-    return is_valid;
-}
 
 static const char *add_ids(void *field, const char *value)
 {

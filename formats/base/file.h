@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "formats/base/clock.h"
 #include "formats/base/cursor.h"
 #include "formats/base/error.h"
 
@@ -36,9 +37,4 @@ int file_write_all(int descriptor, struct bytes data);
 static inline bool is_same_file(const struct stat *left, const struct stat *right)
 {
     return left->st_dev == right->st_dev && left->st_ino == right->st_ino;
-}
-
-static inline uint64_t nanoseconds_of(struct timespec time)
-{
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }

@@ -26,6 +26,15 @@ size_t utf8_decode(struct bytes text, uint32_t *character)
     return length;
 }
 
+uint8_t *utf8_encode(uint8_t *out, uint32_t character)
+{
+    int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+    *out++ = (uint8_t)(more ? 0xff80 >> more | character >> 6 * more : character);
+    while (more-- > 0)
+        *out++ = 0x80 | (character >> 6 * more & 0x3f);
+    return out;
+}
+
 static bool is_spacing_control(uint32_t character)
 {
     return (character >= '\t' && character <= '\r') || character == 0x2028 || character == 0x2029;

@@ -8,6 +8,9 @@
 /* Decodes the character that `text` starts with and returns its length, or 0 if it is not UTF-8. */
 size_t utf8_decode(struct bytes text, uint32_t *character);
 
+/* Writes up to 4 bytes, and returns their end. */
+uint8_t *utf8_encode(uint8_t *out, uint32_t character);
+
 /* A copy that is one line of UTF-8 with no controls: line breaks and tabs become spaces, and other
  * controls and bad bytes become U+FFFD. NULL when memory runs out. */
 char *text_printable(struct arena *arena, struct bytes text);

@@ -154,15 +154,6 @@ static uint32_t read_escape(struct cursor *in)
     return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
 }
 
-static uint8_t *put_utf8(uint8_t *out, uint32_t character)
-{
-    int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    *out++ = (uint8_t)(more ? 0xff80 >> more | character >> 6 * more : character);
-    while (more-- > 0)
-        *out++ = 0x80 | (character >> 6 * more & 0x3f);
-    return out;
-}
-
 struct bytes json_to_text(struct bytes value, struct arena *arena)
 {
     struct cursor in = json_enter(value, '"');
@@ -173,7 +164,7 @@ struct bytes json_to_text(struct bytes value, struct arena *arena)
     while (text && cursor_left(&in)) {
         uint8_t next = cursor_u8(&in);
         if (next == '\\')
-            out = put_utf8(out, read_escape(&in));
+            out = utf8_encode(out, read_escape(&in));
         else
             *out++ = next;
     }

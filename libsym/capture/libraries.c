@@ -75,7 +75,7 @@ static uint32_t add_module(struct named_capture *named, uint32_t library)
     } else if (identity.build_id.size == 0 && guid.size == 0) {
         identity.kind = MODULE_SPECIAL; /* nothing could vouch for a file */
     } else {
-        identity.kind = strcmp(path, "[vdso]") == 0 ? MODULE_VDSO : MODULE_FILE;
+        identity.kind = strcmp(path, VDSO_PATH) == 0 ? MODULE_VDSO : MODULE_FILE;
     }
     return modules_intern(&named->recording.modules, &identity);
 }

@@ -1,17 +1,6 @@
 /* Classifies mappings by the names that the kernel and perf give them. */
 #include "libsym/import/mappings.h"
 
-#define DELETED_SUFFIX " (deleted)"
-
-static bool strip_deleted_suffix(struct bytes *path)
-{
-    struct bytes suffix = bytes_of_string(DELETED_SUFFIX);
-    if (path->size < suffix.size || !bytes_equal(bytes_from(*path, path->size - suffix.size), suffix))
-        return false;
-    path->size -= suffix.size;
-    return true;
-}
-
 /* Some look like files, but hold only what the process wrote into them. */
 static bool is_anonymous(struct bytes path)
 {
@@ -36,7 +25,7 @@ static bool has_name_like(struct bytes path, const char *prefix, const char *suf
 static void classify_user_module(const struct perf_mmap *mmap, struct module_identity *identity)
 {
     identity->kind = bytes_start_with(identity->path, "/") ? MODULE_FILE : MODULE_SPECIAL;
-    if (!bytes_equal(identity->path, bytes_of_string("[vdso]")))
+    if (!bytes_equal(identity->path, bytes_of_string(VDSO_PATH)))
         return;
     /* A 32-bit process has another vDSO than we have. */
     if (mmap->address > UINT32_MAX)

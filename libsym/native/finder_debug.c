@@ -20,7 +20,7 @@ struct debug_search {
 static struct debug_search new_search(struct finder *finder, struct binary *binary,
                                       bool (*try_path)(struct search *, const char *))
 {
-    const char *subject = binary->path ? path_base_name(binary->path) : "[vdso]";
+    const char *subject = binary->path ? path_base_name(binary->path) : VDSO_PATH;
     return (struct debug_search){
         .search = {.finder = finder, .subject = subject, .build_id = binary->build_id, .try_path = try_path},
         .binary = binary,

@@ -3,9 +3,9 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "formats/base/clock.h"
 #include "formats/base/limits.h"
 
 #define CLIENT_LIBRARY "libdebuginfod.so.1"
@@ -31,9 +31,7 @@ struct servers {
 
 static time_t seconds_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec;
+    return (time_t)(clock_now(CLOCK_MONOTONIC) / 1000000000);
 }
 
 /* Until the size is known, `done` only counts the calls. The client is all the context that it gets. */

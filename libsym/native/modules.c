@@ -8,9 +8,20 @@
 #include "libsym/native/cache.h"
 #include "libsym/native/finder.h"
 
+#define DELETED_SUFFIX " (deleted)"
+
 enum {
     LONGEST_KERNEL_MODULE_NAME = 64,
 };
+
+bool strip_deleted_suffix(struct bytes *path)
+{
+    struct bytes suffix = bytes_of_string(DELETED_SUFFIX);
+    if (path->size < suffix.size || !bytes_equal(bytes_from(*path, path->size - suffix.size), suffix))
+        return false;
+    path->size -= suffix.size;
+    return true;
+}
 
 static bool is_same_module(const struct module_identity *left, const struct module_identity *right)
 {

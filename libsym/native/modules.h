@@ -9,6 +9,7 @@
 #include "libsym/report.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
+#define VDSO_PATH "[vdso]"
 
 enum module_kind {
     MODULE_FILE,
@@ -37,6 +38,9 @@ struct module_identity {
     uint64_t mapped_offset;
     uint64_t mapped_size;
 };
+
+/* Takes off the mark that the kernel puts after the path of a deleted file. False if there is none. */
+bool strip_deleted_suffix(struct bytes *path);
 
 struct module {
     struct module_identity identity;

@@ -86,17 +86,9 @@ static bool read_lines(struct code_cache *cache, struct known_code *code, uint64
            (!needs_text_compared(cache) || add_witness(code, address, bytes_of(data, size + 1)));
 }
 
-static uint64_t field_of(struct bytes head, int32_t offset, size_t size)
-{
-    uint64_t value = 0;
-    struct cursor in = cursor_over(bytes_from(head, (uint64_t)offset), false);
-    cursor_copy(&in, &value, size);
-    return value;
-}
-
 static uint64_t pointer_of(struct bytes head, int32_t offset)
 {
-    return field_of(head, offset, sizeof(uint64_t));
+    return copied_number(head, offset, sizeof(uint64_t));
 }
 
 static bool is_code_object(struct code_cache *cache, uint64_t address, struct bytes head)
@@ -116,11 +108,11 @@ static bool read_code(struct code_cache *cache, struct known_code *code, uint64_
     if (!target_read(cache->runtime->target, address, room, head.size) ||
         !is_code_object(cache, address, head))
         return false;
-    code->site.first_line = (uint32_t)field_of(head, layout->code_first_line, sizeof(uint32_t));
+    code->site.first_line = (uint32_t)copied_number(head, layout->code_first_line, sizeof(uint32_t));
     if (layout->code_bytecode) {
         code->bytecode_size = (int64_t)(uint32_t)pointer_of(head, layout->object_length) * CODE_UNIT_SIZE;
         code->first_traceable =
-            (int64_t)field_of(head, layout->code_first_traceable, sizeof(uint32_t)) * CODE_UNIT_SIZE;
+            (int64_t)copied_number(head, layout->code_first_traceable, sizeof(uint32_t)) * CODE_UNIT_SIZE;
     }
     struct bytes fixed = bytes_from(bytes_slice(head, 0, fixed_end), (uint64_t)layout->code_first_line);
     if (!add_witness(code, address + layout->code_first_line, fixed) ||

@@ -9,7 +9,6 @@ enum {
     FIRST_ENTRY_FRAME_VERSION = 12,
     OWNED_BY_GENERATOR = 1,
     FIRST_ENTRY_OWNER = 3,
-    REFERENCE_TAG_BITS = 3,
 };
 
 struct walk {

@@ -10,6 +10,7 @@ enum {
     DEBUG_OFFSETS_ROOM = 1024,
     DEBUG_OFFSETS_VERSION = 8, /* these two are in the same place in every version */
     DEBUG_OFFSETS_FREE_THREADED = 16,
+    REFERENCE_TAG_BITS = 3, /* of a pointer that a frame holds */
 };
 
 /* Offsets in bytes, unless the name says otherwise. A field that the build lacks is 0.

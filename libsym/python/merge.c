@@ -23,11 +23,6 @@ static bool lies_in(uint64_t anchor, const struct native_frame *frame)
     return anchor >= frame->bottom && anchor < frame->top;
 }
 
-static bool is_trampoline(const struct native_stack *native, uint32_t index)
-{
-    return index && native->frames.items[index].is_anonymous && native->frames.items[index - 1].is_loop_call;
-}
-
 static void append(merged_list *merged, enum merged_kind kind, uint32_t row)
 {
     merged->items[merged->count++] = (struct merged_frame){kind, row};
@@ -46,7 +41,7 @@ static uint32_t interleave(const python_frame_list *python, const struct native_
         uint32_t before = placed;
         while (placed < python->count && lies_in(python->items[placed].anchor, frame))
             append(merged, MERGED_PYTHON, python->items[placed++].site);
-        if (placed == before && !frame->is_loop && !is_trampoline(native, i))
+        if (placed == before && !frame->is_loop && !native_is_trampoline(native, i))
             append(merged, MERGED_NATIVE, frame->location);
         has_passed_loop = placed == before && (has_passed_loop || frame->is_loop_call);
         if (placed > before || (!has_passed_loop && (!native->is_whole || placed == 0)))

@@ -46,7 +46,7 @@ static const struct target_region *region_at(struct native_unwinder *unwinder, u
 static bool start_state(const struct native_unwinder *unwinder, struct unwind_state *state)
 {
     struct cursor registers = cursor_over(bytes_of(&unwinder->registers, sizeof unwinder->registers), false);
-    return unwind_start_from_core(state, unwinder->target->architecture, registers, bytes_of("", 0));
+    return unwind_start_from_core(state, unwinder->target->architecture, registers);
 }
 
 /* From `address` to the end of its region. */
@@ -144,7 +144,6 @@ static bool push_frame(struct native_unwinder *unwinder, uint32_t index, struct 
     return vector_push(&stack->frames, frame);
 }
 
-/* Anonymous code that calls the loop is a trampoline of -X perf. */
 static const struct unwind_rule *rule_of_last_frame(const struct native_unwinder *unwinder,
                                                     const struct native_stack *stack)
 {
@@ -152,7 +151,7 @@ static const struct unwind_rule *rule_of_last_frame(const struct native_unwinder
     const struct unwind_rule *rule = unwinder->raw->locations.items[frame->location].rule;
     if (rule)
         return rule;
-    bool is_trampoline = frame->is_anonymous && stack->frames.count > 1 && frame[-1].is_loop_call;
+    bool is_trampoline = native_is_trampoline(stack, stack->frames.count - 1);
     return is_trampoline ? unwind_rule_python_call(unwinder->target->architecture)
                          : unwind_rule_frame_pointer(unwinder->target->architecture);
 }

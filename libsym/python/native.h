@@ -19,6 +19,12 @@ struct native_stack {
     bool is_whole;
 };
 
+/* Anonymous code that calls the loop is a trampoline of -X perf. */
+static inline bool native_is_trampoline(const struct native_stack *stack, uint32_t index)
+{
+    return index && stack->frames.items[index].is_anonymous && stack->frames.items[index - 1].is_loop_call;
+}
+
 /* Set the first four fields in a zeroed one. */
 struct native_unwinder {
     struct target *target;

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "formats/base/limits.h"
+#include "formats/base/text.h"
 
 enum {
     LONGEST_TYPE_NAME = 32,
@@ -29,13 +30,6 @@ bool object_is_of_type(const struct python_runtime *runtime, uint64_t object, co
     return address && !target->is_live;
 }
 
-static uint64_t number_at(const uint8_t *object, int32_t offset, size_t size)
-{
-    uint64_t value = 0;
-    memcpy(&value, object + offset, size);
-    return value;
-}
-
 bool object_find_characters(const struct python_runtime *runtime, uint64_t object, struct string_place *place)
 {
     const struct python_layout *layout = &runtime->layout;
@@ -43,9 +37,10 @@ bool object_find_characters(const struct python_runtime *runtime, uint64_t objec
     if (MAX(layout->string_state, layout->string_length) + sizeof(uint64_t) > sizeof head ||
         !target_read(runtime->target, object, head, (size_t)layout->string_ascii_data))
         return false;
-    uint64_t type = number_at(head, layout->object_type, sizeof type);
-    uint64_t length = number_at(head, layout->string_length, sizeof length);
-    uint32_t state = (uint32_t)number_at(head, layout->string_state, sizeof state);
+    struct bytes copy = bytes_of(head, sizeof head);
+    uint64_t type = copied_number(copy, layout->object_type, sizeof type);
+    uint64_t length = copied_number(copy, layout->string_length, sizeof length);
+    uint32_t state = (uint32_t)copied_number(copy, layout->string_state, sizeof state);
     unsigned size = (state & layout->string_kind_mask) >> __builtin_ctz(layout->string_kind_mask);
     if ((size != 1 && size != 2 && size != 4) ||
         !(target_word(runtime->target, type + layout->type_flags) & TYPE_IS_STRING))
@@ -59,20 +54,15 @@ bool object_find_characters(const struct python_runtime *runtime, uint64_t objec
     return true;
 }
 
-static size_t encode(uint32_t character, uint8_t *out)
+static uint8_t *put_character(uint8_t *out, uint32_t character)
 {
     bool is_escaped_byte = character >= 0xdc80 && character <= 0xdcff;
-    if ((character && character < 0x80) || is_escaped_byte) {
-        out[0] = (uint8_t)character;
-        return 1;
+    if (is_escaped_byte) {
+        *out = (uint8_t)character;
+        return out + 1;
     }
-    if (character == 0 || character > 0x10ffff || (character >= 0xd800 && character <= 0xdfff))
-        character = 0xfffd;
-    size_t length = 2 + (character >= 0x800) + (character >= 0x10000);
-    for (size_t i = length - 1; i > 0; i--, character >>= 6)
-        out[i] = (uint8_t)(0x80 | (character & 0x3f));
-    out[0] = (uint8_t)(0xff00 >> length | character);
-    return length;
+    bool is_invalid = character == 0 || character > 0x10ffff || (character >= 0xd800 && character <= 0xdfff);
+    return utf8_encode(out, is_invalid ? 0xfffd : character);
 }
 
 uint32_t object_intern_characters(struct string_table *strings, const struct string_place *place,
@@ -84,14 +74,14 @@ uint32_t object_intern_characters(struct string_table *strings, const struct str
         strings->out_of_memory = true;
         return EMPTY_STRING;
     }
-    size_t length = 0;
+    struct bytes characters = bytes_of(data, place->size);
+    uint8_t *end = text;
     for (size_t i = 0; i < count; i++)
-        length +=
-            encode((uint32_t)number_at(data, (int32_t)(i * place->character_size), place->character_size),
-                   text + length);
+        end = put_character(
+            end, (uint32_t)copied_number(characters, i * place->character_size, place->character_size));
     if (count == LONGEST_NAME)
-        length = (size_t)((uint8_t *)stpcpy((char *)text + length, CUT_MARK) - text);
-    uint32_t string = string_intern(strings, bytes_of(text, length));
+        end = (uint8_t *)stpcpy((char *)end, CUT_MARK);
+    uint32_t string = string_intern(strings, bytes_of(text, (size_t)(end - text)));
     free(text);
     return string;
 }

@@ -21,6 +21,15 @@ struct dict_item {
 typedef VECTOR(struct dict_item) item_list;
 typedef VECTOR(uint64_t) address_list;
 
+/* An unsigned number of up to 8 bytes in a copy of an object; 0 if it lies outside. */
+static inline uint64_t copied_number(struct bytes copy, uint64_t offset, size_t size)
+{
+    uint64_t value = 0;
+    struct cursor in = cursor_over(bytes_from(copy, offset), false);
+    cursor_copy(&in, &value, size);
+    return value;
+}
+
 bool object_is_of_type(const struct python_runtime *runtime, uint64_t object, const char *type_name);
 
 bool object_find_characters(const struct python_runtime *runtime, uint64_t object,

@@ -2,10 +2,7 @@
  * to wait for a quiet moment, would favour the stacks that change least. */
 #include "libsym/python/process.h"
 
-#include <sys/param.h>
-#include <time.h>
-
-#include "formats/base/file.h"
+#include "formats/base/clock.h"
 
 enum {
     PASSES_TO_CONFIRM = 2,
@@ -17,13 +14,6 @@ enum {
      * most, are then torn ones that came unannounced. */
     STOPS_AFTER_TORN_READ = 32,
 };
-
-uint64_t python_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return nanoseconds_of(now);
-}
 
 void python_session_start(struct python_session *session)
 {
@@ -109,7 +99,7 @@ static enum stop_result read_stopped(struct python_process *process, struct pyth
                                &process->frames);
         bool is_last = *verdict == READ_SOUND || stops == MOST_STOPS || !target->is_live;
         if (is_last && wants_native)
-            native_copy_stack(&process->unwinder, python_now());
+            native_copy_stack(&process->unwinder, clock_now(CLOCK_MONOTONIC));
         target->operations->resume_thread(target, thread->system);
         if (is_last)
             return STOP_DONE;
@@ -156,7 +146,8 @@ bool python_process_read(struct python_process *process, struct python_thread *t
     bool is_read = read_frames(process, thread, &has_copy);
     process->native.frames.count = 0;
     process->native.is_whole = false;
-    session->out_of_memory |= has_copy && !native_unwind(&process->unwinder, python_now(), &process->native);
+    session->out_of_memory |=
+        has_copy && !native_unwind(&process->unwinder, clock_now(CLOCK_MONOTONIC), &process->native);
     session->out_of_memory |=
         !merge_stacks(&process->frames, session->wants_native ? &process->native : NULL, &process->stack);
     session->cut_native_stacks += is_read && process->frames.count && has_gap(&process->stack);

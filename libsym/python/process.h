@@ -52,6 +52,3 @@ enum runtime_finding python_process_open(struct python_process *process, struct 
 bool python_process_read(struct python_process *process, struct python_thread *thread);
 
 void python_process_close(struct python_process *process);
-
-/* Nanoseconds on the monotonic clock. */
-uint64_t python_now(void);

@@ -3,9 +3,8 @@
 
 #include <inttypes.h>
 #include <sys/param.h>
-#include <time.h>
 
-#include "formats/base/file.h"
+#include "formats/base/clock.h"
 #include "formats/base/text.h"
 #include "libsym/import/symbolicate.h"
 #include "libsym/python/linux/family.h"
@@ -162,7 +161,8 @@ static void *tick_until_missed_stop(void *context)
     struct recorder *recorder = context;
     uint64_t interval = recorder->request->interval;
     recorder->session->has_missed_stop = false;
-    for (uint64_t now; !recorder->session->has_missed_stop && !is_over(recorder, now = python_now());) {
+    for (uint64_t now;
+         !recorder->session->has_missed_stop && !is_over(recorder, now = clock_now(CLOCK_MONOTONIC));) {
         if (now < recorder->due) {
             ticker_wait(&recorder->ticker, now, MIN(recorder->due, recorder->end));
             continue;
@@ -182,7 +182,7 @@ static void keep_time(struct recorder *recorder)
     recorder->due = recorder->session->profile->start_time;
     recorder->end = request->duration ? recorder->due + request->duration : UINT64_MAX;
     ticker_open(&recorder->ticker, recorder->due, request->interval);
-    while (!is_over(recorder, python_now()))
+    while (!is_over(recorder, clock_now(CLOCK_MONOTONIC)))
         tracer_run(tick_until_missed_stop, recorder);
     ticker_close(&recorder->ticker);
 }
@@ -248,10 +248,8 @@ int python_record(struct python_session *session, const struct record_request *r
 {
     struct recorder recorder = {.session = session, .request = request, .family = {.root = request->pid}};
     struct profile *profile = session->profile;
-    struct timespec wall;
-    clock_gettime(CLOCK_REALTIME, &wall);
-    profile->wall_start_time = nanoseconds_of(wall);
-    profile->start_time = python_now();
+    profile->wall_start_time = clock_now(CLOCK_REALTIME);
+    profile->start_time = clock_now(CLOCK_MONOTONIC);
     profile->interval = request->interval;
     follow(&recorder, request->pid, profile->start_time);
     keep_time(&recorder);

@@ -6,8 +6,6 @@
 #include "formats/base/arena.h"
 #include "formats/base/vector.h"
 
-#define VDSO_PATH "[vdso]"
-
 enum {
     TARGET_NAME_SIZE = 64,
     MOST_REGISTERS = 34,

@@ -8,7 +8,6 @@
 
 enum {
     FIRST_LISTING_VERSION = 14,
-    REFERENCE_TAG_BITS = 3,
     /* What a coroutine awaits is on top of its value stack, or from 3.15 just below. */
     SEARCHED_VALUES = 2,
     MOST_WRAPPERS = 4,

@@ -300,11 +300,10 @@ bool unwind_start_from_perf(struct unwind_state *state, enum architecture archit
     return machine && take_registers(state, &machine->perf_order, mask, values);
 }
 
-bool unwind_start_from_core(struct unwind_state *state, enum architecture architecture, struct cursor values,
-                            struct bytes stack)
+bool unwind_start_from_core(struct unwind_state *state, enum architecture architecture, struct cursor values)
 {
     const struct unwind_machine *machine = unwind_machine_of(architecture);
-    *state = (struct unwind_state){.architecture = architecture, .stack = stack};
+    *state = (struct unwind_state){.architecture = architecture};
     return machine && take_registers(state, &machine->core_order, UINT64_MAX, values);
 }
 

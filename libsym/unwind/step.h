@@ -30,9 +30,8 @@ enum unwind_result {
 bool unwind_start_from_perf(struct unwind_state *state, enum architecture architecture, uint64_t mask,
                             struct cursor values, struct bytes stack);
 
-/* The same, with all the registers, in the order of a core file or of ptrace. */
-bool unwind_start_from_core(struct unwind_state *state, enum architecture architecture, struct cursor values,
-                            struct bytes stack);
+/* The same, with all the registers, in the order of a core file or of ptrace. The caller sets the stack. */
+bool unwind_start_from_core(struct unwind_state *state, enum architecture architecture, struct cursor values);
 
 /* Does not allocate. A hostile stack may cycle, so the caller limits the depth. */
 enum unwind_result unwind_step(struct unwind_state *state, const struct unwind_rule *rule);

@@ -125,6 +125,12 @@ class PythonCase(unittest.TestCase):
         child.stdout.readline()
         return child.pid
 
+    def start_recording(self, *arguments):
+        """Returns once jdpy has found the interpreter."""
+        recorder = self.start(JDPY, "record", "-v", *map(str, arguments), stderr=subprocess.PIPE)
+        self.assertTrue(any("CPython" in line for line in recorder.stderr))
+        return recorder
+
     def jdpy(self, job, *arguments):
         output = run(JDPY, job, "--report", "report.json", *map(str, arguments), folder=self.folder)
         self.report = json.loads((self.folder / "report.json").read_text())

@@ -30,10 +30,7 @@ while True:
 class Manners(PythonCase):
     def start_stopping(self, pid):
         """A recording that has its target stopped most of the time."""
-        command = [JDPY, "record", "-v", "--native", "--no-inline", "-r", "100000", "-p", str(pid)]
-        recorder = self.start(*command, stderr=subprocess.PIPE)
-        self.assertTrue(any("CPython" in line for line in recorder.stderr))
-        return recorder
+        return self.start_recording("--native", "--no-inline", "-r", 100000, "-p", pid)
 
     def assert_free(self, pid):
         wait_until(lambda: status_of(pid, "State")[0] == "R", "the target ran on")

@@ -3,11 +3,10 @@
 import os
 import re
 import signal
-import subprocess
 from collections import Counter
 
 from tests.live.case import TABLE_CHECKER
-from tests.live.pythons import JDPY, VERSIONS, PythonCase, on_each, python
+from tests.live.pythons import VERSIONS, PythonCase, on_each, python
 from tests.live.recording import PROGRAMS, TOOLS, run
 from tests.live.stacks import chain_of, from_collapsed, from_firefox, score_tree
 
@@ -172,11 +171,6 @@ class Profiles(PythonCase):
         self.assertGreater(len(set(lines)), 5)
         for tool in ("jd2ff", "jd2svg", "jd2pprof"):
             run(TOOLS / tool, profile, "-o", self.folder / tool)
-
-    def start_recording(self, *arguments):
-        recorder = self.start(JDPY, "record", "-v", *map(str, arguments), stderr=subprocess.PIPE)
-        self.assertTrue(any("CPython" in line for line in recorder.stderr))
-        return recorder
 
     def test_a_signal_ends_the_recording_and_keeps_it(self):
         pid = self.start_restless("3.14", "steady")
