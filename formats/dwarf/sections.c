@@ -102,6 +102,17 @@ static bool decompress(const struct stored_section *stored, void *target)
     return ok;
 }
 
+/* A size that the format could never give these bytes is not worth an allocation. */
+static bool may_expand_as_claimed(const struct stored_section *stored)
+{
+    enum {
+        BEST_ZLIB_RATIO = 1032,
+        BEST_ZSTD_RATIO = 32768,
+    };
+    return stored->size / (stored->compression == COMPRESSION_ZSTD ? BEST_ZSTD_RATIO : BEST_ZLIB_RATIO) <=
+           stored->bytes.size;
+}
+
 static void load_section(void *context, size_t index)
 {
     struct loading *loading = context;
@@ -114,6 +125,8 @@ static void load_section(void *context, size_t index)
         stored->fault = "is compressed in an unknown way";
     else if (check_expansion(stored->bytes.size, stored->size, &err))
         stored->fault = "claims a size past the limit for compressed data";
+    else if (!may_expand_as_claimed(stored))
+        stored->fault = "claims a size that its data cannot reach";
     else if (!(sections->decompressed[index] = malloc(stored->size + 1)))
         stored->fault = "does not fit in memory";
     else if (!decompress(stored, sections->decompressed[index]))
