@@ -53,7 +53,8 @@ static uint32_t location_of(struct python_sampler *sampler, struct merged_frame 
     if (frame.kind == MERGED_GAP) {
         struct profile_function label = {.name = profile_string(session->profile, NATIVE_GAP_LABEL),
                                          .module = NO_INDEX,
-                                         .category = CATEGORY_OTHER};
+                                         .category = CATEGORY_OTHER,
+                                         .is_label = true};
         return named_location(session, &label, 0);
     }
     while (sampler->location_of_site.count <= frame.row) {

@@ -1,7 +1,7 @@
 """--native puts C frames in their true places among the Python frames."""
 
 from tests.live.pythons import VERSIONS, PythonCase, by_name, functions, on_each, python
-from tests.live.recording import PROGRAMS, run
+from tests.live.recording import PROGRAMS, TOOLS, run
 from tests.live.stacks import score_tree
 
 LOOP = "_PyEval_EvalFrameDefault"
@@ -41,6 +41,14 @@ class NativeFrames(PythonCase):
             names, "by_key", "builtin_sorted", "<lambda>", "call_blindly", GAP, "without_rules"
         )
         self.assertEqual(self.warnings, {"native-stack-cut"})
+
+    def test_the_gap_is_kept_among_script_frames(self):
+        run("cc", "-shared", PROGRAMS / "blind.c", "-o", self.folder / "blind.so")
+        pid, _ = self.start_scene("3.14", "without_rules", self.folder / "blind.so")
+        self.jdpy("record", "-p", pid, "--native", "--idle", "-d", 0.05)
+        stacks = run(TOOLS / "jd2fold", "--script-only", self.folder / "profile.json.gz")
+        self.assertIn(GAP, stacks)
+        self.assertNotIn("call_blindly", stacks)
 
     @on_each(("3.8", "3.9", "3.10", "3.11", "3.12", "3.14t", "3.15"))
     def test_calls_that_are_starting_or_ending_keep_their_samples(self, version):
