@@ -16,7 +16,7 @@ static int dump_target(struct run *run, const struct request *request, struct py
     bool is_found = python_process_open(&process, session, target, err) == RUNTIME_FOUND;
     cJSON *dump = is_found ? dump_gather(&process, request->wants_tasks, err) : NULL;
     python_process_close(&process);
-    if (!dump && run->report.warnings[WARNING_CORE_DAMAGED].case_count)
+    if (!is_found && run->report.warnings[WARNING_CORE_DAMAGED].case_count)
         return error_set(err, "%s: is cut short, and has lost the interpreter's state; %s", request->core,
                          "dump it again with more room, and a higher ulimit -c");
     if (!dump)

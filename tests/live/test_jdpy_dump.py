@@ -163,6 +163,14 @@ class Cores(PythonCase):
             self.assert_true_stacks(self.dump("--core", "core"), {max(truths): truths[max(truths)]})
             self.assertEqual(self.warnings, {"core-damaged"})
 
+    def test_a_broken_list_does_not_hide_the_cause_of_a_refusal(self):
+        pid, _ = self.start_scene("3.13", "plain")
+        damage = "set var _PyRuntime.interpreters.main->threads.head->next = (void *)0x1234560"
+        run("gdb", "-batch", "-nx", "-p", str(pid), "-ex", damage, "-ex", "gcore core", folder=self.folder)
+        self.dump("--core", "core")
+        self.assertEqual(self.warnings, {"core-damaged"})
+        self.assertIn("3.14", self.refusal("dump", "-q", "--core", "core", "--tasks"))
+
     def test_a_compressed_core(self):
         pid, truths = self.start_scene("3.14", "plain")
         run("gzip", "-1", self.core_of(pid))
