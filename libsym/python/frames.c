@@ -14,7 +14,9 @@ enum {
 struct walk {
     const struct python_runtime *runtime;
     struct snapshot *snapshot;
+    const struct python_thread *thread;
     python_frame_list *frames;
+    bool needs_cframes;
     uint32_t first; /* of the state in hand */
     bool is_broken;
     bool is_half_linked;
@@ -95,8 +97,6 @@ static void follow_chain(struct walk *walk, const struct python_state *state)
         scope.generation = 1 + snapshot_moving_number(
                                    walk->snapshot, state->interpreter + layout->interpreter_code_generation,
                                    sizeof(uint64_t));
-    walk->is_broken |=
-        snapshot_word(walk->snapshot, state->address + layout->thread_interpreter) != state->interpreter;
     uint64_t address = current_frame(walk, state->address);
     struct loop_guard guard = {0};
     while (address && !walk->is_broken && !walk->snapshot->has_failed) {
@@ -152,6 +152,44 @@ static void move_into_place(struct walk *walk)
     reverse(frames + place, count - place);
 }
 
+/* Only a value that is the expected one must stand still. */
+static bool still_holds(struct walk *walk, uint64_t address, size_t size, uint64_t expected)
+{
+    return snapshot_moving_number(walk->snapshot, address, size) == expected &&
+           snapshot_number(walk->snapshot, address, size) == expected;
+}
+
+/* Since the threads were listed, a state may have been freed, its memory given to another thread's, or a
+ * shared one entered by any thread. */
+static bool is_run_by_thread(struct walk *walk, const struct python_state *state)
+{
+    const struct python_layout *layout = &walk->runtime->layout;
+    uint64_t address = state->address;
+    if (state->is_shared) {
+        uint64_t cframe =
+            snapshot_moving_number(walk->snapshot, address + layout->thread_cframe, sizeof cframe);
+        if (cframe < walk->thread->stack_start || cframe >= walk->thread->stack_end)
+            return false;
+    }
+    return still_holds(walk, address + layout->thread_interpreter, sizeof(uint64_t), state->interpreter) &&
+           still_holds(walk, address + layout->thread_pthread, sizeof(uint64_t), state->pthread) &&
+           still_holds(walk, address + serial_offset(layout), sizeof state->serial, state->serial);
+}
+
+static void take_states(struct walk *walk, const python_state_list *states, bool wants_shared)
+{
+    for (uint32_t i = 0; i < states->count; i++) {
+        const struct python_state *state = &states->items[i];
+        if (state->is_shared != wants_shared || !is_run_by_thread(walk, state))
+            continue;
+        walk->first = walk->frames->count;
+        follow_chain(walk, state);
+        if (walk->needs_cframes)
+            anchor_by_cframes(walk, state->address);
+        move_into_place(walk);
+    }
+}
+
 /* Keeps the frames that have started, up to any that cannot be named. */
 static void name_frames(struct walk *walk, struct code_cache *codes)
 {
@@ -176,23 +214,24 @@ static void name_frames(struct walk *walk, struct code_cache *codes)
     walk->may_have_returned |= frames->count && codes->sites.items[frames->items[0].site].is_return;
 }
 
-enum read_verdict frames_read(struct code_cache *codes, struct python_thread *thread,
-                              struct frame_request request, python_frame_list *frames)
+enum read_verdict frames_read(struct code_cache *codes, const struct thread_table *table,
+                              struct python_thread *thread, struct frame_request request,
+                              python_frame_list *frames)
 {
     const struct python_runtime *runtime = codes->runtime;
     struct snapshot *snapshot = &thread->snapshot;
-    struct walk walk = {.runtime = runtime, .snapshot = snapshot, .frames = frames};
-    bool needs_cframes = (request.wants_anchors || thread->states.count > 1) &&
+    struct walk walk = {.runtime = runtime, .snapshot = snapshot, .thread = thread, .frames = frames};
+    walk.needs_cframes = (request.wants_anchors || !table->has_one_interpreter) &&
                          runtime->layout.thread_cframe && runtime->minor_version < FIRST_ENTRY_FRAME_VERSION;
     frames->count = 0;
     snapshot_take(snapshot);
-    for (uint32_t i = 0; i < thread->states.count; i++) {
-        walk.first = frames->count;
-        follow_chain(&walk, &thread->states.items[i]);
-        if (needs_cframes)
-            anchor_by_cframes(&walk, thread->states.items[i].address);
-        move_into_place(&walk);
-    }
+    take_states(&walk, &thread->states, false);
+    /* With no frames of its own, it is a host written in C, unless it has yet to start or has just ended. Its
+     * stack is then another thread's. */
+    if (frames->count)
+        take_states(&walk, &table->shared_states, true);
+    else if (!thread->cframe)
+        take_states(&walk, &thread->states, true);
     if (snapshot->has_changed) {
         frames->count = 0;
         return READ_TORN;

@@ -31,8 +31,9 @@ struct frame_request {
 };
 
 /* Replaces `frames` by those that a traceback would show. */
-enum read_verdict frames_read(struct code_cache *codes, struct python_thread *thread,
-                              struct frame_request request, python_frame_list *frames);
+enum read_verdict frames_read(struct code_cache *codes, const struct thread_table *table,
+                              struct python_thread *thread, struct frame_request request,
+                              python_frame_list *frames);
 
 /* What the frame at `address` holds. */
 struct python_frame frames_read_one(const struct python_runtime *runtime, struct snapshot *snapshot,

@@ -32,9 +32,7 @@ static void expect_same_threads(struct preparation *preparation, struct thread_t
     struct snapshot *snapshot = &table->snapshot;
     uint64_t newest = expect_word(preparation, snapshot, state->interpreter + layout->interpreter_threads);
     /* A new thread's state may get the address of the last one's. */
-    expect(preparation, snapshot,
-           newest + (layout->thread_serial ? layout->thread_serial : layout->thread_native_id),
-           sizeof(uint32_t));
+    expect(preparation, snapshot, newest + serial_offset(layout), sizeof(uint32_t));
     bool is_attached =
         layout->runtime_gil_holder
             ? expect_word(preparation, snapshot, table->runtime->address + layout->runtime_gil_holder) ==

@@ -48,7 +48,8 @@ static enum read_verdict read_running(struct python_process *process, struct pyt
 {
     enum read_verdict verdict = READ_UNCONFIRMED;
     for (unsigned pass = 0; verdict == READ_UNCONFIRMED && pass < PASSES_TO_CONFIRM; pass++)
-        verdict = frames_read(&process->codes, thread, (struct frame_request){0}, &process->frames);
+        verdict = frames_read(&process->codes, &process->threads, thread, (struct frame_request){0},
+                              &process->frames);
     return verdict;
 }
 
@@ -95,8 +96,8 @@ static enum stop_result read_stopped(struct python_process *process, struct pyth
             target, thread->system, wants_native ? &process->unwinder.registers : NULL);
         if (result != STOP_DONE)
             return result;
-        *verdict = frames_read(&process->codes, thread, (struct frame_request){true, wants_native},
-                               &process->frames);
+        *verdict = frames_read(&process->codes, &process->threads, thread,
+                               (struct frame_request){true, wants_native}, &process->frames);
         bool is_last = *verdict == READ_SOUND || stops == MOST_STOPS || !target->is_live;
         if (is_last && wants_native)
             native_copy_stack(&process->unwinder, clock_now(CLOCK_MONOTONIC));
@@ -112,8 +113,8 @@ static bool read_frames(struct python_process *process, struct python_thread *th
 {
     struct python_session *session = process->session;
     if (!thread->system && !process->target->is_live)
-        return frames_read(&process->codes, thread, (struct frame_request){.is_still = true},
-                           &process->frames) != READ_TORN;
+        return frames_read(&process->codes, &process->threads, thread,
+                           (struct frame_request){.is_still = true}, &process->frames) != READ_TORN;
     if (!thread->system || !session->may_stop || thread_is_lent(thread))
         return read_without_stop(process, thread, PASSES_WITHOUT_STOP);
     if (!session->wants_native && process->target->is_live && is_believed_without_stop(process, thread))

@@ -35,6 +35,14 @@ static bool is_collecting(struct thread_table *table, uint64_t interpreter)
     return read_int(table, collector + layout->gc_collecting) != 0;
 }
 
+static uint64_t entered_cframe(struct thread_table *table, uint64_t state)
+{
+    const struct python_layout *layout = &table->runtime->layout;
+    uint64_t cframe =
+        layout->thread_cframe ? snapshot_word(&table->snapshot, state + layout->thread_cframe) : 0;
+    return cframe == state + layout->thread_root_cframe ? 0 : cframe;
+}
+
 /* Addresses are reused, both of states and of the C library's structures, so a key holds more than those. */
 static void describe_state(struct thread_table *table, struct listed_state *listed)
 {
@@ -44,6 +52,9 @@ static void describe_state(struct thread_table *table, struct listed_state *list
     listed->pthread = snapshot_word(&table->snapshot, address + layout->thread_pthread);
     listed->own_id =
         layout->thread_native_id ? (int32_t)read_int(table, address + layout->thread_native_id) : 0;
+    listed->cframe = entered_cframe(table, address);
+    listed->state.pthread = listed->pthread;
+    listed->state.serial = read_int(table, address + serial_offset(layout));
     listed->is_attached = runtime->is_free_threaded
                               ? read_int(table, address + layout->thread_status) & layout->thread_active_mask
                               : listed->holds_gil;
@@ -65,6 +76,9 @@ static bool list_states_of(struct thread_table *table, uint64_t interpreter)
     };
     struct loop_guard guard = {0};
     uint64_t address = snapshot_word(snapshot, interpreter + layout->interpreter_threads);
+    listed.state.is_shared = address && listed.state.interpreter_id && layout->thread_cframe &&
+                             table->runtime->target->is_live &&
+                             !snapshot_word(snapshot, address + layout->thread_next);
     for (; address; address = snapshot_word(snapshot, address + layout->thread_next)) {
         if (has_looped(&guard, address) || table->listed.count == MOST_PYTHON_THREADS ||
             snapshot_word(snapshot, address + layout->thread_interpreter) != interpreter)
@@ -90,13 +104,13 @@ static uint64_t thread_with_stack_at(const struct thread_table *table, uint64_t 
     return nearest == UINT64_MAX ? vector_last(&table->listed)->pthread : nearest;
 }
 
-/* Before 3.13, any thread may run a subinterpreter's state, which names the one that made it. */
+/* Before 3.13, any thread may run a subinterpreter's state, which names the one that made it. While it has no
+ * frames, as when its source is being compiled, nothing says which thread holds the GIL through it. */
 static void join_running_thread(struct thread_table *table, struct listed_state *guest)
 {
-    const struct python_layout *layout = &table->runtime->layout;
-    uint64_t cframe = snapshot_word(&table->snapshot, guest->state.address + layout->thread_cframe);
-    bool is_entered = cframe != guest->state.address + layout->thread_root_cframe;
-    uint64_t pthread = is_entered ? thread_with_stack_at(table, cframe) : guest->pthread;
+    uint64_t pthread = guest->cframe ? thread_with_stack_at(table, guest->cframe) : guest->pthread;
+    guest->holds_gil &= guest->cframe != 0;
+    guest->is_attached = guest->holds_gil;
     for (uint32_t i = 0; i < table->listed.count; i++) {
         const struct listed_state *host = &table->listed.items[i];
         if (host->state.interpreter_id == 0 && host->pthread == pthread) {

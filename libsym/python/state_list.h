@@ -8,6 +8,7 @@ struct listed_state {
     uint64_t key; /* the same for the states of one thread */
     uint64_t pthread;
     int32_t own_id;
+    uint64_t cframe; /* its innermost, which is on a C stack; 0 if it has none, and from 3.13 */
     bool holds_gil;
     bool is_attached;
     bool is_collecting;

@@ -202,7 +202,8 @@ static void read_list_of_tasks(struct task_reader *reader, uint64_t head, int32_
 static void read_tasks_of_thread(struct task_reader *reader, struct python_thread *thread)
 {
     struct python_process *process = reader->process;
-    frames_read(&process->codes, thread, (struct frame_request){.is_still = true}, &process->frames);
+    frames_read(&process->codes, &process->threads, thread, (struct frame_request){.is_still = true},
+                &process->frames);
     for (uint32_t i = 0; i < thread->states.count; i++) {
         const struct python_state *state = &thread->states.items[i];
         read_list_of_tasks(reader, state->address + reader->offsets.thread_tasks,

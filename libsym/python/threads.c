@@ -39,10 +39,12 @@ static bool file_state(struct thread_table *table, const struct listed_state *li
     }
     thread->may_be_lent = listed->state.interpreter_id && !table->runtime->layout.thread_cframe &&
                           !table->runtime->layout.thread_native_id;
+    thread->cframe = listed->state.interpreter_id ? thread->cframe : listed->cframe;
     thread->holds_gil |= listed->holds_gil;
     thread->is_attached |= listed->is_attached;
     thread->is_collecting |= listed->is_collecting;
-    return vector_push(&thread->states, listed->state);
+    return vector_push(&thread->states, listed->state) &&
+           (!listed->state.is_shared || vector_push(&table->shared_states, listed->state));
 }
 
 static void free_thread(struct thread_table *table, struct python_thread *thread)
@@ -82,6 +84,7 @@ static bool file_states(struct thread_table *table)
         thread->is_attached = false;
         thread->is_collecting = false;
     }
+    table->shared_states.count = 0;
     bool ok = true;
     for (uint32_t i = table->listed.count; ok && i-- > 0;)
         ok = file_state(table, &table->listed.items[i]);
@@ -101,6 +104,8 @@ enum threads_outcome threads_look(struct thread_table *table)
     if (!file_states(table))
         return THREADS_OUT_OF_MEMORY;
     threads_identify(table);
+    if (table->shared_states.count)
+        threads_find_stacks(table);
     return THREADS_LISTED;
 }
 
@@ -110,6 +115,7 @@ void threads_free(struct thread_table *table)
         free_thread(table, &table->threads.items[i]);
     vector_free(&table->threads);
     vector_free(&table->listed);
+    vector_free(&table->shared_states);
     index_map_free(&table->by_key);
     snapshot_free(&table->snapshot);
 }

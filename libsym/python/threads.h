@@ -10,7 +10,14 @@ struct python_state {
     uint64_t address;
     uint64_t interpreter;
     uint32_t interpreter_id;
+    /* Its address may be another state's by the time that it is read. These tell them apart. */
+    uint64_t pthread;
+    uint32_t serial;
+    /* Any thread may enter it at any moment: it is a live subinterpreter's only state, from 3.10 to 3.12. */
+    bool is_shared;
 };
+
+typedef VECTOR(struct python_state) python_state_list;
 
 /* From 3.10, one thread has all its states. Before that each stands alone. */
 struct python_thread {
@@ -18,7 +25,11 @@ struct python_thread {
     struct target_thread *system; /* NULL if it has ended, or could not be told */
     uint64_t pthread;
     int32_t own_id; /* 0 before 3.11 */
-    VECTOR(struct python_state) states;
+    python_state_list states;
+    uint64_t cframe; /* where on its C stack it was in the main interpreter, or 0 */
+    /* Its C stack, once that was needed to tell who runs a shared state. */
+    uint64_t stack_start;
+    uint64_t stack_end;
     bool holds_gil;
     bool is_attached;   /* it holds the GIL, or may run Python code where there is none */
     bool is_collecting; /* the collector is running in one of its interpreters */
@@ -46,6 +57,7 @@ struct thread_table {
     VECTOR(struct python_thread) threads;
     struct index_map by_key;
     VECTOR(struct listed_state) listed;
+    python_state_list shared_states;
     bool is_whole; /* at the last look, no list was broken */
     bool has_one_interpreter;
     uint64_t token;
@@ -67,11 +79,20 @@ enum threads_outcome threads_look(struct thread_table *table);
 /* Finds the system's thread of each that has none. */
 void threads_identify(struct thread_table *table);
 
+/* Finds the C stack of each identified thread that has none. */
+void threads_find_stacks(struct thread_table *table);
+
 /* Leaves the name as it is if it cannot be read. */
 void threads_read_name(struct thread_table *table, struct python_thread *thread,
                        struct string_table *strings);
 
 void threads_free(struct thread_table *table);
+
+/* The place, in a state, of a number that the state of a later thread will not have. */
+static inline int32_t serial_offset(const struct python_layout *layout)
+{
+    return layout->thread_serial ? layout->thread_serial : layout->thread_native_id;
+}
 
 /* It holds the GIL, and the thread that it names is not running. */
 static inline bool thread_is_lent(const struct python_thread *thread)

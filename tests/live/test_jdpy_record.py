@@ -41,6 +41,12 @@ def threads_of(stacks):
     return {stack[0] for stack in stacks}
 
 
+def host_and_guest(stack):
+    """The kinds of those two frames of lenders.py; None for one that the stack lacks."""
+    kinds = dict(re.findall(r"py::(host|guest)_(\w+)", ";".join(stack)))
+    return kinds.get("host"), kinds.get("guest")
+
+
 class Truth(PythonCase):
     def assert_tree(self, stacks, complete=0.85):
         score = score_tree(stacks)
@@ -133,6 +139,17 @@ class Choices(PythonCase):
                 inside = Counter({stack: weight for stack, weight in stacks.items() if name in stack[-1]})
                 self.assertAlmostEqual(inside.total(), 40, delta=20)
                 self.assertTrue(version == "3.9" or threads_of(inside) == {"worker"}, inside)
+
+    @on_each(("3.10", "3.11", "3.12", "3.14"))
+    def test_a_subinterpreter_that_threads_take_turns_at(self, version):
+        lenders = self.start(python(version), PROGRAMS / "lenders.py")
+        lenders.stdout.readline()
+        common = ("-p", lenders.pid, "-r", 3000, "-d", 0.4, "--idle")
+        for choice in ((), ("--nonblocking",)):
+            pairs = {host_and_guest(stack) for stack in self.record(*common, *choice)}
+            self.assertIn(("lasting", "lasting"), pairs)
+            self.assertEqual([(host, guest) for host, guest in pairs if guest and guest != host], [])
+        self.assertNotIn("MainThread", threads_of(self.record(*common, "--gil")))
 
     def test_only_sleepers_is_a_failure_that_names_the_cure(self):
         pid, _ = self.start_scene("3.14", "plain")
