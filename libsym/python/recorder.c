@@ -149,10 +149,11 @@ static void tick(struct recorder *recorder, uint64_t now)
     recorder->processes.count = kept;
 }
 
+/* However short the duration, and however late we get a processor, there is one tick. */
 static bool is_over(const struct recorder *recorder, uint64_t now)
 {
-    return now >= recorder->end || *recorder->request->is_interrupted || recorder->processes.count == 0 ||
-           recorder->has_failed || recorder->session->out_of_memory;
+    return (now >= recorder->end && recorder->ticks) || *recorder->request->is_interrupted ||
+           recorder->processes.count == 0 || recorder->has_failed || recorder->session->out_of_memory;
 }
 
 /* Ticks that have passed are skipped: to make up for them would count one moment many times. */
