@@ -69,6 +69,7 @@ static const struct {
     [WARNING_FORKS_TOO_DEEP] = {"forks-too-deep", "Record a shorter run, or attach later with -p."},
     [WARNING_NO_SAMPLES] = {"no-samples", "Record for longer, or more often with -F."},
     [WARNING_PYTHON_UNREADABLE] = {"python-unreadable", "Such a process is left out of the profile."},
+    [WARNING_THREAD_UNKNOWN] = {"thread-unknown", "`jdpy dump` shows its frames, without a thread id."},
     [WARNING_SAMPLES_TORN] =
         {"samples-torn",
          "Let jdpy stop the thread for a moment: leave out --nonblocking, and detach any debugger."},

@@ -17,7 +17,8 @@ struct walk {
     const struct python_thread *thread;
     python_frame_list *frames;
     bool needs_cframes;
-    uint32_t first; /* of the state in hand */
+    uint32_t first;      /* of the state in hand */
+    bool has_lost_state; /* one of the thread's own is gone */
     bool is_broken;
     bool is_half_linked;
     bool may_have_returned;
@@ -168,7 +169,7 @@ static bool is_run_by_thread(struct walk *walk, const struct python_state *state
     if (state->is_shared) {
         uint64_t cframe =
             snapshot_moving_number(walk->snapshot, address + layout->thread_cframe, sizeof cframe);
-        if (cframe < walk->thread->stack_start || cframe >= walk->thread->stack_end)
+        if (!c_stack_holds(walk->thread->stack, cframe))
             return false;
     }
     return still_holds(walk, address + layout->thread_interpreter, sizeof(uint64_t), state->interpreter) &&
@@ -176,11 +177,22 @@ static bool is_run_by_thread(struct walk *walk, const struct python_state *state
            still_holds(walk, address + serial_offset(layout), sizeof state->serial, state->serial);
 }
 
+/* A subinterpreter that has been destroyed may be unmapped, which is no fault of this thread's stack. */
+static bool should_take(struct walk *walk, const struct python_state *state)
+{
+    bool had_failed = walk->snapshot->has_failed;
+    bool is_run = is_run_by_thread(walk, state);
+    if (!is_run && state->interpreter_id)
+        walk->snapshot->has_failed = had_failed;
+    walk->has_lost_state |= !is_run && !state->interpreter_id;
+    return is_run;
+}
+
 static void take_states(struct walk *walk, const python_state_list *states, bool wants_shared)
 {
     for (uint32_t i = 0; i < states->count; i++) {
         const struct python_state *state = &states->items[i];
-        if (state->is_shared != wants_shared || !is_run_by_thread(walk, state))
+        if (state->is_shared != wants_shared || !should_take(walk, state))
             continue;
         walk->first = walk->frames->count;
         follow_chain(walk, state);
@@ -230,7 +242,7 @@ enum read_verdict frames_read(struct code_cache *codes, const struct thread_tabl
      * stack is then another thread's. */
     if (frames->count)
         take_states(&walk, &table->shared_states, true);
-    else if (!thread->cframe)
+    else if (!thread->cframe && !walk.has_lost_state)
         take_states(&walk, &thread->states, true);
     if (snapshot->has_changed) {
         frames->count = 0;

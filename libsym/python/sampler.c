@@ -10,6 +10,7 @@ enum {
      */
     RUNNING_STREAK = 4,
     CALLER_STREAK = 32, /* a glance that fails makes its sample late, like a torn read */
+    LOOKS_TO_GIVE_UP_ON_THREAD = 8,
     NANOSECONDS_BETWEEN_POLLS = 25 * 1000 * 1000,
     NANOSECONDS_BETWEEN_LOOKS = 100 * 1000 * 1000,
 };
@@ -199,14 +200,29 @@ static bool read_stack(struct python_sampler *sampler, struct python_thread *thr
     return true;
 }
 
+/* A thread may be unknown for a moment as it starts or ends. */
+static void note_unknown_thread(struct python_sampler *sampler, const struct python_thread *thread)
+{
+    if (sampler->has_unknown_thread || !thread->is_attached || thread->looks < LOOKS_TO_GIVE_UP_ON_THREAD)
+        return;
+    sampler->has_unknown_thread = true;
+    report_warn(sampler->process.session->report, WARNING_THREAD_UNKNOWN,
+                "%s: ran Python code on a thread that could not be identified, which has no samples",
+                sampler->process.target->subject);
+}
+
 /* A thread that has not run since its last sample still has that stack. */
 static void sample_thread(struct python_sampler *sampler, struct python_thread *thread,
                           struct sample_choice choice, uint64_t now)
 {
-    if (!thread->system || (choice.wants_only_gil && !thread->is_attached) ||
+    if (!thread->system)
+        note_unknown_thread(sampler, thread);
+    if (!thread->system || thread->may_lack_host || (choice.wants_only_gil && !thread->is_attached) ||
         !update_state(sampler->process.target, thread, now))
         return;
-    thread->has_last_stack &= !thread->system->may_have_run && !thread->may_be_lent;
+    thread->has_last_stack &= !thread->system->may_have_run && !thread->may_be_lent &&
+                              thread->state_digest == thread->last_state_digest;
+    thread->last_state_digest = thread->state_digest;
     if (!thread_is_running(thread) && !choice.wants_idle)
         return;
     thread->has_last_stack = thread->has_last_stack || read_stack(sampler, thread);

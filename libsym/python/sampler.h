@@ -14,6 +14,7 @@ struct sample_choice {
 struct python_sampler {
     struct python_process process;
     bool has_row;
+    bool has_unknown_thread;
     uint32_t row; /* among the profile's processes */
     struct index_map thread_by_id;
     VECTOR(uint32_t) location_of_site;

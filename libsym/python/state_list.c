@@ -71,19 +71,19 @@ static bool list_states_of(struct thread_table *table, uint64_t interpreter)
     struct snapshot *snapshot = &table->snapshot;
     uint64_t holder = gil_holder(table, interpreter);
     struct listed_state listed = {
-        .state = {0, interpreter, read_int(table, interpreter + layout->interpreter_id)},
+        .state = {.interpreter = interpreter,
+                  .interpreter_id = read_int(table, interpreter + layout->interpreter_id)},
         .is_collecting = is_collecting(table, interpreter),
     };
     struct loop_guard guard = {0};
     uint64_t address = snapshot_word(snapshot, interpreter + layout->interpreter_threads);
-    listed.state.is_shared = address && listed.state.interpreter_id && layout->thread_cframe &&
-                             table->runtime->target->is_live &&
-                             !snapshot_word(snapshot, address + layout->thread_next);
     for (; address; address = snapshot_word(snapshot, address + layout->thread_next)) {
         if (has_looped(&guard, address) || table->listed.count == MOST_PYTHON_THREADS ||
             snapshot_word(snapshot, address + layout->thread_interpreter) != interpreter)
             return false;
         listed.state.address = address;
+        listed.state.is_shared = listed.state.interpreter_id && layout->thread_cframe &&
+                                 !snapshot_word(snapshot, address + layout->thread_next);
         listed.holds_gil = address == holder;
         describe_state(table, &listed);
         if (!vector_push(&table->listed, listed))
@@ -92,32 +92,44 @@ static bool list_states_of(struct thread_table *table, uint64_t interpreter)
     return true;
 }
 
-/* The C library keeps a thread's structure at the top of its stack. The first thread's stack is above all
- * those. */
-static uint64_t thread_with_stack_at(const struct thread_table *table, uint64_t address)
+/* The oldest state of the thread that runs `guest`, or of the one that made it if that is all that is known.
+ * NULL if a shared state is run on a stack that is no listed thread's. */
+static const struct listed_state *host_of(const struct thread_table *table, const struct listed_state *guest)
 {
-    uint64_t nearest = UINT64_MAX;
-    for (uint32_t i = 0; i < table->listed.count; i++) {
-        uint64_t pthread = table->listed.items[i].pthread;
-        nearest = pthread > address && pthread < nearest ? pthread : nearest;
+    const struct listed_state *maker = NULL;
+    for (uint32_t i = table->listed.count; i-- > 0;) {
+        const struct listed_state *host = &table->listed.items[i];
+        if (c_stack_holds(host->stack, guest->cframe))
+            return host;
+        maker = !maker && host->pthread == guest->pthread ? host : maker;
     }
-    return nearest == UINT64_MAX ? vector_last(&table->listed)->pthread : nearest;
+    return guest->cframe && guest->state.is_shared ? NULL : maker;
 }
 
-/* Before 3.13, any thread may run a subinterpreter's state, which names the one that made it. While it has no
- * frames, as when its source is being compiled, nothing says which thread holds the GIL through it. */
+/* Before 3.13, any thread may run a subinterpreter's state, which names the one that made it. While a shared
+ * one has no frames, as when its source is being compiled, nothing says which thread holds the GIL through
+ * it.
+ */
 static void join_running_thread(struct thread_table *table, struct listed_state *guest)
 {
-    uint64_t pthread = guest->cframe ? thread_with_stack_at(table, guest->cframe) : guest->pthread;
-    guest->holds_gil &= guest->cframe != 0;
+    const struct listed_state *host = host_of(table, guest);
+    const struct listed_state stranger = {.key = guest->state.address};
+    guest->holds_gil &= guest->cframe || !guest->state.is_shared;
     guest->is_attached = guest->holds_gil;
-    for (uint32_t i = 0; i < table->listed.count; i++) {
-        const struct listed_state *host = &table->listed.items[i];
-        if (host->state.interpreter_id == 0 && host->pthread == pthread) {
-            guest->key = host->key;
-            guest->pthread = pthread;
-            guest->own_id = host->own_id;
-        }
+    guest->state.is_shared &= host != NULL;
+    host = host ? host : &stranger;
+    guest->key = host->key;
+    guest->pthread = host->pthread;
+    guest->own_id = host->own_id;
+    guest->stack = host->stack;
+}
+
+static void join_guests(struct thread_table *table)
+{
+    state_list_find_stacks(table);
+    for (uint32_t i = table->listed.count; i-- > 0;) {
+        if (table->listed.items[i].state.interpreter_id)
+            join_running_thread(table, &table->listed.items[i]);
     }
 }
 
@@ -134,9 +146,7 @@ bool state_list_read(struct thread_table *table)
         interpreter = snapshot_word(snapshot, interpreter + runtime->layout.interpreter_next);
     }
     table->has_one_interpreter = guard.steps == 1;
-    for (uint32_t i = 0; runtime->layout.thread_cframe && i < table->listed.count; i++) {
-        if (table->listed.items[i].state.interpreter_id)
-            join_running_thread(table, &table->listed.items[i]);
-    }
+    if (runtime->layout.thread_cframe && !table->has_one_interpreter)
+        join_guests(table);
     return ok && !interpreter && !snapshot->has_failed;
 }

@@ -88,7 +88,7 @@ void threads_identify(struct thread_table *table)
     bool has_offset = offset != 0;
     for (uint32_t i = 0; i < table->threads.count; i++) {
         struct python_thread *thread = &table->threads.items[i];
-        if (thread->system || !thread->pthread || !is_power_of_two(++thread->looks))
+        if (thread->system || !is_power_of_two(++thread->looks) || !thread->pthread)
             continue;
         thread->system = target->operations->open_thread(target, thread->own_id, thread->pthread);
         if (thread->system)

@@ -1,36 +1,75 @@
-/* Finds where each thread's C stack lies, from the target's mappings. A guard page ends every stack that the
- * C library makes, so no two share a mapping. */
-#include "formats/base/sort.h"
-#include "libsym/python/threads.h"
+/* Finds where each thread's C stack lies. Mappings do not tell: stacks share one if they have no guard pages,
+ * or the kind that glibc makes from 2.42. */
+#include <sys/param.h>
 
-/* The first thread's stack may grow down to the mapping before it. Any other has the C library's structure at
- * its top, and so has the one thread of a process that it forked. */
-static void find_stack(const struct target *target, const struct target_regions *regions,
-                       struct python_thread *thread)
+#include "formats/base/sort.h"
+#include "libsym/python/state_list.h"
+
+enum {
+    MOST_SEARCHED_WORDS = 256,
+    FEWEST_SEARCHED_WORDS = 32,
+    SMALLEST_STACK = 16 * 1024,
+    LARGEST_STRUCTURE = 8 * 1024,
+};
+
+/* The C library keeps a thread's structure at the top of its stack, and in it that stack's start and size.
+ * The first thread's has no such pair. */
+static struct c_stack stack_in_structure(struct target *target, uint64_t pthread)
 {
-    bool is_below_structure = thread->cframe && thread->cframe < thread->pthread;
-    bool is_first = thread->system->id == target->pid && !is_below_structure;
-    uint64_t top = is_first ? target->token_address : thread->pthread;
-    uint32_t count = vector_count_up_to(&regions->list, top);
-    if (count < 2 || top >= regions->list.items[count - 1].end)
-        return;
-    thread->stack_start =
-        is_first ? regions->list.items[count - 2].end : regions->list.items[count - 1].start;
-    thread->stack_end = top;
+    uint64_t words[MOST_SEARCHED_WORDS];
+    size_t count = MOST_SEARCHED_WORDS;
+    while (!target_read(target, pthread, words, count * sizeof words[0])) {
+        count /= 2;
+        if (count < FEWEST_SEARCHED_WORDS)
+            return (struct c_stack){0};
+    }
+    for (size_t i = 0; i + 1 < count; i++) {
+        uint64_t start = words[i];
+        uint64_t size = words[i + 1];
+        if (start < pthread && size >= SMALLEST_STACK && size < start &&
+            start + size - pthread <= LARGEST_STRUCTURE)
+            return (struct c_stack){start, pthread};
+    }
+    return (struct c_stack){0};
 }
 
-void threads_find_stacks(struct thread_table *table)
+/* It holds the token, and may grow down to the mapping before it. */
+static struct c_stack first_stack_in_mappings(struct target *target)
 {
-    struct target *target = table->runtime->target;
     struct target_regions regions = {0};
-    for (uint32_t i = 0; i < table->threads.count; i++) {
-        struct python_thread *thread = &table->threads.items[i];
-        if (!thread->system || thread->stack_end)
-            continue;
-        struct error ignored;
-        if (regions.list.count == 0 && target->operations->list_regions(target, &regions, &ignored))
-            break;
-        find_stack(target, &regions, thread);
+    struct c_stack stack = {0};
+    struct error ignored;
+    if (target->operations->list_regions(target, &regions, &ignored) == 0) {
+        uint32_t count = vector_count_up_to(&regions.list, target->token_address);
+        if (count >= 2)
+            stack = (struct c_stack){regions.list.items[count - 2].end, target->token_address};
     }
     target_regions_free(&regions);
+    return stack;
+}
+
+/* A core has no token. Its first stack is taken to be all that is above the other threads'. */
+static struct c_stack first_stack(struct thread_table *table)
+{
+    struct target *target = table->runtime->target;
+    if (target->token_address) {
+        if (!table->first_stack.end)
+            table->first_stack = first_stack_in_mappings(target);
+        return table->first_stack;
+    }
+    struct c_stack stack = {0, UINT64_MAX};
+    for (uint32_t i = 0; i < table->listed.count; i++)
+        stack.start = MAX(stack.start, table->listed.items[i].pthread);
+    return stack;
+}
+
+/* The first thread, if it has any state, is the one that started Python. */
+void state_list_find_stacks(struct thread_table *table)
+{
+    for (uint32_t i = 0; i < table->listed.count; i++) {
+        struct listed_state *listed = &table->listed.items[i];
+        listed->stack = stack_in_structure(table->runtime->target, listed->pthread);
+        if (!listed->stack.end && listed->pthread == vector_last(&table->listed)->pthread)
+            listed->stack = first_stack(table);
+    }
 }

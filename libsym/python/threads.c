@@ -22,7 +22,8 @@ static bool runs_same_program(struct thread_table *table)
 static bool file_state(struct thread_table *table, const struct listed_state *listed)
 {
     uint32_t row = index_map_get(&table->by_key, listed->key, 0);
-    if (row == NO_INDEX) {
+    bool is_new = row == NO_INDEX;
+    if (is_new) {
         struct target *target = table->runtime->target;
         struct python_thread added = {.key = listed->key,
                                       .pthread = listed->pthread,
@@ -40,6 +41,11 @@ static bool file_state(struct thread_table *table, const struct listed_state *li
     thread->may_be_lent = listed->state.interpreter_id && !table->runtime->layout.thread_cframe &&
                           !table->runtime->layout.thread_native_id;
     thread->cframe = listed->state.interpreter_id ? thread->cframe : listed->cframe;
+    thread->stack = listed->stack;
+    thread->state_digest =
+        hash_words(thread->state_digest, hash_words(listed->state.address, listed->state.serial));
+    if (thread->states.count == 0)
+        thread->may_lack_host = listed->state.interpreter_id && (is_new || !table->is_whole);
     thread->holds_gil |= listed->holds_gil;
     thread->is_attached |= listed->is_attached;
     thread->is_collecting |= listed->is_collecting;
@@ -80,6 +86,7 @@ static bool file_states(struct thread_table *table)
     for (uint32_t i = 0; i < table->threads.count; i++) {
         struct python_thread *thread = &table->threads.items[i];
         thread->states.count = 0;
+        thread->state_digest = 0;
         thread->holds_gil = false;
         thread->is_attached = false;
         thread->is_collecting = false;
@@ -92,7 +99,7 @@ static bool file_states(struct thread_table *table)
 }
 
 /* A list that stays broken, as in a process that crashed, still gives the threads before the break. */
-enum threads_outcome threads_look(struct thread_table *table)
+static enum threads_outcome look_once(struct thread_table *table)
 {
     table->is_whole = false;
     for (unsigned attempt = 0; !table->is_whole && attempt < LIST_ATTEMPTS; attempt++) {
@@ -104,9 +111,17 @@ enum threads_outcome threads_look(struct thread_table *table)
     if (!file_states(table))
         return THREADS_OUT_OF_MEMORY;
     threads_identify(table);
-    if (table->shared_states.count)
-        threads_find_stacks(table);
     return THREADS_LISTED;
+}
+
+enum threads_outcome threads_look(struct thread_table *table)
+{
+    enum threads_outcome outcome = look_once(table);
+    for (uint32_t i = 0; outcome == THREADS_LISTED && i < table->threads.count; i++) {
+        if (table->threads.items[i].may_lack_host)
+            return look_once(table);
+    }
+    return outcome;
 }
 
 void threads_free(struct thread_table *table)

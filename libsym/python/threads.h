@@ -13,11 +13,22 @@ struct python_state {
     /* Its address may be another state's by the time that it is read. These tell them apart. */
     uint64_t pthread;
     uint32_t serial;
-    /* Any thread may enter it at any moment: it is a live subinterpreter's only state, from 3.10 to 3.12. */
+    /* Any thread may enter it at any moment: it is a subinterpreter's oldest state, from 3.10 to 3.12. */
     bool is_shared;
 };
 
 typedef VECTOR(struct python_state) python_state_list;
+
+/* A zeroed one is not known. */
+struct c_stack {
+    uint64_t start;
+    uint64_t end;
+};
+
+static inline bool c_stack_holds(struct c_stack stack, uint64_t address)
+{
+    return address > stack.start && address < stack.end;
+}
 
 /* From 3.10, one thread has all its states. Before that each stands alone. */
 struct python_thread {
@@ -26,15 +37,17 @@ struct python_thread {
     uint64_t pthread;
     int32_t own_id; /* 0 before 3.11 */
     python_state_list states;
-    uint64_t cframe; /* where on its C stack it was in the main interpreter, or 0 */
-    /* Its C stack, once that was needed to tell who runs a shared state. */
-    uint64_t stack_start;
-    uint64_t stack_end;
+    uint64_t cframe;       /* where on its C stack it was in the main interpreter, or 0 */
+    struct c_stack stack;  /* known while there are shared states */
+    uint64_t state_digest; /* another when its states are others */
+    /* The lists are not read at one moment, so it may have a state in the main interpreter that was missed.
+     */
+    bool may_lack_host;
     bool holds_gil;
     bool is_attached;   /* it holds the GIL, or may run Python code where there is none */
     bool is_collecting; /* the collector is running in one of its interpreters */
     bool may_be_lent;   /* another thread may run its state: it is a subinterpreter's, before 3.10 */
-    uint32_t looks;     /* that have seen it */
+    uint32_t looks;     /* that have seen it without a system thread */
 
     /* These are its readers'. */
     struct snapshot snapshot;
@@ -44,6 +57,7 @@ struct python_thread {
     uint32_t profile_thread;
     uint32_t last_stack;
     bool has_last_stack;
+    uint64_t last_state_digest;
     uint64_t poll_time;
     unsigned running_streak; /* polls in a row that found it running */
     uint32_t last_caller;    /* `last_stack` less its innermost frame */
@@ -58,6 +72,7 @@ struct thread_table {
     struct index_map by_key;
     VECTOR(struct listed_state) listed;
     python_state_list shared_states;
+    struct c_stack first_stack;
     bool is_whole; /* at the last look, no list was broken */
     bool has_one_interpreter;
     uint64_t token;
@@ -78,9 +93,6 @@ enum threads_outcome threads_look(struct thread_table *table);
 
 /* Finds the system's thread of each that has none. */
 void threads_identify(struct thread_table *table);
-
-/* Finds the C stack of each identified thread that has none. */
-void threads_find_stacks(struct thread_table *table);
 
 /* Leaves the name as it is if it cannot be read. */
 void threads_read_name(struct thread_table *table, struct python_thread *thread,

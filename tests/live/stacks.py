@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from tests.live.recording import run
@@ -84,3 +85,11 @@ def chain_of(stack: tuple[str, ...]) -> str | None:
         for level, link in enumerate(links)
     )
     return kind if is_true else None
+
+
+def weight_of(stacks: Stacks, accepts: Callable[[tuple[str, ...]], bool]) -> int:
+    return sum(weight for stack, weight in stacks.items() if accepts(stack))
+
+
+def threads_of(stacks: Stacks) -> set[str]:
+    return {stack[0] for stack in stacks}

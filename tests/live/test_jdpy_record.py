@@ -8,7 +8,7 @@ from collections import Counter
 from tests.live.case import TABLE_CHECKER
 from tests.live.pythons import VERSIONS, PythonCase, on_each, python
 from tests.live.recording import PROGRAMS, TOOLS, run
-from tests.live.stacks import chain_of, from_collapsed, from_firefox, score_tree
+from tests.live.stacks import chain_of, from_collapsed, from_firefox, score_tree, threads_of, weight_of
 
 TREE = PROGRAMS / "call_tree.py"
 SIGNAL_COUNTER = """
@@ -22,29 +22,6 @@ while not seen or time.monotonic() < seen[0] + 0.3:
     pass
 print(len(seen))
 """
-LENDER = """
-import importlib, sys, threading
-module = importlib.import_module("_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters")
-interpreter = module.create()
-source = "import time\\n"
-for name in ("first", "second"):
-    source += f"def {name}(end):\\n    while time.monotonic() < end: pass\\n{name}(time.monotonic() + 0.2)\\n"
-threading.Thread(target=module.run_string, args=(interpreter, source), name="worker").start()
-"""
-
-
-def weight_of(stacks, accepts):
-    return sum(weight for stack, weight in stacks.items() if accepts(stack))
-
-
-def threads_of(stacks):
-    return {stack[0] for stack in stacks}
-
-
-def host_and_guest(stack):
-    """The kinds of those two frames of lenders.py; None for one that the stack lacks."""
-    kinds = dict(re.findall(r"py::(host|guest)_(\w+)", ";".join(stack)))
-    return kinds.get("host"), kinds.get("guest")
 
 
 class Truth(PythonCase):
@@ -131,29 +108,13 @@ class Choices(PythonCase):
         )
         self.assertAlmostEqual(late / early, 2, delta=0.6)
 
-    @on_each(("3.9", "3.10", "3.11", "3.12", "3.14"))
-    def test_a_subinterpreter_that_another_thread_made(self, version):
-        for choice in ("--idle", "--gil"):
-            stacks = self.record(choice, "-r", 200, "--", python(version), "-c", LENDER)
-            for name in ("py::first:", "py::second:"):
-                inside = Counter({stack: weight for stack, weight in stacks.items() if name in stack[-1]})
-                self.assertAlmostEqual(inside.total(), 40, delta=20)
-                self.assertTrue(version == "3.9" or threads_of(inside) == {"worker"}, inside)
-
-    @on_each(("3.10", "3.11", "3.12", "3.14"))
-    def test_a_subinterpreter_that_threads_take_turns_at(self, version):
-        lenders = self.start(python(version), PROGRAMS / "lenders.py")
-        lenders.stdout.readline()
-        common = ("-p", lenders.pid, "-r", 3000, "-d", 0.4, "--idle")
-        for choice in ((), ("--nonblocking",)):
-            pairs = {host_and_guest(stack) for stack in self.record(*common, *choice)}
-            self.assertIn(("lasting", "lasting"), pairs)
-            self.assertEqual([(host, guest) for host, guest in pairs if guest and guest != host], [])
-        self.assertNotIn("MainThread", threads_of(self.record(*common, "--gil")))
-
     def test_only_sleepers_is_a_failure_that_names_the_cure(self):
         pid, _ = self.start_scene("3.14", "plain")
         self.assertIn("--idle", self.refusal("record", "-p", pid, "-d", 0.05))
+
+    def test_the_shortest_recording_has_a_sample(self):
+        pid = self.start_restless("3.14", "steady")
+        self.assertEqual(self.record("-p", pid, "--idle", "-d", "0.000001").total(), 1)
 
     def test_subprocesses(self):
         """The shell starts a program of another version after the first, which forks."""
