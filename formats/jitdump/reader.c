@@ -302,6 +302,23 @@ static bool keep_or_skip(struct jitdump_reader *reader, const struct jitdump_rec
     return true;
 }
 
+static bool has_duplicate_at(struct jitdump_reader *reader, uint64_t offset)
+{
+    struct jitdump_record record;
+    return jitdump_read_at(reader, offset, &record) && jitdump_is_duplicate(reader, &record);
+}
+
+/* It is remembered, so that a long run of duplicates is not searched once for each. What was new then may be
+ * the copy of a record that has been taken since. */
+static void find_next_new_record(struct jitdump_reader *reader)
+{
+    if (reader->next_new_record > reader->offset && !has_duplicate_at(reader, reader->next_new_record))
+        return;
+    struct jitdump_stretch ahead = jitdump_scan(reader, MAX(reader->offset, reader->next_new_record));
+    reader->next_new_record = ahead.end;
+    reader->has_duplicates_ahead = ahead.duplicates != 0;
+}
+
 /* Moves on, and returns true if that was past a new record. */
 static bool step(struct jitdump_reader *reader, struct jitdump_record *record)
 {
@@ -313,12 +330,7 @@ static bool step(struct jitdump_reader *reader, struct jitdump_record *record)
         reader->offset += record->bytes.size;
         return true;
     }
-    /* Remembered, so that a long run of duplicates is not searched once for each. */
-    if (reader->next_new_record <= start) {
-        struct jitdump_stretch ahead = jitdump_scan(reader, start);
-        reader->next_new_record = ahead.end;
-        reader->has_duplicates_ahead = ahead.duplicates != 0;
-    }
+    find_next_new_record(reader);
     struct jitdump_record mended;
     enum seam seam = mend(reader, reader->next_new_record, &mended);
     if (seam == SEAM_MENDED)

@@ -189,6 +189,24 @@ TEST_EACH(a_fork_loses_nothing_wherever_the_block_ends, 20)
     }
 }
 
+/* Its copy then repeats the very records that the reader is still in doubt about. */
+TEST_EACH(a_fork_just_before_the_block_is_full, 20)
+{
+    for (unsigned shift = 0; shift < PAIR_SIZES; shift++) {
+        write_stream(style_of(_i, shift));
+        unsigned last = 0;
+        while (starts[last + 2] <= (size_t)2 * BLOCK)
+            last += 2;
+        for (unsigned choice = 0; choice < 4; choice++) {
+            flush_blocks(0, 2);
+            for (unsigned child = 0; child <= choice / 2; child++)
+                flush(BLOCK, starts[last - 2 * ((choice + child) % 2)]);
+            flush_blocks(2, 0);
+            expect_nothing_lost("a late child", shift);
+        }
+    }
+}
+
 TEST_EACH(several_children_each_insert_a_copy, 20)
 {
     for (unsigned shift = 0; shift < PAIR_SIZES; shift++) {
