@@ -260,7 +260,9 @@ static void skip_stretch(struct jitdump_reader *reader, const struct jitdump_str
         reader->contents.cut_bytes = lost;
     } else if (lost) {
         count_gap(&reader->contents, reader->offset, lost);
-        reader->history.stream_size += lost;
+        /* Bytes that only repeats follow are the start of a copy, and do not move the block boundaries. */
+        bool is_copy = stretch->duplicates && reader->offset + lost == stretch->first_record;
+        reader->history.stream_size += is_copy ? 0 : lost;
         reader->is_after_gap = true;
     }
     reader->offset = stretch->end;

@@ -224,6 +224,20 @@ TEST_EACH(several_children_each_insert_a_copy, 20)
     }
 }
 
+TEST(a_copy_that_is_not_recognised_costs_no_later_record)
+{
+    write_stream((struct style){.seed = 2});
+    flush(0, starts[20]);
+    flush_child(0, 2);
+    flush(starts[11] - 30, starts[20]);
+    flush(starts[20], (size_t)2 * BLOCK);
+    flush_child(1, 3);
+    flush_blocks(2, 0);
+    struct jitdump_contents contents = read_back(JIT_LAYOUT_DETECT);
+    ck_assert_uint_eq(contents.spliced_records, 1);
+    ck_assert_uint_eq(records_in(contents), RECORDS);
+}
+
 TEST_EACH(a_record_whose_tail_never_came_gets_no_name, 8)
 {
     for (unsigned shift = 0; shift < PAIR_SIZES; shift++) {
