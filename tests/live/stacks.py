@@ -72,6 +72,17 @@ def score_tree(stacks: Stacks, levels: int = 4) -> Counter[str]:
     return score
 
 
+def without_start_and_exit(stacks: Stacks) -> Stacks:
+    """Those of call_tree.py at work. On the wall clock, an interpreter may take any time to start."""
+    return Counter(
+        {
+            stack: weight
+            for stack, weight in stacks.items()
+            if any(frame.startswith(("py::burn:", "py::node")) for frame in stack)
+        }
+    )
+
+
 def chain_of(stack: tuple[str, ...]) -> str | None:
     """The kind of chain in a stack of restless.py, or "" if it is between two. None if it never existed."""
     if [frame.removeprefix("py::").partition(":")[0] for frame in stack[1:3]] != ["<module>", "main"]:

@@ -2,7 +2,7 @@
 
 from tests.live.pythons import VERSIONS, PythonCase, by_name, functions, on_each, python
 from tests.live.recording import PROGRAMS, TOOLS, run
-from tests.live.stacks import score_tree
+from tests.live.stacks import score_tree, without_start_and_exit
 
 LOOP = "_PyEval_EvalFrameDefault"
 GAP = "[native frames lost]"
@@ -67,8 +67,9 @@ class NativeFrames(PythonCase):
         tree = [python(version), *trampolines, PROGRAMS / "call_tree.py", "--seconds", "1"]
         stacks = self.record("--native", "-r", 500, "--", "sh", "-c", 'echo $$ >pid; exec "$@"', "sh", *tree)
         run("rm", "-f", f"/tmp/perf-{int((self.folder / 'pid').read_text())}.map")
+        stacks = without_start_and_exit(stacks)
         score = score_tree(stacks)
         self.assertEqual(score["wrong"], 0)
-        self.assertGreaterEqual(score["complete"], 0.85 * stacks.total(), score)
+        self.assertGreaterEqual(score["complete"], max(0.85 * stacks.total(), 100), score)
         rooted = sum(weight for stack, weight in stacks.items() if stack[1] == "_start")
         self.assertGreaterEqual(rooted, 0.99 * stacks.total())

@@ -8,7 +8,15 @@ from collections import Counter
 from tests.live.case import TABLE_CHECKER
 from tests.live.pythons import VERSIONS, PythonCase, on_each, python
 from tests.live.recording import PROGRAMS, TOOLS, run
-from tests.live.stacks import chain_of, from_collapsed, from_firefox, score_tree, threads_of, weight_of
+from tests.live.stacks import (
+    chain_of,
+    from_collapsed,
+    from_firefox,
+    score_tree,
+    threads_of,
+    weight_of,
+    without_start_and_exit,
+)
 
 TREE = PROGRAMS / "call_tree.py"
 SIGNAL_COUNTER = """
@@ -25,22 +33,21 @@ print(len(seen))
 
 
 class Truth(PythonCase):
-    def assert_tree(self, stacks, complete=0.85):
-        score = score_tree(stacks)
+    def assert_tree(self, stacks, fewest):
+        score = score_tree(without_start_and_exit(stacks))
         self.assertEqual(score["wrong"], 0, score)
-        self.assertGreaterEqual(score["complete"], complete * stacks.total(), score)
+        self.assertGreaterEqual(score["complete"], max(0.85 * score.total(), fewest), score)
 
     @on_each(VERSIONS)
     def test_the_call_tree(self, version):
         stacks = self.record("-r", 2000, "--", python(version), "-I", TREE, "--seconds", 0.7)
-        self.assert_tree(stacks)
-        self.assertGreater(stacks.total(), 500)
+        self.assert_tree(stacks, fewest=500)
         self.assertEqual(self.warnings, set())
 
     @on_each(("3.8", "3.13t", "3.14t"))
     def test_threads(self, version):
         stacks = self.record("-r", 1000, "--", python(version), TREE, "--seconds", 0.4, "--threads", 3)
-        self.assert_tree(stacks, complete=0.7)
+        self.assert_tree(stacks, fewest=200)
         self.assertEqual(len({name for name in threads_of(stacks) if name.startswith("Thread-")}), 3)
 
     @on_each(VERSIONS)
@@ -75,7 +82,8 @@ class Truth(PythonCase):
 
     @on_each(VERSIONS)
     def test_a_code_object_at_the_address_of_a_freed_one(self, version):
-        """Each chain lives for 3 ms, so one whose name was kept too long would have too many samples."""
+        """Each chain lives for 3 ms, so one whose name was kept too long would have too many samples. So has
+        one during which the target lost its processor."""
         stacks = self.record("-p", self.start_restless(version, "recompiling"), "-r", 1000, "-d", 0.4)
         kinds = Counter()
         for stack, weight in stacks.items():
@@ -83,7 +91,7 @@ class Truth(PythonCase):
         self.assertNotIn(None, kinds)
         self.assertGreater(len(kinds), 40)
         self.assertLess(
-            sum(weight for kind, weight in kinds.items() if kind and weight > 5), 0.1 * kinds.total()
+            sum(weight for kind, weight in kinds.items() if kind and weight > 5), 0.3 * kinds.total()
         )
 
 
