@@ -108,6 +108,12 @@ class PythonCase(unittest.TestCase):
         self.children.append(subprocess.Popen(command, cwd=self.folder, start_new_session=True, **streams))
         return self.children[-1]
 
+    def build_library(self, source):
+        """Leaves it in the test's folder, named after its source."""
+        library = self.folder / f"{source.stem}.so"
+        run("cc", "-shared", "-fPIC", "-D_GNU_SOURCE", source, "-o", library)
+        return library
+
     def start_scene(self, interpreter, *scene, sleeps=True, **options):
         """Starts sleepers.py with a command, or a version's interpreter. Returns its pid and true stacks."""
         command = [python(interpreter)] if isinstance(interpreter, str) else interpreter

@@ -8,7 +8,6 @@ import subprocess
 import time
 
 from tests.live.pythons import JDPY, PythonCase, python, status_of, wait_until, wait_until_asleep
-from tests.live.recording import run
 from tests.live.stacks import chain_of
 
 NOBODY = 65534
@@ -72,7 +71,7 @@ class Manners(PythonCase):
     def test_a_thread_that_cannot_stop_in_time_is_not_stopped_later(self):
         """A thread waits for its vfork as it would for a slow disk. jdpy's next sample is far off."""
         (self.folder / "waiter.c").write_text(WAITER)
-        run("cc", "-shared", "-fPIC", "waiter.c", "-o", "waiter.so", folder=self.folder)
+        self.build_library(self.folder / "waiter.c")
         source = "import ctypes; ctypes.CDLL('./waiter.so').wait_deafly()\nwhile True: pass"
         target = self.start(python(), "-c", source)
         wait_until(lambda: status_of(target.pid, "State")[0] == "D", "the target was waiting")

@@ -32,8 +32,7 @@ class NativeFrames(PythonCase):
 
     @on_each(VERSIONS)
     def test_the_python_stack_is_whole_where_unwinding_fails(self, version):
-        run("cc", "-shared", PROGRAMS / "blind.c", "-o", self.folder / "blind.so")
-        pid, truths = self.start_scene(version, "without_rules", self.folder / "blind.so")
+        pid, truths = self.start_scene(version, "without_rules", self.build_library(PROGRAMS / "blind.c"))
         dump = self.dump("-p", pid, "--native")
         self.assert_true_stacks(dump, truths)
         names = functions(dump["threads"][0])
@@ -43,8 +42,7 @@ class NativeFrames(PythonCase):
         self.assertEqual(self.warnings, {"native-stack-cut"})
 
     def test_the_gap_is_kept_among_script_frames(self):
-        run("cc", "-shared", PROGRAMS / "blind.c", "-o", self.folder / "blind.so")
-        pid, _ = self.start_scene("3.14", "without_rules", self.folder / "blind.so")
+        pid, _ = self.start_scene("3.14", "without_rules", self.build_library(PROGRAMS / "blind.c"))
         self.jdpy("record", "-p", pid, "--native", "--idle", "-d", 0.05)
         stacks = run(TOOLS / "jd2fold", "--script-only", self.folder / "profile.json.gz")
         self.assertIn(GAP, stacks)

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from tests.live.pythons import PythonCase, functions, on_each, python
-from tests.live.recording import PROGRAMS, run
+from tests.live.recording import PROGRAMS
 from tests.live.stacks import threads_of
 
 SHARING_VERSIONS = ("3.10", "3.11", "3.12")
@@ -33,19 +33,6 @@ def host_and_guest(stack):
 
 
 class Subinterpreters(PythonCase):
-    def build_library(self, name):
-        run(
-            "cc",
-            "-shared",
-            "-fPIC",
-            "-D_GNU_SOURCE",
-            PROGRAMS / f"{name}.c",
-            "-o",
-            f"{name}.so",
-            folder=self.folder,
-        )
-        return self.folder / f"{name}.so"
-
     def assert_turns_are_told_apart(self, version, **options):
         lenders = self.start(python(version), PROGRAMS / "lenders.py", **options)
         lenders.stdout.readline()
@@ -71,12 +58,12 @@ class Subinterpreters(PythonCase):
 
     @on_each(("3.10", "3.12"))
     def test_threads_whose_stacks_share_a_mapping(self, version):
-        preload = {"LD_PRELOAD": self.build_library("unguarded"), "MALLOC_ARENA_MAX": "1"}
+        preload = {"LD_PRELOAD": self.build_library(PROGRAMS / "unguarded.c"), "MALLOC_ARENA_MAX": "1"}
         self.assert_turns_are_told_apart(version, env={**os.environ, **preload})
 
     @on_each(SHARING_VERSIONS)
     def test_a_thread_with_no_state_of_its_own(self, version):
-        self.build_library("stranger")
+        self.build_library(PROGRAMS / "stranger.c")
         child = self.start(python(version), "-c", STRANGER)
         child.stdout.readline()
         threads = self.dump("-p", child.pid)["threads"]
