@@ -242,7 +242,7 @@ enum read_verdict frames_read(struct code_cache *codes, const struct thread_tabl
      * stack is then another thread's. */
     if (frames->count)
         take_states(&walk, &table->shared_states, true);
-    else if (!thread->cframe && !walk.has_lost_state)
+    else if (!thread->had_main_frames && !walk.has_lost_state)
         take_states(&walk, &thread->states, true);
     if (snapshot->has_changed) {
         frames->count = 0;

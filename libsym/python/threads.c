@@ -40,7 +40,8 @@ static bool file_state(struct thread_table *table, const struct listed_state *li
     }
     thread->may_be_lent = listed->state.interpreter_id && !table->runtime->layout.thread_cframe &&
                           !table->runtime->layout.thread_native_id;
-    thread->cframe = listed->state.interpreter_id ? thread->cframe : listed->cframe;
+    if (listed->state.interpreter_id == 0)
+        thread->had_main_frames = listed->cframe != 0;
     thread->stack = listed->stack;
     thread->state_digest =
         hash_words(thread->state_digest, hash_words(listed->state.address, listed->state.serial));

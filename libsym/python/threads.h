@@ -37,7 +37,7 @@ struct python_thread {
     uint64_t pthread;
     int32_t own_id; /* 0 before 3.11 */
     python_state_list states;
-    uint64_t cframe;       /* where on its C stack it was in the main interpreter, or 0 */
+    bool had_main_frames;  /* in the main interpreter, at the last look; told only from 3.10 to 3.12 */
     struct c_stack stack;  /* known while there are shared states */
     uint64_t state_digest; /* another when its states are others */
     /* The lists are not read at one moment, so it may have a state in the main interpreter that was missed.
