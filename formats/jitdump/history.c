@@ -3,9 +3,10 @@
 
 #include <sys/param.h>
 
+#include "formats/jitdump/record.h"
+
 enum {
-    TYPE_AND_SIZE = 8,
-    HASHED_BYTES = 48, /* after those: a load's time, address and index */
+    HASHED_BYTES = 48, /* after the type and size: a load's time, address and index */
 };
 
 void jitdump_history_add(struct jitdump_history *history, struct bytes record, uint64_t time)
@@ -22,15 +23,16 @@ void jitdump_history_add(struct jitdump_history *history, struct bytes record, u
 
 static uint64_t key_of(struct bytes record)
 {
-    return hash_bytes(bytes_slice(record, TYPE_AND_SIZE, HASHED_BYTES));
+    return hash_bytes(bytes_slice(record, JITDUMP_TYPE_AND_SIZE, HASHED_BYTES));
 }
 
 /* A copy that starts in a record's size field makes that record again, with a size from other bytes. */
 static bool is_same_record(struct bytes left, struct bytes right)
 {
-    uint64_t common = MIN(left.size, right.size) - TYPE_AND_SIZE;
+    uint64_t common = MIN(left.size, right.size) - JITDUMP_TYPE_AND_SIZE;
     return memcmp(left.data, right.data, sizeof(uint32_t)) == 0 &&
-           bytes_equal(bytes_slice(left, TYPE_AND_SIZE, common), bytes_slice(right, TYPE_AND_SIZE, common));
+           bytes_equal(bytes_slice(left, JITDUMP_TYPE_AND_SIZE, common),
+                       bytes_slice(right, JITDUMP_TYPE_AND_SIZE, common));
 }
 
 bool jitdump_history_holds(struct jitdump_history *history, struct bytes record, uint64_t time)
@@ -43,39 +45,6 @@ bool jitdump_history_holds(struct jitdump_history *history, struct bytes record,
     }
     uint32_t found = index_map_get(&history->by_hash, key_of(record), 0);
     return found != NO_INDEX && is_same_record(history->records.items[found], record);
-}
-
-/* The end of the input may cut a copy short. */
-static struct jitdump_copy match_block(struct jitdump_history *history, struct jitdump_block block,
-                                       struct bytes input)
-{
-    struct jitdump_copy copy = {0};
-    for (; block.record < history->records.count && copy.size < input.size; block.record++) {
-        struct bytes record = history->records.items[block.record];
-        struct bytes wanted = bytes_slice(record, block.offset, input.size - copy.size);
-        history->effort_left -= 1 + (int64_t)(wanted.size / JITDUMP_BLOCK_SIZE);
-        if (!bytes_equal(wanted, bytes_slice(input, copy.size, wanted.size)))
-            break;
-        copy.size += wanted.size;
-        if (block.record && wanted.size == record.size) {
-            copy.records++;
-            copy.record_bytes += record.size;
-        }
-        block.offset = 0;
-    }
-    return copy;
-}
-
-struct jitdump_copy jitdump_history_find_copy(struct jitdump_history *history, struct bytes input)
-{
-    struct jitdump_copy best = {0};
-    /* A whole record is in the stream only once, so it ends the search. */
-    for (uint32_t i = history->blocks.count; i-- && !best.records && history->effort_left > 0;) {
-        struct jitdump_copy copy = match_block(history, history->blocks.items[i], input);
-        if (copy.size > best.size)
-            best = copy;
-    }
-    return best;
 }
 
 void jitdump_history_free(struct jitdump_history *history)

@@ -28,18 +28,9 @@ struct jitdump_history {
     bool out_of_memory;
 };
 
-struct jitdump_copy {
-    uint64_t size;
-    uint64_t records; /* whole ones */
-    uint64_t record_bytes;
-};
-
 /* The record must outlive the history. */
 void jitdump_history_add(struct jitdump_history *history, struct bytes record, uint64_t time);
 
 bool jitdump_history_holds(struct jitdump_history *history, struct bytes record, uint64_t time);
-
-/* The longest copy that `input` starts with; of size 0 if there is none. A short one may be chance. */
-struct jitdump_copy jitdump_history_find_copy(struct jitdump_history *history, struct bytes input);
 
 void jitdump_history_free(struct jitdump_history *history);

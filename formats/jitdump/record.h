@@ -8,7 +8,8 @@ enum {
     JITDUMP_MAGIC = 0x4a695444,
     JITDUMP_HEADER_SIZE = 40,
     JITDUMP_RECORD_HEADER_SIZE = 16,
-    JITDUMP_FLAG_TICKS = 1, /* times are the processor's counter, not nanoseconds */
+    JITDUMP_TYPE_AND_SIZE = 8, /* the first bytes of that header */
+    JITDUMP_FLAG_TICKS = 1,    /* times are the processor's counter, not nanoseconds */
 };
 
 enum jitdump_type {

@@ -9,6 +9,9 @@ enum {
     FUNCTIONS = 110,
     RECORDS = 2 * FUNCTIONS,
     PAIR_SIZES = 230, /* more than the bytes of any function's two records */
+    UNWIND_SIZE = 80,
+    PLAIN_PAIR_SIZE = 165, /* with a seed of 0 */
+    AIMED_BLOCKS = 3,
 };
 
 struct file {
@@ -23,6 +26,8 @@ struct style {
     bool swapped;
     bool wide;
     bool lacks_code;
+    bool ends_in_zeros;             /* each record does, as in CPython 3.15, and a load starts with them */
+    unsigned padding[AIMED_BLOCKS]; /* of one name in each of the first blocks */
 };
 
 static struct file stream;
@@ -48,21 +53,23 @@ static void put_start(struct file *target, uint32_t type, size_t size, unsigned 
     put(target, UINT64_C(5000000000000) + UINT64_C(1777) * number, 8);
 }
 
-static void put_unwind(unsigned number)
+static void put_unwind(unsigned number, struct style style)
 {
-    put_start(&stream, JITDUMP_UNWIND, 80, number);
+    put_start(&stream, JITDUMP_UNWIND, UNWIND_SIZE, number);
     put(&stream, 40, 8);
     put(&stream, 20, 8);
     put(&stream, 40, 8);
     for (unsigned i = 0; i < 9; i++)
         put(&stream, UINT64_C(4) * i, 4);
-    put(&stream, 0xffffffd0, 4);
+    put(&stream, style.ends_in_zeros ? 0 : 0xffffffd0, 4);
 }
 
 static void put_load(unsigned number, struct style style)
 {
-    char name[80];
+    char name[80 + PLAIN_PAIR_SIZE];
     int width = style.seed ? 3 + (int)(hash_words(style.seed, number) % 30) : 3;
+    if (number % 50 == 21 && number / 50 < AIMED_BLOCKS)
+        width += (int)style.padding[number / 50];
     size_t length = (size_t)snprintf(name, sizeof name, "py::f%0*u:/srv/job.py", width, number) + 1;
     put_start(&stream, JITDUMP_LOAD, 56 + length + (style.wide ? 8 : 0) + (style.lacks_code ? 0 : 8), number);
     put(&stream, 812, 4);
@@ -75,7 +82,7 @@ static void put_load(unsigned number, struct style style)
     put(&stream, number, 8);
     memcpy(stream.data + stream.size, name, length);
     stream.size += length;
-    if (style.seed > 6) /* as in CPython 3.15, the code ends in zeros, like the start of a load */
+    if (style.ends_in_zeros)
         put(&stream, UINT64_C(0x2100c89c6d01) + ((uint64_t)number << 32), 8);
     else if (!style.lacks_code)
         put(&stream, UINT64_C(0xc35dd1ffe5894855), 8);
@@ -97,7 +104,7 @@ static void write_stream(struct style style)
         if (i % 2)
             put_load(i, style);
         else
-            put_unwind(i);
+            put_unwind(i, style);
     }
     starts[RECORDS] = stream.size;
 }
@@ -157,6 +164,15 @@ static size_t fork_point(size_t block, unsigned skipped)
     return starts[record + 2 * skipped];
 }
 
+/* The last place for a fork before block `block` starts. */
+static size_t last_fork_point(size_t block)
+{
+    unsigned record = 0;
+    while (starts[record + 2] <= block * BLOCK)
+        record += 2;
+    return starts[record];
+}
+
 static void flush_child(size_t block, unsigned skipped)
 {
     flush(block * BLOCK, fork_point(block, skipped));
@@ -169,7 +185,11 @@ static void flush_blocks(size_t from, size_t to)
 
 static struct style style_of(int round, unsigned shift)
 {
-    return (struct style){shift, (unsigned)round / 2, round % 4 == 1, round % 4 == 3, false};
+    return (struct style){.header_size = shift,
+                          .seed = (unsigned)round / 2,
+                          .swapped = round % 4 == 1,
+                          .wide = round % 4 == 3,
+                          .ends_in_zeros = round >= 14};
 }
 
 TEST_EACH(a_fork_loses_nothing_wherever_the_block_ends, 20)
@@ -222,6 +242,79 @@ TEST_EACH(several_children_each_insert_a_copy, 20)
         flush_child(3, 2);
         expect_nothing_lost("many children", shift);
     }
+}
+
+/* Writes a stream whose blocks 1 to 3 start so many bytes into a function's two records. */
+static void write_aimed_stream(unsigned first, unsigned second, unsigned third)
+{
+    unsigned aims[AIMED_BLOCKS] = {first, second, third};
+    struct style style = {.ends_in_zeros = true};
+    unsigned before = JITDUMP_HEADER_SIZE;
+    for (unsigned i = 0; i < AIMED_BLOCKS; i++) {
+        style.padding[i] = ((i + 1) * BLOCK - before - aims[i]) % PLAIN_PAIR_SIZE;
+        before += style.padding[i];
+    }
+    write_stream(style);
+    ck_assert_uint_eq(starts[2] - starts[0], PLAIN_PAIR_SIZE);
+}
+
+/* The copy starts in the header of a load, which the bytes before the copy complete. */
+TEST_EACH(a_copy_makes_no_record_of_the_bytes_before_it, JITDUMP_RECORD_HEADER_SIZE)
+{
+    for (unsigned place = 0; place < PLAIN_PAIR_SIZE; place++) {
+        write_aimed_stream(UNWIND_SIZE + (unsigned)_i, place, 0);
+        flush_blocks(0, 2);
+        flush_child(1, 3);
+        flush_blocks(2, 0);
+        expect_nothing_lost("a copy from a header", place);
+        flush_blocks(0, 1);
+        flush(BLOCK, last_fork_point(2));
+        flush_blocks(1, 2);
+        flush_child(1, 3);
+        flush_blocks(2, 0);
+        expect_nothing_lost("the same, after a long copy", place);
+    }
+}
+
+/* The zeros and the start of the next block are together the start of an earlier block. */
+TEST_EACH(a_copy_of_zeros_is_not_taken_for_a_longer_one, 2)
+{
+    unsigned zeros = 1 + (unsigned)_i;
+    for (unsigned place = 0; place < PLAIN_PAIR_SIZE; place++) {
+        write_aimed_stream(place, PLAIN_PAIR_SIZE - zeros, place + zeros);
+        flush_blocks(0, 3);
+        flush_child(2, 0);
+        flush_blocks(3, 0);
+        expect_nothing_lost("a copy of zeros", place);
+    }
+}
+
+TEST_EACH(a_tail_of_zeros_is_not_sought_in_the_next_copy, 2)
+{
+    for (unsigned place = 0; place < PLAIN_PAIR_SIZE; place++) {
+        write_aimed_stream(place, UNWIND_SIZE - 3, PLAIN_PAIR_SIZE - 1 - (unsigned)_i);
+        flush_blocks(0, 3);
+        flush_child(3, 0);
+        flush_child(1, 2);
+        flush_blocks(3, 0);
+        expect_nothing_lost("a tail of zeros", place);
+    }
+}
+
+/* Block 1 starts in unwind rules that read as a record, whose size reaches the end of the file. */
+TEST(the_start_of_a_copy_is_not_taken_for_the_last_record)
+{
+    write_aimed_stream(40, 0, 0);
+    size_t size = stream.size;
+    stream.size = BLOCK;
+    put_start(&stream, JITDUMP_LINES, fork_point(1, 5) - BLOCK + size - BLOCK, 0);
+    fill(&stream, 0, 16);
+    stream.size = size;
+    flush_blocks(0, 1);
+    flush_child(1, 3);
+    flush_child(1, 5);
+    flush_blocks(1, 0);
+    expect_nothing_lost("a copy like a record", 0);
 }
 
 TEST(a_copy_that_is_not_recognised_costs_no_later_record)
