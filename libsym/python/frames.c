@@ -226,17 +226,15 @@ static void name_frames(struct walk *walk, struct code_cache *codes)
     walk->may_have_returned |= frames->count && codes->sites.items[frames->items[0].site].is_return;
 }
 
-enum read_verdict frames_read(struct code_cache *codes, const struct thread_table *table,
-                              struct python_thread *thread, struct frame_request request,
-                              python_frame_list *frames)
+static struct walk walk_snapshot(const struct thread_table *table, struct python_thread *thread,
+                                 bool wants_anchors, python_frame_list *frames)
 {
-    const struct python_runtime *runtime = codes->runtime;
-    struct snapshot *snapshot = &thread->snapshot;
-    struct walk walk = {.runtime = runtime, .snapshot = snapshot, .thread = thread, .frames = frames};
-    walk.needs_cframes = (request.wants_anchors || !table->has_one_interpreter) &&
-                         runtime->layout.thread_cframe && runtime->minor_version < FIRST_ENTRY_FRAME_VERSION;
+    const struct python_runtime *runtime = table->runtime;
+    struct walk walk = {
+        .runtime = runtime, .snapshot = &thread->snapshot, .thread = thread, .frames = frames};
+    walk.needs_cframes = (wants_anchors || !table->has_one_interpreter) && runtime->layout.thread_cframe &&
+                         runtime->minor_version < FIRST_ENTRY_FRAME_VERSION;
     frames->count = 0;
-    snapshot_take(snapshot);
     take_states(&walk, &thread->states, false);
     /* With no frames of its own, it is a host written in C, unless it has yet to start or has just ended. Its
      * stack is then another thread's. */
@@ -244,6 +242,24 @@ enum read_verdict frames_read(struct code_cache *codes, const struct thread_tabl
         take_states(&walk, &table->shared_states, true);
     else if (!thread->had_main_frames && !walk.has_lost_state)
         take_states(&walk, &thread->states, true);
+    return walk;
+}
+
+bool frames_were_changing(const struct thread_table *table, struct python_thread *thread,
+                          python_frame_list *scratch)
+{
+    struct walk walk = walk_snapshot(table, thread, false, scratch);
+    scratch->count = 0;
+    return thread->snapshot.has_changed || walk.is_broken || walk.is_half_linked || walk.may_have_returned;
+}
+
+enum read_verdict frames_read(struct code_cache *codes, const struct thread_table *table,
+                              struct python_thread *thread, struct frame_request request,
+                              python_frame_list *frames)
+{
+    struct snapshot *snapshot = &thread->snapshot;
+    snapshot_take(snapshot);
+    struct walk walk = walk_snapshot(table, thread, request.wants_anchors, frames);
     if (snapshot->has_changed) {
         frames->count = 0;
         return READ_TORN;

@@ -35,6 +35,10 @@ enum read_verdict frames_read(struct code_cache *codes, const struct thread_tabl
                               struct python_thread *thread, struct frame_request request,
                               python_frame_list *frames);
 
+/* Judges the thread's snapshot as it was last taken, and names no frame. */
+bool frames_were_changing(const struct thread_table *table, struct python_thread *thread,
+                          python_frame_list *scratch);
+
 /* What the frame at `address` holds. */
 struct python_frame frames_read_one(const struct python_runtime *runtime, struct snapshot *snapshot,
                                     uint64_t address, bool is_innermost);

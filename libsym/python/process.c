@@ -70,10 +70,10 @@ static bool is_believed_without_stop(struct python_process *process, struct pyth
 {
     if (!thread->system->is_running)
         return read_without_stop(process, thread, PASSES_TO_CONFIRM);
-    bool is_due = thread->stops_due > 0;
     bool is_sound = read_running(process, thread) == READ_SOUND;
-    thread->stops_due = is_sound ? thread->stops_due - is_due : STOPS_AFTER_TORN_READ;
-    return is_sound && !is_due;
+    if (!is_sound)
+        thread->stops_due = STOPS_AFTER_TORN_READ;
+    return is_sound;
 }
 
 static void note_refusal(struct python_process *process)
@@ -85,15 +85,28 @@ static void note_refusal(struct python_process *process)
     process->was_refused_a_stop = true;
 }
 
-/* A thread may be stopped halfway through linking a frame, and is then given time to finish. */
+static void count_due_stop(struct python_process *process, struct python_thread *thread)
+{
+    bool is_restless = frames_were_changing(&process->threads, thread, &process->frames);
+    thread->stops_due = is_restless ? STOPS_AFTER_TORN_READ : thread->stops_due - 1;
+}
+
+/* A thread may be stopped halfway through linking a frame, and is then given time to finish.
+ *
+ * If the stop `is_due`, a copy of the running thread tells whether more are needed. It is judged only during
+ * the stop: the time that takes depends on the stack, and would move the stop towards some stacks. */
 static enum stop_result read_stopped(struct python_process *process, struct python_thread *thread,
-                                     enum read_verdict *verdict)
+                                     bool is_due, enum read_verdict *verdict)
 {
     struct target *target = process->target;
     bool wants_native = process->session->wants_native;
+    if (is_due)
+        snapshot_take(&thread->snapshot);
     for (unsigned stops = 1;; stops++) {
         enum stop_result result = target->operations->stop_thread(
             target, thread->system, wants_native ? &process->unwinder.registers : NULL);
+        if (is_due && stops == 1)
+            count_due_stop(process, thread);
         if (result != STOP_DONE)
             return result;
         *verdict = frames_read(&process->codes, &process->threads, thread,
@@ -117,10 +130,12 @@ static bool read_frames(struct python_process *process, struct python_thread *th
                            (struct frame_request){.is_still = true}, &process->frames) != READ_TORN;
     if (!thread->system || !session->may_stop || thread_is_lent(thread))
         return read_without_stop(process, thread, PASSES_WITHOUT_STOP);
-    if (!session->wants_native && process->target->is_live && is_believed_without_stop(process, thread))
+    bool is_due = thread->stops_due && thread->system->is_running;
+    if (!is_due && !session->wants_native && process->target->is_live &&
+        is_believed_without_stop(process, thread))
         return true;
     enum read_verdict verdict = READ_TORN;
-    enum stop_result result = read_stopped(process, thread, &verdict);
+    enum stop_result result = read_stopped(process, thread, is_due, &verdict);
     if (result == STOP_REFUSED)
         note_refusal(process);
     session->has_missed_stop |= result == STOP_MISSED;
