@@ -42,7 +42,8 @@ FUZZ_SECONDS ?= 300
 FUZZ_CC ?= clang
 DEMO := testdata/cpython-3.15
 
-.PHONY: all deps demo test test-programs test-sanitize test-live fuzz lint bench python-layouts clean
+.PHONY: all deps demo test test-programs sanitized-programs test-sanitize test-live
+.PHONY: fuzzers fuzz linters lint bench python-layouts clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -130,8 +131,12 @@ test-programs: $(ALL_FUZZ_TARGETS:%=$(BUILD)/tests/replay-%) $(TEST_RUNNER) $(TO
 test: test-programs
 	$(TEST_RUNNER)
 
-test-sanitize: | needs-build needs-test
-	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZE)' test
+SANITIZER_BUILD = BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZE)'
+sanitized-programs: | needs-build needs-test
+	$(MAKE) $(SANITIZER_BUILD) test-programs
+
+test-sanitize: sanitized-programs
+	$(MAKE) $(SANITIZER_BUILD) test
 
 test-live: $(TOOLS) | needs-live
 	JD2FF_BIN=$(abspath $(BUILD)/bin) CC='$(CC)' $(PYTHON) -B -m tests.live $(TESTS)
@@ -160,12 +165,17 @@ fuzz-with-%: $(BUILD)/fuzzers/% $(BUILD)/tests/specimen.pie
 	tests/fuzz/support/seeds $* $<.seeds $(BUILD)/tests/specimen.pie
 	tests/fuzz/support/run $< $(FUZZ_SECONDS) $(wildcard testdata/fuzz/$*) $(FUZZ_FLAGS)
 
-fuzz: | needs-build needs-test needs-fuzz
-	$(MAKE) BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' \
-		$(FUZZ_TARGETS:%=fuzz-with-%)
+FUZZ_BUILD = BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link'
+fuzzers: | needs-build needs-test needs-fuzz
+	$(MAKE) $(FUZZ_BUILD) $(FUZZ_TARGETS:%=$(BUILD)/fuzz/fuzzers/%)
 
-lint: | needs-build needs-test needs-lint
+fuzz: fuzzers
+	$(MAKE) $(FUZZ_BUILD) $(FUZZ_TARGETS:%=fuzz-with-%)
+
+linters: | needs-build needs-test needs-lint
 	.ci/lint $(PROJECT_CPPFLAGS) $(TEST_CPPFLAGS) $(PROJECT_CFLAGS)
+
+lint: linters
 	$(MAKE) BUILD=$(BUILD)/werror CFLAGS='-O2 -Werror' test-programs
 
 clean:

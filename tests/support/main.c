@@ -1,11 +1,17 @@
-/* Runs every registered test in a process of its own, and counts the verdicts. */
+/* Runs every registered test in a process of its own, as many at once as there are cores, and counts the
+ * verdicts. */
 #include "tests/support/scratch.h"
 #include "tests/support/test.h"
 
+#include <limits.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -15,71 +21,47 @@ enum {
 
 struct registration {
     const TTest *test;
-    int rounds;
+    int round;
+};
+
+/* In memory that the workers and the tests share. check has no verdict for a skip: a test counts its own. */
+struct progress {
+    atomic_size_t next_registration;
+    atomic_int run;
+    atomic_int failed;
+    atomic_int skipped;
 };
 
 static struct registration registrations[MAX_TESTS];
 static size_t registration_count;
-
-/* check has no verdict for a skip, so the tests' processes count theirs in shared memory. */
-static int *skipped;
+static struct progress *progress;
 
 void test_register(const TTest *test, int rounds)
 {
-    if (registration_count == MAX_TESTS) {
+    if (registration_count + (size_t)rounds > MAX_TESTS) {
         fputs("too many tests: raise MAX_TESTS\n", stderr);
         abort();
     }
-    registrations[registration_count++] = (struct registration){test, rounds};
+    for (int round = 0; round < rounds; round++)
+        registrations[registration_count++] = (struct registration){test, round};
 }
 
 _Noreturn void test_skip(const char *reason)
 {
     printf("skipped %s: %s\n", tcase_name(), reason);
     fflush(stdout);
-    ++*skipped;
+    progress->skipped++;
     _exit(EXIT_SUCCESS);
 }
 
 static int compare_places(const void *left, const void *right)
 {
-    const TTest *first = ((const struct registration *)left)->test;
-    const TTest *second = ((const struct registration *)right)->test;
-    int order = strcmp(first->file, second->file);
-    return order != 0 ? order : first->line - second->line;
-}
-
-/* "tests/cli/replay.c" is the suite "replay". check borrows the name for the whole run. */
-static const char *suite_name_of(const char *file)
-{
-    static char names[MAX_TESTS][64];
-    static size_t count;
-    const char *slash = strrchr(file, '/');
-    const char *base = slash ? slash + 1 : file;
-    snprintf(names[count], sizeof names[count], "%.*s", (int)strcspn(base, "."), base);
-    return names[count++];
-}
-
-/* Each test is a case of its own, so that CK_RUN_CASE picks one. */
-static void add_tests(SRunner *runner)
-{
-    Suite *suite = NULL;
-    const char *file = "";
-    qsort(registrations, registration_count, sizeof registrations[0], compare_places);
-    for (size_t i = 0; i < registration_count; i++) {
-        const TTest *test = registrations[i].test;
-        if (strcmp(test->file, file) != 0) {
-            file = test->file;
-            suite = suite_create(suite_name_of(file));
-            srunner_add_suite(runner, suite);
-        }
-        TCase *test_case = tcase_create(test->name);
-        tcase_set_timeout(test_case, TIMEOUT_SECONDS);
-        if (strstr(file, "tests/cli/"))
-            tcase_add_checked_fixture(test_case, scratch_enter, NULL);
-        tcase_add_loop_test(test_case, test, 0, registrations[i].rounds);
-        suite_add_tcase(suite, test_case);
-    }
+    const struct registration *first = left;
+    const struct registration *second = right;
+    int order = strcmp(first->test->file, second->test->file);
+    if (order == 0)
+        order = first->test->line - second->test->line;
+    return order != 0 ? order : first->round - second->round;
 }
 
 static void print_failures(SRunner *runner)
@@ -90,27 +72,68 @@ static void print_failures(SRunner *runner)
         printf("FAILED %s (%s:%d): %s\n", tr_tcname(failures[i]), file ? file : "?", tr_lno(failures[i]),
                tr_msg(failures[i]));
     }
+    fflush(stdout);
     free(failures);
+}
+
+/* "tests/cli/replay.c" is the suite "replay", and each test is a case, for CK_RUN_SUITE and CK_RUN_CASE. */
+static void run_round(const TTest *test, int round)
+{
+    const char *base = basename(test->file);
+    char suite_name[NAME_MAX];
+    snprintf(suite_name, sizeof suite_name, "%.*s", (int)strcspn(base, "."), base);
+    TCase *test_case = tcase_create(test->name);
+    tcase_set_timeout(test_case, TIMEOUT_SECONDS);
+    if (strstr(test->file, "tests/cli/"))
+        tcase_add_checked_fixture(test_case, scratch_enter, NULL);
+    tcase_add_loop_test(test_case, test, round, round + 1);
+    Suite *suite = suite_create(suite_name);
+    suite_add_tcase(suite, test_case);
+    SRunner *runner = srunner_create(suite);
+    srunner_run_all(runner, getenv("CK_VERBOSITY") ? CK_ENV : CK_SILENT);
+    print_failures(runner);
+    progress->run += srunner_ntests_run(runner);
+    progress->failed += srunner_ntests_failed(runner);
+    srunner_free(runner);
+}
+
+static _Noreturn void work(void)
+{
+    for (size_t i; (i = progress->next_registration++) < registration_count;)
+        run_round(registrations[i].test, registrations[i].round);
+    exit(EXIT_SUCCESS);
+}
+
+/* False if some tests may not have run. */
+static bool run_workers(void)
+{
+    cpu_set_t cores;
+    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    for (int i = 0; i < count; i++) {
+        if (fork() == 0)
+            work();
+    }
+    bool have_all_ended_well = true;
+    for (int status; wait(&status) > 0;)
+        have_all_ended_well &= status == 0;
+    return have_all_ended_well && progress->next_registration >= registration_count;
 }
 
 int main(void)
 {
-    skipped = mmap(NULL, sizeof *skipped, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (skipped == MAP_FAILED) {
+    progress = mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (progress == MAP_FAILED) {
         perror("mmap");
         return EXIT_FAILURE;
     }
     check_set_max_msg_size(1 << 20);
-    SRunner *runner = srunner_create(NULL);
-    add_tests(runner);
+    qsort(registrations, registration_count, sizeof registrations[0], compare_places);
     scratch_set_up();
-    srunner_run_all(runner, getenv("CK_VERBOSITY") ? CK_ENV : CK_SILENT);
+    bool is_complete = run_workers();
     scratch_tear_down();
-    print_failures(runner);
-
-    int total = srunner_ntests_run(runner);
-    int failed = srunner_ntests_failed(runner);
-    printf("%d passed, %d failed, %d skipped\n", total - failed - *skipped, failed, *skipped);
-    srunner_free(runner);
-    return failed == 0 && total > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (!is_complete)
+        puts("FAILED a process that runs the tests ended early");
+    int passed = progress->run - progress->failed - progress->skipped;
+    printf("%d passed, %d failed, %d skipped\n", passed, progress->failed, progress->skipped);
+    return is_complete && progress->failed == 0 && progress->run > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
