@@ -2,11 +2,6 @@
  * paths through a tree of labels. */
 #include "formats/collapsed/label.h"
 
-struct node {
-    uint32_t parent;
-    uint32_t label;
-};
-
 struct line {
     uint32_t thread_label;
     uint32_t node; /* NO_INDEX for a sample without a stack */
@@ -21,11 +16,9 @@ struct folder {
     struct string_table labels;
     VECTOR(uint32_t) frame_labels;
     VECTOR(uint32_t) stack_nodes;
-    VECTOR(struct node) nodes;
-    VECTOR(uint32_t) node_depths;
+    stack_list nodes; /* whose frames are labels */
     VECTOR(struct line) lines;
     VECTOR(uint32_t) path;
-    struct index_map node_index;
     struct index_map line_index;
     struct index_map thread_labels;
 };
@@ -49,26 +42,24 @@ static uint32_t node_of_stack(const struct folder *folder, uint32_t stack)
 
 static uint32_t depth_of_node(const struct folder *folder, uint32_t node)
 {
-    return node == NO_INDEX ? 0 : folder->node_depths.items[node];
+    uint32_t depth = 0;
+    for (; node != NO_INDEX; node = folder->nodes.items[node].parent)
+        depth++;
+    return depth;
 }
 
 static bool merge_stacks(struct folder *folder)
 {
-    for (uint32_t i = 0; i < folder->profile->stacks.count; i++) {
+    struct index_map node_index = {0};
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < folder->profile->stacks.count; i++) {
         const struct profile_stack *stack = &folder->profile->stacks.items[i];
-        struct node node = {node_of_stack(folder, stack->parent), folder->frame_labels.items[stack->frame]};
-        uint32_t index = index_map_get(&folder->node_index, node.parent, node.label);
-        if (index == NO_INDEX) {
-            index = folder->nodes.count;
-            uint32_t depth = depth_of_node(folder, node.parent) + 1;
-            if (!vector_push(&folder->nodes, node) || !vector_push(&folder->node_depths, depth) ||
-                !index_map_put(&folder->node_index, node.parent, node.label, index))
-                return false;
-        }
-        if (!vector_push(&folder->stack_nodes, index))
-            return false;
+        uint32_t node = stacks_intern(&folder->nodes, &node_index, node_of_stack(folder, stack->parent),
+                                      folder->frame_labels.items[stack->frame]);
+        ok = node != NO_INDEX && vector_push(&folder->stack_nodes, node);
     }
-    return true;
+    index_map_free(&node_index);
+    return ok;
 }
 
 static uint32_t label_thread(struct folder *folder, const struct profile_sample *sample)
@@ -88,10 +79,10 @@ static bool add_sample(struct folder *folder, const struct profile_sample *sampl
 {
     struct line line = {.thread_label = label_thread(folder, sample),
                         .node = node_of_stack(folder, sample->stack)};
-    line.depth = depth_of_node(folder, line.node);
     uint32_t index = index_map_get(&folder->line_index, line.node, line.thread_label);
     if (index == NO_INDEX) {
         index = folder->lines.count;
+        line.depth = depth_of_node(folder, line.node);
         if (line.thread_label == NO_INDEX || !vector_push(&folder->lines, line) ||
             !vector_reserve(&folder->path, line.depth) ||
             !index_map_put(&folder->line_index, line.node, line.thread_label, index))
@@ -119,7 +110,7 @@ static int compare_labels(const struct folder *folder, uint32_t left, bool left_
 static int compare_lines(const void *left_line, const void *right_line, void *context)
 {
     const struct folder *folder = context;
-    const struct node *nodes = folder->nodes.items;
+    const struct profile_stack *nodes = folder->nodes.items;
     const struct line *left = left_line;
     const struct line *right = right_line;
     if (left->thread_label != right->thread_label)
@@ -136,7 +127,7 @@ static int compare_lines(const void *left_line, const void *right_line, void *co
         left_node = nodes[left_node].parent;
         right_node = nodes[right_node].parent;
     }
-    return compare_labels(folder, nodes[left_node].label, left_node != left->node, nodes[right_node].label,
+    return compare_labels(folder, nodes[left_node].frame, left_node != left->node, nodes[right_node].frame,
                           right_node != right->node);
 }
 
@@ -145,7 +136,7 @@ static void write_line(struct folder *folder, const struct line *line, struct si
     uint32_t *path = folder->path.items;
     uint32_t node = line->node;
     for (uint32_t depth = line->depth; depth > 0; depth--) {
-        path[depth - 1] = folder->nodes.items[node].label;
+        path[depth - 1] = folder->nodes.items[node].frame;
         node = folder->nodes.items[node].parent;
     }
     sink_write(out, string_bytes(&folder->labels, line->thread_label));
@@ -166,10 +157,8 @@ static void free_folder(struct folder *folder)
     vector_free(&folder->frame_labels);
     vector_free(&folder->stack_nodes);
     vector_free(&folder->nodes);
-    vector_free(&folder->node_depths);
     vector_free(&folder->lines);
     vector_free(&folder->path);
-    index_map_free(&folder->node_index);
     index_map_free(&folder->line_index);
     index_map_free(&folder->thread_labels);
 }
