@@ -49,7 +49,7 @@ int main(int count, char **arguments)
             "The inputs are one perf.data or samply capture (by default ./perf.data; - is stdin) and\n"
             "any jitdumps and perf maps, in any order. Those that are not named are looked for.\n",
         .default_output = "-",
-        .shows_one_event = true,
+        .shows_totals = true,
         .own_options = style_options,
         .own_settings = script_options,
         .context = &style,

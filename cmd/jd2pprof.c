@@ -20,7 +20,7 @@ int main(int count, char **arguments)
             "The inputs are one perf.data, samply capture or file of collapsed stacks (by default\n"
             "./perf.data; - is stdin) and any jitdumps and perf maps, in any order.\n",
         .default_output = "profile.pb.gz",
-        .shows_one_event = true,
+        .shows_totals = true,
         .write = write_pprof,
     };
     return (int)run_converter(&converter, arguments);

@@ -40,7 +40,7 @@ int main(int count, char **arguments)
             "The inputs are one perf.data, samply capture or file of collapsed stacks (by default\n"
             "./perf.data; - is stdin) and any jitdumps and perf maps, in any order.\n",
         .default_output = "flamegraph.svg",
-        .shows_one_event = true,
+        .shows_totals = true,
         .own_options = graph_options,
         .context = &request,
         .write = write_graph,

@@ -43,6 +43,7 @@ struct options {
     bool is_script_only;
     bool weighs_by_period;
     bool adds_off_cpu;
+    bool needs_only_totals;   /* so samples of one thread and stack may be merged */
     bool reports_file_events; /* as the file has them, with a hybrid CPU's apart */
     unsigned jobs;
 };

@@ -112,8 +112,10 @@ static int finish(struct run *run, struct error *err)
 enum exit_status run_converter(const struct converter *converter, char **arguments)
 {
     static const struct option_spec none[] = {{0}};
-    struct run run = {.settings.options.filter.wants_one_event = converter->shows_one_event};
+    struct run run = {0};
     struct settings *settings = &run.settings;
+    settings->options.filter.wants_one_event = converter->shows_totals;
+    settings->options.needs_only_totals = converter->shows_totals;
     const struct option_group groups[] = {
         {"Output", output_options, settings},
         {NULL, converter->takes_each ? each_options : none, settings},

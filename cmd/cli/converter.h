@@ -8,7 +8,7 @@ struct converter {
     const char *name;
     const char *description; /* whole lines */
     const char *default_output;
-    bool shows_one_event;
+    bool shows_totals; /* of one event, and no timeline */
     bool takes_each;
     bool patches_captures; /* a Firefox profile is written back with names, and not through `write` */
     const char *spare_output;

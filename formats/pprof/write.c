@@ -180,10 +180,15 @@ static void write_times(struct writer *writer)
     const struct profile *profile = writer->profile;
     if (profile->has_only_stacks)
         return;
-    uint64_t first = profile->samples.items[0].time;
+    uint64_t first = NO_TIME;
+    uint64_t last = 0;
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        first = MIN(first, profile->samples.items[i].time);
+        last = MAX(last, profile->samples.items[i].time);
+    }
     if (profile->wall_start_time)
         message_number(&writer->top, PROFILE_TIME, profile->wall_start_time + (first - profile->start_time));
-    message_number(&writer->top, PROFILE_DURATION, vector_last(&profile->samples)->time - first);
+    message_number(&writer->top, PROFILE_DURATION, last - first);
 }
 
 /* Addresses are the module's own, so each mapping starts at 0. */

@@ -116,7 +116,7 @@ struct profile {
     VECTOR(struct profile_process) processes;
     VECTOR(struct profile_thread) threads;
     VECTOR(struct profile_event) events;
-    VECTOR(struct profile_sample) samples; /* in time order */
+    VECTOR(struct profile_sample) samples; /* each thread's in time order */
     VECTOR(struct profile_marker) markers; /* likewise */
 
     uint32_t title;

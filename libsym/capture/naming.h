@@ -38,7 +38,7 @@ int capture_name(struct named_capture *named, const input_list *inputs, const st
                  struct profile *profile, struct report *report, struct error *err);
 
 /* Completes the profile with the capture's other frames, its stacks, and the samples that pass the filters.
- */
+ * The capture cannot be written afterwards. */
 int capture_to_profile(struct named_capture *named, struct error *err);
 
 void named_capture_free(struct named_capture *named);
@@ -50,6 +50,11 @@ bool capture_locate_in_library(struct named_capture *named, const struct capture
                                uint32_t *location);
 bool capture_read_sidecar(struct named_capture *named);
 bool capture_fold_python_pairs(struct named_capture *named, struct capture_tables *tables);
+
+/* A step of capture_to_profile: moves one thread's samples that pass the filters, counts them in the report,
+ * and frees the thread's uses. `stack_rows` gives the profile's row for each stack of its tables. */
+bool capture_move_samples(struct named_capture *named, uint32_t index, const uint32_t *stack_rows,
+                          uint64_t first_time);
 
 /* Whether the frame's category has this name. */
 bool capture_frame_is_in(struct capture *capture, const struct capture_frame *frame, enum category category);

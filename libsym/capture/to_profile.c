@@ -1,14 +1,9 @@
 /* Moves a named capture into the profile model, for the tools that do not write it back. */
-#include <math.h>
 #include <sys/param.h>
 
-#include "formats/base/sort.h"
 #include "formats/base/text.h"
 #include "libsym/capture/naming.h"
-#include "libsym/filter.h"
 #include "libsym/import/native_frames.h"
-
-#define HEAVIEST_WEIGHT 1e18
 
 struct mover {
     struct named_capture *named;
@@ -139,43 +134,6 @@ static bool move_tables(struct mover *mover, uint32_t index)
     return ok;
 }
 
-static uint64_t next_amount(struct cursor *column, double otherwise, double most)
-{
-    struct bytes cell;
-    json_next_item(column, &cell);
-    return (uint64_t)llround(fmin(fmax(json_to_number(cell, otherwise), 0), most));
-}
-
-static bool move_samples(struct mover *mover, uint32_t index)
-{
-    struct profile *profile = mover->profile;
-    const struct capture_thread *thread = &mover->named->capture.threads.items[index];
-    const struct profile_thread *row = &profile->threads.items[index];
-    const struct sample_filter *filter = &mover->named->recording.options->filter;
-    if (!filter_passes_thread(filter, profile->processes.items[row->process].pid, row->tid,
-                              profile_text(profile, row->name)))
-        return true;
-    struct cursor weights = json_enter(json_get(&thread->samples, "weight"), '[');
-    struct cursor cpu_times = json_enter(json_get(&thread->samples, "threadCPUDelta"), '[');
-    for (uint32_t i = 0; i < thread->sample_count; i++) {
-        const struct stack_use *use = &thread->uses.items[i];
-        struct profile_sample sample = {
-            .time = use->time,
-            .weight = next_amount(&weights, 1, HEAVIEST_WEIGHT),
-            .stack = use->stack == NO_INDEX ? NO_INDEX : mover->stack_rows.items[use->stack],
-            .thread = index,
-            .thread_name = row->name,
-            .cpu_microseconds = (uint32_t)next_amount(&cpu_times, 0, UINT32_MAX),
-        };
-        profile->is_weighted |= sample.weight != 1;
-        profile->weights_are_counts = true;
-        if (filter_passes_time(filter, mover->first_time, use->time) &&
-            !vector_push(&profile->samples, sample))
-            return false;
-    }
-    return true;
-}
-
 static bool describe_capture(struct mover *mover)
 {
     struct profile *profile = mover->profile;
@@ -185,6 +143,7 @@ static bool describe_capture(struct mover *mover)
     profile->operating_system = intern_json(mover, json_get(&capture->meta, "oscpu"));
     profile->architecture = intern_json(mover, json_get(&capture->meta, "abi"));
     profile->processor = intern_json(mover, json_get(&capture->meta, "CPUName"));
+    profile->weights_are_counts = true;
     profile->start_time = CAPTURE_EPOCH;
     profile->wall_start_time =
         capture_time(json_get(&capture->meta, "startTime"), CAPTURE_EPOCH) - CAPTURE_EPOCH;
@@ -208,11 +167,13 @@ int capture_to_profile(struct named_capture *named, struct error *err)
                          "%s: is a Firefox profile, to which --event and --off-cpu do not apply; --only-comm "
                          "chooses tracks",
                          named->recording.input->path);
+    struct report *report = named->recording.report;
+    bool holds_samples = report->samples > 0;
+    report->samples = 0;
     bool ok = describe_capture(&mover);
     for (uint32_t i = 0; ok && i < named->capture.threads.count; i++)
         ok = ((i && threads[i].tables == threads[i - 1].tables) || move_tables(&mover, threads[i].tables)) &&
-             move_samples(&mover, i);
-    ok = ok && vector_sort_by_key(&named->profile->samples);
+             capture_move_samples(named, i, mover.stack_rows.items, mover.first_time);
     index_map_free(&mover.module_by_library);
     vector_free(&mover.frame_rows);
     vector_free(&mover.stack_rows);
@@ -220,8 +181,6 @@ int capture_to_profile(struct named_capture *named, struct error *err)
         return error_memory(err);
     if (named->profile->samples.count == 0)
         return error_set(err, "%s: %s", named->recording.input->path,
-                         named->recording.report->samples ? "no sample passes the filters"
-                                                          : "holds no samples");
-    named->recording.report->samples = named->profile->samples.count;
+                         holds_samples ? "no sample passes the filters" : "holds no samples");
     return 0;
 }

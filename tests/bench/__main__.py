@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from tests.bench.captures import large_captures
 from tests.bench.samplers import samplers
 from tests.bench.timing import compare
 from tests.live.recording import DUMP, PROGRAMS, TOOLS, peer, perf_sample_count, record, record_tree, run
@@ -182,6 +183,7 @@ WORKLOADS: dict[str, Callable[[str, Path, argparse.Namespace], None]] = {
     "compiler": compiler,
     "linker": linker,
     "lookups": lookups,
+    "large-captures": large_captures,
     "samplers": samplers,
     "more-samples": tenfold("-F 20000 -g", "--seconds 1", "--seconds 10"),
     "more-processes": tenfold("-F 2000 -g", "--seconds 0.02 --forks 20", "--seconds 0.02 --forks 200"),

@@ -88,3 +88,40 @@ TEST(refuses_deep_nesting)
     succeed("{ printf '{\"meta\":'; head -c 100000 /dev/zero | tr '\\0' '['; } >in.json");
     expect_refusal("nested more than 256 deep");
 }
+
+/* Out of order, as the format allows, and with two stacks taking turns. */
+#define FIVE_SAMPLES                                                                                         \
+    "s/\"samples\": .*/\"samples\": {\"stack\": [3, 2, 3, 2, 3], \"time\": [2, 1, 5, 3, 4], "                \
+    "\"weight\": [1, 20, 300, 4000, 50000], \"length\": 5},/"
+
+TEST(adds_up_the_samples_of_a_stack_and_counts_each)
+{
+    write_capture(49, FIVE_SAMPLES);
+    expect_lines(output_of("jd2fold in.json " MAP " --report report.json"),
+                 "app;main;py::f:/a.py;compiled 50301\napp;main;py::f:/a.py 4020\n");
+    ck_assert_int_eq(json_integer(last_report(), "samples"), 5);
+    expect_lines(output_of("jd2fold in.json " MAP " --time 0.0005,0.0025 --report report.json"),
+                 "app;main;py::f:/a.py;compiled 50000\napp;main;py::f:/a.py 4000\n");
+    ck_assert_int_eq(json_integer(last_report(), "samples"), 2);
+}
+
+TEST(a_stack_whose_weights_pass_64_bits_does_not_wrap_around)
+{
+    const char *stacks = "0";
+    const char *weights = "1e18";
+    for (int i = 1; i < 19; i++) {
+        stacks = text("%s, 0", stacks);
+        weights = text("%s, 1e18", weights);
+    }
+    write_capture(49, text("s/\"samples\": .*/\"samples\": {\"stack\": [%s], \"time\": [%s], \"weight\": "
+                           "[%s], \"length\": 19},/",
+                           stacks, stacks, weights));
+    expect_contains(run_expecting(1, "jd2svg in.json -o out.svg").messages, "more than 64 bits");
+}
+
+TEST(a_filtered_profile_keeps_each_sample_in_time_order)
+{
+    write_capture(49, FIVE_SAMPLES);
+    succeed("jd2ff in.json " MAP " --only-comm app -o out.json");
+    expect_contains(output_of("cat out.json"), "\"weight\":[20,1,4000,50000,300]");
+}

@@ -61,3 +61,14 @@ class Pprof(LiveCase):
         top = self.pprof("-top")
         self.assertIn("Type: samples_x100", top)
         self.assertEqual(ROW.findall(top), [("200", "325", "main"), ("125", "125", "f\ufffd")])
+
+    def test_pprof_gets_the_duration_of_a_capture_whose_samples_share_a_stack(self):
+        capture = json.loads((PROGRAMS.parent / "captures/format-49.json").read_text())
+        capture["threads"][0]["samples"] = {
+            "stack": [0, 0, 0, 0],
+            "time": [2000, 1000, 8000, 3000],
+            "length": 4,
+        }
+        (self.folder / "capture.json").write_text(json.dumps(capture))
+        run(TOOLS / "jd2pprof", "capture.json", folder=self.folder)
+        self.assertIn("Duration: 7s, Total samples = 4", self.pprof("-top"))
