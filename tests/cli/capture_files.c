@@ -119,6 +119,16 @@ TEST(a_stack_whose_weights_pass_64_bits_does_not_wrap_around)
     expect_contains(run_expecting(1, "jd2svg in.json -o out.svg").messages, "more than 64 bits");
 }
 
+TEST(a_flame_graph_gives_no_file_for_namesakes_from_two)
+{
+    const char *script = "s/\"name\": \\[0, 1, 2, 3], \"fileName\": [^]]*]/\"name\": [0, 0, 0, 0], "
+                         "\"fileName\": [1, 1, 1, %d], \"isJS\": [true, true, true, true]/";
+    write_capture(49, text(script, 1));
+    expect_contains(output_of("jd2svg in.json -o -"), "<title>main: 100.00%\nf:/a.py</title>");
+    write_capture(49, text(script, 2));
+    expect_contains(output_of("jd2svg in.json -o -"), "<title>main: 100.00%</title>");
+}
+
 TEST(a_filtered_profile_keeps_each_sample_in_time_order)
 {
     write_capture(49, FIVE_SAMPLES);
