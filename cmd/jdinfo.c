@@ -68,7 +68,7 @@ int main(int count, char **arguments)
 {
     (void)count;
     struct request request = {0};
-    struct run run = {.settings.options.reports_file_events = true};
+    struct run run = {.settings.options = {.reports_file_events = true, .needs_only_totals = true}};
     const struct option_group groups[] = {
         {"Output", output_options, &run.settings},
         {NULL, request_options, &request},

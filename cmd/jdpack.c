@@ -23,7 +23,7 @@ static int pack(struct run *run, struct error *err)
 int main(int count, char **arguments)
 {
     (void)count;
-    struct run run = {0};
+    struct run run = {.settings.options.needs_only_totals = true};
     const struct option_group groups[] = {
         {"Output", output_options, &run.settings},
         {"Names", jit_options, &run.settings},
