@@ -91,6 +91,8 @@ int file_map(const char *path, struct mapped_file *file, struct error *err)
 
 void file_release_pages(struct bytes part)
 {
+    if (part.size == 0)
+        return;
     size_t misalignment = (uintptr_t)part.data % (size_t)getpagesize();
     madvise((void *)(part.data - misalignment), part.size + misalignment, MADV_DONTNEED);
 }

@@ -9,10 +9,6 @@
 
 #define HEAVIEST_WEIGHT 1e18
 
-enum {
-    SAMPLES_WORTH_A_RELEASE = 100000,
-};
-
 struct totals {
     struct index_map row_by_stack;
     struct profile_sample latest;
@@ -62,8 +58,10 @@ static bool move_rows(struct named_capture *named, uint32_t index, const uint32_
     struct profile *profile = named->profile;
     const struct options *options = named->recording.options;
     const struct capture_thread *thread = &named->capture.threads.items[index];
-    struct cursor weights = json_enter(json_get(&thread->samples, "weight"), '[');
-    struct cursor cpu_times = json_enter(json_get(&thread->samples, "threadCPUDelta"), '[');
+    struct bytes weight_text = json_get(&thread->samples, "weight");
+    struct bytes cpu_text = json_get(&thread->samples, "threadCPUDelta");
+    struct cursor weights = json_enter(weight_text, '[');
+    struct cursor cpu_times = json_enter(cpu_text, '[');
     struct totals totals = {0};
     bool ok = true;
     for (uint32_t i = 0; ok && i < thread->sample_count; i++) {
@@ -83,6 +81,8 @@ static bool move_rows(struct named_capture *named, uint32_t index, const uint32_
         ok = options->needs_only_totals ? add_to_total(profile, &totals, &sample)
                                         : vector_push(&profile->samples, sample);
     }
+    file_release_pages(weight_text);
+    file_release_pages(cpu_text);
     return close_totals(profile, &totals) && ok;
 }
 
@@ -96,10 +96,7 @@ bool capture_move_samples(struct named_capture *named, uint32_t index, const uin
         filter_passes_thread(&named->recording.options->filter, profile->processes.items[thread->process].pid,
                              thread->tid, profile_text(profile, thread->name));
     bool ok = !is_wanted || move_rows(named, index, stack_rows, first_time);
-    struct capture_thread *moved = &named->capture.threads.items[index];
-    vector_free(&moved->uses);
-    if (moved->sample_count >= SAMPLES_WORTH_A_RELEASE)
-        file_release_pages(named->capture.text);
+    vector_free(&named->capture.threads.items[index].uses);
     uint32_t count = profile->samples.count - first_row;
     return ok && (count == 0 ||
                   sort_by_key(&profile->samples.items[first_row], count, sizeof(struct profile_sample)));
