@@ -103,10 +103,10 @@ static uint32_t measure(struct drawing *drawing)
     drawing->largest_change = 1;
     uint32_t rows = 1;
     for (uint32_t i = 0; i < tree->nodes.count; i++) {
-        const struct flame_node *node = &tree->nodes.items[i];
-        drawing->largest_change = fmax(drawing->largest_change, fabs(change_of(tree, node)));
-        if (node->depth >= rows && width_of(drawing, node) >= NARROWEST)
-            rows = node->depth + 1;
+        struct flame_node node = flame_node_at(tree, i);
+        drawing->largest_change = fmax(drawing->largest_change, fabs(change_of(tree, &node)));
+        if (node.depth >= rows && width_of(drawing, &node) >= NARROWEST)
+            rows = node.depth + 1;
     }
     return rows + 1;
 }
@@ -158,19 +158,19 @@ static void write_frames(const struct drawing *drawing)
     drawing->lefts[0] = MARGIN;
     sink_text(drawing->out, "<g id=\"frames\">\n");
     for (uint32_t i = 0; i < tree->nodes.count; i++) {
-        const struct flame_node *node = &tree->nodes.items[tree->order[i]];
-        if (strip.width > 0 && node->depth > strip.depth)
+        struct flame_node node = flame_node_at(tree, tree->order[i]);
+        if (strip.width > 0 && node.depth > strip.depth)
             continue;
-        double left = drawing->lefts[node->depth];
-        double width = width_of(drawing, node);
-        drawing->lefts[node->depth] += width;
-        if (width >= NARROWEST || node->depth != strip.depth)
+        double left = drawing->lefts[node.depth];
+        double width = width_of(drawing, &node);
+        drawing->lefts[node.depth] += width;
+        if (width >= NARROWEST || node.depth != strip.depth)
             flush_strip(drawing->out, &strip);
         if (width >= NARROWEST) {
-            drawing->lefts[node->depth + 1] = left;
-            write_frame(drawing, node, left);
+            drawing->lefts[node.depth + 1] = left;
+            write_frame(drawing, &node, left);
         } else {
-            strip = (struct strip){strip.width > 0 ? strip.left : left, strip.width + width, node->depth};
+            strip = (struct strip){strip.width > 0 ? strip.left : left, strip.width + width, node.depth};
         }
     }
     flush_strip(drawing->out, &strip);
@@ -245,9 +245,9 @@ static void write_data(const struct drawing *drawing)
         out, "</metadata>\n<metadata id=\"nodes\" data-count=\"%u\" data-decimals=\"%u\" data-unit=\"%s\">",
         tree->nodes.count, drawing->profile->weight_decimals, drawing->unit);
     for (uint32_t i = 0; i < tree->nodes.count; i++) {
-        const struct flame_node *node = &tree->nodes.items[tree->order[i]];
-        uint64_t fields[] = {node->depth, node->label, (uint64_t)paint_of(drawing, node), node->weight,
-                             node->base_weight};
+        struct flame_node node = flame_node_at(tree, tree->order[i]);
+        uint64_t fields[] = {node.depth, node.label, (uint64_t)paint_of(drawing, &node), node.weight,
+                             node.base_weight};
         for (size_t field = 0; field < COUNT_OF(fields); field++) {
             if (fields[field])
                 sink_decimal(out, fields[field]);
