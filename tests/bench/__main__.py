@@ -140,7 +140,10 @@ def linker(name: str, folder: Path, options: argparse.Namespace) -> None:
 
 def lookups(name: str, folder: Path, options: argparse.Namespace) -> None:
     run("g++", "-O2", "-g", PROGRAMS / "containers.cc", "-o", folder / "c++")
-    for binary in ((peer("python-3.15") / "python").resolve(), folder / "c++"):
+    run("rustc", "-O", "-g", PROGRAMS / "containers.rs", "-o", folder / "rust")
+    python = (peer("python-3.15") / "python").resolve()
+    libc = Path(run("gcc", "-print-file-name=libc.so.6").strip()).resolve()
+    for binary in (python, libc, folder / "c++", folder / "rust"):
         text = re.findall(r" \.text +\w+ +(\w+) \w+ (\w+)", run("readelf", "-SW", binary))[0]
         start, size = (int(field, 16) for field in text)
         generator = random.Random(1)
