@@ -1,6 +1,9 @@
 /* A whole conversion, through both writers. The input is a recording, plain or compressed, and then any
- * dumps and maps. */
+ * dumps and maps. What is none of these is taken for a `data.N` file of a `--threads` recording. */
 #include "tests/fuzz/support/target.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "formats/collapsed/collapsed.h"
 #include "formats/firefox/firefox.h"
@@ -24,6 +27,27 @@ static void convert(const input_list *inputs, const struct options *options)
     report_free(&report);
 }
 
+/* The sandbox has no directories, so this stands in for the search of one. */
+static void add_thread_file(struct input *recording, const char *path)
+{
+    struct mapped_file part;
+    struct error err;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    FUZZ_REQUIRE(descriptor >= 0 && file_map_descriptor(descriptor, &part, &err) == 0);
+    FUZZ_REQUIRE(vector_push(&recording->parts, part));
+    close(descriptor);
+}
+
+static void add_file(input_list *inputs, const char *path)
+{
+    struct error err;
+    if (inputs_add(inputs, path, &err) == 0 || inputs->count == 0)
+        return;
+    struct input *first = &inputs->items[0];
+    if (first->kind == INPUT_RECORDING && !first->bundle)
+        add_thread_file(first, path);
+}
+
 void fuzz_one(struct bytes input)
 {
     /* Records are multiples of 8 bytes, so what trails them is free to choose the options. */
@@ -33,9 +57,8 @@ void fuzz_one(struct bytes input)
         .filter.wants_one_event = input.size & 2,
     };
     input_list inputs = {0};
-    struct error err;
     for (const char *path; input.size && (path = fuzz_file(fuzz_next_part(&input)));)
-        inputs_add(&inputs, path, &err);
+        add_file(&inputs, path);
     unsigned recordings = 0;
     for (uint32_t i = 0; i < inputs.count; i++)
         recordings += inputs.items[i].kind == INPUT_RECORDING;
