@@ -53,10 +53,13 @@ struct report {
     VECTOR(struct report_event) events;
     uint64_t samples; /* that passed the filters */
     uint64_t truncated_stacks;
+    uint64_t unjudged_stacks; /* of which the input does not tell whether they were cut short */
     uint64_t lost_records;
     uint64_t throttles;
     uint64_t frames; /* in user space, over all those samples, before inlines are expanded */
     uint64_t resolved_frames;
+    uint64_t innermost_frames; /* one for each sample that has a user frame */
+    uint64_t resolved_innermost_frames;
     VECTOR(struct report_jit_file) jit_files;
     VECTOR(struct file_identity) found_files; /* inputs that the user did not name */
     text_list notes;                          /* what was detected or repaired */
@@ -72,6 +75,12 @@ void report_progress(struct report *report, const char *stage, double fraction);
 
 /* Text that lives as long as the report. Empty, never NULL, when memory runs out. */
 PRINTF_LIKE(2) const char *report_format(struct report *report, const char *format, ...);
+
+/* Counts the uses of one user frame, and those in which it is the sample's innermost. */
+void report_count_frame(struct report *report, bool is_named, uint64_t hits, uint64_t innermost_hits);
+
+/* For an input whose stacks were made elsewhere: unless it marks some as cut, it may not mark any. */
+void report_doubt_unmarked_stacks(struct report *report);
 
 void report_add_event(struct report *report, const char *name, uint64_t samples);
 

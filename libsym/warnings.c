@@ -1,4 +1,4 @@
-/* The name and the cure of each warning. docs/warnings.md lists them too. */
+/* The name and the cure of each warning. docs/report.md lists them too. */
 #include "libsym/warnings.h"
 
 #include <string.h>
@@ -20,11 +20,11 @@ static const struct {
     [WARNING_STACK_COPY_TOO_SMALL] = {"stack-copy-too-small", NULL},
     [WARNING_CALL_CHAIN_TOO_DEEP] = {"call-chain-too-deep", NULL},
     [WARNING_NO_FRAME_POINTERS] = {"no-frame-pointers", NULL},
-    [WARNING_UNWIND_FAILED] = {"unwind-failed",
-                               "Convert where the recorded binaries and dumps are, or record with -g."},
+    [WARNING_UNWIND_FAILED] = {"unwind-failed", NULL},
     [WARNING_PYTHON_FRAMES_MISSING] = {"python-frames-missing",
                                        "Record `python -X perf_jit` (3.13 on) or `python -X perf` (3.12 on), "
-                                       "or set PYTHON_PERF_JIT_SUPPORT=1 or PYTHONPERFSUPPORT=1."},
+                                       "or set PYTHON_PERF_JIT_SUPPORT=1 or PYTHONPERFSUPPORT=1. Each turns "
+                                       "CPython's own JIT (PYTHON_JIT=1) off; `jdpy record` does not."},
     [WARNING_STACKS_DAMAGED] = {"stacks-damaged", "Each line should read `root;...;leaf COUNT`."},
     [WARNING_NOT_PACKED] = {"not-packed", "A bundle cannot hold these, so keep them too, or convert here."},
     [WARNING_BINARY_MISSING] =
@@ -36,6 +36,7 @@ static const struct {
     [WARNING_BINARY_UNVERIFIED] =
         {"binary-unverified",
          "Its names are wrong if it is another build. Link with --build-id and record with --buildid-mmap."},
+    [WARNING_SYMBOLS_MISSING] = {"symbols-missing", NULL},
     [WARNING_SYMBOL_SEARCH_INCOMPLETE] = {"symbol-search-incomplete",
                                           "Some symbols may have been missed; -v lists what was tried."},
     [WARNING_DWARF_INCOMPLETE] = {"dwarf-incomplete",

@@ -10,6 +10,8 @@
 enum {
     REPORT_SCHEMA = 1,
     MOST_NOTES_PRINTED = 8,
+    /* Any recording has a few stacks that end in code of which nothing is known. */
+    UNJUDGED_PERCENT_TOLERATED = 1,
 };
 
 static double resolved_percent(const struct report *report)
@@ -23,6 +25,29 @@ static double shown_percent(double percent)
     if (percent > 0 && percent < 100)
         return fmin(fmax(percent, 0.1), 99.9);
     return percent;
+}
+
+bool summary_knows_cuts(uint64_t unjudged_stacks, uint64_t samples)
+{
+    return percent_of(unjudged_stacks, samples) <= UNJUDGED_PERCENT_TOLERATED;
+}
+
+static const char *describe_cuts(struct report *report)
+{
+    bool is_known = summary_knows_cuts(report->unjudged_stacks, report->samples);
+    if (!is_known && report->truncated_stacks == 0)
+        return "";
+    return report_format(report, ", %s%.1f%% of stacks cut short", is_known ? "" : "at least ",
+                         shown_percent(percent_of(report->truncated_stacks, report->samples)));
+}
+
+static const char *describe_innermost_frames(struct report *report)
+{
+    if (report->innermost_frames == 0)
+        return "";
+    return report_format(
+        report, ", %.1f%% of samples have a named innermost user frame",
+        shown_percent(percent_of(report->resolved_innermost_frames, report->innermost_frames)));
 }
 
 void summary_print(struct run *run)
@@ -40,11 +65,10 @@ void summary_print(struct run *run)
             console_say(console, TONE_WARNING, "[%s] %s", warning_name(code), message);
     }
     if (report->samples)
-        console_say(console, TONE_PLAIN,
-                    "%" PRIu64 " %s, %.1f%% of user-space frames named, %.1f%% of stacks cut short",
+        console_say(console, TONE_PLAIN, "%" PRIu64 " %s, %.1f%% of user-space frames named%s%s",
                     report->samples, plural(report->samples, "sample", "samples"),
-                    shown_percent(resolved_percent(report)),
-                    shown_percent(percent_of(report->truncated_stacks, report->samples)));
+                    shown_percent(resolved_percent(report)), describe_cuts(report),
+                    describe_innermost_frames(report));
     if (run->output.target[0])
         console_say(console, TONE_PLAIN, "wrote %s", run->settings.output);
 }
@@ -76,9 +100,13 @@ static void add_figures(const struct report *report, cJSON *root)
     cJSON *frames = cJSON_AddObjectToObject(root, "frames");
     json_add_count(frames, "total", report->frames);
     json_add_count(frames, "resolved", report->resolved_frames);
+    cJSON *innermost = cJSON_AddObjectToObject(root, "innermost_frames");
+    json_add_count(innermost, "total", report->innermost_frames);
+    json_add_count(innermost, "resolved", report->resolved_innermost_frames);
     cJSON *stacks = cJSON_AddObjectToObject(root, "stacks");
     json_add_count(stacks, "total", report->samples);
     json_add_count(stacks, "truncated", report->truncated_stacks);
+    json_add_count(stacks, "unjudged", report->unjudged_stacks);
 }
 
 cJSON *summary_json(struct report *report)

@@ -7,6 +7,9 @@
 
 void summary_print(struct run *run);
 
+/* Whether so few stacks are unjudged that the count of cut ones can stand for all. */
+bool summary_knows_cuts(uint64_t unjudged_stacks, uint64_t samples);
+
 /* The report in the schema of docs/report.md. The caller deletes it. */
 cJSON *summary_json(struct report *report);
 

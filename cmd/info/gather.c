@@ -165,6 +165,9 @@ static int convert_and_count(struct gatherer *gatherer, uint32_t index, bool onl
         {"truncated_stacks", &report->truncated_stacks, report->truncated_stacks},
         {"frames", &report->frames, report->frames},
         {"resolved_frames", &report->resolved_frames, report->resolved_frames},
+        {"innermost_frames", &report->innermost_frames, report->innermost_frames},
+        {"resolved_innermost_frames", &report->resolved_innermost_frames, report->resolved_innermost_frames},
+        {"unjudged_stacks", &report->unjudged_stacks, report->unjudged_stacks},
     };
     for (size_t i = 0; i < COUNT_OF(sums); i++)
         *sums[i].figure = 0;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "cmd/cli/summary.h"
 #include "cmd/info/facts.h"
 #include "formats/base/text.h"
 
@@ -161,6 +162,20 @@ static void write_modules(struct page *page, const cJSON *recording)
     write_rest(page, rows, MOST_ROWS, "  ", "");
 }
 
+static void write_conversion(struct page *page, const cJSON *conversion)
+{
+    bool knows_cuts =
+        summary_knows_cuts(count_at(conversion, "unjudged_stacks"), count_at(conversion, "samples"));
+    bool shows_cuts = knows_cuts || count_at(conversion, "truncated_stacks");
+    write_label(page, "frames");
+    sink_format(page->out,
+                "%s of %s in user space have names; stacks cut short: %s%s; innermost with names: %s of %s\n",
+                text_at(conversion, "resolved_frames"), text_at(conversion, "frames"),
+                shows_cuts && !knows_cuts ? "at least " : "",
+                shows_cuts ? text_at(conversion, "truncated_stacks") : "not known",
+                text_at(conversion, "resolved_innermost_frames"), text_at(conversion, "innermost_frames"));
+}
+
 static void write_recording(struct page *page, const cJSON *recording)
 {
     bool is_capture = has(recording, "firefox_format");
@@ -184,12 +199,8 @@ static void write_recording(struct page *page, const cJSON *recording)
     for (const cJSON *event = first_in(recording, "events"); event; event = event->next)
         write_event(page, event);
     const cJSON *conversion = cJSON_GetObjectItem(recording, "conversion");
-    if (count_at(conversion, "samples")) {
-        write_label(page, "frames");
-        sink_format(page->out, "%s of %s in user space have names; stacks cut short: %s\n",
-                    text_at(conversion, "resolved_frames"), text_at(conversion, "frames"),
-                    text_at(conversion, "truncated_stacks"));
-    }
+    if (count_at(conversion, "samples"))
+        write_conversion(page, conversion);
     write_processes(page, recording);
     write_modules(page, recording);
 }

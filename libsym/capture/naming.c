@@ -1,7 +1,10 @@
 /* Finds the frames of a capture that are only addresses, and names them as a recording's would be. */
 #include "libsym/capture/naming.h"
 
+#include <sys/param.h>
+
 #include "formats/base/text.h"
+#include "libsym/import/stack_tally.h"
 
 bool capture_frame_is_in(struct capture *capture, const struct capture_frame *frame, enum category category)
 {
@@ -55,29 +58,60 @@ static bool examine_frames(struct named_capture *named)
     return ok;
 }
 
+static bool is_labelled(struct named_capture *named, const struct capture_tables *tables,
+                        const struct capture_frame *frame, const char *label)
+{
+    const struct capture_function *function = &tables->functions.items[frame->function];
+    return function->is_label &&
+           bytes_equal(capture_string(&named->capture, tables, function->name), bytes_of_string(label));
+}
+
+static bool is_user_code(struct named_capture *named, const struct capture_tables *tables,
+                         const struct capture_frame *frame)
+{
+    return frame->inline_depth == 0 && !is_labelled(named, tables, frame, TRUNCATED_LABEL) &&
+           !capture_frame_is_in(&named->capture, frame, CATEGORY_KERNEL) &&
+           !capture_frame_is_in(&named->capture, frame, CATEGORY_BLOCKED);
+}
+
 /* Threads with tables of their own come in the order of those. */
 static bool count_hits(struct named_capture *named, uint32_t index)
 {
     const struct capture *capture = &named->capture;
     const struct capture_tables *tables = &capture->tables.items[index];
-    uint32_t *samples_of_stack = calloc((size_t)tables->stacks.count + 1, sizeof *samples_of_stack);
-    if (!samples_of_stack)
+    struct frame_facts *facts = named->facts[index].items;
+    struct stack_tally *tallies = calloc((size_t)tables->stacks.count + 1, sizeof *tallies);
+    if (!tallies)
         return false;
+    for (uint32_t i = 0; i < tables->frames.count; i++)
+        facts[i].is_user_code = is_user_code(named, tables, &tables->frames.items[i]);
     for (uint32_t i = index; i < capture->threads.count && capture->threads.items[i].tables == index; i++) {
         const struct capture_thread *thread = &capture->threads.items[i];
-        for (uint32_t sample = 0; sample < thread->sample_count; sample++) {
-            if (thread->uses.items[sample].stack != NO_INDEX)
-                samples_of_stack[thread->uses.items[sample].stack]++;
-        }
+        for (uint32_t sample = 0; sample < thread->sample_count; sample++)
+            stack_tally_add(tallies, thread->uses.items[sample].stack);
     }
     for (uint32_t i = tables->stacks.count; i-- > 0;) {
         const struct profile_stack *stack = &tables->stacks.items[i];
-        named->facts[index].items[stack->frame].hits += samples_of_stack[i];
-        if (stack->parent != NO_INDEX)
-            samples_of_stack[stack->parent] += samples_of_stack[i];
+        struct frame_facts *frame = &facts[stack->frame];
+        frame->hits += tallies[i].samples;
+        frame->innermost_hits += stack_tally_pass_up(tallies, i, stack->parent, frame->is_user_code);
     }
-    free(samples_of_stack);
+    free(tallies);
     return true;
+}
+
+/* The naming step warns by share, so the report gets the frames that it will not see. */
+static void pass_hits_on(struct named_capture *named, const frame_facts_list *list)
+{
+    for (uint32_t i = 0; i < list->count; i++) {
+        const struct frame_facts *facts = &list->items[i];
+        if (facts->location == NO_INDEX) {
+            named->recording.report->frames += facts->is_user_code ? facts->hits : 0;
+            continue;
+        }
+        named->raw.locations.items[facts->location].hits += facts->hits;
+        named->raw.locations.items[facts->location].innermost_hits += facts->innermost_hits;
+    }
 }
 
 /* A frame that stays unnamed keeps its row as it is, so that a later run can name it. */
@@ -97,25 +131,18 @@ static void count_frame(struct named_capture *named, const struct capture_tables
                         const struct capture_frame *frame, const struct frame_facts *facts)
 {
     struct report *report = named->recording.report;
-    const struct capture_function *function = &tables->functions.items[frame->function];
-    struct bytes name =
-        function->is_label ? capture_string(&named->capture, tables, function->name) : bytes_of("", 0);
     bool is_dropped = frame->replacement && frame->replacement_count == 0;
-    if (bytes_equal(name, bytes_of_string(TRUNCATED_LABEL))) {
+    if (is_labelled(named, tables, frame, TRUNCATED_LABEL))
         report->truncated_stacks += facts->hits;
-    } else if (!is_dropped && frame->inline_depth == 0 &&
-               !capture_frame_is_in(&named->capture, frame, CATEGORY_KERNEL) &&
-               !capture_frame_is_in(&named->capture, frame, CATEGORY_BLOCKED)) {
-        report->frames += facts->hits;
-        report->resolved_frames +=
-            facts->is_unnamed || bytes_equal(name, bytes_of_string(LOST_NAME_LABEL)) ? 0 : facts->hits;
-    }
+    else if (facts->is_user_code)
+        report_count_frame(report, !facts->is_unnamed && !is_labelled(named, tables, frame, LOST_NAME_LABEL),
+                           is_dropped ? 0 : facts->hits, facts->innermost_hits);
 }
 
 static bool settle_tables(struct named_capture *named, uint32_t index)
 {
     struct capture_tables *tables = &named->capture.tables.items[index];
-    if (!count_hits(named, index) || !capture_fold_python_pairs(named, tables))
+    if (!capture_fold_python_pairs(named, tables))
         return false;
     for (uint32_t i = 0; i < tables->frames.count; i++) {
         struct frame_facts *facts = &named->facts[index].items[i];
@@ -132,15 +159,21 @@ static bool name_frames(struct named_capture *named)
     struct report *report = named->recording.report;
     struct options unfiltered = *named->recording.options;
     unfiltered.is_script_only = false;
+    for (uint32_t i = 0; i < named->capture.tables.count; i++) {
+        if (!count_hits(named, i))
+            return false;
+        pass_hits_on(named, &named->facts[i]);
+    }
     for (uint32_t i = 0; i < named->raw.locations.count; i++)
-        named->raw.locations.items[i].hits = 1;
+        named->raw.locations.items[i].hits = MAX(named->raw.locations.items[i].hits, 1);
     bool ok = capture_read_sidecar(named) &&
               name_locations(&named->raw, &named->recording.modules, &named->recording.jit, &unfiltered,
                              named->profile, &named->frames);
-    report->frames = 0;
-    report->resolved_frames = 0;
+    report->frames = report->resolved_frames = 0;
+    report->innermost_frames = report->resolved_innermost_frames = 0;
     for (uint32_t i = 0; ok && i < named->capture.tables.count; i++)
         ok = settle_tables(named, i);
+    report_doubt_unmarked_stacks(report);
     return ok;
 }
 

@@ -11,9 +11,11 @@
 struct frame_facts {
     uint64_t absolute_address; /* of a frame that is only that, or NO_ADDRESS */
     uint64_t hits;             /* over all samples */
+    uint64_t innermost_hits;   /* those in which it is the innermost user frame */
     uint32_t location;         /* NO_INDEX if there is nothing to look up */
     bool is_settled;           /* an absolute one has been given its location, or none */
     bool is_unnamed;
+    bool is_user_code; /* and not inlined */
 };
 
 typedef VECTOR(struct frame_facts) frame_facts_list;

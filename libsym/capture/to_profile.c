@@ -174,6 +174,7 @@ int capture_to_profile(struct named_capture *named, struct error *err)
     for (uint32_t i = 0; ok && i < named->capture.threads.count; i++)
         ok = ((i && threads[i].tables == threads[i - 1].tables) || move_tables(&mover, threads[i].tables)) &&
              capture_move_samples(named, i, mover.stack_rows.items, mover.first_time);
+    report_doubt_unmarked_stacks(report);
     index_map_free(&mover.module_by_library);
     vector_free(&mover.frame_rows);
     vector_free(&mover.stack_rows);

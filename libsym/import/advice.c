@@ -1,78 +1,30 @@
-/* Turns counts of cut stacks and nameless frames into warnings. */
+/* Turns counts of nameless frames and missing callers into warnings and notes. */
 #include "libsym/import/advice.h"
 
 #include <inttypes.h>
 
 #include "formats/base/text.h"
-#include "libsym/import/command_line.h"
+#include "libsym/import/cuts.h"
+#include "libsym/import/roots.h"
 
-#define LARGEST_COPY "--call-graph dwarf,65528"
+#define OWN_JIT_OF_PYTHON                                                                                    \
+    "; CPython's own JIT (PYTHON_JIT=1) writes neither, and -X perf and -X perf_jit turn it off: "           \
+    "`jdpy record` names the Python functions with it on"
 
 enum {
-    /* Start-up code and deep imports cut a few stacks in any recording. */
-    CUT_PERCENT_WORTH_A_WARNING = 5,
+    UNMAPPED_PERCENT_WORTH_A_WARNING = 5,
     /* A recording of a whole system catches stray Python processes. */
     PYTHON_PERCENT_WORTH_A_WARNING = 1,
     /* A call chain may hold a stray pointer into JIT memory. */
     NAMELESS_PERCENT_WORTH_A_WARNING = 2,
     /* Even with frame pointers throughout, some samples fall in prologues. */
     SKIPPED_PERCENT_WORTH_A_NOTE = 25,
-    LARGEST_COPY_SIZE = 65528,
 };
 
 struct process_tally {
     uint64_t samples;
     uint64_t nameless_frames;
 };
-
-static uint32_t copy_size(const struct recording *recording)
-{
-    for (uint32_t i = 0; i < recording->file.events.count; i++) {
-        if (recording->file.events.items[i].user_stack_size)
-            return recording->file.events.items[i].user_stack_size;
-    }
-    return 0;
-}
-
-static void advise_on_cut(const struct recording *recording, enum cut_reason reason, double share)
-{
-    struct report *report = recording->report;
-    const char *command = record_command_with(&recording->file.features, LARGEST_COPY, report);
-    if (reason == CUT_COPY_TOO_SMALL && copy_size(recording) < LARGEST_COPY_SIZE)
-        report_warn(report, WARNING_STACK_COPY_TOO_SMALL,
-                    "%.1f%% of stacks are cut short, because perf copied only %" PRIu32
-                    " bytes of each. Record with: %s",
-                    share, copy_size(recording), command);
-    else if (reason == CUT_COPY_TOO_SMALL)
-        report_warn(
-            report, WARNING_STACK_COPY_TOO_SMALL,
-            "%.1f%% of stacks are cut short, because they are deeper than the most that perf can copy. "
-            "Build with frame pointers and record with -g.",
-            share);
-    else if (reason == CUT_CHAIN_TOO_DEEP)
-        report_warn(report, WARNING_CALL_CHAIN_TOO_DEEP,
-                    "%.1f%% of stacks are cut short at the kernel's limit for -g. Raise "
-                    "kernel.perf_event_max_stack, or record with: %s",
-                    share, command);
-    else if (reason == CUT_BRANCHES_TOO_FEW)
-        report_warn(report, WARNING_CALL_CHAIN_TOO_DEEP,
-                    "%.1f%% of stacks are cut short, because the processor keeps only its latest calls. "
-                    "Record with: %s",
-                    share, command);
-    else if (reason == CUT_NO_FRAME_POINTER)
-        report_warn(report, WARNING_NO_FRAME_POINTERS,
-                    "%.1f%% of stacks are cut short, because -g needs frame pointers and the code was built "
-                    "without. Record with: %s",
-                    share, command);
-    else if (reason == CUT_COPY_FAILED)
-        report_note(report,
-                    "%.1f%% of stacks are cut short, because the kernel could not read them, as during an "
-                    "exec or an exit",
-                    share);
-    else if (reason == CUT_UNWIND_FAILED)
-        report_warn(report, WARNING_UNWIND_FAILED,
-                    "%.1f%% of stacks are cut short in code that has no usable unwind rules", share);
-}
 
 static bool has_call_stacks(const struct recording *recording)
 {
@@ -101,7 +53,7 @@ static void advise_on_process(const struct recording *recording, uint32_t index,
                     dump->path);
     bool has_mappings = process->space.mappings.count || process->forked_from != NO_INDEX;
     if (process->first_user_time && !has_mappings && !has_jit_file(recording, index) &&
-        percent_of(tally->samples, samples) >= CUT_PERCENT_WORTH_A_WARNING)
+        percent_of(tally->samples, samples) >= UNMAPPED_PERCENT_WORTH_A_WARNING)
         report_warn(recording->report, WARNING_MAPPINGS_MISSING,
                     "the recording does not say what pid %d had mapped, so its frames have no names",
                     process->facts.pid);
@@ -118,7 +70,8 @@ static void advise_on_process(const struct recording *recording, uint32_t index,
                     name, process->facts.pid, string_text(strings, process->dump_path));
     else if (tally->nameless_frames)
         report_warn(recording->report, WARNING_JIT_FILE_MISSING,
-                    "%s (pid %d) ran JIT code, and no dump or map of it was found", name, process->facts.pid);
+                    "%s (pid %d) ran JIT code, and no dump or map of it was found%s", name,
+                    process->facts.pid, process->is_python ? OWN_JIT_OF_PYTHON : "");
     else if (process->is_python && !process->has_anonymous_code && process->dump_path == EMPTY_STRING &&
              percent_of(tally->samples, samples) >= PYTHON_PERCENT_WORTH_A_WARNING)
         report_warn(recording->report, WARNING_PYTHON_FRAMES_MISSING,
@@ -126,7 +79,36 @@ static void advise_on_process(const struct recording *recording, uint32_t index,
                     name, process->facts.pid);
 }
 
-bool advise(const struct recording *recording, const struct raw_stacks *raw, const struct profile *profile)
+/* Where a call chain stops in code of which nothing is known, that code may have had a caller. */
+static bool shows_where_stack_ends(struct module_table *modules, const struct location *outermost)
+{
+    return !location_is_user_code(outermost, modules) || outermost->rule || outermost->has_unwind_table ||
+           root_kind_of(modules, outermost) == ROOT_ALWAYS;
+}
+
+static bool count_unjudged_stacks(struct recording *recording, const struct selection *selection,
+                                  const struct raw_stacks *raw, const struct profile *profile)
+{
+    bool *is_judged = calloc((size_t)raw->stacks.count + 1, sizeof *is_judged);
+    if (!is_judged)
+        return false;
+    for (uint32_t i = 0; i < raw->stacks.count; i++) {
+        const struct profile_stack *stack = &raw->stacks.items[i];
+        is_judged[i] = stack->parent == NO_INDEX
+                           ? shows_where_stack_ends(&recording->modules, &raw->locations.items[stack->frame])
+                           : is_judged[stack->parent];
+    }
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        uint32_t stack = profile->samples.items[i].stack;
+        recording->report->unjudged_stacks +=
+            !selection->sources.items[i].has_call_stack || stack == NO_INDEX || !is_judged[stack];
+    }
+    free(is_judged);
+    return true;
+}
+
+bool advise(struct recording *recording, const struct selection *selection, const struct raw_stacks *raw,
+            const struct profile *profile)
 {
     struct process_tally *tallies = calloc(profile->processes.count, sizeof *tallies);
     if (!tallies)
@@ -135,11 +117,8 @@ bool advise(const struct recording *recording, const struct raw_stacks *raw, con
         tallies[profile->threads.items[profile->samples.items[i].thread].process].samples++;
     for (uint32_t i = 0; i < raw->locations.count; i++) {
         const struct location *location = &raw->locations.items[i];
-        double share = percent_of(location->hits, profile->samples.count);
         if (location->kind == LOCATION_ANONYMOUS)
             tallies[location->owner].nameless_frames += location->hits;
-        if (location->kind == LOCATION_CUT && share >= CUT_PERCENT_WORTH_A_WARNING)
-            advise_on_cut(recording, location->owner, share);
     }
     for (uint32_t i = 0; i < profile->processes.count; i++)
         advise_on_process(recording, i, &tallies[i], profile->samples.count);
@@ -158,5 +137,6 @@ bool advise(const struct recording *recording, const struct raw_stacks *raw, con
         report_note(recording->report,
                     "the samples have no call stacks; record with -g or --call-graph dwarf to see callers");
     free(tallies);
-    return true;
+    return count_unjudged_stacks(recording, selection, raw, profile) &&
+           advise_on_cuts(recording, raw, profile);
 }

@@ -4,5 +4,7 @@
 #include "libsym/import/raw_stacks.h"
 #include "libsym/import/select.h"
 
-/* The locations' hits must have been counted. False when memory runs out. */
-bool advise(const struct recording *recording, const struct raw_stacks *raw, const struct profile *profile);
+/* Also counts the stacks that may or may not be whole. The locations' hits must have been counted. False when
+ * memory runs out. */
+bool advise(struct recording *recording, const struct selection *selection, const struct raw_stacks *raw,
+            const struct profile *profile);

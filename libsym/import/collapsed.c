@@ -208,15 +208,16 @@ static uint32_t find_frame(struct importer *importer, struct bytes text)
                                                                                                 : NO_INDEX;
 }
 
-static void count_frame(struct importer *importer, const struct profile_function *function, uint64_t samples)
+/* `innermost` becomes the name of a user frame. */
+static void count_frame(struct importer *importer, const struct profile_function *function, uint64_t samples,
+                        uint32_t *innermost)
 {
-    struct report *report = importer->report;
     struct bytes name = string_bytes(&importer->profile->strings, function->name);
     if (bytes_equal(name, bytes_of_string(TRUNCATED_LABEL))) {
-        report->truncated_stacks += samples;
+        importer->report->truncated_stacks += samples;
     } else if (function->category != CATEGORY_KERNEL && function->category != CATEGORY_BLOCKED) {
-        report->frames += samples;
-        report->resolved_frames += is_bracketed(name) ? 0 : samples;
+        report_count_frame(importer->report, !is_bracketed(name), samples, 0);
+        *innermost = function->name;
     }
 }
 
@@ -238,6 +239,7 @@ static bool add_line(struct importer *importer, const struct collapsed_line *lin
         .weight = (uint64_t)roundl(line->count * importer->scale),
         .stack = NO_INDEX,
     };
+    uint32_t innermost = NO_INDEX;
     for (size_t at = 0; at <= line->stack.size;) {
         struct bytes field = first_field(bytes_of(line->stack.data + at, line->stack.size - at));
         uint32_t frame = find_frame(importer, field);
@@ -245,7 +247,7 @@ static bool add_line(struct importer *importer, const struct collapsed_line *lin
             return false;
         const struct profile_function *function =
             &profile->functions.items[profile->frames.items[frame].function];
-        count_frame(importer, function, samples);
+        count_frame(importer, function, samples, &innermost);
         /* The first field may be a thread's name, which --script-only keeps. */
         if (at == 0 || !importer->options->is_script_only || function->is_script || function->is_label) {
             sample.stack = profile_intern_stack(profile, sample.stack, frame);
@@ -254,6 +256,9 @@ static bool add_line(struct importer *importer, const struct collapsed_line *lin
         }
         at += field.size + 1;
     }
+    if (innermost != NO_INDEX)
+        report_count_frame(importer->report, !is_bracketed(string_bytes(&profile->strings, innermost)), 0,
+                           samples);
     importer->report->samples += samples;
     return vector_push(&profile->samples, sample);
 }
@@ -281,6 +286,7 @@ static int add_lines(struct importer *importer, struct error *err)
     collapsed_reader_open(&reader, importer->contents);
     while (ok && collapsed_reader_next(&reader, &line))
         ok = line.kind != COLLAPSED_STACK || add_line(importer, &line);
+    report_doubt_unmarked_stacks(importer->report);
     report_add_event(importer->report, EVENT_NAME, importer->report->samples);
     if (!ok || importer->profile->strings.out_of_memory || importer->report->out_of_memory)
         return error_memory(err);

@@ -35,7 +35,7 @@ static bool attach_stacks(struct import *import)
         if (!attach_stack(import, import->selection.sources.items[i], &profile->samples.items[i].stack))
             return false;
     }
-    return raw_stacks_count(&import->raw, profile);
+    return raw_stacks_count(&import->raw, profile, &import->recording.modules);
 }
 
 static uint32_t optional_string(struct profile *profile, const char *text)
@@ -79,7 +79,7 @@ static int convert(struct import *import)
 
     if (walk_recording(recording, &import->selection, &import->raw, import->err))
         return error_in_file(import->err, recording->input->path);
-    if (!attach_stacks(import) || !advise(recording, &import->raw, import->profile))
+    if (!attach_stacks(import) || !advise(recording, &import->selection, &import->raw, import->profile))
         return error_memory(import->err);
     report_progress(recording->report, "naming", 1);
     index_map_free(&import->raw.stack_index);

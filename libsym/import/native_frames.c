@@ -11,6 +11,8 @@
 
 enum {
     UNNAMED_PERCENT_WORTH_A_NOTE = 2,
+    /* Of the samples. A short run has a few in the loader or the shell that started it. */
+    UNNAMED_PERCENT_WORTH_A_WARNING = 10,
 };
 
 struct module_work {
@@ -19,6 +21,7 @@ struct module_work {
     struct arena arena;
     struct source_stack *sources; /* beside the addresses; NULL without DWARF */
     uint64_t unnamed_frames;
+    uint64_t unnamed_samples; /* whose innermost user frame is one of those */
     bool out_of_memory;
 };
 
@@ -225,7 +228,10 @@ bool native_namer_name(struct native_namer *namer, uint32_t index, frame_list *f
     else
         frame.function =
             unnamed_function(namer->profile, function.module, location->address, function.category);
-    work->unnamed_frames += symbol || (outermost && outermost->function) ? 0 : location->hits;
+    if (!symbol && !(outermost && outermost->function)) {
+        work->unnamed_frames += location->hits;
+        work->unnamed_samples += location->innermost_hits;
+    }
     bool ok = push_frame(namer, frame, outermost, frames);
     for (uint32_t depth = 1; ok && depth < sources.count; depth++) {
         const struct source_frame *inlined = outermost - depth;
@@ -245,13 +251,20 @@ void native_namer_explain_gaps(const struct native_namer *namer)
         const struct module_work *work = &namer->work.items[i];
         const struct profile_module *module = &namer->profile->modules.items[i];
         const struct binary *binary = modules_binary(namer->modules, work->module);
-        double share = percent_of(work->unnamed_frames, report->frames);
-        if (binary && !binary->debug.handle && share >= UNNAMED_PERCENT_WORTH_A_NOTE)
-            report_note(
-                report,
-                "%s has no symbols for %.0f%% of the frames; give its debug file%s%s with --symbol-dir",
-                profile_text(namer->profile, module->path), share, module->build_id ? " of build id " : "",
-                profile_text(namer->profile, module->build_id));
+        double frames = percent_of(work->unnamed_frames, report->frames);
+        double samples = percent_of(work->unnamed_samples, report->samples);
+        bool is_hot = samples >= UNNAMED_PERCENT_WORTH_A_WARNING;
+        if (!binary || binary->debug.handle || (!is_hot && frames < UNNAMED_PERCENT_WORTH_A_NOTE))
+            continue;
+        const char *text = report_format(
+            report, "%s has no symbols for %.0f%% of the %s; give its debug file%s%s with --symbol-dir",
+            profile_text(namer->profile, module->path), is_hot ? samples : frames,
+            is_hot ? "samples" : "frames", module->build_id ? " of build id " : "",
+            profile_text(namer->profile, module->build_id));
+        if (is_hot)
+            report_warn(report, WARNING_SYMBOLS_MISSING, "%s", text);
+        else
+            report_note(report, "%s", text);
     }
 }
 

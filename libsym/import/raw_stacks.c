@@ -1,6 +1,8 @@
 /* Interns locations and the stacks made of them. */
 #include "libsym/import/raw_stacks.h"
 
+#include "libsym/import/stack_tally.h"
+
 enum {
     KIND_BITS = 3,
 };
@@ -54,35 +56,35 @@ uint32_t *raw_stacks_absorb(struct raw_stacks *raw, struct raw_stacks *other)
     return NULL;
 }
 
-static bool count_guesses(struct raw_stacks *raw, const uint64_t *samples_of_stack)
+static bool count_guesses(struct raw_stacks *raw, const struct stack_tally *tallies)
 {
     bool *has_guess = calloc((size_t)raw->stacks.count + 1, sizeof *has_guess);
     for (uint32_t i = 0; has_guess && i < raw->stacks.count; i++) {
         const struct profile_stack *stack = &raw->stacks.items[i];
         has_guess[i] = raw->locations.items[stack->frame].kind == LOCATION_JIT_GUESS ||
                        (stack->parent != NO_INDEX && has_guess[stack->parent]);
-        raw->guessed_samples += has_guess[i] ? samples_of_stack[i] : 0;
+        raw->guessed_samples += has_guess[i] ? tallies[i].samples : 0;
     }
     bool ok = has_guess != NULL;
     free(has_guess);
     return ok;
 }
 
-bool raw_stacks_count(struct raw_stacks *raw, const struct profile *profile)
+bool raw_stacks_count(struct raw_stacks *raw, const struct profile *profile,
+                      const struct module_table *modules)
 {
-    uint64_t *samples_of_stack = calloc((size_t)raw->stacks.count + 1, sizeof(uint64_t));
-    for (uint32_t i = 0; samples_of_stack && i < profile->samples.count; i++) {
-        if (profile->samples.items[i].stack != NO_INDEX)
-            samples_of_stack[profile->samples.items[i].stack]++;
-    }
-    bool ok = samples_of_stack && count_guesses(raw, samples_of_stack);
+    struct stack_tally *tallies = calloc((size_t)raw->stacks.count + 1, sizeof *tallies);
+    for (uint32_t i = 0; tallies && i < profile->samples.count; i++)
+        stack_tally_add(tallies, profile->samples.items[i].stack);
+    bool ok = tallies && count_guesses(raw, tallies);
     for (uint32_t i = raw->stacks.count; ok && i-- > 0;) {
         const struct profile_stack *stack = &raw->stacks.items[i];
-        raw->locations.items[stack->frame].hits += samples_of_stack[i];
-        if (stack->parent != NO_INDEX)
-            samples_of_stack[stack->parent] += samples_of_stack[i];
+        struct location *location = &raw->locations.items[stack->frame];
+        location->hits += tallies[i].samples;
+        location->innermost_hits +=
+            stack_tally_pass_up(tallies, i, stack->parent, location_is_user_code(location, modules));
     }
-    free(samples_of_stack);
+    free(tallies);
     return ok;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/profile/profile.h"
+#include "libsym/native/modules.h"
 #include "libsym/unwind/rule.h"
 
 enum location_kind {
@@ -43,7 +44,15 @@ struct location {
     bool has_unwind_table;
     const struct unwind_rule *rule; /* NULL where nothing is known of the code */
     uint64_t hits;                  /* frames here, over all samples; set by raw_stacks_count */
+    uint64_t innermost_hits;        /* those of them that are a sample's innermost user frame */
 };
+
+static inline bool location_is_user_code(const struct location *location, const struct module_table *modules)
+{
+    if (location->kind == LOCATION_MODULE)
+        return !module_is_kernel(&modules->modules.items[location->owner]);
+    return location->kind != LOCATION_CUT && location->kind != LOCATION_BLOCKED;
+}
 
 /* A zeroed one is empty. */
 struct raw_stacks {
@@ -70,6 +79,7 @@ static inline uint32_t raw_stacks_intern(struct raw_stacks *raw, uint32_t parent
 uint32_t *raw_stacks_absorb(struct raw_stacks *raw, struct raw_stacks *other);
 
 /* Sets each location's hits from the profile's samples, which hold raw stacks. False when memory runs out. */
-bool raw_stacks_count(struct raw_stacks *raw, const struct profile *profile);
+bool raw_stacks_count(struct raw_stacks *raw, const struct profile *profile,
+                      const struct module_table *modules);
 
 void raw_stacks_free(struct raw_stacks *raw);

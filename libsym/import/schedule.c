@@ -201,6 +201,9 @@ static bool merge_blocked_samples(struct scheduler *scheduler)
     return vector_sort_by_key(&recording->samples);
 }
 
+/* perf refuses a period on a tracepoint, and would apply an -F to it too. */
+#define EVERY_SWITCH "-e cpu-clock/freq=499/ -e sched:sched_switch --switch-events -g, and no -F or -c"
+
 static bool samples_every_switch(const struct perf_event *event)
 {
     return !event->has_frequency && event->period_or_frequency <= 1;
@@ -220,10 +223,9 @@ static int check_off_cpu(const struct recording *recording, const struct event_c
     if (!recording_has_times(recording))
         return error_set(err, "has no times, which --off-cpu needs; record with -T");
     if (!has_stacks && recording->switches.count == 0)
-        return error_set(err, "has no context switches for --off-cpu; record with -e cpu-clock -e "
-                              "sched:sched_switch/period=1/ --switch-events");
+        return error_set(err, "has no context switches for --off-cpu; record with " EVERY_SWITCH);
     if (!has_stacks || !samples_every_switch(&recording->file.events.items[choice->blocking_event]))
-        report_note(report, "%s has no stack; record with -e sched:sched_switch/period=1/ to get them all",
+        report_note(report, "%s has no stack; to get them all, record with " EVERY_SWITCH,
                     has_stacks ? "some blocked time" : "blocked time");
     if (recording->switches.count == 0)
         report_note(report, "blocked time is taken to last until a thread's next sample; record with "

@@ -48,9 +48,11 @@ static bool add_sample(struct selector *selector, const struct sample_head *head
     if (head->record != NO_INDEX && selection->records.items[head->record].process == NO_INDEX)
         selection->records.items[head->record] =
             (struct wanted_record){head->time, recording_process_of(selector->recording, head), NO_INDEX};
-    return vector_push(&selector->profile->samples, sample) &&
-           vector_push(&selection->sources,
-                       (struct sample_source){head->record, head->blocked_intervals > 0});
+    uint64_t fields = selector->recording->file.events.items[head->event].sample_fields;
+    struct sample_source source = {head->record, head->blocked_intervals > 0,
+                                   head->record != NO_INDEX &&
+                                       fields & (SAMPLE_CALL_CHAIN | SAMPLE_USER_STACK)};
+    return vector_push(&selector->profile->samples, sample) && vector_push(&selection->sources, source);
 }
 
 static bool add_samples(struct selector *selector, struct selection *selection)

@@ -13,6 +13,7 @@ struct wanted_record {
 struct sample_source {
     uint32_t record; /* NO_INDEX for blocked time without a stack */
     bool is_blocked;
+    bool has_call_stack;
 };
 
 /* A zeroed one is empty. */

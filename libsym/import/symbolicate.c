@@ -118,15 +118,14 @@ static bool name_location(struct symbolicator *symbolicator, uint32_t index)
     return false;
 }
 
-static void count_frames(struct report *report, const struct location *location,
+static void count_frames(const struct module_table *modules, const struct location *location,
                          const struct profile_function *function)
 {
-    if (location->kind == LOCATION_CUT) {
-        report->truncated_stacks += location->hits;
-    } else if (function->category != CATEGORY_KERNEL && location->kind != LOCATION_BLOCKED) {
-        report->frames += location->hits;
-        report->resolved_frames += function->is_unnamed || function->is_label ? 0 : location->hits;
-    }
+    if (location->kind == LOCATION_CUT)
+        modules->report->truncated_stacks += location->hits;
+    else if (location_is_user_code(location, modules))
+        report_count_frame(modules->report, !function->is_unnamed && !function->is_label, location->hits,
+                           location->innermost_hits);
 }
 
 static bool add_frames_of(struct symbolicator *symbolicator, uint32_t index, struct location_frames *frames)
@@ -140,7 +139,7 @@ static bool add_frames_of(struct symbolicator *symbolicator, uint32_t index, str
         return false;
     const struct profile_function *function =
         &symbolicator->profile->functions.items[symbolicator->frames.items[0].function];
-    count_frames(native->modules->report, location, function);
+    count_frames(native->modules, location, function);
     if (native->options->is_script_only && !function->is_script && !function->is_label)
         return true;
     for (uint32_t i = 0; i < symbolicator->frames.count; i++) {

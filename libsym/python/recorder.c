@@ -238,7 +238,7 @@ static int finish_profile(struct python_session *session, struct error *err)
     profile->title = profile->processes.items[0].name;
     profile->weights_are_counts = true;
     if (!vector_push(&profile->events, (struct profile_event){profile_string(profile, EVENT_NAME), false}) ||
-        !raw_stacks_count(&session->raw, profile))
+        !raw_stacks_count(&session->raw, profile, &session->modules))
         return error_memory(err);
     if (symbolicate(&session->raw, &session->modules, NULL, session->options, profile, err))
         return -1;

@@ -27,14 +27,6 @@ TEST_EACH(names_functions_from_the_symbol_table, COUNT_OF(builds))
     ck_assert_int_eq(json_integer(last_report(), "frames.resolved"), 5);
 }
 
-TEST(a_stripped_binary_is_named_as_the_cause_of_missing_names)
-{
-    struct specimen app = specimen_install("stripped", "app", SPECIMEN_BASE);
-    fold(record_leaf(&app), "");
-    expect_contains(json_string(last_report(), "notes.0.message"),
-                    "app has no symbols for 20% of the frames");
-}
-
 TEST(a_stripped_function_does_not_take_its_neighbours_name)
 {
     struct specimen app = specimen_install("stripped", "app", SPECIMEN_BASE);

@@ -95,6 +95,7 @@ TEST(a_stack_that_leads_nowhere_is_cut_there)
     expect_contains(stacks, "app;[truncated];");
     expect_contains(stacks, ";specimen_middle;specimen_leaf 1\n");
     expect_warnings("unwind-failed");
+    expect_contains(warning_message(last_report(), "unwind-failed"), "/app, whose unwind rules");
 }
 
 TEST(a_chain_at_the_kernels_limit_is_cut_short)
