@@ -14,9 +14,10 @@ say = printf '  %-6s %s\n' $(1) $(2)
 
 # Asks pkg-config on first use, which is after `make deps` has installed the packages.
 once = $(eval $(1) := $$(shell $(2)))$($(1))
-MODULES := libelf libdw libcjson zlib libdeflate libzstd liblzma
-TEST_MODULES := check
-MODULE_CPPFLAGS = $(call once,MODULE_CPPFLAGS,pkg-config --cflags $(MODULES))
+MODULES := libelf libcjson zlib libdeflate libzstd liblzma
+TEST_MODULES := check libdw
+# The tools take only dwarf.h from libdw. The tests link it, to compare with it.
+MODULE_CPPFLAGS = $(call once,MODULE_CPPFLAGS,pkg-config --cflags $(MODULES) libdw)
 MODULE_LIBRARIES = $(call once,MODULE_LIBRARIES,pkg-config --libs $(MODULES))
 TEST_CPPFLAGS = $(call once,TEST_CPPFLAGS,pkg-config --cflags $(TEST_MODULES))
 TEST_LIBRARIES = $(call once,TEST_LIBRARIES,pkg-config --libs $(TEST_MODULES))

@@ -38,7 +38,8 @@ static int map_core(struct run *run, const char *path, struct mapped_file *file,
     if (descriptor < 0)
         return error_system(err, "%s: cannot open", path);
     enum wrapping_fault fault;
-    bool failed = spool_map(descriptor, file, err) || spool_unwrap(file, elf_is_elf, &fault, err);
+    bool failed = spool_map(descriptor, file, err) || spool_unwrap(file, elf_is_elf, &fault, err) ||
+                  file_allow_writing(file, err);
     close(descriptor);
     if (failed)
         return error_in_file(err, path);

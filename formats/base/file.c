@@ -71,7 +71,7 @@ int file_map_descriptor(int descriptor, struct mapped_file *file, struct error *
     size_t size = (size_t)file->status.st_size;
     if (size == 0)
         return 0;
-    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
     if (data == MAP_FAILED)
         return error_system(err, "cannot map");
     file->bytes = bytes_of(data, size);
@@ -87,6 +87,13 @@ int file_map(const char *path, struct mapped_file *file, struct error *err)
     int result = file_map_descriptor(descriptor, file, err);
     close(descriptor);
     return result;
+}
+
+int file_allow_writing(const struct mapped_file *file, struct error *err)
+{
+    if (file->bytes.size && mprotect((void *)file->bytes.data, file->bytes.size, PROT_READ | PROT_WRITE))
+        return error_system(err, "cannot map");
+    return 0;
 }
 
 void file_release_pages(struct bytes part)

@@ -23,6 +23,9 @@ int file_map_descriptor(int descriptor, struct mapped_file *file, struct error *
 
 int file_map(const char *path, struct mapped_file *file, struct error *err);
 
+/* For a library that asks for writable memory. The file itself never changes. */
+int file_allow_writing(const struct mapped_file *file, struct error *err);
+
 /* Lets the pages of `part`, a piece of a mapped file, leave memory. They come back when read again. */
 void file_release_pages(struct bytes part);
 

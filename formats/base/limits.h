@@ -22,7 +22,9 @@ enum {
     DEEPEST_REQUEST = 16,
     LARGEST_KALLSYMS = 512 << 20,
     LARGEST_MINI_DEBUG_INFO = 256 << 20,
-    MOST_INDEXED_FILES = 500000, /* below one --symbol-dir */
+    MOST_DWARF_ATTRIBUTES = 256,   /* of one entry */
+    MOST_ABBREVIATION_PASSES = 16, /* over .debug_abbrev, for all units together */
+    MOST_INDEXED_FILES = 500000,   /* below one --symbol-dir */
     LONGEST_SERVER_SILENCE_SECONDS = 30,
     LONGEST_DOWNLOAD_SECONDS = 600,
     /* Code that a dump claims and does not hold, which jdfix fills with zeros: in one load, and in all. */

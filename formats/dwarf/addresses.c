@@ -12,11 +12,12 @@ static bool is_kept(const struct address_bases *bases, uint64_t address)
     return address >= bases->program->code_start && address < largest_address(bases->encoding) - 1;
 }
 
-static uint64_t indexed_address(const struct address_bases *bases, uint64_t index)
+static bool read_indexed_address(const struct address_bases *bases, uint64_t index, uint64_t *address)
 {
     struct cursor in = debug_cursor(bases->program, DEBUG_ADDR, bases->address_table);
     cursor_array(&in, index, bases->encoding.address_size);
-    return debug_read_sized(&in, bases->encoding.address_size);
+    *address = debug_read_sized(&in, bases->encoding.address_size);
+    return !cursor_overran(&in);
 }
 
 static bool is_index(uint32_t form)
@@ -25,9 +26,10 @@ static bool is_index(uint32_t form)
            (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
 }
 
-uint64_t debug_address(const struct address_bases *bases, struct debug_value value)
+bool debug_address(const struct address_bases *bases, struct debug_value value, uint64_t *address)
 {
-    return is_index(value.form) ? indexed_address(bases, value.number) : value.number;
+    *address = value.number;
+    return !is_index(value.form) || read_indexed_address(bases, value.number, address);
 }
 
 struct range_list {
@@ -77,9 +79,12 @@ static bool read_old_list(struct range_list *list, uint64_t offset)
 
 static uint64_t read_list_address(const struct range_list *list, struct cursor *in, uint8_t kind)
 {
-    if (kind <= DW_RLE_startx_length)
-        return indexed_address(list->bases, eh_read_unsigned(in));
-    return debug_read_sized(in, list->bases->encoding.address_size);
+    if (kind > DW_RLE_startx_length)
+        return debug_read_sized(in, list->bases->encoding.address_size);
+    uint64_t address;
+    if (!read_indexed_address(list->bases, eh_read_unsigned(in), &address))
+        cursor_fail(in);
+    return address;
 }
 
 static void read_list_entry(struct range_list *list, struct cursor *in, uint8_t kind)
@@ -126,9 +131,12 @@ bool debug_add_extent(struct range_table *table, uint32_t owner, const struct ad
 {
     struct range_list list = {table, owner, bases, bases->address, false};
     if (extent->low.form && extent->high.form) {
-        uint64_t start = debug_address(bases, extent->low);
+        uint64_t start;
+        uint64_t end;
+        if (!debug_address(bases, extent->low, &start) || !debug_address(bases, extent->high, &end))
+            return false;
         bool is_length = extent->high.form != DW_FORM_addr && !is_index(extent->high.form);
-        add_range(&list, start, is_length ? start + extent->high.number : debug_address(bases, extent->high));
+        add_range(&list, start, is_length ? start + end : end);
         return true;
     }
     if (!extent->ranges.form)
@@ -150,7 +158,7 @@ uint64_t debug_start_arange_set(struct cursor *in, struct cursor *set, struct de
     return unit;
 }
 
-void debug_add_arange_set(struct range_table *table, uint32_t owner, const struct debug_sections *sections,
+bool debug_add_arange_set(struct range_table *table, uint32_t owner, const struct debug_sections *sections,
                           struct cursor set, struct debug_encoding encoding)
 {
     struct address_bases bases = {.program = sections, .encoding = encoding};
@@ -159,4 +167,5 @@ void debug_add_arange_set(struct range_table *table, uint32_t owner, const struc
         uint64_t start = debug_read_sized(&set, encoding.address_size);
         add_range(&list, start, start + debug_read_sized(&set, encoding.address_size));
     }
+    return !cursor_overran(&set);
 }

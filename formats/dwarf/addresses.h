@@ -5,12 +5,6 @@
 #include "formats/dwarf/range_table.h"
 #include "formats/dwarf/sections.h"
 
-/* A numeric attribute. Its form is 0 if it is absent. */
-struct debug_value {
-    uint32_t form;
-    uint64_t number;
-};
-
 struct code_extent {
     struct debug_value low;
     struct debug_value high;
@@ -28,15 +22,16 @@ struct address_bases {
     uint64_t split_ranges;  /* in .debug_ranges, for split DWARF 4 */
 };
 
-/* 0 if it is absent or cannot be read. */
-uint64_t debug_address(const struct address_bases *bases, struct debug_value value);
+/* The address is 0 if the value is absent. False if it cannot be read. */
+bool debug_address(const struct address_bases *bases, struct debug_value value, uint64_t *address);
 
-/* False if its list is damaged. */
+/* False if one of its addresses, or its list, cannot be read. */
 bool debug_add_extent(struct range_table *table, uint32_t owner, const struct address_bases *bases,
                       const struct code_extent *extent);
 
 /* Reads the next set of .debug_aranges up to its ranges, and returns its unit's offset. */
 uint64_t debug_start_arange_set(struct cursor *in, struct cursor *set, struct debug_encoding *encoding);
 
-void debug_add_arange_set(struct range_table *table, uint32_t owner, const struct debug_sections *sections,
+/* False if the set is damaged, so that its unit may hold more code. */
+bool debug_add_arange_set(struct range_table *table, uint32_t owner, const struct debug_sections *sections,
                           struct cursor set, struct debug_encoding encoding);

@@ -4,10 +4,6 @@
 #include "formats/base/text.h"
 #include "formats/dwarf/lines.h"
 
-enum {
-    MD5_SIZE = 16,
-};
-
 typedef VECTOR(struct listed_file) growing_list;
 
 static const char *read_inline_string(struct cursor *in)
@@ -36,19 +32,10 @@ static bool read_old_list(struct cursor *in, bool has_details, growing_list *lis
 static void read_field(const struct line_header *header, struct cursor *in, uint64_t content, uint64_t form,
                        struct listed_file *file)
 {
-    const char *text = NULL;
-    uint64_t number = 0;
-    if (form == DW_FORM_string)
-        text = read_inline_string(in);
-    else if (form == DW_FORM_data16)
-        cursor_skip(in, MD5_SIZE);
-    else if (form == DW_FORM_block)
-        cursor_skip(in, eh_read_unsigned(in));
-    else
-        number = debug_read_form(in, form, header->encoding);
-    struct bytes strings = header->sections->of[form == DW_FORM_strp ? DEBUG_STR : DEBUG_LINE_STR];
-    if ((form == DW_FORM_strp || form == DW_FORM_line_strp) && number < strings.size)
-        text = (const char *)strings.data + number;
+    const char *text = form == DW_FORM_string ? read_inline_string(in) : NULL;
+    uint64_t number = form == DW_FORM_string ? 0 : debug_read_form(in, form, header->encoding);
+    if (form == DW_FORM_strp || form == DW_FORM_line_strp)
+        text = debug_string(header->sections, form == DW_FORM_strp ? DEBUG_STR : DEBUG_LINE_STR, number);
     if (content == DW_LNCT_path)
         file->name = text;
     else if (content == DW_LNCT_directory_index)
@@ -64,11 +51,12 @@ static bool read_new_list(const struct line_header *header, struct cursor *in, g
     for (uint64_t left = eh_read_unsigned(in); left && field_count; left--) {
         struct listed_file file = {0};
         struct cursor fields = format;
+        size_t start = cursor_offset(in);
         for (int i = 0; i < field_count; i++) {
             uint64_t content = eh_read_unsigned(&fields);
             read_field(header, in, content, eh_read_unsigned(&fields), &file);
         }
-        if (cursor_overran(in))
+        if (cursor_overran(in) || cursor_offset(in) == start)
             break;
         if (!vector_push(list, file))
             return false;
@@ -95,11 +83,26 @@ static bool read_list(struct line_header *header, bool has_details, struct arena
 bool file_table_read(struct file_table *table, const struct debug_sections *sections, uint64_t offset,
                      const char *unit_folder, struct arena *arena)
 {
-    *table = (struct file_table){.unit_folder = unit_folder};
+    *table = (struct file_table){.is_read = true, .unit_folder = unit_folder};
     struct line_header header;
-    return !line_header_read(&header, sections, offset) ||
-           (read_list(&header, false, arena, &table->folders) &&
-            read_list(&header, true, arena, &table->files));
+    if (!line_header_read(&header, sections, offset))
+        return true;
+    table->first_index = header.encoding.version < 5;
+    return read_list(&header, false, arena, &table->folders) &&
+           read_list(&header, true, arena, &table->files);
+}
+
+static const char *listed_name(const struct file_list *list, uint64_t index)
+{
+    return index < list->count ? list->items[index].name : NULL;
+}
+
+bool file_table_has_lost(const struct file_table *table, uint64_t index)
+{
+    if (!listed_name(&table->files, index))
+        return index >= table->first_index && table->is_read;
+    uint64_t folder = table->files.items[index].folder;
+    return folder >= table->first_index && !listed_name(&table->folders, folder);
 }
 
 static const char *separator_after(const char *folder)
@@ -112,7 +115,7 @@ static const char *join_path(const struct file_table *table, const struct listed
 {
     if (file->name[0] == '/')
         return file->name;
-    const char *folder = file->folder < table->folders.count ? table->folders.items[file->folder].name : NULL;
+    const char *folder = listed_name(&table->folders, file->folder);
     folder = folder ? folder : "";
     const char *root = table->unit_folder && folder[0] != '/' ? table->unit_folder : "";
     return arena_format(arena, "%s%s%s%s%s", root, separator_after(root), folder, separator_after(folder),
@@ -122,7 +125,7 @@ static const char *join_path(const struct file_table *table, const struct listed
 bool file_table_path(struct file_table *table, uint64_t index, struct arena *arena, const char **path)
 {
     *path = NULL;
-    if (index >= table->files.count || !table->files.items[index].name)
+    if (!listed_name(&table->files, index))
         return true;
     struct listed_file *file = &table->files.items[index];
     if (!file->path)

@@ -15,8 +15,10 @@ struct file_list {
     uint64_t count;
 };
 
-/* Both lists are indexed as the unit counts, whether from 0 or from 1. */
+/* A zeroed table is that of a unit without a line program. */
 struct file_table {
+    bool is_read;
+    uint8_t first_index;     /* of both lists: 1 before DWARF 5, where 0 stands for none */
     const char *unit_folder; /* where it was compiled, or NULL */
     struct file_list folders;
     struct file_list files;
@@ -28,3 +30,6 @@ bool file_table_read(struct file_table *table, const struct debug_sections *sect
 
 /* Joins the parts of a path as llvm-symbolizer does. The path is NULL if there is no such file. */
 bool file_table_path(struct file_table *table, uint64_t index, struct arena *arena, const char **path);
+
+/* Whether the table should list that file and its folder, and does not. */
+bool file_table_has_lost(const struct file_table *table, uint64_t index);

@@ -1,11 +1,64 @@
-/* Reads DWARF's lengths and numeric forms. */
+/* Reads DWARF's lengths and forms. */
 #include "formats/dwarf/numbers.h"
+
+enum {
+    DATA16_SIZE = 16,
+};
 
 struct cursor debug_read_contribution(struct cursor *in, struct debug_encoding *encoding)
 {
     uint64_t length = cursor_u32(in);
     encoding->offset_size = length == UINT32_MAX ? sizeof(uint64_t) : sizeof(uint32_t);
     return cursor_part(in, length == UINT32_MAX ? cursor_u64(in) : length);
+}
+
+unsigned debug_form_size(uint64_t form, struct debug_encoding encoding)
+{
+    switch (form) {
+    case DW_FORM_flag_present:
+    case DW_FORM_implicit_const:
+        return 0;
+    case DW_FORM_data1:
+    case DW_FORM_ref1:
+    case DW_FORM_flag:
+    case DW_FORM_addrx1:
+    case DW_FORM_strx1:
+        return 1;
+    case DW_FORM_data2:
+    case DW_FORM_ref2:
+    case DW_FORM_addrx2:
+    case DW_FORM_strx2:
+        return 2;
+    case DW_FORM_addrx3:
+    case DW_FORM_strx3:
+        return 3;
+    case DW_FORM_data4:
+    case DW_FORM_ref4:
+    case DW_FORM_ref_sup4:
+    case DW_FORM_addrx4:
+    case DW_FORM_strx4:
+        return 4;
+    case DW_FORM_data8:
+    case DW_FORM_ref8:
+    case DW_FORM_ref_sup8:
+    case DW_FORM_ref_sig8:
+        return 8;
+    case DW_FORM_data16:
+        return DATA16_SIZE;
+    case DW_FORM_addr:
+        return encoding.address_size;
+    case DW_FORM_ref_addr:
+        return encoding.version == 2 ? encoding.address_size : encoding.offset_size;
+    case DW_FORM_sec_offset:
+    case DW_FORM_strp:
+    case DW_FORM_line_strp:
+    case DW_FORM_strp_sup:
+    case DW_FORM_GNU_strp_alt:
+    case DW_FORM_GNU_ref_alt:
+        return encoding.offset_size;
+    default:
+        return VARYING_SIZE;
+    }
 }
 
 static uint64_t read_three_bytes(struct cursor *in)
@@ -16,37 +69,51 @@ static uint64_t read_three_bytes(struct cursor *in)
     return is_big_endian ? first << 16 | rest : rest << 8 | first;
 }
 
-uint64_t debug_read_form(struct cursor *in, uint64_t form, struct debug_encoding encoding)
+static uint64_t pass_block(struct cursor *in, uint64_t size)
 {
+    cursor_skip(in, size);
+    return 0;
+}
+
+static uint64_t read_varying(struct cursor *in, uint64_t form)
+{
+    size_t start = cursor_offset(in);
     switch (form) {
-    case DW_FORM_data1:
-    case DW_FORM_addrx1:
-        return cursor_u8(in);
-    case DW_FORM_data2:
-    case DW_FORM_addrx2:
-        return cursor_u16(in);
-    case DW_FORM_addrx3:
-        return read_three_bytes(in);
-    case DW_FORM_data4:
-    case DW_FORM_addrx4:
-        return cursor_u32(in);
-    case DW_FORM_data8:
-        return cursor_u64(in);
     case DW_FORM_udata:
+    case DW_FORM_ref_udata:
     case DW_FORM_addrx:
-    case DW_FORM_GNU_addr_index:
+    case DW_FORM_strx:
+    case DW_FORM_loclistx:
     case DW_FORM_rnglistx:
+    case DW_FORM_GNU_addr_index:
+    case DW_FORM_GNU_str_index:
         return eh_read_unsigned(in);
     case DW_FORM_sdata:
         return eh_read_signed(in);
-    case DW_FORM_addr:
-        return debug_read_sized(in, encoding.address_size);
-    case DW_FORM_sec_offset:
-    case DW_FORM_strp:
-    case DW_FORM_line_strp:
-        return debug_read_sized(in, encoding.offset_size);
+    case DW_FORM_string:
+        cursor_string(in);
+        return start;
+    case DW_FORM_block:
+    case DW_FORM_exprloc:
+        return pass_block(in, eh_read_unsigned(in));
+    case DW_FORM_block1:
+        return pass_block(in, cursor_u8(in));
+    case DW_FORM_block2:
+        return pass_block(in, cursor_u16(in));
+    case DW_FORM_block4:
+        return pass_block(in, cursor_u32(in));
     default:
         cursor_fail(in);
         return 0;
     }
+}
+
+uint64_t debug_read_form(struct cursor *in, uint64_t form, struct debug_encoding encoding)
+{
+    unsigned size = debug_form_size(form, encoding);
+    if (size == VARYING_SIZE)
+        return read_varying(in, form);
+    if (size == 0 || size == DATA16_SIZE)
+        return pass_block(in, size);
+    return size == 3 ? read_three_bytes(in) : debug_read_sized(in, size);
 }

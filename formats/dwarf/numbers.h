@@ -5,6 +5,16 @@
 
 #include "formats/ehframe/encoding.h"
 
+enum {
+    VARYING_SIZE = UINT8_MAX,
+};
+
+/* An attribute as it is stored. Its form is 0 if it is absent. */
+struct debug_value {
+    uint32_t form;
+    uint64_t number;
+};
+
 struct debug_encoding {
     uint16_t version;
     uint8_t address_size;
@@ -32,5 +42,9 @@ static inline uint64_t debug_read_sized(struct cursor *in, uint64_t size)
 /* Reads the length that starts a unit or table, and returns a cursor over what it covers. */
 struct cursor debug_read_contribution(struct cursor *in, struct debug_encoding *encoding);
 
-/* Reads a constant, address, offset or index. Any other form fails the cursor. */
+/* The bytes that each value of a form takes, or VARYING_SIZE. */
+unsigned debug_form_size(uint64_t form, struct debug_encoding encoding);
+
+/* Passes a value, and returns its constant, address, offset or index. That of a string in place is where it
+ * starts in the cursor, and that of a block is 0. An unknown form fails the cursor. */
 uint64_t debug_read_form(struct cursor *in, uint64_t form, struct debug_encoding encoding);

@@ -1,9 +1,8 @@
-/* The DWARF sections that inline frames and lines need, decompressed, and libdw handles over them. */
+/* The DWARF sections that inline frames and lines need: as a file stores them, and decompressed. */
 #pragma once
 
-#include <elfutils/libdw.h>
-
-#include "formats/elf/elf_file.h"
+#include "formats/base/cursor.h"
+#include "formats/base/error.h"
 
 enum debug_section {
     DEBUG_INFO,
@@ -11,7 +10,6 @@ enum debug_section {
     DEBUG_STR,
     DEBUG_LINE_STR,
     DEBUG_STR_OFFSETS,
-    /* libdw does not see the rest. */
     DEBUG_LINE,
     DEBUG_ADDR,
     DEBUG_RANGES,
@@ -19,8 +17,41 @@ enum debug_section {
     DEBUG_ARANGES,
     DEBUG_CU_INDEX,
     DEBUG_SECTION_COUNT,
-    LIBDW_SECTION_COUNT = DEBUG_LINE,
 };
+
+/* The part of its name that every kind of file shares, such as "info". */
+const char *debug_section_name(enum debug_section section);
+
+/* The values are ELF's. */
+enum debug_compression {
+    COMPRESSION_NONE,
+    COMPRESSION_ZLIB,
+    COMPRESSION_ZSTD,
+    COMPRESSION_UNKNOWN,
+};
+
+struct stored_section {
+    struct bytes bytes; /* empty if absent */
+    enum debug_compression compression;
+    uint64_t size; /* when decompressed */
+    bool is_cut;   /* by the end of the file */
+};
+
+/* What an ELF or Mach-O file holds. The bytes stay the file's. */
+struct stored_dwarf {
+    struct stored_section of[DEBUG_SECTION_COUNT];
+    bool swapped;
+    uint64_t code_start;
+    bool needs_supplement; /* it refers to a dwz file */
+    const char *obstacle;  /* why none of it can be read, or NULL */
+};
+
+/* `has_gnu_header` is for a zdebug section, which starts with "ZLIB" and its size. */
+struct stored_section stored_section_at(struct bytes file, uint64_t offset, uint64_t size,
+                                        bool has_gnu_header);
+
+/* Whether there is DWARF, be it readable or not. */
+bool stored_dwarf_exists(const struct stored_dwarf *stored);
 
 struct debug_sections {
     struct bytes of[DEBUG_SECTION_COUNT]; /* empty if absent */
@@ -29,12 +60,9 @@ struct debug_sections {
     uint64_t code_start; /* the linker puts what it discards below this */
 };
 
-/* `suffix` ends each section's name: ".dwo" in split DWARF, else "". */
-bool debug_sections_exist(const struct elf_file *file, const char *suffix);
-
-/* A section that cannot be read is left empty and told in `err`; the others are still loaded. */
-int debug_sections_load(struct debug_sections *sections, const struct elf_file *file, const char *suffix,
-                        unsigned jobs, struct error *err);
+/* Tells of the first section that cannot be read whole in `err`, and still loads all that can be read. */
+int debug_sections_load(struct debug_sections *sections, const struct stored_dwarf *stored, unsigned jobs,
+                        struct error *err);
 
 void debug_sections_free(struct debug_sections *sections);
 
@@ -46,14 +74,9 @@ static inline struct cursor debug_cursor(const struct debug_sections *sections, 
     return in;
 }
 
-/* One thread uses a handle at a time; several handles may share sections. A zeroed one is closed. */
-struct debug_handle {
-    Dwarf *dwarf;
-    Elf *elf;
-    void *headers;
-};
-
-/* libdw gets no file and no link to another, so it opens nothing unless asked for a skeleton's split unit. */
-bool debug_handle_open(struct debug_handle *handle, const struct debug_sections *sections);
-
-void debug_handle_close(struct debug_handle *handle);
+/* The text at an offset in DEBUG_STR or DEBUG_LINE_STR. NULL if the offset is past the end. */
+static inline const char *debug_string(const struct debug_sections *sections, enum debug_section section,
+                                       uint64_t offset)
+{
+    return offset < sections->of[section].size ? (const char *)sections->of[section].data + offset : NULL;
+}

@@ -68,7 +68,7 @@ static bool read_notes(struct core_file *core, struct bytes notes)
 static bool read_segments(struct core_file *core)
 {
     GElf_Phdr header;
-    for (int i = 0; gelf_getphdr(core->elf.handle, i, &header); i++) {
+    for (size_t i = 0; elf_program_header(&core->elf, i, &header); i++) {
         struct bytes held = bytes_slice(core->elf.contents, header.p_offset, header.p_filesz);
         core->is_cut |= held.size < header.p_filesz;
         if (header.p_type == PT_NOTE && !read_notes(core, held))
@@ -79,10 +79,8 @@ static bool read_segments(struct core_file *core)
 
 int core_file_open(struct core_file *core, struct bytes contents, struct error *err)
 {
-    GElf_Ehdr header;
     *core = (struct core_file){0};
-    if (!elf_is_elf(contents) || elf_file_open_memory(&core->elf, contents, err) ||
-        !gelf_getehdr(core->elf.handle, &header) || header.e_type != ET_CORE)
+    if (!elf_is_elf(contents) || elf_file_open_memory(&core->elf, contents, err) || core->elf.type != ET_CORE)
         return error_set(err, "is not a core file");
     if (core->elf.architecture == ARCHITECTURE_OTHER)
         return error_set(err, "is a core file of neither x86-64 nor aarch64");

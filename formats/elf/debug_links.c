@@ -21,11 +21,6 @@ static struct bytes section_bytes(const struct elf_file *file, const char *name)
     return bytes_slice(file->contents, header.sh_offset, header.sh_size);
 }
 
-bool elf_has_dwarf(const struct elf_file *file)
-{
-    return section_bytes(file, ".debug_info").size || section_bytes(file, ".zdebug_info").size;
-}
-
 bool elf_is_debug_only(const struct elf_file *file)
 {
     GElf_Shdr header;

@@ -8,8 +8,6 @@ enum {
     SHORT_ID_SIZE = 16,
 };
 
-bool elf_has_dwarf(const struct elf_file *file);
-
 /* Whether it describes code that it does not hold, as a separate debug file does. */
 bool elf_is_debug_only(const struct elf_file *file);
 

@@ -1,7 +1,9 @@
 /* Opens ELF files and reads their segments, notes and unwind sections. */
 #include "formats/elf/elf_file.h"
 
+#include <limits.h>
 #include <pthread.h>
+#include <sys/param.h>
 
 enum {
     /* The recording's page size is not known, and no system that we unwind has smaller ones. */
@@ -65,10 +67,26 @@ static void read_note_sections(struct elf_file *file)
     }
 }
 
+bool elf_program_header(const struct elf_file *file, size_t index, GElf_Phdr *header)
+{
+    size_t count;
+    return file->handle && elf_getphdrnum(file->handle, &count) == 0 && index < MIN(count, INT_MAX) &&
+           gelf_getphdr(file->handle, (int)index, header);
+}
+
+struct elf_table elf_section_table(const struct elf_file *file, Elf_Scn *section, Elf_Type type)
+{
+    Elf_Data *data = elf_getdata(section, NULL);
+    size_t entry_size = gelf_fsize(file->handle, type, 1, EV_CURRENT);
+    if (!data || !data->d_buf || data->d_type != type || entry_size == 0)
+        return (struct elf_table){0};
+    return (struct elf_table){data, (int)MIN(data->d_size / entry_size, INT_MAX)};
+}
+
 static bool read_segments(struct elf_file *file)
 {
     GElf_Phdr header;
-    for (int i = 0; gelf_getphdr(file->handle, i, &header); i++) {
+    for (size_t i = 0; elf_program_header(file, i, &header); i++) {
         if (header.p_type == PT_NOTE)
             look_for_build_id(file, header.p_offset, header.p_filesz, header.p_align);
         struct elf_segment segment = {header.p_vaddr, header.p_offset, header.p_filesz, header.p_flags & PF_X,
@@ -90,17 +108,30 @@ static enum architecture architecture_of(const GElf_Ehdr *header)
     return header->e_machine == EM_AARCH64 ? ARCHITECTURE_AARCH64 : ARCHITECTURE_OTHER;
 }
 
+static bool has_lost_sections(Elf *handle, const GElf_Ehdr *header)
+{
+    size_t count;
+    size_t names;
+    if (header->e_shoff == 0)
+        return false;
+    if (elf_getshdrnum(handle, &count) || count == 0 || elf_getshdrstrndx(handle, &names))
+        return true;
+    return names != SHN_UNDEF && !elf_strptr(handle, names, 0);
+}
+
 static int adopt(struct elf_file *file, Elf *handle, struct error *err)
 {
     *file = (struct elf_file){.handle = handle};
     GElf_Ehdr header = {0};
-    if (handle && gelf_getehdr(handle, &header))
+    if (handle && elf_kind(handle) == ELF_K_ELF && gelf_getehdr(handle, &header))
         file->contents.data = (const uint8_t *)elf_rawfile(handle, &file->contents.size);
     if (!file->contents.data) {
         elf_file_close(file);
         return error_set(err, "is not an ELF file");
     }
-    elf_cntl(handle, ELF_C_FDDONE);
+    file->type = header.e_type;
+    file->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
+    file->has_lost_sections = has_lost_sections(handle, &header);
     file->architecture = architecture_of(&header);
     file->entry_address = header.e_entry;
     read_note_sections(file);
@@ -125,7 +156,16 @@ static void start_libelf(void)
 int elf_file_open(struct elf_file *file, int descriptor, struct error *err)
 {
     start_libelf();
-    return adopt(file, elf_begin(descriptor, ELF_C_READ_MMAP, NULL), err);
+    Elf *handle = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    /* libelf needs the descriptor until it has mapped or read the whole file. */
+    if (handle && elf_cntl(handle, ELF_C_FDREAD) == 0) {
+        elf_cntl(handle, ELF_C_FDDONE); /* fails where the first call has already let go of it */
+        return adopt(file, handle, err);
+    }
+    *file = (struct elf_file){0};
+    error_set(err, "cannot be read as an ELF file: %s", elf_errmsg(-1));
+    elf_end(handle);
+    return -1;
 }
 
 int elf_file_open_memory(struct elf_file *file, struct bytes contents, struct error *err)
@@ -222,7 +262,7 @@ bool elf_unwind_sections(const struct elf_file *file, struct eh_frame_sections *
     if (file->architecture == ARCHITECTURE_OTHER)
         return false;
     GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(file->handle, i, &segment); i++) {
+    for (size_t i = 0; elf_program_header(file, i, &segment); i++) {
         if (segment.p_type == PT_GNU_EH_FRAME) {
             sections->header = bytes_slice(file->contents, segment.p_offset, segment.p_filesz);
             sections->header_address = segment.p_vaddr;

@@ -21,6 +21,9 @@ struct elf_file {
     Elf *handle; /* NULL while closed */
     struct bytes contents;
     enum architecture architecture;
+    uint16_t type; /* such as ET_DYN */
+    bool is_64_bit;
+    bool has_lost_sections; /* it should have a list of them, which cannot be read */
     struct build_id build_id;
     uint64_t base_address; /* of the first loaded segment */
     uint64_t entry_address;
@@ -51,7 +54,7 @@ bool elf_is_elf(struct bytes contents);
 /* The descriptor stays the caller's, and may be closed at once. */
 int elf_file_open(struct elf_file *file, int descriptor, struct error *err);
 
-/* `contents` must outlive the file. */
+/* `contents` must outlive the file. They must be writable, as libelf asks, though we never change them. */
 int elf_file_open_memory(struct elf_file *file, struct bytes contents, struct error *err);
 
 void elf_file_close(struct elf_file *file);
@@ -64,6 +67,17 @@ bool elf_code_address(const struct elf_file *file, uint64_t file_offset, uint64_
 bool elf_place_code(struct elf_file *file, uint64_t mapped_offset, uint64_t mapped_size);
 
 bool elf_is_swapped(const struct elf_file *file);
+
+/* Reads the program header of that index. False past the last. */
+bool elf_program_header(const struct elf_file *file, size_t index, GElf_Phdr *header);
+
+/* A section's entries, in this machine's form. There are none if it is NULL or holds another type. */
+struct elf_table {
+    Elf_Data *data;
+    int count;
+};
+
+struct elf_table elf_section_table(const struct elf_file *file, Elf_Scn *section, Elf_Type type);
 
 /* NULL if there is no section of that name. */
 Elf_Scn *elf_find_section(const struct elf_file *file, const char *name, GElf_Shdr *header);

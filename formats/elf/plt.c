@@ -102,18 +102,18 @@ static bool read_relocations(const struct elf_file *file, Elf_Scn *section, size
 {
     Elf_Scn *table = elf_getscn(file->handle, link);
     GElf_Shdr table_header;
-    if (!gelf_getshdr(table, &table_header))
+    if (!table || !gelf_getshdr(table, &table_header))
         return true;
-    Elf_Data *symbols = elf_getdata(table, NULL);
-    Elf_Data *relocations = elf_getdata(section, NULL);
+    struct elf_table symbols = elf_section_table(file, table, ELF_T_SYM);
+    struct elf_table relocations = elf_section_table(file, section, ELF_T_RELA);
     GElf_Rela relocation;
-    for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
+    for (int i = 0; i < relocations.count && gelf_getrela(relocations.data, i, &relocation); i++) {
         if (!fills_slot(file, GELF_R_TYPE(relocation.r_info)))
             continue;
         struct plt_stub stub = {.resolver = (uint64_t)relocation.r_addend};
         int index = (int)GELF_R_SYM(relocation.r_info);
         GElf_Sym symbol;
-        if (index > 0 && gelf_getsym(symbols, index, &symbol))
+        if (index > 0 && index < symbols.count && gelf_getsym(symbols.data, index, &symbol))
             stub.target = elf_strptr(file->handle, table_header.sh_link, symbol.st_name);
         if (index && (!stub.target || !*stub.target))
             continue;

@@ -7,8 +7,8 @@ enum {
 
 struct table {
     const struct elf_file *file;
-    Elf_Data *symbols;
-    Elf_Data *versions;
+    struct elf_table symbols;
+    struct elf_table versions;
     size_t names;
     uint64_t address_mask;
 };
@@ -36,7 +36,9 @@ static bool is_code(const struct table *table, const GElf_Sym *symbol, GElf_Shdr
         return false;
     if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS)
         return false;
-    if (!gelf_getshdr(elf_getscn(table->file->handle, symbol->st_shndx), section))
+    Elf_Scn *home =
+        symbol->st_shndx < SHN_LORESERVE ? elf_getscn(table->file->handle, symbol->st_shndx) : NULL;
+    if (!home || !gelf_getshdr(home, section))
         *section = (GElf_Shdr){0};
     return type != STT_NOTYPE || section->sh_flags & SHF_EXECINSTR;
 }
@@ -57,7 +59,7 @@ static enum symbol_binding binding_of(const GElf_Sym *symbol)
 static bool is_old_version(const struct table *table, int index, const char *name)
 {
     GElf_Versym version;
-    if (table->versions && gelf_getversym(table->versions, index, &version))
+    if (index < table->versions.count && gelf_getversym(table->versions.data, index, &version))
         return version & VERSION_IS_HIDDEN;
     const char *mark = strchr(name, '@');
     return mark && mark[1] != '@';
@@ -70,12 +72,13 @@ static bool open_table(const struct elf_file *file, uint32_t type, struct table 
     Elf_Scn *section = section_of_type(file, type, &header);
     if (!section || !gelf_getehdr(file->handle, &file_header))
         return false;
-    *table = (struct table){.file = file, .symbols = elf_getdata(section, NULL), .names = header.sh_link};
+    *table = (struct table){
+        .file = file, .symbols = elf_section_table(file, section, ELF_T_SYM), .names = header.sh_link};
     /* On 32-bit Arm the lowest bit marks Thumb code. */
     table->address_mask = file_header.e_machine == EM_ARM ? ~UINT64_C(1) : UINT64_MAX;
     if (type == SHT_DYNSYM)
-        table->versions = elf_getdata(section_of_type(file, SHT_GNU_versym, &header), NULL);
-    return table->symbols != NULL;
+        table->versions = elf_section_table(file, section_of_type(file, SHT_GNU_versym, &header), ELF_T_HALF);
+    return true;
 }
 
 bool elf_visit_symbols(const struct elf_file *file, uint32_t table_type, elf_symbol_visitor *visit,
@@ -87,7 +90,7 @@ bool elf_visit_symbols(const struct elf_file *file, uint32_t table_type, elf_sym
     GElf_Sym raw;
     GElf_Shdr section;
     const char *source = NULL;
-    for (int i = 0; gelf_getsym(table.symbols, i, &raw); i++) {
+    for (int i = 0; i < table.symbols.count && gelf_getsym(table.symbols.data, i, &raw); i++) {
         if (GELF_ST_TYPE(raw.st_info) == STT_FILE)
             source = elf_strptr(file->handle, table.names, raw.st_name);
         const char *name =

@@ -7,16 +7,14 @@
 /* It goes by sizes in memory, since a debug file's segments have none on disk. */
 static bool may_be_code(const struct binary *binary, uint64_t address)
 {
-    size_t count = 0;
-    if (!binary->elf.handle || elf_getphdrnum(binary->elf.handle, &count) || count == 0)
-        return true;
-    GElf_Phdr segment;
-    for (size_t i = 0; i < count && gelf_getphdr(binary->elf.handle, (int)i, &segment); i++) {
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
-            address + binary->base_address - segment.p_vaddr < segment.p_memsz)
+    const struct elf_file *elf = &binary->elf;
+    for (uint32_t i = 0; i < elf->segments.count; i++) {
+        const struct elf_segment *segment = &elf->segments.items[i];
+        if (segment->is_executable &&
+            address + binary->base_address - segment->address < segment->memory_size)
             return true;
     }
-    return false;
+    return elf->segments.count == 0;
 }
 
 /* The outermost function is called what its symbol is, and has its file if DWARF gives none, as in

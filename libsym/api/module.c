@@ -79,8 +79,7 @@ static int read_jit_file(sym_module *module, struct error *err)
 
 static int check_elf(const struct elf_file *elf, struct image_choice choice, struct error *err)
 {
-    GElf_Ehdr header;
-    if (elf->handle && gelf_getehdr(elf->handle, &header) && header.e_type == ET_REL)
+    if (elf->type == ET_REL)
         return error_set(
             err, "is an object file, whose sections have no addresses yet; name what it was linked into");
     enum architecture wanted = architecture_named(choice.architecture);
@@ -221,6 +220,6 @@ const char *sym_module_warning(sym_module *module, size_t index, const char **co
 
 unsigned module_address_digits(const sym_module *module)
 {
-    Elf *elf = module->binary.elf.handle;
-    return elf && gelf_getclass(elf) == ELFCLASS32 ? 8 : 16;
+    const struct elf_file *elf = &module->binary.elf;
+    return elf->handle && !elf->is_64_bit ? 8 : 16;
 }

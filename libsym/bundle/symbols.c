@@ -57,9 +57,8 @@ static void open_companion(struct module_table *table, struct module *module, co
         return;
     struct error err;
     int descriptor = copy_member(member, &err);
-    if (descriptor < 0 ||
-        (module->binary.macho ? binary_attach_dsym(&module->binary, descriptor, member->name, &err)
-                              : elf_file_open(file, descriptor, &err)))
+    if (descriptor < 0 || (module->binary.macho ? binary_attach_dsym(&module->binary, descriptor, &err)
+                                                : elf_file_open(file, descriptor, &err)))
         set_problem(table, module, member->name, err.message);
     if (descriptor >= 0)
         close(descriptor);

@@ -254,7 +254,7 @@ void native_namer_explain_gaps(const struct native_namer *namer)
         double frames = percent_of(work->unnamed_frames, report->frames);
         double samples = percent_of(work->unnamed_samples, report->samples);
         bool is_hot = samples >= UNNAMED_PERCENT_WORTH_A_WARNING;
-        if (!binary || binary->debug.handle || (!is_hot && frames < UNNAMED_PERCENT_WORTH_A_NOTE))
+        if (!binary || binary_has_debug_file(binary) || (!is_hot && frames < UNNAMED_PERCENT_WORTH_A_NOTE))
             continue;
         const char *text = report_format(
             report, "%s has no symbols for %.0f%% of the %s; give its debug file%s%s with --symbol-dir",

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "formats/elf/dwarf.h"
 #include "formats/macho/macho.h"
 #include "libsym/native/elf_symbols.h"
 #include "libsym/native/macho_binary.h"
@@ -22,7 +23,7 @@ static void describe_elf(struct binary *binary)
     binary->base_address = binary->elf.base_address;
 }
 
-static int open_by_format(struct binary *binary, int descriptor, const char *path, struct image_choice choice,
+static int open_by_format(struct binary *binary, int descriptor, struct image_choice choice,
                           struct error *err)
 {
     uint8_t start[8];
@@ -30,7 +31,7 @@ static int open_by_format(struct binary *binary, int descriptor, const char *pat
     if (size < 0 || fstat(descriptor, &binary->status))
         return error_system(err, "cannot read");
     if (macho_is_macho(bytes_of(start, (size_t)size)))
-        return macho_binary_open(binary, descriptor, path, choice, err);
+        return macho_binary_open(binary, descriptor, choice, err);
     if (elf_file_open(&binary->elf, descriptor, err))
         return -1;
     describe_elf(binary);
@@ -43,7 +44,7 @@ int binary_open(struct binary *binary, int descriptor, const char *path, struct 
     *binary = (struct binary){.path = strdup(path)};
     if (!binary->path)
         return error_memory(err);
-    if (open_by_format(binary, descriptor, path, choice, err) == 0)
+    if (open_by_format(binary, descriptor, choice, err) == 0)
         return 0;
     binary_close(binary);
     return -1;
@@ -52,8 +53,11 @@ int binary_open(struct binary *binary, int descriptor, const char *path, struct 
 int binary_open_memory(struct binary *binary, struct bytes contents, struct error *err)
 {
     *binary = (struct binary){0};
-    if (elf_file_open_memory(&binary->elf, contents, err))
+    char *copy = arena_copy(&binary->names, contents);
+    if (copy ? elf_file_open_memory(&binary->elf, bytes_of(copy, contents.size), err) : error_memory(err)) {
+        binary_close(binary);
         return -1;
+    }
     describe_elf(binary);
     return 0;
 }
@@ -105,14 +109,32 @@ const symbol_table *binary_symbols(struct binary *binary)
     return binary->has_read_symbols ? &binary->symbols : NULL;
 }
 
+static bool open_sources(struct binary *binary)
+{
+    struct stored_dwarf stored =
+        binary->macho ? macho_binary_dwarf(binary)
+                      : elf_stored_dwarf(binary->debug.handle ? &binary->debug : &binary->elf, "");
+    if (!stored_dwarf_exists(&stored))
+        return true;
+    struct stored_dwarf supplement = elf_stored_dwarf(&binary->supplement, "");
+    binary->sources = dwarf_sources_open(&stored, binary->supplement.handle ? &supplement : NULL,
+                                         binary->debug.handle ? binary->debug_path : binary->path);
+    return binary->sources != NULL;
+}
+
+bool binary_has_debug_file(const struct binary *binary)
+{
+    if (!binary->macho)
+        return binary->debug.handle != NULL;
+    struct stored_dwarf stored = macho_binary_dwarf(binary);
+    return stored_dwarf_exists(&stored);
+}
+
 bool binary_find_sources(struct binary *binary, const uint64_t *addresses, size_t count, unsigned jobs,
                          struct arena *arena, struct source_stack *stacks)
 {
-    bool has_debug_file = binary->debug.handle != NULL;
-    const struct elf_file *holder = has_debug_file ? &binary->debug : &binary->elf;
-    if (!binary->has_opened_sources && holder->handle)
-        binary->sources = dwarf_sources_open(holder, binary->supplement.handle ? &binary->supplement : NULL,
-                                             has_debug_file ? binary->debug_path : binary->path);
+    if (!binary->has_opened_sources && !open_sources(binary))
+        return false;
     binary->has_opened_sources = true;
     for (size_t i = 0; i < count; i++)
         stacks[i] = (struct source_stack){0};
@@ -131,10 +153,10 @@ void binary_close(struct binary *binary)
         dwarf_sources_close(binary->sources);
     eh_frame_close(binary->unwind_table);
     vector_free(&binary->symbols);
-    arena_free(&binary->names);
     elf_file_close(&binary->supplement);
     elf_file_close(&binary->debug);
     elf_file_close(&binary->elf);
+    arena_free(&binary->names);
     macho_binary_close(binary->macho);
     free(binary->supplement_path);
     free(binary->debug_path);

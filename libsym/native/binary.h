@@ -20,7 +20,7 @@ struct binary {
     struct elf_file elf;
     struct macho_binary *macho;
 
-    /* A separate file with its symbols and DWARF, or closed. A dSYM's DWARF is wrapped as an ELF file. */
+    /* A separate file with its symbols and DWARF, or closed. A dSYM is part of `macho`. */
     struct elf_file debug;
     char *debug_path;
     struct elf_file supplement; /* the dwz file that its DWARF refers to, or closed */
@@ -30,7 +30,7 @@ struct binary {
     bool has_read_unwind_table;
     symbol_table symbols;
     bool has_read_symbols;
-    struct arena names; /* of symbols that no file spells, such as f@plt */
+    struct arena names; /* of symbols that no file spells, such as f@plt; and images that no file holds */
     struct dwarf_sources *sources;
     bool has_opened_sources;
 };
@@ -48,13 +48,16 @@ bool binary_is_recognised(struct bytes contents);
 int binary_open(struct binary *binary, int descriptor, const char *path, struct image_choice choice,
                 struct error *err);
 
-/* ELF only. `contents` must outlive the binary. */
+/* ELF only. It keeps a copy of `contents`. */
 int binary_open_memory(struct binary *binary, struct bytes contents, struct error *err);
 
 static inline bool binary_is_open(const struct binary *binary)
 {
     return binary->elf.handle || binary->macho;
 }
+
+/* A separate ELF file, or a dSYM, which may also stand in for the binary. */
+bool binary_has_debug_file(const struct binary *binary);
 
 /* The address of the code at `file_offset`. False if the file has none there. */
 bool binary_code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address);

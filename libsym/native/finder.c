@@ -52,9 +52,12 @@ static bool try_binary(struct search *search, const char *path)
     struct module *module = state->module;
     const struct build_id *id = search->build_id.size ? &search->build_id : &search->short_id;
     struct image_choice choice = {module->identity.architecture, id->size ? id : NULL};
-    int descriptor = search_open(search, path, choice, &module->binary);
-    if (descriptor < 0)
+    struct error err;
+    int descriptor = search_open(search, path, choice, &module->binary, &err);
+    if (descriptor < 0) {
+        search_refuse(search, path, WARNING_BINARY_MISSING, err.message);
         return false;
+    }
     struct verdict verdict = judge(state, descriptor);
     close(descriptor);
     if (verdict.is_usable)

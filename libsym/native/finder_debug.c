@@ -7,6 +7,7 @@
 #include "formats/base/file.h"
 #include "formats/base/text.h"
 #include "formats/elf/debug_links.h"
+#include "formats/elf/dwarf.h"
 #include "formats/macho/macho.h"
 #include "libsym/native/finder_search.h"
 #include "libsym/native/macho_binary.h"
@@ -27,12 +28,28 @@ static struct debug_search new_search(struct finder *finder, struct binary *bina
     };
 }
 
+/* A debug file that is there and cannot be read is worth a warning, and one that is not there is not. */
+static void refuse_unreadable(struct search *search, const char *path, const char *cause)
+{
+    struct stat status;
+    bool is_there = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    search_refuse(search, path, is_there ? WARNING_DWARF_INCOMPLETE : WARNING_BINARY_MISSING, cause);
+}
+
 static bool open_candidate(struct search *search, const char *path, struct binary *candidate)
 {
-    int descriptor = search_open(search, path, (struct image_choice){0}, candidate);
-    if (descriptor >= 0)
-        close(descriptor);
-    return descriptor >= 0;
+    struct error err;
+    int descriptor = search_open(search, path, (struct image_choice){0}, candidate, &err);
+    if (descriptor < 0) {
+        refuse_unreadable(search, path, err.message);
+        return false;
+    }
+    close(descriptor);
+    if (!candidate->elf.has_lost_sections)
+        return true;
+    refuse_unreadable(search, path, "is cut short or damaged, so it is not used; copy it again");
+    binary_close(candidate);
+    return false;
 }
 
 static void adopt(struct search *search, struct binary *candidate, struct elf_file *file, char **path)
@@ -205,7 +222,8 @@ static void find_supplement(struct finder *finder, struct binary *binary)
         report_wrong_file(search);
 }
 
-static bool is_dsym(int descriptor)
+/* False for a file that cannot be read, so that attaching it says what is wrong. */
+static bool is_plain_binary(int descriptor)
 {
     struct mapped_file file;
     struct macho_slices slices;
@@ -215,7 +233,7 @@ static bool is_dsym(int descriptor)
     if (file_map_descriptor(descriptor, &file, &ignored) == 0 && file.bytes.size &&
         macho_list_slices(file.bytes, &slices, &ignored) == 0 && slices.count &&
         macho_image_open(&image, slices.items[0].contents, &ignored) == 0) {
-        result = image.is_dsym;
+        result = !image.is_dsym;
         macho_image_close(&image);
     }
     file_unmap(&file);
@@ -229,14 +247,14 @@ static bool try_dsym(struct search *search, const char *path)
     struct error err;
     int descriptor = file_open_regular(path, &status, &err);
     if (descriptor < 0) {
-        search_refuse(search, path, WARNING_BINARY_MISSING, err.message);
+        refuse_unreadable(search, path, err.message);
         return false;
     }
     report_add_found_file(search->finder->report, &status);
     /* A copy of the binary has its UUID too, and adds nothing. */
-    if (!is_dsym(descriptor))
+    if (is_plain_binary(descriptor))
         search_refuse(search, path, WARNING_BINARY_MISSING, "is not a dSYM");
-    else if (binary_attach_dsym(binary, descriptor, path, &err))
+    else if (binary_attach_dsym(binary, descriptor, &err))
         search_refuse(search, path, WARNING_BUILD_ID_MISMATCH, err.message);
     else
         search_accept(search, path);
@@ -261,8 +279,8 @@ static bool search_beside(struct search *search, const char *path)
 static void find_dsym(struct finder *finder, struct binary *binary)
 {
     struct debug_search state = new_search(finder, binary, try_dsym);
-    if (binary->build_id.size && !binary->debug.handle && !search_beside(&state.search, binary->path) &&
-        !search_symbol_folders(&state.search))
+    if (binary->build_id.size && !binary_has_debug_file(binary) &&
+        !search_beside(&state.search, binary->path) && !search_symbol_folders(&state.search))
         report_wrong_file(&state.search);
 }
 

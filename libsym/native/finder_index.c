@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "formats/base/file.h"
 #include "formats/base/limits.h"
@@ -41,7 +42,7 @@ static void add_image(struct walk *walk, const char *path, const struct build_id
         walk->report->out_of_memory = true;
 }
 
-static void add_images(struct walk *walk, const char *path, struct bytes contents)
+static void add_images(struct walk *walk, const char *path, int descriptor, struct bytes contents)
 {
     struct elf_file elf = {0};
     struct build_id ids[MACHO_MOST_IMAGES];
@@ -49,7 +50,7 @@ static void add_images(struct walk *walk, const char *path, struct bytes content
     size_t count = macho_list_uuids(contents, ids, COUNT_OF(ids));
     for (size_t i = 0; i < count; i++)
         add_image(walk, path, &ids[i], &elf);
-    if (elf_is_elf(contents) && elf_file_open_memory(&elf, contents, &ignored) == 0)
+    if (elf_is_elf(contents) && elf_file_open(&elf, descriptor, &ignored) == 0)
         add_image(walk, path, &elf.build_id, &elf);
     elf_file_close(&elf);
 }
@@ -59,13 +60,15 @@ static void add_file(struct walk *walk, const char *path)
 {
     struct mapped_file file;
     struct error ignored;
-    if (file_map(path, &file, &ignored))
+    int descriptor = file_open_regular(path, &file.status, &ignored);
+    if (descriptor < 0)
         return;
-    if (file.bytes.size && binary_is_recognised(file.bytes)) {
+    if (file_map_descriptor(descriptor, &file, &ignored) == 0 && binary_is_recognised(file.bytes)) {
         report_add_found_file(walk->report, &file.status);
-        add_images(walk, path, file.bytes);
+        add_images(walk, path, descriptor, file.bytes);
     }
     file_unmap(&file);
+    close(descriptor);
 }
 
 static void add_path(struct walk *walk, const char *path)

@@ -9,18 +9,17 @@
 #include "formats/base/text.h"
 #include "libsym/native/perf_cache.h"
 
-int search_open(struct search *search, const char *path, struct image_choice choice, struct binary *binary)
+int search_open(struct search *search, const char *path, struct image_choice choice, struct binary *binary,
+                struct error *err)
 {
     struct stat status;
-    struct error err;
-    int descriptor = file_open_regular(path, &status, &err);
-    if (descriptor >= 0) {
-        report_add_found_file(search->finder->report, &status);
-        if (binary_open(binary, descriptor, path, choice, &err) == 0)
-            return descriptor;
-        close(descriptor);
-    }
-    search_refuse(search, path, WARNING_BINARY_MISSING, err.message);
+    int descriptor = file_open_regular(path, &status, err);
+    if (descriptor < 0)
+        return -1;
+    report_add_found_file(search->finder->report, &status);
+    if (binary_open(binary, descriptor, path, choice, err) == 0)
+        return descriptor;
+    close(descriptor);
     return -1;
 }
 

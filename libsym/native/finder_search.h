@@ -25,7 +25,8 @@ enum served_file {
 };
 
 /* Opens a file without its debug files, and notes it as an input. Returns its descriptor, or -1. */
-int search_open(struct search *search, const char *path, struct image_choice choice, struct binary *binary);
+int search_open(struct search *search, const char *path, struct image_choice choice, struct binary *binary,
+                struct error *err);
 
 /* A wrong file is more worth saying than a missing one, and otherwise the first failure is. */
 void search_refuse(struct search *search, const char *path, enum warning_code code, const char *cause);

@@ -2,8 +2,6 @@
 #include "libsym/native/macho_binary.h"
 
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "formats/macho/dwarf.h"
 #include "libsym/native/macho_parts.h"
@@ -81,51 +79,12 @@ static int open_part(struct macho_part *part, int descriptor, struct image_choic
 
 static void close_part(struct macho_part *part)
 {
-    if (part->as_elf.size)
-        munmap((void *)part->as_elf.data, part->as_elf.size);
     macho_image_close(&part->image);
     file_unmap(&part->file);
     *part = (struct macho_part){0};
 }
 
-/* Maps the file behind a page of ELF headers, so that none of its DWARF is copied. */
-static int map_as_elf(struct macho_part *part, int descriptor, struct error *err)
-{
-    size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
-    size_t file_size = part->file.bytes.size;
-    uint8_t *start = mmap(NULL, page_size + file_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED)
-        return error_system(err, "cannot map");
-    part->as_elf = bytes_of(start, page_size + file_size);
-    if (mprotect(start, page_size, PROT_READ | PROT_WRITE) ||
-        mmap(start + page_size, file_size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED)
-        return error_system(err, "cannot map");
-    return macho_write_elf_headers(&part->image, page_size + part->image_offset, start, err);
-}
-
-/* Leaves the binary as it was if it fails. */
-static int use_dwarf(struct binary *binary, struct macho_part *part, int descriptor, const char *path,
-                     struct error *err)
-{
-    struct elf_file debug;
-    if (map_as_elf(part, descriptor, err) || elf_file_open_memory(&debug, part->as_elf, err))
-        return -1;
-    char *debug_path = strdup(path);
-    if (!debug_path) {
-        elf_file_close(&debug);
-        return error_memory(err);
-    }
-    debug.build_id = part->image.uuid;
-    debug.base_address = part->image.base_address;
-    elf_file_close(&binary->debug);
-    free(binary->debug_path);
-    binary->debug = debug;
-    binary->debug_path = debug_path;
-    return 0;
-}
-
-int macho_binary_open(struct binary *binary, int descriptor, const char *path, struct image_choice choice,
-                      struct error *err)
+int macho_binary_open(struct binary *binary, int descriptor, struct image_choice choice, struct error *err)
 {
     binary->macho = calloc(1, sizeof *binary->macho);
     if (!binary->macho)
@@ -135,7 +94,13 @@ int macho_binary_open(struct binary *binary, int descriptor, const char *path, s
         return -1;
     binary->build_id = own->image.uuid;
     binary->base_address = own->image.base_address;
-    return macho_has_dwarf(&own->image) ? use_dwarf(binary, own, descriptor, path, err) : 0;
+    return 0;
+}
+
+struct stored_dwarf macho_binary_dwarf(const struct binary *binary)
+{
+    const struct macho_binary *macho = binary->macho;
+    return macho_stored_dwarf(macho->dsym.file.bytes.size ? &macho->dsym.image : &macho->own.image);
 }
 
 static int check_dsym(const struct binary *binary, const struct macho_image *image, struct error *err)
@@ -147,7 +112,7 @@ static int check_dsym(const struct binary *binary, const struct macho_image *ima
     return 0;
 }
 
-int binary_attach_dsym(struct binary *binary, int descriptor, const char *path, struct error *err)
+int binary_attach_dsym(struct binary *binary, int descriptor, struct error *err)
 {
     if (!binary->macho || binary->build_id.size == 0)
         return error_set(err, "cannot be matched to a binary that has no Mach-O UUID");
@@ -155,7 +120,7 @@ int binary_attach_dsym(struct binary *binary, int descriptor, const char *path, 
         return error_set(err, "cannot be added to a binary that is already in use");
     struct macho_part dsym = {0};
     if (open_part(&dsym, descriptor, (struct image_choice){.uuid = &binary->build_id}, err) ||
-        check_dsym(binary, &dsym.image, err) || use_dwarf(binary, &dsym, descriptor, path, err)) {
+        check_dsym(binary, &dsym.image, err)) {
         close_part(&dsym);
         return -1;
     }

@@ -9,7 +9,6 @@ struct macho_part {
     struct mapped_file file;
     uint64_t image_offset;
     struct macho_image image;
-    struct bytes as_elf; /* ELF headers and then the file again, in a mapping of their own; or empty */
 };
 
 struct macho_binary {

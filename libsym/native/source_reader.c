@@ -6,54 +6,51 @@ enum {
     LONGEST_ORIGIN_CHAIN = 16,
 };
 
-bool source_reader_open(struct source_reader *reader, const struct source_files *files)
+void source_reader_open(struct source_reader *reader, const struct source_files *files)
 {
-    *reader = (struct source_reader){.files = files};
-    if (!debug_handle_open(&reader->program, &files->program))
-        return false;
-    if (debug_handle_open(&reader->supplement, &files->supplement))
-        dwarf_setalt(reader->program.dwarf, reader->supplement.dwarf);
-    return true;
+    *reader = (struct source_reader){
+        .files = files,
+        .program = {.file = &files->program, .supplement = &reader->supplement},
+        .supplement = {.file = &files->supplement},
+    };
 }
 
-static const struct debug_sections *sections_of(const struct source_reader *reader, Dwarf_CU *unit)
+bool source_reader_ran_out(const struct source_reader *reader)
 {
-    bool is_shared = dwarf_cu_getdwarf(unit) == reader->supplement.dwarf;
-    return is_shared ? &reader->files->supplement : &reader->files->program;
+    return reader->out_of_memory || debug_reader_ran_out(&reader->program) ||
+           debug_reader_ran_out(&reader->supplement);
 }
 
-static struct file_table *read_files(struct source_reader *reader, Dwarf_CU *unit)
+/* The table is empty if the unit has no line program. NULL when memory runs out. */
+static struct file_table *files_of(struct source_reader *reader, struct debug_unit *unit)
 {
-    const struct debug_sections *sections = sections_of(reader, unit);
-    Dwarf_Die entry;
+    if (unit->files)
+        return unit->files;
     struct unit_root root;
-    if (dwarf_cu_info(unit, NULL, NULL, &entry, NULL, NULL, NULL, NULL) ||
-        !unit_root_read(&root, &entry, sections) || !root.lines.form)
-        return NULL;
-    struct file_table *table = arena_allocate(&reader->arena, sizeof *table);
-    if (!table || !file_table_read(table, sections, root.lines.number, root.folder, &reader->arena))
+    unit->files = arena_allocate(&reader->arena, sizeof *unit->files);
+    if (!unit->files ||
+        (debug_reader_root(unit->reader, unit->header, &root) && root.lines.form &&
+         !file_table_read(unit->files, root.bases.program, root.lines.number, root.folder, &reader->arena)))
         reader->out_of_memory = true;
-    return table;
+    return unit->files;
 }
 
-struct file_table *source_reader_files(struct source_reader *reader, Dwarf_CU *unit)
-{
-    uint32_t row = index_map_get(&reader->file_table_of_unit, (uintptr_t)unit, 0);
-    if (row != NO_INDEX)
-        return reader->file_tables.items[row];
-    struct file_table *table = read_files(reader, unit);
-    if (!vector_push(&reader->file_tables, table) ||
-        !index_map_put(&reader->file_table_of_unit, (uintptr_t)unit, 0, reader->file_tables.count - 1))
-        reader->out_of_memory = true;
-    return table;
-}
-
-const char *source_reader_path(struct source_reader *reader, struct file_table *table, uint32_t index)
+const char *source_reader_path(struct source_reader *reader, struct file_table *table, uint64_t index)
 {
     const char *path = NULL;
-    if (table && !file_table_path(table, index, &reader->arena, &path))
+    if (!table || !file_table_path(table, index, &reader->arena, &path))
         reader->out_of_memory = true;
+    else if (file_table_has_lost(table, index))
+        reader->has_lost_text = true;
     return path;
+}
+
+static const char *read_text(struct source_reader *reader, const struct debug_unit *unit,
+                             struct debug_value value)
+{
+    const char *text = debug_text(unit, value);
+    reader->has_lost_text |= value.form && !text;
+    return text;
 }
 
 struct function_facts {
@@ -62,72 +59,76 @@ struct function_facts {
 };
 
 /* The nearest entry that has a fact gives it. */
-static void add_facts(struct source_reader *reader, struct entry_attributes *attributes, Dwarf_CU *unit,
-                      const struct split_view *split, struct function_facts *facts)
+static void add_facts(struct source_reader *reader, struct debug_unit *unit,
+                      const struct entry_attributes *attributes, struct function_facts *facts)
 {
-    const struct debug_sections *sections = split ? split->sections : sections_of(reader, unit);
     struct source_frame *frame = &facts->frame;
     if (!frame->function)
-        frame->function = attribute_text(&attributes->linkage_name, sections);
+        frame->function = read_text(reader, unit, attribute_value(attributes, ATTRIBUTE_LINKAGE_NAME));
     if (!facts->plain_name)
-        facts->plain_name = attribute_text(&attributes->name, sections);
+        facts->plain_name = read_text(reader, unit, attribute_value(attributes, ATTRIBUTE_NAME));
     if (!frame->function_line)
-        frame->function_line = attribute_constant(&attributes->decl_line);
-    if (!frame->function_file && attributes->decl_file.code)
+        frame->function_line = (uint32_t)attribute_value(attributes, ATTRIBUTE_DECL_LINE).number;
+    if (!frame->function_file && attributes->forms[ATTRIBUTE_DECL_FILE])
         frame->function_file =
-            source_reader_path(reader, split ? split->files : source_reader_files(reader, unit),
-                               attribute_constant(&attributes->decl_file));
+            source_reader_path(reader, files_of(reader, unit), attributes->numbers[ATTRIBUTE_DECL_FILE]);
 }
 
-static bool follow_origin(struct entry_attributes *attributes, Dwarf_Die *origin)
+static bool follow_origin(struct source_reader *reader, struct debug_unit *unit,
+                          const struct entry_attributes *attributes, struct entry *origin)
 {
-    return attributes->origin.code && dwarf_formref_die(&attributes->origin, origin);
+    struct debug_value reference = attribute_value(attributes, ATTRIBUTE_ORIGIN);
+    bool is_found = reference.form && debug_follow(unit, reference, origin);
+    reader->has_lost_text |= reference.form && !is_found;
+    return is_found;
 }
 
-static struct source_frame read_function(struct source_reader *reader, Dwarf_Die entry,
-                                         const struct split_view *split)
+static struct source_frame read_function(struct source_reader *reader, struct debug_unit *unit,
+                                         const struct entry_attributes *first)
 {
     struct function_facts facts = {0};
-    for (int i = 0; i < LONGEST_ORIGIN_CHAIN; i++) {
-        struct entry_attributes attributes;
-        entry_read_attributes(&entry, &attributes);
-        add_facts(reader, &attributes, entry.cu, split, &facts);
-        if (!follow_origin(&attributes, &entry))
-            break;
+    const struct entry_attributes *attributes = first;
+    struct entry_attributes later;
+    struct entry origin;
+    add_facts(reader, unit, attributes, &facts);
+    for (int i = 0; i < LONGEST_ORIGIN_CHAIN && follow_origin(reader, unit, attributes, &origin); i++) {
+        reader->has_lost_text |= !entry_read_attributes(&origin, &later);
+        unit = origin.unit;
+        attributes = &later;
+        add_facts(reader, unit, attributes, &facts);
     }
     if (!facts.frame.function)
         facts.frame.function = facts.plain_name;
     return facts.frame;
 }
 
-struct source_frame source_reader_function(struct source_reader *reader, Dwarf_Die entry,
-                                           struct entry_attributes *attributes,
-                                           const struct split_view *split)
+struct source_frame source_reader_function(struct source_reader *reader, struct debug_unit *unit,
+                                           const struct entry_attributes *attributes)
 {
     /* Most instances say nothing of their own, and many share one origin. */
-    bool has_facts = attributes->name.code || attributes->linkage_name.code || attributes->decl_file.code ||
-                     attributes->decl_line.code;
-    if (has_facts)
-        return read_function(reader, entry, split);
-    if (!follow_origin(attributes, &entry))
-        return (struct source_frame){0};
-    uint32_t row = index_map_get(&reader->function_of_entry, (uintptr_t)entry.addr, 0);
+    const uint16_t *forms = attributes->forms;
+    struct entry origin;
+    if (forms[ATTRIBUTE_NAME] || forms[ATTRIBUTE_LINKAGE_NAME] || forms[ATTRIBUTE_DECL_FILE] ||
+        forms[ATTRIBUTE_DECL_LINE] || !follow_origin(reader, unit, attributes, &origin))
+        return read_function(reader, unit, attributes);
+    uintptr_t key = (uintptr_t)origin.unit->entries.start + origin.offset;
+    uint32_t row = index_map_get(&reader->function_of_entry, key, 0);
     if (row != NO_INDEX)
         return reader->functions.items[row];
-    struct source_frame function = read_function(reader, entry, split);
-    if (!vector_push(&reader->functions, function) ||
-        !index_map_put(&reader->function_of_entry, (uintptr_t)entry.addr, 0, reader->functions.count - 1))
+    struct source_frame function = read_function(reader, unit, attributes);
+    /* A damaged one is not kept, so that each unit finds the damage, whichever thread reads it. */
+    if (!reader->has_lost_text &&
+        (!vector_push(&reader->functions, function) ||
+         !index_map_put(&reader->function_of_entry, key, 0, reader->functions.count - 1)))
         reader->out_of_memory = true;
     return function;
 }
 
 void source_reader_close(struct source_reader *reader)
 {
-    debug_handle_close(&reader->program);
-    debug_handle_close(&reader->supplement);
+    debug_reader_free(&reader->program);
+    debug_reader_free(&reader->supplement);
     arena_free(&reader->arena);
-    vector_free(&reader->file_tables);
-    index_map_free(&reader->file_table_of_unit);
     vector_free(&reader->functions);
     index_map_free(&reader->function_of_entry);
 }

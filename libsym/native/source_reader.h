@@ -1,50 +1,41 @@
-/* One thread's way into a binary's DWARF: its libdw handles, and the names and paths that it has read. */
+/* One thread's way into a binary's DWARF, with the names and paths that it has read. */
 #pragma once
 
-#include "formats/base/index_map.h"
-#include "formats/dwarf/entries.h"
 #include "formats/dwarf/files.h"
+#include "formats/dwarf/reader.h"
+#include "formats/elf/elf_file.h"
 #include "libsym/native/sources.h"
 
 /* What all threads share, and none changes. */
 struct source_files {
-    struct debug_sections program;
-    struct debug_sections supplement;
+    struct debug_file program;
+    struct debug_file supplement;
     struct elf_file package_file; /* the .dwp, or closed */
     struct debug_sections package;
     char *path; /* may be NULL */
 };
 
+/* It must not be moved while it is open. */
 struct source_reader {
     const struct source_files *files;
-    struct debug_handle program;
-    struct debug_handle supplement;
+    struct debug_reader program;
+    struct debug_reader supplement;
     struct arena arena; /* what it holds lasts as long as the sources, and other threads may come to use it */
-    VECTOR(struct file_table *) file_tables;
-    struct index_map file_table_of_unit;
     VECTOR(struct source_frame) functions;
     struct index_map function_of_entry;
+    bool has_lost_text; /* a name or a path could not be read; whoever tells of it clears this */
     bool out_of_memory; /* stays set */
 };
 
-/* The sections and the file table that a split unit's entries go with. */
-struct split_view {
-    const struct debug_sections *sections;
-    struct file_table *files;
-};
+void source_reader_open(struct source_reader *reader, const struct source_files *files);
 
-bool source_reader_open(struct source_reader *reader, const struct source_files *files);
+bool source_reader_ran_out(const struct source_reader *reader);
 
-/* The files of a unit that is not a split one. NULL if it has none. */
-struct file_table *source_reader_files(struct source_reader *reader, Dwarf_CU *unit);
+/* NULL if `table` has no such file. */
+const char *source_reader_path(struct source_reader *reader, struct file_table *table, uint64_t index);
 
-/* NULL if `table` is, or has no such file. */
-const char *source_reader_path(struct source_reader *reader, struct file_table *table, uint32_t index);
-
-/* Names the function that an entry, with its attributes, is an instance of, and says where it is declared.
- * `split` is NULL unless the entry is in a .dwo file. */
-struct source_frame source_reader_function(struct source_reader *reader, Dwarf_Die entry,
-                                           struct entry_attributes *attributes,
-                                           const struct split_view *split);
+/* Names the function that an entry of `unit` is an instance of, and says where it is declared. */
+struct source_frame source_reader_function(struct source_reader *reader, struct debug_unit *unit,
+                                           const struct entry_attributes *attributes);
 
 void source_reader_close(struct source_reader *reader);

@@ -26,7 +26,7 @@ struct function_list {
 };
 
 struct source_unit {
-    uint64_t offset;
+    const struct unit_header *header;
     bool is_readable;
     struct address_bases bases;
     struct split_unit *split; /* NULL unless its entries are in another file */
@@ -43,7 +43,8 @@ static void note_damage(struct source_unit *unit, struct source_reader *reader, 
         unit->problem = arena_format(&reader->arena,
                                      "the DWARF unit at 0x%" PRIx64 " has %s that cannot be read, so some "
                                      "inline frames or lines are missing",
-                                     unit->offset, part);
+                                     unit->header->offset, part);
+    reader->out_of_memory |= !unit->problem;
 }
 
 static bool open_split(struct source_unit *unit, struct source_reader *reader, const struct unit_root *root)
@@ -57,13 +58,14 @@ static bool open_split(struct source_unit *unit, struct source_reader *reader, c
         return unit->problem != NULL;
     }
     unit->split = split;
-    unit->bases = split_unit_bases(root, &split->sections);
+    unit->bases = debug_split_bases(root, &split->entries.sections);
+    split->root.unit->files = &unit->files;
     return true;
 }
 
 static bool read_lines(struct source_unit *unit, struct source_reader *reader, const struct unit_root *root)
 {
-    const struct debug_sections *sections = &reader->files->program;
+    const struct debug_sections *sections = root->bases.program;
     if (!line_table_read(&unit->lines, sections, root->lines.number))
         return false;
     if (unit->lines.is_damaged)
@@ -71,20 +73,18 @@ static bool read_lines(struct source_unit *unit, struct source_reader *reader, c
     return file_table_read(&unit->files, sections, root->lines.number, root->folder, &reader->arena);
 }
 
-struct source_unit *source_unit_open(struct source_reader *reader, uint64_t offset)
+struct source_unit *source_unit_open(struct source_reader *reader, const struct unit_header *header)
 {
     struct source_unit *unit = arena_allocate(&reader->arena, sizeof *unit);
     if (!unit)
         return NULL;
-    unit->offset = offset;
-    Dwarf_Die entry;
+    unit->header = header;
     struct unit_root root;
-    unit->is_readable = dwarf_offdie(reader->program.dwarf, offset, &entry) &&
-                        unit_root_read(&root, &entry, &reader->files->program);
-    if (!unit->is_readable) {
+    unit->is_readable = debug_reader_root(&reader->program, header, &root);
+    if (!unit->is_readable || root.is_damaged)
         note_damage(unit, reader, "a header");
+    if (!unit->is_readable)
         return unit;
-    }
     unit->bases = root.bases;
     if ((root.split_name && !open_split(unit, reader, &root)) ||
         (root.lines.form && !read_lines(unit, reader, &root)))
@@ -92,21 +92,23 @@ struct source_unit *source_unit_open(struct source_reader *reader, uint64_t offs
     return unit;
 }
 
-static bool entry_at(const struct source_unit *unit, const struct source_reader *reader, uint64_t offset,
-                     Dwarf_Die *entry)
+static bool find_entry(const struct source_unit *unit, struct source_reader *reader, uint64_t offset,
+                       struct entry *entry)
 {
-    return dwarf_offdie(unit->split ? unit->split->handle.dwarf : reader->program.dwarf, offset, entry) !=
-           NULL;
+    return debug_reader_entry(unit->split ? &unit->split->reader : &reader->program, offset, entry);
 }
 
-/* False if the entry has no code. */
-static bool add_ranges(struct source_unit *unit, struct source_reader *reader, Dwarf_Die *entry,
+/* False if the entry has no code. The walk finds any damage to its attributes. */
+static bool add_ranges(struct source_unit *unit, struct source_reader *reader, const struct entry *entry,
                        struct range_table *table, uint32_t owner)
 {
+    struct entry_attributes attributes;
+    if (!entry->shape->has_code || !entry_read_attributes(entry, &attributes))
+        return false;
     uint32_t before = table->rows.count;
-    struct code_extent extent = entry_extent(entry, &unit->bases);
+    struct code_extent extent = attribute_extent(&attributes);
     if (!debug_add_extent(table, owner, &unit->bases, &extent))
-        note_damage(unit, reader, "a range list");
+        note_damage(unit, reader, "addresses");
     return table->rows.count > before;
 }
 
@@ -125,15 +127,14 @@ static void list_functions(struct source_unit *unit, struct source_reader *reade
 {
     struct range_table *table = &unit->lists[depth].ranges;
     unit->lists[depth].is_read = true;
-    Dwarf_Die root;
-    if (!entry_at(unit, reader, unit->split ? unit->split->root_offset : unit->offset, &root))
+    struct entry_walk walk = {0};
+    if (!find_entry(unit, reader, unit->split ? unit->split->root.offset : unit->header->root, &walk.entry))
         return;
-    struct entry_walk walk = entry_walk_below(root, unit->bases.entries);
     for (bool enters = true; entry_walk_next(&walk, enters);) {
-        int tag = dwarf_tag(&walk.entry);
+        uint64_t tag = walk.entry.shape->tag;
         enters = depth == EVERYWHERE || tag == DW_TAG_namespace || tag == DW_TAG_module;
         if (tag == DW_TAG_subprogram && add_ranges(unit, reader, &walk.entry, table, unit->functions.count) &&
-            !vector_push(&unit->functions, (struct function){.offset = dwarf_dieoffset(&walk.entry)}))
+            !vector_push(&unit->functions, (struct function){.offset = walk.entry.offset}))
             reader->out_of_memory = true;
     }
     end_walk(unit, reader, &walk, table);
@@ -163,7 +164,7 @@ static struct source_scope *add_scope(struct function *function, struct source_r
     return scope;
 }
 
-static bool may_hold_calls(int tag)
+static bool may_hold_calls(uint64_t tag)
 {
     return tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
            tag == DW_TAG_catch_block || tag == DW_TAG_with_stmt;
@@ -172,12 +173,11 @@ static bool may_hold_calls(int tag)
 static void index_calls(struct source_unit *unit, struct source_reader *reader, struct function *function)
 {
     function->is_indexed = true;
-    Dwarf_Die root;
+    struct entry_walk walk = {0};
     struct source_scope *scope = add_scope(function, reader, NULL, function->offset);
-    if (!scope || !entry_at(unit, reader, function->offset, &root))
+    if (!scope || !find_entry(unit, reader, function->offset, &walk.entry))
         return;
     VECTOR(struct source_scope *) open = {0}; /* the scope around the entries at each depth, from 1 */
-    struct entry_walk walk = entry_walk_below(root, unit->bases.entries);
     for (bool enters = true; !reader->out_of_memory;) {
         open.count = walk.depth;
         if (!vector_push(&open, scope))
@@ -186,13 +186,13 @@ static void index_calls(struct source_unit *unit, struct source_reader *reader, 
             break;
         else
             scope = open.items[walk.depth - 1];
-        int tag = dwarf_tag(&walk.entry);
+        uint64_t tag = walk.entry.shape->tag;
         enters = may_hold_calls(tag);
         if (tag != DW_TAG_inlined_subroutine)
             continue;
         /* One without code of its own can still be the caller of one that has some. */
         add_ranges(unit, reader, &walk.entry, &function->ranges, function->scopes.count);
-        scope = add_scope(function, reader, scope, dwarf_dieoffset(&walk.entry));
+        scope = add_scope(function, reader, scope, walk.entry.offset);
     }
     vector_free(&open);
     end_walk(unit, reader, &walk, &function->ranges);
@@ -202,18 +202,16 @@ static const struct source_frame *read_call(struct source_unit *unit, struct sou
                                             uint64_t offset)
 {
     struct source_frame *call = arena_allocate(&reader->arena, sizeof *call);
-    Dwarf_Die entry;
-    if (!call || !entry_at(unit, reader, offset, &entry))
-        return call;
+    struct entry entry;
     struct entry_attributes attributes;
-    entry_read_attributes(&entry, &attributes);
-    struct split_view split = {unit->bases.entries, &unit->files};
-    *call = source_reader_function(reader, entry, &attributes, unit->split ? &split : NULL);
-    if (attributes.call_file.code)
-        call->file = source_reader_path(reader, &unit->files, attribute_constant(&attributes.call_file));
-    call->line = attribute_constant(&attributes.call_line);
-    call->column = attribute_constant(&attributes.call_column);
-    call->discriminator = attribute_constant(&attributes.discriminator);
+    if (!call || !find_entry(unit, reader, offset, &entry) || !entry_read_attributes(&entry, &attributes))
+        return call;
+    *call = source_reader_function(reader, entry.unit, &attributes);
+    if (attributes.forms[ATTRIBUTE_CALL_FILE])
+        call->file = source_reader_path(reader, &unit->files, attributes.numbers[ATTRIBUTE_CALL_FILE]);
+    call->line = (uint32_t)attribute_value(&attributes, ATTRIBUTE_CALL_LINE).number;
+    call->column = (uint32_t)attribute_value(&attributes, ATTRIBUTE_CALL_COLUMN).number;
+    call->discriminator = (uint32_t)attribute_value(&attributes, ATTRIBUTE_DISCRIMINATOR).number;
     return call;
 }
 
@@ -243,6 +241,10 @@ struct source_place source_unit_find(struct source_unit *unit, struct source_rea
     if (line_table_find(&unit->lines, address, &row))
         place = (struct source_place){place.scope, source_reader_path(reader, &unit->files, row.file),
                                       row.line, row.column, row.discriminator};
+    if (reader->has_lost_text)
+        note_damage(unit, reader, "names or paths");
+    reader->has_lost_text = false;
+    reader->out_of_memory |= unit->split && debug_reader_ran_out(&unit->split->reader);
     return place;
 }
 

@@ -22,8 +22,8 @@ struct source_place {
 
 struct source_unit;
 
-/* `offset` is that of the unit's own entry. NULL when memory runs out. */
-struct source_unit *source_unit_open(struct source_reader *reader, uint64_t offset);
+/* NULL when memory runs out. */
+struct source_unit *source_unit_open(struct source_reader *reader, const struct unit_header *header);
 
 /* Reads only what the address needs. Running out of memory is noted in the reader. */
 struct source_place source_unit_find(struct source_unit *unit, struct source_reader *reader,

@@ -10,20 +10,19 @@
 #include "libsym/native/unit_index.h"
 
 enum {
-    /* Each thread has libdw list the units again, which a few look-ups do not repay. */
+    /* A few look-ups do not repay the start of a thread. */
     FEWEST_UNITS_A_THREAD = 4,
 };
 
 struct dwarf_sources {
-    struct elf_file elf; /* these two are borrowed */
-    struct elf_file supplement;
-    bool is_loaded;
+    struct stored_dwarf program;
+    struct stored_dwarf supplement;
     bool out_of_memory; /* stays set, since what was learnt may be incomplete */
     struct source_files files;
     struct unit_index index;
     struct source_reader readers[MAX_JOBS];
-    unsigned reader_count;
-    struct error problem; /* the first, or empty */
+    unsigned reader_count; /* 0 until the sections are loaded */
+    struct error problem;  /* the first, or empty */
 };
 
 struct query {
@@ -47,20 +46,19 @@ static void note_problem(struct dwarf_sources *sources, const char *problem)
         error_set(&sources->problem, "%s", problem);
 }
 
-static struct elf_file borrow(const struct elf_file *file)
+struct dwarf_sources *dwarf_sources_open(const struct stored_dwarf *program,
+                                         const struct stored_dwarf *supplement, const char *path)
 {
-    return file ? (struct elf_file){.handle = file->handle, .contents = file->contents}
-                : (struct elf_file){0};
-}
-
-struct dwarf_sources *dwarf_sources_open(const struct elf_file *elf, const struct elf_file *supplement,
-                                         const char *path)
-{
-    struct dwarf_sources *sources = debug_sections_exist(elf, "") ? calloc(1, sizeof *sources) : NULL;
+    struct dwarf_sources *sources = calloc(1, sizeof *sources);
     if (!sources)
         return NULL;
-    sources->elf = borrow(elf);
-    sources->supplement = borrow(supplement);
+    sources->program = *program;
+    if (supplement)
+        sources->supplement = *supplement;
+    else if (program->needs_supplement)
+        note_problem(sources,
+                     "the dwz file that its DWARF refers to was not found, so some inline frames have "
+                     "no names");
     sources->files.path = path ? strdup(path) : NULL;
     sources->out_of_memory = path && !sources->files.path;
     return sources;
@@ -68,46 +66,25 @@ struct dwarf_sources *dwarf_sources_open(const struct elf_file *elf, const struc
 
 static void open_readers(struct dwarf_sources *sources, size_t wanted)
 {
-    while (sources->reader_count < wanted &&
-           source_reader_open(&sources->readers[sources->reader_count], &sources->files))
-        sources->reader_count++;
-}
-
-static void load_supplement(struct dwarf_sources *sources, unsigned jobs)
-{
-    struct error err;
-    GElf_Shdr header;
-    if (sources->supplement.handle) {
-        if (debug_sections_load(&sources->files.supplement, &sources->supplement, "", jobs, &err)) {
-            error_in_file(&err, "its dwz file");
-            note_problem(sources, err.message);
-        }
-    } else if (elf_find_section(&sources->elf, ".gnu_debugaltlink", &header) ||
-               elf_find_section(&sources->elf, ".debug_sup", &header)) {
-        note_problem(sources,
-                     "the dwz file that its DWARF refers to was not found, so some inline frames have "
-                     "no names");
-    }
+    while (sources->reader_count < wanted)
+        source_reader_open(&sources->readers[sources->reader_count++], &sources->files);
 }
 
 static void load(struct dwarf_sources *sources, unsigned jobs)
 {
+    struct source_files *files = &sources->files;
     struct error err;
-    GElf_Ehdr header;
-    sources->is_loaded = true;
-    if (gelf_getehdr(sources->elf.handle, &header) && header.e_type == ET_REL) {
-        note_problem(sources, "the DWARF of a file that is not linked yet is not read");
-        return;
-    }
-    if (debug_sections_load(&sources->files.program, &sources->elf, "", jobs, &err))
+    if (debug_sections_load(&files->program.sections, &sources->program, jobs, &err))
         note_problem(sources, err.message);
-    load_supplement(sources, jobs);
-    split_package_open(&sources->files, jobs);
+    if (debug_sections_load(&files->supplement.sections, &sources->supplement, jobs, &err)) {
+        error_in_file(&err, "its dwz file");
+        note_problem(sources, err.message);
+    }
+    split_package_open(files, jobs);
+    sources->out_of_memory |=
+        !debug_file_list_units(&files->program) || !debug_file_list_units(&files->supplement);
     open_readers(sources, 1);
-    if (sources->reader_count)
-        unit_index_read(&sources->index, &sources->readers[0]);
-    else
-        note_problem(sources, "its DWARF cannot be read");
+    unit_index_read(&sources->index, &sources->readers[0]);
 }
 
 /* Leaves the queries in order of unit and then of address, without those that no unit holds. */
@@ -134,9 +111,9 @@ static bool group_queries(struct batch *batch, size_t count)
     return ok && vector_push(&batch->starts, batch->queries.count);
 }
 
-static struct indexed_unit *unit_of_group(const struct batch *batch, size_t group)
+static uint64_t row_of_group(const struct batch *batch, size_t group)
 {
-    return &batch->sources->index.units.items[batch->queries.items[batch->starts.items[group]].key];
+    return batch->queries.items[batch->starts.items[group]].key;
 }
 
 static void search_units(void *context, size_t thread)
@@ -144,9 +121,10 @@ static void search_units(void *context, size_t thread)
     struct batch *batch = context;
     struct source_reader *reader = &batch->sources->readers[thread];
     for (size_t group; !reader->out_of_memory && (group = batch->next_unit++) + 1 < batch->starts.count;) {
-        struct indexed_unit *row = unit_of_group(batch, group);
+        uint64_t index = row_of_group(batch, group);
+        struct indexed_unit *row = &batch->sources->index.units.items[index];
         if (!row->unit)
-            row->unit = source_unit_open(reader, row->root_offset);
+            row->unit = source_unit_open(reader, &reader->files->program.units.items[index]);
         reader->out_of_memory |= !row->unit;
         for (uint32_t i = batch->starts.items[group]; row->unit && i < batch->starts.items[group + 1]; i++) {
             uint64_t address = batch->base + batch->addresses[batch->queries.items[i].position];
@@ -164,15 +142,16 @@ static bool search(struct batch *batch, unsigned jobs)
         return false;
     size_t threads = MAX(1, MIN(MIN(jobs, MAX_JOBS), groups / FEWEST_UNITS_A_THREAD));
     open_readers(sources, threads);
-    parallel_for(jobs, MIN(threads, sources->reader_count), search_units, batch);
+    parallel_for(jobs, threads, search_units, batch);
     for (unsigned i = 0; i < sources->reader_count; i++) {
-        if (sources->readers[i].out_of_memory)
+        if (source_reader_ran_out(&sources->readers[i]))
             return false;
     }
     if (sources->index.is_damaged)
         note_problem(sources, "some of its DWARF units cannot be read");
     for (size_t group = 0; group < groups; group++)
-        note_problem(sources, source_unit_problem(unit_of_group(batch, group)->unit));
+        note_problem(sources,
+                     source_unit_problem(sources->index.units.items[row_of_group(batch, group)].unit));
     return true;
 }
 
@@ -207,9 +186,9 @@ bool dwarf_sources_find(struct dwarf_sources *sources, uint64_t base, const uint
 {
     for (size_t i = 0; i < count; i++)
         stacks[i] = (struct source_stack){0};
-    if (count && !sources->is_loaded)
+    if (count && sources->reader_count == 0)
         load(sources, jobs);
-    if (sources->out_of_memory || count == 0 || sources->reader_count == 0)
+    if (sources->out_of_memory || count == 0)
         return !sources->out_of_memory;
     struct batch batch = {.sources = sources, .base = base, .addresses = addresses};
     bool ok = group_queries(&batch, count) && search(&batch, jobs);
@@ -232,8 +211,8 @@ void dwarf_sources_close(struct dwarf_sources *sources)
     unit_index_free(&sources->index);
     for (unsigned i = 0; i < sources->reader_count; i++)
         source_reader_close(&sources->readers[i]);
-    debug_sections_free(&sources->files.program);
-    debug_sections_free(&sources->files.supplement);
+    debug_file_free(&sources->files.program);
+    debug_file_free(&sources->files.supplement);
     debug_sections_free(&sources->files.package);
     elf_file_close(&sources->files.package_file);
     free(sources->files.path);

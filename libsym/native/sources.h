@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/base/arena.h"
-#include "formats/elf/elf_file.h"
+#include "formats/dwarf/sections.h"
 
 /* Text that is not known is NULL, and numbers 0. */
 struct source_frame {
@@ -23,17 +23,16 @@ struct source_stack {
 
 struct dwarf_sources;
 
-/* `elf` holds the DWARF, and `supplement` is its dwz file or NULL; their handles must outlive the result, but
- * not the structures themselves. .dwo files are looked for beside `path`, which may be NULL. Returns NULL if
- * there is no DWARF. */
-struct dwarf_sources *dwarf_sources_open(const struct elf_file *elf, const struct elf_file *supplement,
-                                         const char *path);
+/* `supplement` is that of the dwz file, or NULL. The files that hold them must outlive the result. .dwo files
+ * are looked for beside `path`, which may be NULL. Returns NULL when memory runs out. */
+struct dwarf_sources *dwarf_sources_open(const struct stored_dwarf *program,
+                                         const struct stored_dwarf *supplement, const char *path);
 
 /* As binary_find_sources. The addresses come in any order, and `base` is added to each. */
 bool dwarf_sources_find(struct dwarf_sources *sources, uint64_t base, const uint64_t *addresses, size_t count,
                         unsigned jobs, struct arena *arena, struct source_stack *stacks);
 
-/* Such as a missing .dwo file, or the limit of a .dwp; NULL if there was none so far. */
+/* Such as a missing .dwo file, or a damaged unit; NULL if there was none so far. */
 const char *dwarf_sources_problem(const struct dwarf_sources *sources);
 
 void dwarf_sources_close(struct dwarf_sources *sources);

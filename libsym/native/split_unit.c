@@ -1,4 +1,4 @@
-/* Finds and checks split DWARF. libdw would open any path that a binary names, even that of a FIFO. */
+/* Finds and checks split DWARF. */
 #include "libsym/native/split_unit.h"
 
 #include <limits.h>
@@ -8,6 +8,7 @@
 #include "formats/base/file.h"
 #include "formats/base/text.h"
 #include "formats/dwarf/package.h"
+#include "formats/elf/dwarf.h"
 
 static bool load_file(const char *path, unsigned jobs, struct elf_file *file, struct debug_sections *sections)
 {
@@ -19,8 +20,8 @@ static bool load_file(const char *path, unsigned jobs, struct elf_file *file, st
     bool is_open = elf_file_open(file, descriptor, &err) == 0;
     close(descriptor);
     /* A file with a damaged section has no unit with the right id, or has one with damaged entries. */
-    if (is_open)
-        debug_sections_load(sections, file, ".dwo", jobs, &err);
+    struct stored_dwarf stored = elf_stored_dwarf(file, ".dwo");
+    debug_sections_load(sections, &stored, jobs, &err);
     return is_open;
 }
 
@@ -31,27 +32,33 @@ void split_package_open(struct source_files *files, unsigned jobs)
         load_file(path, jobs, &files->package_file, &files->package);
 }
 
-static bool find_root(struct split_unit *split, uint64_t wanted_id)
-{
-    if (!debug_handle_open(&split->handle, &split->sections))
-        return false;
-    Dwarf_Die root;
-    for (Dwarf_CU *unit = NULL;
-         dwarf_get_units(split->handle.dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0;) {
-        uint64_t id;
-        if (dwarf_cu_info(unit, NULL, NULL, NULL, NULL, &id, NULL, NULL) == 0 && id == wanted_id) {
-            split->root_offset = dwarf_dieoffset(&root);
-            return true;
-        }
-    }
-    return false;
-}
-
 struct search {
     struct split_unit *split;
     uint64_t id;
     bool saw_another;
+    bool out_of_memory;
 };
+
+/* Closes the split unit unless the sections that it has loaded hold the wanted one. */
+static bool find_root(struct search *search)
+{
+    struct split_unit *split = search->split;
+    search->out_of_memory |= !debug_file_list_units(&split->entries);
+    split->reader.file = &split->entries;
+    for (uint32_t i = 0; i < split->entries.units.count; i++) {
+        const struct unit_header *header = &split->entries.units.items[i];
+        struct unit_root root;
+        if (!header->holds_type && debug_reader_root(&split->reader, header, &root) &&
+            root.split_id == search->id) {
+            split->root = root.entry;
+            return true;
+        }
+    }
+    search->saw_another = true;
+    search->out_of_memory |= debug_reader_ran_out(&split->reader);
+    split_unit_close(split);
+    return false;
+}
 
 static bool try_file(struct search *search, struct bytes folder, const char *name)
 {
@@ -59,16 +66,10 @@ static bool try_file(struct search *search, struct bytes folder, const char *nam
     char path[PATH_MAX];
     if (name[0] == '/')
         folder.size = 0;
-    if (folder.size >= sizeof path ||
-        snprintf(path, sizeof path, "%.*s%s%s", (int)folder.size, (const char *)folder.data,
-                 folder.size ? "/" : "", name) >= (int)sizeof path ||
-        !load_file(path, 1, &split->file, &split->sections))
-        return false;
-    if (find_root(split, search->id))
-        return true;
-    search->saw_another = true;
-    split_unit_close(split);
-    return false;
+    return folder.size < sizeof path &&
+           snprintf(path, sizeof path, "%.*s%s%s", (int)folder.size, (const char *)folder.data,
+                    folder.size ? "/" : "", name) < (int)sizeof path &&
+           load_file(path, 1, &split->file, &split->entries.sections) && find_root(search);
 }
 
 static bool try_beside(struct search *search, const char *path, const char *name)
@@ -82,12 +83,13 @@ int split_unit_open(struct split_unit *split, const struct source_files *files,
 {
     struct search search = {.split = split, .id = skeleton->split_id};
     const char *name = skeleton->split_name;
-    if (debug_package_find(&files->package, search.id, &split->sections) && find_root(split, search.id))
+    if (debug_package_find(&files->package, search.id, &split->entries.sections) && find_root(&search))
         return 0;
-    split_unit_close(split);
     if ((files->path && try_beside(&search, files->path, name)) ||
         try_file(&search, bytes_of_string(skeleton->folder ? skeleton->folder : ""), name))
         return 0;
+    if (search.out_of_memory)
+        return error_memory(err);
     return error_set(
         err, "the split DWARF file %s %s, so its inline frames are missing; put %s beside the binary", name,
         search.saw_another ? "is damaged or from another build" : "was not found",
@@ -96,8 +98,8 @@ int split_unit_open(struct split_unit *split, const struct source_files *files,
 
 void split_unit_close(struct split_unit *split)
 {
-    debug_handle_close(&split->handle);
-    debug_sections_free(&split->sections);
+    debug_reader_free(&split->reader);
+    debug_file_free(&split->entries);
     elf_file_close(&split->file);
     *split = (struct split_unit){0};
 }

@@ -6,9 +6,9 @@
 /* A zeroed one is closed. It must not be moved while it is open. */
 struct split_unit {
     struct elf_file file; /* closed if it is in the package */
-    struct debug_sections sections;
-    struct debug_handle handle;
-    uint64_t root_offset;
+    struct debug_file entries;
+    struct debug_reader reader;
+    struct entry root;
 };
 
 /* Opens PATH.dwp if there is one. */

@@ -1,39 +1,28 @@
 /* Takes units' ranges from .debug_aranges, and from their own entries where it lacks them, as with clang. */
 #include "libsym/native/unit_index.h"
 
-#include "formats/base/sort.h"
 #include "formats/dwarf/lines.h"
-
-static void list_units(struct unit_index *index, struct source_reader *reader)
-{
-    Dwarf_Off offset = 0;
-    Dwarf_Off next;
-    size_t header_size;
-    int result;
-    while ((result = dwarf_next_unit(reader->program.dwarf, offset, &next, &header_size, NULL, NULL, NULL,
-                                     NULL, NULL, NULL)) == 0 &&
-           next > offset) {
-        if (!vector_push(&index->units,
-                         (struct indexed_unit){.offset = offset, .root_offset = offset + header_size}))
-            reader->out_of_memory = true;
-        offset = next;
-    }
-    index->is_damaged = result != 1;
-}
 
 void unit_index_read(struct unit_index *index, struct source_reader *reader)
 {
-    const struct debug_sections *sections = &reader->files->program;
-    list_units(index, reader);
+    const struct debug_file *file = &reader->files->program;
+    const struct debug_sections *sections = &file->sections;
+    index->is_damaged = file->has_unreadable_units;
+    for (uint32_t i = 0; i < file->units.count; i++) {
+        if (!vector_push(&index->units, (struct indexed_unit){0})) {
+            reader->out_of_memory = true;
+            return;
+        }
+    }
     for (struct cursor in = debug_cursor(sections, DEBUG_ARANGES, 0); cursor_left(&in);) {
         struct cursor set;
         struct debug_encoding encoding;
         uint64_t offset = debug_start_arange_set(&in, &set, &encoding);
-        uint32_t row = vector_count_up_to(&index->units, offset) - 1;
-        if (cursor_overran(&set) || row == NO_INDEX || index->units.items[row].offset != offset)
+        uint32_t row = debug_file_find_unit(file, offset);
+        if (cursor_overran(&set) || row == NO_INDEX || file->units.items[row].offset != offset)
             continue;
-        index->units.items[row].is_listed = true;
-        debug_add_arange_set(&index->listed, row, sections, set, encoding);
+        index->units.items[row].is_listed =
+            debug_add_arange_set(&index->listed, row, sections, set, encoding);
     }
     reader->out_of_memory |= !range_table_finish(&index->listed);
 }
@@ -43,7 +32,8 @@ static void add_line_ranges(struct unit_index *index, struct source_reader *read
                             uint64_t offset)
 {
     struct line_table lines;
-    reader->out_of_memory |= !line_table_read(&lines, &reader->files->program, offset);
+    reader->out_of_memory |= !line_table_read(&lines, &reader->files->program.sections, offset);
+    index->is_damaged |= lines.is_damaged;
     for (uint32_t i = 0; i < lines.ranges.rows.count; i++)
         range_table_add(&index->unlisted, lines.ranges.rows.items[i].start, lines.ranges.rows.items[i].end,
                         row);
@@ -54,16 +44,15 @@ static void read_unlisted(struct unit_index *index, struct source_reader *reader
 {
     index->has_read_unlisted = true;
     for (uint32_t i = 0; i < index->units.count; i++) {
-        Dwarf_Die entry;
+        const struct unit_header *header = &reader->files->program.units.items[i];
         struct unit_root root;
-        if (index->units.items[i].is_listed)
+        if (index->units.items[i].is_listed || header->holds_type)
             continue;
-        if (!dwarf_offdie(reader->program.dwarf, index->units.items[i].root_offset, &entry) ||
-            !unit_root_read(&root, &entry, &reader->files->program) ||
+        if (!debug_reader_root(&reader->program, header, &root) ||
             !debug_add_extent(&index->unlisted, i, &root.bases, &root.extent))
             index->is_damaged = true;
         else if (!root.extent.high.form && !root.extent.ranges.form && root.lines.form &&
-                 dwarf_tag(&entry) == DW_TAG_compile_unit)
+                 root.entry.shape->tag == DW_TAG_compile_unit)
             add_line_ranges(index, reader, i, root.lines.number);
     }
     reader->out_of_memory |= !range_table_finish(&index->unlisted);

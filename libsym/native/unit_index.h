@@ -4,15 +4,13 @@
 #include "libsym/native/source_unit.h"
 
 struct indexed_unit {
-    uint64_t offset; /* of its header */
-    uint64_t root_offset;
     bool is_listed;           /* in .debug_aranges */
     struct source_unit *unit; /* NULL until an address falls in it */
 };
 
 /* A zeroed index is empty. */
 struct unit_index {
-    VECTOR(struct indexed_unit) units;
+    VECTOR(struct indexed_unit) units; /* in the rows of the file's units */
     struct range_table listed;
     struct range_table unlisted; /* from the units' own entries, which are read on the first miss */
     bool has_read_unlisted;

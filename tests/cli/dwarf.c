@@ -37,12 +37,17 @@ static void expect_truth(struct truth truth)
     ck_assert_str_eq(outcome.messages, "");
 }
 
-/* A split build, whose .dwo file the binary names as "app.dwo" in the test's folder. */
+/* A split build names its .dwo file as "app.dwo" in the test's folder. */
+static struct truth install_built(const char *flags)
+{
+    succeed("cc -O2 -g %s -c %s -o app.o && cc -O2 %s app.o -o app", flags,
+            source_path("testdata/programs/inlined.c"), flags);
+    return ask_program();
+}
+
 static struct truth install_split(const char *flags)
 {
-    const char *compile = text("cc -O2 -g -gsplit-dwarf %s", flags);
-    succeed("%s -c %s -o app.o && cc app.o -o app", compile, source_path("testdata/programs/inlined.c"));
-    return ask_program();
+    return install_built(text("-gsplit-dwarf %s", flags));
 }
 
 TEST(reads_each_version)
@@ -113,4 +118,76 @@ TEST(refuses_the_dwo_file_of_another_build)
     struct outcome outcome = look_up(truth);
     expect_lacks(outcome.output, "other");
     expect_contains(outcome.messages, "from another build");
+}
+
+TEST(reads_wide_offsets_and_type_units)
+{
+    const char *const flags[] = {"-gdwarf-4 -gdwarf64", "-gdwarf-5 -gdwarf64",
+                                 "-gdwarf-5 -fdebug-types-section", "-gdwarf-5 -gdwarf64 -gsplit-dwarf",
+                                 "-g -flto"};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        expect_truth(install_built(flags[i]));
+}
+
+static void expect_truth_or_warning(struct truth truth, const char *harm)
+{
+    struct outcome outcome = look_up(truth);
+    ck_assert_msg(strcmp(outcome.output, truth.frames) == 0 || strstr(outcome.messages, "[dwarf-incomplete]"),
+                  "with %s, there is no warning about:\n%s", harm, outcome.output);
+}
+
+static const char *const harmed_builds[] = {"-gdwarf-4", "-gdwarf-5", "-gdwarf-4 -gsplit-dwarf",
+                                            "-gdwarf-5 -gsplit-dwarf"};
+
+TEST_EACH(no_section_is_lost_in_silence, COUNT_OF(harmed_builds))
+{
+    const char *const harms[] = {"head -c 9 part", "head -c $(wc -c <part) /dev/zero",
+                                 "head -c $(wc -c <part) /dev/zero | tr '\\0' '\\377'"};
+    struct truth truth = install_built(harmed_builds[_i]);
+    succeed("cp app whole");
+    char *names = text("%s", output_of("readelf -SW app | grep -o '[.]debug_[a-z_]*'"));
+    ck_assert_int_ge(count_occurrences(names, "\n"), 6);
+    for (const char *name; *(name = strsep(&names, "\n"));) {
+        succeed("objcopy --dump-section %s=part whole unused", name);
+        /* Zeros are valid texts, addresses and lists. */
+        bool takes_zeros = strstr(name, "str") || strstr(name, "addr") || strstr(name, "_r");
+        for (size_t i = 0; i < COUNT_OF(harms); i += takes_zeros ? COUNT_OF(harms) : 1) {
+            succeed("%s >harmed && objcopy --update-section %s=harmed whole app", harms[i], name);
+            expect_truth_or_warning(truth, text("%s from `%s`", name, harms[i]));
+        }
+        succeed("objcopy --remove-section %s whole app", name);
+        if (strcmp(name, ".debug_info") != 0)
+            expect_truth_or_warning(truth, text("no %s", name));
+    }
+}
+
+TEST(tells_of_a_version_that_it_does_not_know)
+{
+    struct truth truth = install("5");
+    succeed("objcopy --dump-section .debug_info=info app && printf '\\6' | dd of=info bs=1 seek=4 "
+            "conv=notrunc && "
+            "objcopy --update-section .debug_info=info app");
+    struct outcome outcome = look_up(truth);
+    ck_assert_str_eq(outcome.output, "main\n??:0\n");
+    expect_contains(outcome.messages, "DWARF units cannot be read");
+}
+
+TEST(tells_of_a_binary_that_is_cut_short)
+{
+    struct truth truth = install("5");
+    succeed("truncate -s -100 app");
+    expect_contains(look_up(truth).messages, "[dwarf-incomplete] app: is cut short");
+}
+
+TEST(tells_of_a_debug_file_that_cannot_be_read)
+{
+    struct truth truth = install("5");
+    succeed("objcopy --only-keep-debug app app.debug && objcopy -g --add-gnu-debuglink=app.debug app");
+    expect_truth(truth);
+    succeed("truncate -s -100 app.debug");
+    expect_contains(look_up(truth).messages, "app.debug: is cut short");
+    succeed(": >app.debug");
+    expect_contains(look_up(truth).messages, "[dwarf-incomplete]");
+    succeed("rm app.debug");
+    ck_assert_str_eq(look_up(truth).messages, "");
 }

@@ -2,6 +2,7 @@
 #include "tests/fuzz/support/target.h"
 
 #include "formats/dwarf/package.h"
+#include "formats/elf/dwarf.h"
 #include "libsym/native/sources.h"
 
 enum {
@@ -47,7 +48,9 @@ void fuzz_one(struct bytes input)
     if (elf_file_open_memory(&file, fuzz_next_part(&input), &err))
         return;
     bool has_supplement = input.size && elf_file_open_memory(&supplement, input, &err) == 0;
-    struct dwarf_sources *sources = dwarf_sources_open(&file, has_supplement ? &supplement : NULL, "program");
+    struct stored_dwarf stored = elf_stored_dwarf(&file, "");
+    struct stored_dwarf shared = elf_stored_dwarf(&supplement, "");
+    struct dwarf_sources *sources = dwarf_sources_open(&stored, has_supplement ? &shared : NULL, "program");
     if (sources) {
         look_up(sources, file.entry_address);
         dwarf_sources_close(sources);

@@ -1,4 +1,4 @@
-/* A Mach-O file: each of its images, their symbols, and the ELF headers that wrap their DWARF. */
+/* A Mach-O file: each of its images, their symbols, and their DWARF. */
 #include "tests/fuzz/support/target.h"
 
 #include <fcntl.h>
@@ -12,7 +12,7 @@ static void use_image(int descriptor, const struct build_id *uuid)
     struct error err;
     if (binary_open(&binary, descriptor, "fuzz", (struct image_choice){.uuid = uuid}, &err))
         return;
-    binary_attach_dsym(&binary, descriptor, "fuzz", &err);
+    binary_attach_dsym(&binary, descriptor, &err);
     const symbol_table *table = binary_symbols(&binary);
     for (uint32_t i = 0; table && i < table->count; i++) {
         uint64_t address = table->items[i].address;
@@ -20,6 +20,11 @@ static void use_image(int descriptor, const struct build_id *uuid)
         fuzz_touch(table->items[i].name);
         binary_code_address(&binary, address, &address);
     }
+    struct arena arena = {0};
+    struct source_stack stack;
+    if (table && table->count)
+        binary_find_sources(&binary, &table->items[0].address, 1, 1, &arena, &stack);
+    arena_free(&arena);
     binary_close(&binary);
 }
 

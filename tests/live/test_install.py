@@ -70,6 +70,6 @@ class Install(unittest.TestCase):
 
     def test_the_debian_package(self):
         package = ROOT / make("deb").split()[-1]
-        self.assertIn("libdw1", run("dpkg-deb", "--field", package, "Depends"))
+        self.assertIn("libelf1", run("dpkg-deb", "--field", package, "Depends"))
         run("dpkg-deb", "--extract", package, self.prefix)
         self.check_main_job(self.prefix / "usr")

@@ -32,7 +32,7 @@ static const char *try_attach(struct binary *binary, const char *path)
 {
     struct error err = {""};
     int descriptor = open(path, O_RDONLY);
-    binary_attach_dsym(binary, descriptor, path, &err);
+    binary_attach_dsym(binary, descriptor, &err);
     close(descriptor);
     return text("%s", err.message);
 }
