@@ -43,7 +43,7 @@ FUZZ_SECONDS ?= 300
 FUZZ_CC ?= clang
 DEMO := testdata/cpython-3.15
 
-.PHONY: all deps demo test test-programs sanitized-programs test-sanitize test-live
+.PHONY: all deps demo test test-programs sanitized-programs test-sanitize test-live test-versions
 .PHONY: fuzzers fuzz linters lint bench python-layouts clean
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -138,6 +138,10 @@ sanitized-programs: | needs-build needs-test
 
 test-sanitize: sanitized-programs
 	$(MAKE) $(SANITIZER_BUILD) test
+
+test-versions: test-programs
+	.ci/other-versions elfutils $(TEST_RUNNER)
+	+.ci/other-versions newest test
 
 test-live: $(TOOLS) | needs-live
 	JD2FF_BIN=$(abspath $(BUILD)/bin) CC='$(CC)' $(PYTHON) -B -m tests.live $(TESTS)
