@@ -3,6 +3,7 @@
 
 #define ZLIB_CONST
 #include <stdlib.h>
+#include <sys/param.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -24,11 +25,14 @@ enum step {
     STEP_END_OF_MEMBER,
     STEP_DAMAGE,
     STEP_WINDOW_TOO_LARGE,
+    STEP_NO_MEMORY,
 };
 
 struct decoder {
-    ZSTD_DCtx *zstd; /* NULL for gzip */
+    ZSTD_DCtx *zstd;        /* NULL for gzip */
+    size_t zstd_input_size; /* for its next step */
     z_stream gzip;
+    bool has_gzip;
     struct cursor in;
     uint8_t *block;
     size_t filled;
@@ -61,20 +65,33 @@ static enum step step_gzip(struct decoder *decoder, struct bytes input)
     decoder->filled = BLOCK_SIZE - gzip->avail_out;
     if (result == Z_STREAM_END && inflateReset(gzip) == Z_OK)
         return STEP_END_OF_MEMBER;
+    if (result == Z_MEM_ERROR)
+        return STEP_NO_MEMORY;
     return result == Z_OK || result == Z_BUF_ERROR ? STEP_INSIDE_MEMBER : STEP_DAMAGE;
 }
 
-static enum step step_zstd(struct decoder *decoder, struct bytes input)
+static enum step step_of_zstd_error(size_t result)
 {
-    ZSTD_inBuffer in = {input.data, input.size, 0};
-    ZSTD_outBuffer out = {decoder->block, BLOCK_SIZE, decoder->filled};
-    size_t result = ZSTD_decompressStream(decoder->zstd, &out, &in);
-    cursor_skip(&decoder->in, in.pos);
-    decoder->filled = out.pos;
     if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
         return STEP_WINDOW_TOO_LARGE;
+    return ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation ? STEP_NO_MEMORY : STEP_DAMAGE;
+}
+
+/* A call that fails does not say how much it wrote. So each gets only the input that libzstd asks for, which
+ * is one block, and none while it may still hold output. */
+static enum step step_zstd(struct decoder *decoder, struct bytes input)
+{
+    ZSTD_inBuffer in = {input.data, MIN(input.size, decoder->zstd_input_size), 0};
+    ZSTD_outBuffer out = {decoder->block, BLOCK_SIZE, decoder->filled};
+    size_t result = ZSTD_decompressStream(decoder->zstd, &out, &in);
     if (ZSTD_isError(result))
-        return STEP_DAMAGE;
+        return step_of_zstd_error(result);
+    cursor_skip(&decoder->in, in.pos);
+    decoder->filled = out.pos;
+    if (result == 0)
+        decoder->zstd_input_size = ZSTD_initDStream(decoder->zstd);
+    else
+        decoder->zstd_input_size = out.pos == out.size ? 0 : result;
     return result ? STEP_INSIDE_MEMBER : STEP_END_OF_MEMBER;
 }
 
@@ -122,6 +139,8 @@ static int write_blocks(struct decoder *decoder, int target, content_test *is_wa
             released_up_to = decoder->in.at;
         }
     }
+    if (decoder->step == STEP_NO_MEMORY)
+        return error_memory(err);
     return decoder->step == STEP_WINDOW_TOO_LARGE ? error_window(err) : 0;
 }
 
@@ -130,10 +149,15 @@ static bool start_decoder(struct decoder *decoder, struct bytes contents)
     *decoder = (struct decoder){.in = cursor_over(contents, false), .block = malloc(BLOCK_SIZE)};
     if (!decoder->block)
         return false;
-    if (!is_zstd(contents))
-        return inflateInit2(&decoder->gzip, GZIP_WINDOW_BITS) == Z_OK;
+    if (!is_zstd(contents)) {
+        decoder->has_gzip = inflateInit2(&decoder->gzip, GZIP_WINDOW_BITS) == Z_OK;
+        return decoder->has_gzip;
+    }
     decoder->zstd = ZSTD_createDCtx();
-    return decoder->zstd &&
+    if (!decoder->zstd)
+        return false;
+    decoder->zstd_input_size = ZSTD_initDStream(decoder->zstd);
+    return !ZSTD_isError(decoder->zstd_input_size) &&
            !ZSTD_isError(ZSTD_DCtx_setParameter(decoder->zstd, ZSTD_d_windowLogMax, LARGEST_WINDOW_LOG));
 }
 
@@ -146,7 +170,8 @@ int unwrap(struct bytes contents, int target, content_test *is_wanted, enum wrap
     *fault = WRAPPING_SOUND;
     if (decoder.is_done && decoder.step != STEP_END_OF_MEMBER)
         *fault = decoder.step == STEP_DAMAGE ? WRAPPING_DAMAGED : WRAPPING_CUT;
-    inflateEnd(&decoder.gzip);
+    if (decoder.has_gzip)
+        inflateEnd(&decoder.gzip);
     ZSTD_freeDCtx(decoder.zstd);
     free(decoder.block);
     return status;

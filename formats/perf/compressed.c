@@ -24,9 +24,9 @@ static bool prepare(struct perf_decompressor *decompressor, bool swapped)
 {
     decompressor->context = ZSTD_createDCtx();
     decompressor->buffer = malloc(BUFFER_SIZE);
-    if (!decompressor->context || !decompressor->buffer)
+    if (!decompressor->context || !decompressor->buffer ||
+        ZSTD_isError(ZSTD_DCtx_setParameter(decompressor->context, ZSTD_d_windowLogMax, LARGEST_WINDOW_LOG)))
         return false;
-    ZSTD_DCtx_setParameter(decompressor->context, ZSTD_d_windowLogMax, LARGEST_WINDOW_LOG);
     decompressor->output = cursor_over(bytes_of(decompressor->buffer, 0), swapped);
     return true;
 }
@@ -46,7 +46,7 @@ int perf_decompressor_feed(struct perf_decompressor *decompressor, const struct 
     decompressor->is_lost = false;
     decompressor->input = data;
     decompressor->bytes_in += data.size;
-    decompressor->has_more = true;
+    decompressor->has_more = data.size > 0; /* libzstd fails after some calls that can make no progress */
     return 0;
 }
 
@@ -68,6 +68,10 @@ static void give_up_chunk(struct perf_decompressor *decompressor, struct perf_lo
 static int refill(struct perf_decompressor *decompressor, struct perf_losses *losses, struct error *err)
 {
     struct bytes kept = cursor_rest(&decompressor->output);
+    if (kept.size == BUFFER_SIZE) {
+        give_up_chunk(decompressor, losses);
+        return 0;
+    }
     memmove(decompressor->buffer, kept.data, kept.size);
     ZSTD_inBuffer in = {decompressor->input.data, decompressor->input.size, 0};
     ZSTD_outBuffer out = {decompressor->buffer, BUFFER_SIZE, kept.size};
@@ -76,13 +80,13 @@ static int refill(struct perf_decompressor *decompressor, struct perf_losses *lo
         return error_window(err);
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
         return error_memory(err);
-    if (ZSTD_isError(result) || kept.size == BUFFER_SIZE) {
+    if (ZSTD_isError(result)) {
         give_up_chunk(decompressor, losses);
         return 0;
     }
     decompressor->input = bytes_from(decompressor->input, in.pos);
     decompressor->output = cursor_over(bytes_of(decompressor->buffer, out.pos), decompressor->output.swapped);
-    decompressor->has_more = decompressor->input.size || out.pos == out.size;
+    decompressor->has_more = decompressor->input.size || (result && out.pos == out.size);
     decompressor->bytes_out += out.pos - kept.size;
     if (decompressor->records_out > FREE_RECORDS + MOST_RECORDS_A_BYTE * decompressor->bytes_in)
         return error_set(err, "holds more than %d records a compressed byte, which is the limit",

@@ -31,6 +31,23 @@ TEST(salvages_a_cut_wrapping)
     expect_contains(outcome.messages, "[compression-damaged]");
 }
 
+TEST(keeps_the_zstd_blocks_before_a_damaged_one)
+{
+    write_plain_recording();
+    size_t size;
+    const char *contents = read_file("perf.data", &size);
+    struct bytes frame = {0};
+    bytes_append(&frame, "\x28\xb5\x2f\xfd\x00\x58", 6);
+    bytes_fill(&frame, 0, 3);
+    bytes_patch(&frame, 6, size << 3, 3); /* a block that holds its bytes as they are */
+    bytes_append(&frame, contents, size);
+    bytes_append(&frame, "\x25\x00\x00\xff\xff\xff\xff", 7);
+    write_file("damaged.zst", frame.data, frame.size);
+    struct outcome outcome = succeed("jd2fold damaged.zst");
+    ck_assert_str_eq(outcome.output, PLAIN_STACKS);
+    expect_contains(outcome.messages, "[compression-damaged]");
+}
+
 TEST(salvages_a_file_that_lacks_its_end)
 {
     write_plain_recording();
