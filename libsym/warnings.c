@@ -10,6 +10,9 @@ static const struct {
     [WARNING_RECORDING_TRUNCATED] =
         {"recording-truncated", "Copy the file again, or stop perf record with Ctrl-C and let it finish."},
     [WARNING_COMPRESSION_DAMAGED] = {"compression-damaged", "Copy or compress the file again."},
+    [WARNING_RECORDING_TOO_NEW] = {"recording-too-new", "A later version of these tools may read it."},
+    [WARNING_DEFERRED_CHAINS_MISSING] = {"deferred-chains-missing",
+                                         "Record with plain -g, which does not defer them."},
     [WARNING_RECORDS_DAMAGED] = {"records-damaged", "Copy the file again, or record again."},
     [WARNING_SAMPLES_LOST] = {"samples-lost", "Record with a lower -F, or with larger buffers (-m 64M)."},
     [WARNING_MAPPINGS_MISSING] = {"mappings-missing", "Those records were lost or overwritten: record with "

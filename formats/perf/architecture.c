@@ -1,9 +1,13 @@
-/* Infers an architecture from the registers that perf asked for, or else from the paths of system files. */
+/* Infers an architecture from the ELF machine, the registers that perf asked for, or the paths of system
+ * files. */
 #include "formats/perf/architecture.h"
+
+#include <elf.h>
 
 #include "formats/perf/stream.h"
 
-#define X86_64_REGISTERS UINT64_C(0xff0fff) /* the kernel refuses four segment registers */
+#define X86_64_REGISTERS UINT64_C(0xff0fff)    /* the kernel refuses four segment registers */
+#define X86_64_BASIC_PLACES UINT64_C(0xffffff) /* newer registers follow */
 #define AARCH64_REGISTERS UINT64_C(0x1ffffffff)
 #define AARCH64_VECTOR_GRANULE (UINT64_C(1) << 46)
 
@@ -13,7 +17,7 @@ enum {
 
 static const char *architecture_of_registers(uint64_t mask)
 {
-    if (mask == X86_64_REGISTERS)
+    if ((mask & X86_64_BASIC_PLACES) == X86_64_REGISTERS)
         return "x86_64";
     return (mask & ~AARCH64_VECTOR_GRANULE) == AARCH64_REGISTERS ? "aarch64" : NULL;
 }
@@ -38,6 +42,10 @@ static const char *architecture_of_mapping(struct bytes body)
 
 const char *perf_infer_architecture(struct perf_file *file)
 {
+    if (file->features.elf_machine == EM_X86_64)
+        return "x86_64";
+    if (file->features.elf_machine == EM_AARCH64)
+        return "aarch64";
     const char *found = NULL;
     for (uint32_t i = 0; !found && i < file->events.count; i++)
         found = architecture_of_registers(file->events.items[i].user_register_mask);

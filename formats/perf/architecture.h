@@ -3,5 +3,6 @@
 
 #include "formats/perf/file.h"
 
-/* As `uname -m` spells it, or NULL if neither the sampled registers nor the first mappings tell. */
+/* As `uname -m` spells it, or NULL if the ELF machine, the sampled registers and the first mappings do not
+ * tell. */
 const char *perf_infer_architecture(struct perf_file *file);

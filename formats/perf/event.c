@@ -14,15 +14,17 @@ enum flag {
     FLAG_USE_CLOCK_ID = 25,
     FLAG_CONTEXT_SWITCH = 26,
     FLAG_WRITE_BACKWARD = 27,
+    FLAG_FIRST_UNKNOWN = 40,
 };
 
 enum {
     SOFTWARE_CPU_CLOCK = 0,
     SOFTWARE_TASK_CLOCK = 1,
+    SOFTWARE_BPF_OUTPUT = 10,
 };
 
 /* The flags are C bit-fields, which big-endian compilers lay out from the top bit of each byte. */
-static bool has_flag(const uint8_t *flags, enum flag flag, bool swapped)
+static bool has_flag(const uint8_t *flags, unsigned flag, bool swapped)
 {
     bool is_big_endian = swapped == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
     return flags[flag / 8] >> (is_big_endian ? 7 - flag % 8 : flag % 8) & 1;
@@ -40,6 +42,8 @@ static void read_flags(struct cursor *in, struct perf_event *event)
     event->has_clock_id = has_flag(flags, FLAG_USE_CLOCK_ID, in->swapped);
     event->records_switches = has_flag(flags, FLAG_CONTEXT_SWITCH, in->swapped);
     event->writes_backward = has_flag(flags, FLAG_WRITE_BACKWARD, in->swapped);
+    for (unsigned flag = FLAG_FIRST_UNKNOWN; flag < 8 * sizeof flags; flag++)
+        event->unknown_flags |= (uint64_t)has_flag(flags, flag, in->swapped) << flag;
 }
 
 void perf_read_event(struct cursor attributes, struct perf_event *event)
@@ -82,6 +86,12 @@ const char *perf_event_default_name(const struct perf_event *event, struct arena
         return arena_format(arena, "%s%s", software[event->config], modifier);
     return arena_format(arena, "type=%" PRIu32 ",config=0x%" PRIx64 "%s", event->type, event->config,
                         modifier);
+}
+
+bool perf_event_wraps_samples(const struct perf_event *event)
+{
+    return event->type == EVENT_TYPE_SOFTWARE && event->config == SOFTWARE_BPF_OUTPUT &&
+           event->sample_fields & SAMPLE_RAW && strcmp(event->name, "offcpu-time") == 0;
 }
 
 bool perf_event_counts_time(const struct perf_event *event)

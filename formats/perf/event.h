@@ -20,6 +20,8 @@ enum {
     SAMPLE_USER_REGISTERS = 1 << 12,
     SAMPLE_USER_STACK = 1 << 13,
     SAMPLE_IDENTIFIER = 1 << 16,
+    /* The others, up to PERF_SAMPLE_WEIGHT_STRUCT, follow the stack copy and are of no use to a profile. */
+    KNOWN_SAMPLE_FIELDS = (1 << 25) - 1,
 };
 
 enum {
@@ -28,12 +30,14 @@ enum {
     READ_ID = 1 << 2,
     READ_GROUP = 1 << 3,
     READ_LOST = 1 << 4,
+    KNOWN_READ_FIELDS = (1 << 5) - 1,
 };
 
 enum {
     BRANCH_CALL_STACK = 1 << 11,
     BRANCH_HARDWARE_INDEX = 1 << 17,
     BRANCH_COUNTERS = 1 << 19,
+    KNOWN_BRANCH_FIELDS = (1 << 20) - 1,
 };
 
 enum {
@@ -51,6 +55,7 @@ struct perf_event {
     uint64_t read_fields;
     uint64_t branch_fields;
     uint64_t user_register_mask;
+    uint64_t unknown_flags; /* of the attributes, counted from `disabled` */
     uint32_t user_stack_size;
     uint32_t call_chain_limit; /* 0 for the kernel's own */
     int32_t clock_id;
@@ -62,6 +67,7 @@ struct perf_event {
     bool excludes_kernel;
     bool records_switches;
     bool writes_backward;
+    bool wraps_samples; /* the true sample is in the raw data */
 };
 
 /* Reads attributes of any size: fields that the writer did not know are 0, and newer ones are passed. */
@@ -69,6 +75,9 @@ void perf_read_event(struct cursor attributes, struct perf_event *event);
 
 /* The name that perf would give an event, for files without names. NULL when memory runs out. */
 const char *perf_event_default_name(const struct perf_event *event, struct arena *arena);
+
+/* The event of `perf record --off-cpu`, whose samples a BPF program writes. It is known by its name. */
+bool perf_event_wraps_samples(const struct perf_event *event);
 
 /* cpu-clock and task-clock, whose periods are nanoseconds. */
 bool perf_event_counts_time(const struct perf_event *event);

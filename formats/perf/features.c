@@ -1,5 +1,6 @@
 /* Reads the feature sections of perf.data that bear on a conversion. */
 #include "formats/perf/header.h"
+#include "formats/perf/sample.h"
 
 enum feature {
     FEATURE_TRACING_DATA = 1,
@@ -11,8 +12,10 @@ enum feature {
     FEATURE_PROCESSOR = 8,
     FEATURE_COMMAND_LINE = 11,
     FEATURE_EVENT_DESCRIPTIONS = 12,
+    FEATURE_COMPRESSION = 27,
     FEATURE_CLOCK_DATA = 29,
-    FEATURE_LAST_KNOWN = 31,
+    FEATURE_ELF_MACHINE = 33,
+    FEATURE_LAST_KNOWN = 35,
 };
 
 enum {
@@ -47,7 +50,8 @@ bool perf_read_build_id(struct perf_file *file, uint16_t flags, struct cursor in
     struct bytes id = cursor_bytes(&in, PERF_BUILD_ID_SIZE);
     uint8_t size = cursor_u8(&in);
     cursor_skip(&in, 3);
-    if (cursor_overran(&in))
+    /* A guest's file may have the path of one of the host's. */
+    if (cursor_overran(&in) || perf_is_guest_mode(perf_mode_of_flags(flags)))
         return true;
     struct perf_build_id entry = {
         .path = arena_copy(&file->arena, cursor_padded_string(&in, cursor_left(&in))),
@@ -121,9 +125,17 @@ bool perf_read_feature(struct perf_file *file, uint64_t feature, struct cursor i
     case FEATURE_CLOCK_DATA:
         read_clock_data(features, &in);
         return true;
+    case FEATURE_COMPRESSION:
+        cursor_skip(&in, sizeof(uint32_t)); /* version */
+        features->compression = cursor_u32(&in);
+        return true;
+    case FEATURE_ELF_MACHINE:
+        features->elf_machine = cursor_u32(&in);
+        return true;
     default:
         /* The pipe form ends its features with an empty one, numbered past the last. */
-        features->unknown_count += feature > FEATURE_LAST_KNOWN && cursor_left(&in);
+        if (feature > FEATURE_LAST_KNOWN && cursor_left(&in))
+            perf_kinds_add(&features->unknown, feature);
         return true;
     }
 }

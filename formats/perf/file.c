@@ -11,6 +11,7 @@ enum {
     SECTION_SIZE = 16,
     EVENT_TYPE_SIZE = 72,
     FEATURE_WORDS = 4,
+    COMPRESSION_ZSTD = 1,
     HAS_HOST_NAME = 1 << 3,
     HAS_PARTS = 1 << 24,
 };
@@ -188,6 +189,7 @@ static bool name_events(struct perf_file *file)
             event->name = perf_event_default_name(event, &file->arena);
         if (!event->name)
             return false;
+        event->wraps_samples = perf_event_wraps_samples(event);
     }
     return true;
 }
@@ -207,6 +209,9 @@ int perf_file_open(struct perf_file *file, struct bytes contents, struct error *
         file->records = bytes_from(contents, PIPE_HEADER_SIZE);
     if (file->is_pipe ? perf_read_pipe_header(file, err) : read_sections(file, &header, err))
         return -1;
+    if (file->features.compression > COMPRESSION_ZSTD)
+        return error_set(err, "is compressed by perf's method %u, and only zstd is read; record without -z",
+                         file->features.compression);
     return name_events(file) ? 0 : error_memory(err);
 }
 

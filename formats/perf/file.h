@@ -23,7 +23,9 @@ struct perf_features {
     /* One moment on both the wall clock and the recording's, in nanoseconds; 0 without `-k`. */
     uint64_t reference_wall_time;
     uint64_t reference_time;
-    uint32_t unknown_count;
+    uint32_t elf_machine; /* or 0 */
+    uint32_t compression; /* perf's number for the method; or 0 */
+    struct perf_kinds unknown;
 };
 
 enum perf_ending {

@@ -2,6 +2,7 @@
 #include "formats/perf/framing.h"
 
 #include "formats/base/file.h"
+#include "formats/base/vector.h"
 
 enum {
     HEADER_SIZE = 8,
@@ -10,6 +11,19 @@ enum {
     RECORDS_TO_RESUME = 4,
     RELEASE_STEP = 8 << 20,
 };
+
+void perf_kinds_add(struct perf_kinds *kinds, uint64_t number)
+{
+    kinds->total++;
+    for (uint32_t i = 0; i < kinds->number_count; i++) {
+        if (kinds->numbers[i] == number)
+            return;
+    }
+    if (kinds->number_count < COUNT_OF(kinds->numbers))
+        kinds->numbers[kinds->number_count++] = number;
+    else
+        kinds->has_more_numbers = true;
+}
 
 static uint64_t payload_size(uint32_t type, struct cursor body)
 {

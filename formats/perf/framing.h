@@ -24,7 +24,9 @@ enum perf_record_type {
     RECORD_FEATURE = 80,
     RECORD_COMPRESSED = 81,
     RECORD_COMPRESSED2 = 83,
-    RECORD_LAST_KNOWN_OWN = 84,
+    RECORD_SCHEDULER_CPU = 85,
+    RECORD_SCHEDULER_DOMAIN = 86,
+    RECORD_LAST_KNOWN_OWN = 86,
 };
 
 struct perf_record {
@@ -34,10 +36,21 @@ struct perf_record {
     struct cursor body; /* valid until the next record is read */
 };
 
+/* Records or features that were skipped, with the first few of their distinct numbers. */
+struct perf_kinds {
+    uint64_t total;
+    uint64_t numbers[8];
+    uint32_t number_count;
+    bool has_more_numbers;
+};
+
+void perf_kinds_add(struct perf_kinds *kinds, uint64_t number);
+
 /* What a pass over the records could not use. */
 struct perf_losses {
-    uint64_t unknown_records;
-    uint64_t gaps; /* stretches of bytes that are not records */
+    struct perf_kinds unknown_records;
+    uint64_t scheduler_records; /* of `perf sched stats` */
+    uint64_t gaps;              /* stretches of bytes that are not records */
     uint64_t gap_bytes;
     uint64_t first_gap_offset;
     uint64_t cut_bytes;         /* of a last record that is not whole */

@@ -4,6 +4,7 @@
 #include <sys/sysmacros.h>
 
 enum {
+    FLAG_MAPS_TIMED_OUT = 1 << 12,
     FLAG_MMAP_DATA = 1 << 13,
     FLAG_COMM_EXEC = 1 << 13,
     FLAG_FORK_SYNTHESISED = 1 << 13,
@@ -33,7 +34,8 @@ static void read_file_identity(struct cursor *in, uint16_t flags, struct perf_mm
 bool perf_read_mmap(const struct perf_record *record, struct perf_mmap *mmap)
 {
     struct cursor in = record->body;
-    *mmap = (struct perf_mmap){.is_executable = !(record->flags & FLAG_MMAP_DATA)};
+    *mmap = (struct perf_mmap){.is_executable = !(record->flags & FLAG_MMAP_DATA),
+                               .ends_partial_list = record->flags & FLAG_MAPS_TIMED_OUT};
     mmap->pid = (int32_t)cursor_u32(&in);
     mmap->tid = (int32_t)cursor_u32(&in);
     mmap->address = cursor_u64(&in);
@@ -102,7 +104,8 @@ bool perf_read_deferred_chain(const struct perf_record *record, struct perf_defe
 {
     struct cursor in = record->body;
     chain->cookie = cursor_u64(&in);
-    chain->entries = cursor_array(&in, cursor_u64(&in), sizeof(uint64_t));
+    chain->has_build_ids = record->flags & FLAG_MMAP_BUILD_ID;
+    chain->entries = cursor_array(&in, chain->has_build_ids ? 0 : cursor_u64(&in), sizeof(uint64_t));
     return !cursor_overran(&in);
 }
 

@@ -38,6 +38,7 @@ struct perf_kernel_symbol {
 struct perf_deferred_chain {
     uint64_t cookie;
     struct bytes entries;
+    bool has_build_ids; /* in place of addresses. That form is not read, and has no entries */
 };
 
 struct perf_mmap {
@@ -54,6 +55,7 @@ struct perf_mmap {
     uint64_t inode_generation;
     bool is_executable;
     bool is_shared;
+    bool ends_partial_list; /* perf gave up on the rest of the running process's mappings */
 };
 
 struct perf_comm {

@@ -4,7 +4,11 @@
 enum {
     WORD = sizeof(uint64_t),
     BRANCH_ENTRY_SIZE = 3 * WORD,
-    REGISTERS_ABI_32 = 1,
+    REGISTERS_ABI_32 = 1 << 0,
+    REGISTERS_ABI_64 = 1 << 1,
+    REGISTERS_ABI_SIMD = 1 << 2,
+    MOST_SIMD_REGISTERS = 64,  /* a mask of one word chooses them */
+    WIDEST_SIMD_REGISTER = 64, /* words; twice the most of Arm's SVE */
 };
 
 static size_t size_of_fields(uint64_t fields, uint64_t wanted)
@@ -109,26 +113,111 @@ static struct cursor read_branches(struct cursor *in, uint64_t branch_fields)
     return branches;
 }
 
-static void read_user_state(struct cursor *in, const struct perf_event *event, struct perf_sample *sample)
+/* Whether `bits` are all known. If not, they are the sample's obstacle. */
+static bool knows(struct perf_sample *sample, enum perf_obstacle obstacle, uint64_t bits, uint64_t known)
 {
-    uint64_t abi = event->sample_fields & SAMPLE_USER_REGISTERS ? cursor_u64(in) : 0;
-    sample->is_32_bit_process = abi == REGISTERS_ABI_32;
-    sample->user_registers = cursor_part(in, abi ? size_of_fields(event->user_register_mask, UINT64_MAX) : 0);
-    struct bytes room = cursor_bytes(in, event->sample_fields & SAMPLE_USER_STACK ? cursor_u64(in) : 0);
+    if (!(bits & ~known))
+        return true;
+    sample->obstacle = obstacle;
+    sample->unknown_bits = bits & ~known;
+    return false;
+}
+
+/* The vector registers and the predicate registers each have a count and a width in words, and then come all
+ * their values. False for numbers that no processor has, which mean another layout. */
+static bool skip_simd_registers(struct cursor *in)
+{
+    uint64_t words = 0;
+    for (int set = 0; set < 2; set++) {
+        uint64_t count = cursor_u64(in);
+        uint64_t width = cursor_u64(in);
+        if (count > MOST_SIMD_REGISTERS || width > WIDEST_SIMD_REGISTER)
+            return false;
+        words += count * width;
+    }
+    cursor_array(in, words, WORD);
+    return true;
+}
+
+static bool read_user_registers(struct cursor *in, const struct perf_event *event, struct perf_sample *sample)
+{
+    uint64_t abi = cursor_u64(in);
+    if (!knows(sample, OBSTACLE_REGISTER_FLAGS, abi,
+               REGISTERS_ABI_32 | REGISTERS_ABI_64 | REGISTERS_ABI_SIMD))
+        return false;
+    struct cursor registers =
+        cursor_part(in, abi ? size_of_fields(event->user_register_mask, UINT64_MAX) : 0);
+    if (abi & REGISTERS_ABI_SIMD && !skip_simd_registers(in)) {
+        sample->obstacle = OBSTACLE_SIMD_BLOCK;
+        return false;
+    }
+    sample->is_32_bit_process = abi & REGISTERS_ABI_32;
+    sample->user_registers = registers;
+    return true;
+}
+
+static void read_user_stack(struct cursor *in, struct perf_sample *sample)
+{
+    struct bytes room = cursor_bytes(in, cursor_u64(in));
     sample->user_stack = bytes_slice(room, 0, room.size ? cursor_u64(in) : 0);
     sample->is_stack_copy_full = room.size && sample->user_stack.size == room.size;
+}
+
+/* The fields whose sizes vary, as far as their layouts are known. */
+static void read_lists(struct cursor *in, const struct perf_event *event, struct perf_sample *sample)
+{
+    uint64_t fields = event->sample_fields;
+    sample->counters = sample->call_chain = sample->branches = sample->user_registers = cursor_part(in, 0);
+    sample->raw = sample->user_stack = cursor_bytes(in, 0);
+    sample->is_32_bit_process = sample->is_stack_copy_full = false;
+    if (fields & SAMPLE_READ) {
+        if (!knows(sample, OBSTACLE_READ_FIELDS, event->read_fields, KNOWN_READ_FIELDS))
+            return;
+        sample->counters = read_counters(in, event->read_fields);
+    }
+    if (fields & SAMPLE_CALL_CHAIN)
+        sample->call_chain = read_array(in, cursor_u64(in), WORD);
+    if (fields & SAMPLE_RAW)
+        sample->raw = cursor_bytes(in, cursor_u32(in));
+    if (fields & SAMPLE_BRANCH_STACK) {
+        if (!knows(sample, OBSTACLE_BRANCH_FIELDS, event->branch_fields, KNOWN_BRANCH_FIELDS))
+            return;
+        sample->branches = read_branches(in, event->branch_fields);
+    }
+    if (fields & SAMPLE_USER_REGISTERS && !read_user_registers(in, event, sample))
+        return;
+    if (fields & SAMPLE_USER_STACK)
+        read_user_stack(in, sample);
+}
+
+/* The outer sample is of whichever thread ran when the blocked one woke. */
+static bool unwrap_sample(struct perf_sample *sample, bool swapped)
+{
+    struct cursor in = cursor_over(sample->raw, swapped);
+    sample->stamp.pid = (int32_t)cursor_u32(&in);
+    sample->stamp.tid = (int32_t)cursor_u32(&in);
+    sample->period = cursor_u64(&in);
+    sample->call_chain = read_array(&in, cursor_u64(&in), WORD);
+    struct cursor chain = sample->call_chain;
+    sample->mode = cursor_u64(&chain) == CHAIN_KERNEL ? CPU_MODE_KERNEL : CPU_MODE_USER;
+    sample->address = cursor_u64(&chain);
+    sample->user_registers = sample->branches = cursor_part(&in, 0);
+    return !cursor_overran(&in);
 }
 
 bool perf_read_sample(const struct perf_file *file, const struct perf_record *record,
                       struct perf_sample *sample)
 {
     struct cursor in = record->body;
+    sample->obstacle = OBSTACLE_NONE;
+    sample->unknown_bits = 0;
     sample->stamp.event = event_of_sample(file, in);
     if (sample->stamp.event == NO_INDEX)
         return false;
     const struct perf_event *event = &file->events.items[sample->stamp.event];
     uint64_t fields = event->sample_fields;
-    struct cursor none = cursor_part(&in, 0);
+    if (!knows(sample, OBSTACLE_SAMPLE_FIELDS, fields, KNOWN_SAMPLE_FIELDS))
+        return false;
 
     sample->mode = perf_record_mode(record);
     cursor_skip(&in, size_of_fields(fields, SAMPLE_IDENTIFIER));
@@ -138,12 +227,8 @@ bool perf_read_sample(const struct perf_file *file, const struct perf_record *re
     read_cpu(&in, fields, &sample->stamp);
     uint64_t fixed_period = event->has_frequency ? 1 : event->period_or_frequency;
     sample->period = fields & SAMPLE_PERIOD ? cursor_u64(&in) : fixed_period;
-    sample->counters = fields & SAMPLE_READ ? read_counters(&in, event->read_fields) : none;
-    sample->call_chain = fields & SAMPLE_CALL_CHAIN ? read_array(&in, cursor_u64(&in), WORD) : none;
-    sample->raw = cursor_bytes(&in, fields & SAMPLE_RAW ? cursor_u32(&in) : 0);
-    sample->branches = fields & SAMPLE_BRANCH_STACK ? read_branches(&in, event->branch_fields) : none;
-    read_user_state(&in, event, sample);
-    return !cursor_overran(&in);
+    read_lists(&in, event, sample);
+    return !cursor_overran(&in) && (!event->wraps_samples || unwrap_sample(sample, in.swapped));
 }
 
 bool perf_read_trailer(const struct perf_file *file, struct perf_record *record, struct perf_stamp *stamp)

@@ -5,10 +5,13 @@
 
 /* Entries of a call chain from this value up are not addresses: they say whose addresses follow. */
 #define CHAIN_FIRST_MARKER ((uint64_t)-4095)
+#define CHAIN_HYPERVISOR ((uint64_t)-32)
 #define CHAIN_KERNEL ((uint64_t)-128)
 #define CHAIN_USER ((uint64_t)-512)
-
 #define CHAIN_USER_DEFERRED ((uint64_t)-640) /* a cookie follows */
+#define CHAIN_GUEST ((uint64_t)-2048)
+#define CHAIN_GUEST_KERNEL ((uint64_t)-2176)
+#define CHAIN_GUEST_USER ((uint64_t)-2560)
 
 enum cpu_mode {
     CPU_MODE_UNKNOWN,
@@ -28,6 +31,17 @@ struct perf_stamp {
     uint64_t time;
 };
 
+/* The part of a sample whose layout is not known. No field says how long it is, so reading stops there. */
+enum perf_obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_SAMPLE_FIELDS, /* a new field may lie anywhere, so nothing is read */
+    OBSTACLE_READ_FIELDS,
+    OBSTACLE_BRANCH_FIELDS,
+    OBSTACLE_REGISTER_FLAGS,
+    OBSTACLE_SIMD_BLOCK,
+    OBSTACLE_COUNT,
+};
+
 /* The cursors and bytes point into the record. */
 struct perf_sample {
     struct perf_stamp stamp;
@@ -41,15 +55,28 @@ struct perf_sample {
     struct cursor user_registers;
     bool is_32_bit_process;
     struct bytes user_stack;
-    bool is_stack_copy_full; /* the stack went on past the copy */
+    bool is_stack_copy_full;     /* the stack went on past the copy */
+    enum perf_obstacle obstacle; /* the fields from there on are empty */
+    uint64_t unknown_bits;       /* that make the obstacle */
 };
+
+static inline enum cpu_mode perf_mode_of_flags(uint16_t flags)
+{
+    return (enum cpu_mode)(flags & 7);
+}
+
+static inline bool perf_is_guest_mode(enum cpu_mode mode)
+{
+    return mode == CPU_MODE_GUEST_KERNEL || mode == CPU_MODE_GUEST_USER;
+}
 
 static inline enum cpu_mode perf_record_mode(const struct perf_record *record)
 {
-    return (enum cpu_mode)(record->flags & 7);
+    return perf_mode_of_flags(record->flags);
 }
 
-/* False if the record is too short for its fields, or belongs to no event of the file. */
+/* False if the record is too short for its fields, belongs to no event of the file, or has
+ * OBSTACLE_SAMPLE_FIELDS. The obstacle is set either way. */
 bool perf_read_sample(const struct perf_file *file, const struct perf_record *record,
                       struct perf_sample *sample);
 

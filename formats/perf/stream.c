@@ -60,7 +60,10 @@ int perf_stream_next(struct perf_stream *stream, struct perf_record *record, str
             return 1;
         if (record->type == RECORD_AUXTRACE)
             stream->losses.trace_bytes += cursor_u64(&record->body);
-        stream->losses.unknown_records += !perf_is_known_record(record->type);
+        else if (record->type == RECORD_SCHEDULER_CPU || record->type == RECORD_SCHEDULER_DOMAIN)
+            stream->losses.scheduler_records++;
+        else if (!perf_is_known_record(record->type))
+            perf_kinds_add(&stream->losses.unknown_records, record->type);
     }
     if (status == 0)
         stream->file->losses = stream->losses;

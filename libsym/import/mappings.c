@@ -92,7 +92,7 @@ bool survey_mapping(struct recording *recording, const struct perf_mmap *mmap, e
         change.text = string_intern(recording->processes.strings, path);
         return vector_push(&recording->changes, change);
     }
-    if (!mmap->is_executable || mode == CPU_MODE_GUEST_KERNEL || mode == CPU_MODE_GUEST_USER)
+    if (!mmap->is_executable || perf_is_guest_mode(mode))
         return true;
     change.kind = CHANGE_MAPPING;
     change.mapping = (struct mapping){

@@ -26,6 +26,7 @@ enum cut_reason {
     CUT_UNWIND_FAILED,
     CUT_COPY_FAILED,
     CUT_NO_BINARY, /* which has a warning of its own */
+    CUT_NOT_READ,  /* likewise: the rest is missing from the recording, or in a form that is not known */
 };
 
 enum root_kind {

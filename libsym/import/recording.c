@@ -116,6 +116,17 @@ static int take_inputs(struct recording *recording, const input_list *inputs, st
     return recording->input ? 0 : error_set(err, "there is no recording among the inputs");
 }
 
+/* In place of the machine's name, perf may give its family, and "x86" has both word sizes. */
+static void settle_architecture(struct perf_file *file)
+{
+    const char *stated = file->features.architecture;
+    if (stated && *stated && strcmp(stated, "x86") != 0)
+        return;
+    const char *inferred = perf_infer_architecture(file);
+    if (inferred || !stated || !*stated)
+        file->features.architecture = inferred;
+}
+
 static int open_file(struct recording *recording, struct error *err)
 {
     const struct input *input = recording->input;
@@ -127,8 +138,7 @@ static int open_file(struct recording *recording, struct error *err)
             return error_memory(err);
         report_add_found_file(recording->report, &input->parts.items[i].status);
     }
-    if (!file->features.architecture || !*file->features.architecture)
-        file->features.architecture = perf_infer_architecture(file);
+    settle_architecture(file);
     recording->architecture = architecture_named(file->features.architecture);
     return 0;
 }

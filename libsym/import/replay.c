@@ -1,20 +1,20 @@
 /* Applies a recording's changes in time order, and gives each sample its thread as of its time. */
-#include <ctype.h>
-
 #include "formats/base/limits.h"
 #include "formats/base/sort.h"
-#include "formats/base/text.h"
+#include "libsym/import/execs.h"
 #include "libsym/import/recording.h"
 #include "libsym/jit/names.h"
+#include "libsym/process/python_names.h"
 
-/* python3.13, libpython3.13.so.1.0 and the like. */
-static bool is_python_interpreter(const struct module *module)
+static void note_python(struct process *process, const struct module *module)
 {
-    const char *name = module->name + (text_starts_with(module->name, "lib") ? strlen("lib") : 0);
-    if (!text_starts_with(name, "python"))
-        return false;
-    char next = name[strlen("python")];
-    return next == '\0' || isdigit((unsigned char)next);
+    enum python_file file = python_file_named(module->name);
+    if (file == NOT_PYTHON)
+        return;
+    process->maps_python = true;
+    process->is_python |= file == PYTHON_PROGRAM;
+    if (process->python_minor_version == 0)
+        process->python_minor_version = python_minor_version(module->name);
 }
 
 static bool apply_to_process(struct recording *recording, const struct change *change)
@@ -34,7 +34,7 @@ static bool apply_to_process(struct recording *recording, const struct change *c
     }
     if (change->mapping.module != NO_INDEX) {
         struct module *module = &recording->modules.modules.items[change->mapping.module];
-        process->is_python |= is_python_interpreter(module);
+        note_python(process, module);
         if (!process->runtime)
             process->runtime = jit_runtime_of_module(module->name);
         module->runtime = process->runtime;
@@ -108,7 +108,8 @@ static bool replay_up_to(struct recording *recording, uint64_t time, uint32_t *n
 
 bool recording_replay(struct recording *recording)
 {
-    if (!vector_sort_by_key(&recording->changes) || !vector_sort_by_key(&recording->switches))
+    if (!vector_sort_by_key(&recording->changes) || !vector_sort_by_key(&recording->switches) ||
+        !find_unflagged_execs(recording))
         return false;
     uint32_t next_switch = 0;
     uint32_t next_change = 0;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "formats/base/text.h"
 #include "libsym/import/mappings.h"
 #include "libsym/jit/votes.h"
 
@@ -24,6 +25,7 @@ static bool survey_mmap(struct survey *survey, const struct perf_record *record,
         return survey_skip_damaged(survey);
     if (mmap.pid != KERNEL_PID)
         survey->latest_pid = mmap.pid;
+    survey->partial_mapping_lists += mmap.ends_partial_list;
     return survey_mapping(survey->recording, &mmap, perf_record_mode(record), time);
 }
 
@@ -160,6 +162,23 @@ static void report_survey(const struct survey *survey)
         report_warn(recording->report, WARNING_RECORDS_DAMAGED,
                     "%s: records that are too short or of no known event were skipped: %" PRIu64,
                     recording->input->path, survey->damaged_records);
+    for (enum perf_obstacle obstacle = OBSTACLE_NONE; obstacle < OBSTACLE_COUNT; obstacle++) {
+        const struct obstacle_tally *tally = &survey->obstacles[obstacle];
+        if (tally->samples)
+            report_warn(recording->report, WARNING_RECORDING_TOO_NEW, "%s: %s", recording->input->path,
+                        describe_obstacle(recording->report, obstacle, tally));
+    }
+    if (survey->chains_of_build_ids)
+        report_warn(
+            recording->report, WARNING_RECORDING_TOO_NEW,
+            "%s: deferred call chains that hold build ids in place of addresses were skipped: %" PRIu64,
+            recording->input->path, survey->chains_of_build_ids);
+    if (survey->partial_mapping_lists)
+        report_note(recording->report,
+                    "perf ran out of time while it listed the mappings of %" PRIu64
+                    " running %s, so some of the code has no names",
+                    survey->partial_mapping_lists,
+                    plural(survey->partial_mapping_lists, "process", "processes"));
     if (recording->samples.count && !recording_has_times(recording))
         report_note(recording->report,
                     "the samples have no times, so they are spaced evenly; record with -T for true ones");
@@ -172,6 +191,11 @@ int recording_survey(struct recording *recording, struct error *err)
     int status = survey_records(&survey, err);
     if (status == 0 && !survey_finish_samples(&survey))
         status = error_memory(err);
+    const struct obstacle_tally *unread = &survey.obstacles[OBSTACLE_SAMPLE_FIELDS];
+    if (status == 0 && recording->samples.count == 0 && unread->samples)
+        status = error_set(err, "%s, and there are no others. %s",
+                           describe_obstacle(recording->report, OBSTACLE_SAMPLE_FIELDS, unread),
+                           warning_cure(WARNING_RECORDING_TOO_NEW));
     if (status == 0)
         report_survey(&survey);
     index_map_free(&survey.counter_by_id);

@@ -2,11 +2,15 @@
 #pragma once
 
 #include "formats/perf/records.h"
+#include "libsym/import/losses.h"
 #include "libsym/import/recording.h"
 
 struct survey {
     struct recording *recording;
     uint64_t damaged_records;
+    struct obstacle_tally obstacles[OBSTACLE_COUNT];
+    uint64_t chains_of_build_ids;
+    uint64_t partial_mapping_lists;
     uint64_t latest_time; /* given to records that have none */
     int32_t latest_pid;   /* likewise */
     struct index_map counter_by_id;

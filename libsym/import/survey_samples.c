@@ -60,8 +60,13 @@ bool survey_sample(struct survey *survey, const struct perf_record *record)
     struct recording *recording = survey->recording;
     uint32_t ordinal = recording->sample_records++;
     struct perf_sample sample;
-    if (!perf_read_sample(&recording->file, record, &sample))
-        return survey_skip_damaged(survey);
+    bool is_read = perf_read_sample(&recording->file, record, &sample);
+    if (sample.obstacle) {
+        survey->obstacles[sample.obstacle].samples++;
+        survey->obstacles[sample.obstacle].bits |= sample.unknown_bits;
+    }
+    if (!is_read)
+        return sample.obstacle || survey_skip_damaged(survey);
     const struct perf_event *event = &recording->file.events.items[sample.stamp.event];
     enum switch_sign sign = event->type == EVENT_TYPE_TRACEPOINT ? perf_switch_sign(&sample) : NOT_A_SWITCH;
     if (sign != NOT_A_SWITCH)
@@ -82,7 +87,7 @@ bool survey_sample(struct survey *survey, const struct perf_record *record)
         recording_note_kernel_sample(recording);
     note_call_chain(recording, sample.call_chain);
     if (event->sample_fields & SAMPLE_READ && event->read_fields & READ_ID &&
-        recording->file.event_by_id.count)
+        sample.obstacle != OBSTACLE_READ_FIELDS && recording->file.event_by_id.count)
         return add_readings(survey, &sample, head);
     return vector_push(&recording->samples, head);
 }
@@ -95,6 +100,11 @@ bool survey_deferred_chain(struct survey *survey, const struct perf_record *reco
     struct perf_deferred_chain deferred;
     if (!perf_read_deferred_chain(record, &deferred))
         return survey_skip_damaged(survey);
+    if (deferred.has_build_ids) {
+        survey->chains_of_build_ids++;
+        return true;
+    }
+    note_call_chain(recording, cursor_over(deferred.entries, record->body.swapped));
     const char *copy = arena_copy(&recording->file.arena, deferred.entries);
     return copy &&
            index_map_put(&recording->deferred_by_cookie, deferred.cookie, (uint32_t)stamp->tid,

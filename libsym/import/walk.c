@@ -2,14 +2,19 @@
  * every row as a single pass would have. */
 #include "libsym/import/walk.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "formats/base/parallel.h"
+#include "formats/base/text.h"
+#include "libsym/import/embedded_python.h"
 #include "libsym/import/walker.h"
 
 enum {
     /* More would spend longer on joining than they save. */
     MOST_STRETCHES = 8,
+    /* A thread that is in the kernel when it exits, or when the recording ends, never gives its chain. */
+    MISSING_PERCENT_WORTH_A_WARNING = 5,
 };
 
 struct stretch {
@@ -19,6 +24,7 @@ struct stretch {
     uint32_t first; /* sample records */
     uint32_t end;
     struct raw_stacks raw;
+    struct chain_losses losses;
     int status;
     struct error err;
 };
@@ -57,6 +63,8 @@ static void walk_stretch(void *context, size_t index)
     struct stretch *stretch = (struct stretch *)context + index;
     struct walker *walker = walker_create(stretch->recording, &stretch->raw);
     stretch->status = walker ? walk_records(stretch, walker) : error_memory(&stretch->err);
+    if (walker)
+        stretch->losses = walker->losses;
     perf_stream_free(&stretch->stream);
     walker_destroy(walker);
 }
@@ -72,6 +80,33 @@ static int join_stretch(struct raw_stacks *raw, struct stretch *stretch, struct 
     }
     free(rows);
     return 0;
+}
+
+static void report_chain_losses(const struct recording *recording, const struct stretch *stretches,
+                                uint32_t count)
+{
+    struct report *report = recording->report;
+    struct chain_losses all = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        all.missing_deferred += stretches[i].losses.missing_deferred;
+        all.after_unknown_marker += stretches[i].losses.after_unknown_marker;
+        all.unknown_marker = MAX(all.unknown_marker, stretches[i].losses.unknown_marker);
+    }
+    if (all.after_unknown_marker)
+        report_warn(report, WARNING_RECORDING_TOO_NEW,
+                    "%s: the meaning of the context marker %" PRId64 " is not known, so %" PRIu64
+                    " call %s read only up to there",
+                    recording->input->path, (int64_t)all.unknown_marker, all.after_unknown_marker,
+                    plural(all.after_unknown_marker, "chain was", "chains were"));
+    if (all.missing_deferred == 0)
+        return;
+    const char *text =
+        report_format(report, "%" PRIu64 " %s cut short for lack of the deferred user part of the call chain",
+                      all.missing_deferred, plural(all.missing_deferred, "stack is", "stacks are"));
+    if (percent_of(all.missing_deferred, recording->sample_records) >= MISSING_PERCENT_WORTH_A_WARNING)
+        report_warn(report, WARNING_DEFERRED_CHAINS_MISSING, "%s", text);
+    else
+        report_note(report, "%s", text);
 }
 
 int walk_recording(struct recording *recording, struct selection *selection, struct raw_stacks *raw,
@@ -103,5 +138,8 @@ int walk_recording(struct recording *recording, struct selection *selection, str
             status = join_stretch(raw, &stretches[i], err);
         raw_stacks_free(&stretches[i].raw);
     }
-    return status;
+    if (status)
+        return status;
+    report_chain_losses(recording, stretches, count);
+    return find_embedded_pythons(recording, selection, raw) ? 0 : error_memory(err);
 }

@@ -18,6 +18,7 @@ struct walker *walker_create(struct recording *recording, struct raw_stacks *raw
         return NULL;
     walker->recording = recording;
     walker->raw = raw;
+    walker->python.recording = recording;
     if (locator_start(&walker->locator, recording, raw))
         return walker;
     free(walker);
@@ -66,22 +67,43 @@ static uint32_t space_of_marker(const struct walker *walker, uint64_t marker)
     return marker == CHAIN_USER ? walker->process : NO_INDEX;
 }
 
+static bool push_unmapped(struct walker *walker, uint64_t address)
+{
+    return push_location(walker, raw_stacks_location(walker->raw, LOCATION_UNMAPPED, 0, address, NULL));
+}
+
 static void push_in_space(struct walker *walker, uint32_t space, uint64_t address)
 {
     if (space == NO_INDEX)
-        push_location(walker, raw_stacks_location(walker->raw, LOCATION_UNMAPPED, 0, address, NULL));
+        push_unmapped(walker, address);
     else
         push_address(walker, space, address);
 }
 
+static bool is_known_marker(uint64_t marker)
+{
+    return marker == CHAIN_KERNEL || marker == CHAIN_USER || marker == CHAIN_HYPERVISOR ||
+           marker == CHAIN_GUEST || marker == CHAIN_GUEST_KERNEL || marker == CHAIN_GUEST_USER;
+}
+
+/* A marker may have words of its own, so nothing after it can be taken for an address. */
+static void note_unknown_marker(struct walker *walker, uint64_t marker)
+{
+    walker->is_chain_partial = true;
+    walker->losses.after_unknown_marker++;
+    walker->losses.unknown_marker = MAX(walker->losses.unknown_marker, marker);
+}
+
 /* The user part that a later record gave a call chain; empty if that was lost. */
-static struct cursor deferred_chain(const struct walker *walker, const struct perf_sample *sample,
-                                    uint64_t cookie)
+static struct cursor deferred_chain(struct walker *walker, const struct perf_sample *sample, uint64_t cookie)
 {
     const struct recording *recording = walker->recording;
     uint32_t index = index_map_get(&recording->deferred_by_cookie, cookie, (uint32_t)sample->stamp.tid);
-    return cursor_over(index == NO_INDEX ? bytes_of("", 0) : recording->deferred_chains.items[index],
-                       recording->file.swapped);
+    if (index != NO_INDEX)
+        return cursor_over(recording->deferred_chains.items[index], recording->file.swapped);
+    walker->is_chain_partial = true;
+    walker->losses.missing_deferred++;
+    return cursor_over(bytes_of("", 0), false);
 }
 
 /* Takes the return addresses up to the chain's end or next marker, and returns how many. Nearly every frame
@@ -122,14 +144,28 @@ static uint32_t push_call_chain(struct walker *walker, const struct perf_sample 
     bool is_deferred = false;
     for (struct cursor chain = sample->call_chain; cursor_left(&chain);) {
         uint64_t entry = cursor_u64(&chain);
+        if (entry >= CHAIN_FIRST_MARKER && user_frames) {
+            /* The user part is the last, so this is a small negative number that the stack held. */
+            if (user_frames < most_user_frames)
+                user_frames += push_unmapped(walker, entry);
+            break;
+        }
         if (entry == CHAIN_USER_DEFERRED && !is_deferred) {
+            if (most_user_frames == 0)
+                break;
             chain = deferred_chain(walker, sample, cursor_u64(&chain));
             space = walker->process;
             is_deferred = true;
         } else if (entry >= CHAIN_FIRST_MARKER) {
+            if (!is_known_marker(entry)) {
+                note_unknown_marker(walker, entry);
+                break;
+            }
             space = space_of_marker(walker, entry);
         } else if (space != walker->process) {
             push_in_space(walker, space, entry);
+        } else if (most_user_frames == 0) {
+            break;
         } else if (user_frames < most_user_frames && (entry & code_mask)) {
             user_frames += push_address(walker, space, (entry & code_mask) - (user_frames > 0));
             if (most_user_frames == MOST_FRAMES && !walker->out_of_memory)
@@ -156,6 +192,12 @@ static enum cut_reason push_branches(struct walker *walker, struct cursor branch
     bool can_tell = outermost->kind != LOCATION_MODULE || outermost->has_binary;
     return can_tell && !is_root_location(walker->recording, outermost, true) ? CUT_BRANCHES_TOO_FEW
                                                                              : CUT_NONE;
+}
+
+static bool is_generated_by_python(const struct walker *walker, const struct location *location)
+{
+    return location->kind == LOCATION_ANONYMOUS &&
+           walker->recording->processes.processes.items[walker->process].maps_python;
 }
 
 /* In a binary that has unwind rules, an address without one is not in a compiled function. */
@@ -190,7 +232,9 @@ static enum cut_reason judge_call_chain(struct walker *walker, const struct perf
     const struct unwind_rule *innermost_rule = location_of(walker, first_user_frame)->rule;
     walker->raw->skipped_callers +=
         has_callers && innermost_rule && !unwind_rule_keeps_frame_pointer(innermost_rule);
-    if (!is_full && may_keep_frame_pointer(outermost, ends_in_junk))
+    /* No thread of CPython starts in generated code. */
+    if (!is_full && may_keep_frame_pointer(outermost, ends_in_junk) &&
+        !is_generated_by_python(walker, outermost))
         return CUT_NONE;
     walker->frame_count = end;
     if (is_root_location(walker->recording, outermost, has_callers))
@@ -198,14 +242,19 @@ static enum cut_reason judge_call_chain(struct walker *walker, const struct perf
     return is_full && !ends_in_junk ? CUT_CHAIN_TOO_DEEP : CUT_NO_FRAME_POINTER;
 }
 
-/* For code with no rule of its own. In CPython, anonymous code is a trampoline whose record was lost. */
-static const struct unwind_rule *fallback_rule(const struct walker *walker, const struct location *location,
-                                               const struct unwind_state *state)
+/* Leaves the outermost frame so far. */
+static inline enum unwind_result step_out(struct walker *walker, struct unwind_state *state)
 {
-    const struct process *process = &walker->recording->processes.processes.items[walker->process];
-    if (location->kind == LOCATION_ANONYMOUS && process->is_python && state->is_return_address)
-        return unwind_rule_python_call(state->architecture);
-    return unwind_rule_frame_pointer(state->architecture);
+    const struct location *location = location_of(walker, walker->frame_count - 1);
+    if (location->rule)
+        return unwind_step(state, location->rule);
+    if (!is_generated_by_python(walker, location))
+        return unwind_step(state, unwind_rule_frame_pointer(state->architecture));
+    const struct location *callee =
+        state->is_return_address ? location_of(walker, walker->frame_count - 2) : NULL;
+    walker->python.process = walker->process;
+    walker->python.time = walker->time;
+    return python_frames_step(&walker->python, state, callee);
 }
 
 static enum cut_reason judge_unwinding(struct walker *walker, enum unwind_result result, bool is_copy_full)
@@ -242,9 +291,7 @@ static enum cut_reason push_unwound_frames(struct walker *walker, struct unwind_
     if (!push_address(walker, walker->process, state->address))
         return CUT_UNWIND_FAILED;
     for (;;) {
-        const struct location *location = location_of(walker, walker->frame_count - 1);
-        enum unwind_result result =
-            unwind_step(state, location->rule ? location->rule : fallback_rule(walker, location, state));
+        enum unwind_result result = step_out(walker, state);
         if (result != UNWIND_STEPPED)
             return judge_unwinding(walker, result, is_copy_full);
         if (!push_address(walker, walker->process, state->address - state->is_return_address))
@@ -256,6 +303,16 @@ static enum cut_reason push_unwound_frames(struct walker *walker, struct unwind_
             return judge_unwinding(walker, UNWIND_STUCK, is_copy_full);
         }
     }
+}
+
+/* Whether the sample has callers in a part that could not be read. */
+static bool hides_callers(const struct perf_event *event, const struct perf_sample *sample)
+{
+    if (sample->obstacle == OBSTACLE_NONE)
+        return false;
+    return event->sample_fields & SAMPLE_USER_STACK ||
+           (event->sample_fields & SAMPLE_CALL_CHAIN && sample->obstacle == OBSTACLE_READ_FIELDS) ||
+           (event->branch_fields & BRANCH_CALL_STACK && sample->obstacle <= OBSTACLE_BRANCH_FIELDS);
 }
 
 static enum cut_reason push_frames(struct walker *walker, const struct perf_sample *sample)
@@ -285,6 +342,8 @@ static enum cut_reason push_frames(struct walker *walker, const struct perf_samp
     if (has_branches)
         return push_branches(walker, sample->branches,
                              has_user_chain || (!has_chain && own_space == walker->process));
+    if (walker->is_chain_partial || hides_callers(event, sample))
+        return CUT_NOT_READ;
     if (has_copy && !has_user_chain)
         return CUT_UNWIND_FAILED;
     return has_chain ? judge_call_chain(walker, event, first_user_frame) : CUT_NONE;
@@ -313,6 +372,7 @@ uint32_t walker_walk(struct walker *walker, const struct perf_sample *sample, ui
     walker->process = process;
     walker->time = time;
     walker->frame_count = 0;
+    walker->is_chain_partial = false;
     enum cut_reason reason = push_frames(walker, sample);
     if (reason != CUT_NONE) {
         walker->frame_count = MIN(walker->frame_count, MOST_FRAMES - 1);

@@ -4,9 +4,17 @@
 #include "formats/base/limits.h"
 #include "formats/perf/sample.h"
 #include "libsym/import/locator.h"
+#include "libsym/import/python_frames.h"
 
 enum {
     REMEMBERED_DEPTHS = 128,
+};
+
+/* Call chains that could not be followed to their ends. */
+struct chain_losses {
+    uint64_t missing_deferred;
+    uint64_t after_unknown_marker;
+    uint64_t unknown_marker; /* the highest */
 };
 
 struct walker {
@@ -15,12 +23,15 @@ struct walker {
     struct locator locator;
     struct site site_at_depth[REMEMBERED_DEPTHS]; /* of the last call chains, which the next mostly repeats */
     bool out_of_memory;
+    struct chain_losses losses;
+    struct python_frames python;
 
     /* The sample in hand. Its frames are locations, innermost first. */
     uint32_t process;
     uint64_t time;
     uint32_t frames[MOST_FRAMES];
     uint32_t frame_count;
+    bool is_chain_partial;
 
     /* The previous sample, outermost first: most samples share most of it. */
     uint32_t previous_frames[MOST_FRAMES];

@@ -85,6 +85,8 @@ bool processes_fork(struct process_table *table, uint64_t time, int32_t parent_p
         table->disinherited++;
     }
     processes[child].has_anonymous_code = processes[parent].has_anonymous_code;
+    processes[child].maps_python = processes[parent].maps_python;
+    processes[child].python_minor_version = processes[parent].python_minor_version;
     processes[child].is_python = processes[parent].is_python;
     processes[child].runtime = processes[parent].runtime;
     return add_thread(table, child, tid, time, name) != NO_INDEX;

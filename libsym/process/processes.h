@@ -35,8 +35,10 @@ struct process {
     struct address_space space;
     bool has_anonymous_code; /* of its own or inherited */
     bool maps_anonymous_code;
-    bool has_unmapped_samples; /* the recording may have lost the mapping of its JIT code */
-    bool is_python;
+    bool has_unmapped_samples;     /* the recording may have lost the mapping of its JIT code */
+    bool maps_python;              /* the interpreter is in its memory, which does not mean that it runs */
+    bool is_python;                /* its program is the interpreter, or its stacks show that it runs one */
+    unsigned python_minor_version; /* or 0 */
     const struct jit_runtime *runtime; /* or NULL */
     uint64_t loaded_time;              /* when its exec mapped the vDSO, which is the last step; or 0 */
     uint64_t first_user_time;          /* of a sample outside the kernel; or 0 */

@@ -185,3 +185,23 @@ TEST(a_reused_pid_is_a_new_process)
     expect_lines(fold(recording, ""), "other;_start;main;[other] 1\n"
                                       "app;_start;main;specimen_private 2\n");
 }
+
+/* As on Linux before 3.16, where an exec is a change of name that is followed by a program's mappings. */
+TEST_EACH(an_exec_that_is_not_flagged_starts_afresh, 3)
+{
+    static const char *const last_mappings[] = {"[vdso]", "/nowhere/ld-2.15.so", "/nowhere/plugin.so"};
+    struct recording *recording = recording_new();
+    struct specimen python = specimen_install("pie", "python3", SPECIMEN_BASE);
+    struct specimen next = specimen_install("fixed", "next", 0);
+    add_rename(recording, "python3");
+    add_specimen(recording, &python);
+    add_rename(recording, "next");
+    add_specimen(recording, &next);
+    add_mapping(recording,
+                (struct recorded_mapping){.path = last_mappings[_i], .start = JIT_BASE, .size = 4096});
+    add_sample(recording, UNDER_MAIN(next, python.leaf));
+    bool is_exec = _i < 2;
+    expect_lines(fold(recording, ""),
+                 is_exec ? "next;_start;main;[unknown] 1\n" : "next;_start;main;specimen_leaf 1\n");
+    expect_warnings(is_exec ? "" : "python-frames-missing");
+}

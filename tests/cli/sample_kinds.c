@@ -4,55 +4,13 @@
 #include <stdio.h>
 
 #include "tests/support/recording_layout.h"
+#include "tests/support/recording_words.h"
 
-/* Newer than some systems' headers. */
-#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
-enum {
-    RECORD_CALLCHAIN_DEFERRED = 22,
-    READ_FORMAT_OFFSET = 32,
-    BRANCH_TYPE_OFFSET = 72,
-};
-
-#define WORDS(...) CHAIN(__VA_ARGS__)
-#define IDS(recording) ((uint64_t)(recording)->tid << 32 | (recording)->pid)
-
-static void put_words(struct bytes *out, struct chain words)
-{
-    for (size_t i = 0; i < words.count; i++)
-        bytes_u64(out, words.addresses[i]);
-}
-
-static void add_record(struct recording *recording, uint32_t type, uint16_t flags, const struct bytes *body)
-{
-    bytes_u32(&recording->records, type);
-    bytes_u16(&recording->records, flags);
-    bytes_u16(&recording->records, (uint16_t)(sizeof(struct perf_event_header) + body->size));
-    bytes_append(&recording->records, body->data, body->size);
-    recording->time += recording->tick;
-}
-
-static void add_words(struct recording *recording, uint32_t type, uint16_t flags, struct chain words)
-{
-    struct bytes body = {0};
-    put_words(&body, words);
-    if (type != PERF_RECORD_SAMPLE)
-        put_words(&body, WORDS(IDS(recording), recording->time));
-    if (type != PERF_RECORD_SAMPLE && recording->event_count > 1)
-        bytes_u64(&body, FIRST_EVENT_ID);
-    add_record(recording, type, flags, &body);
-}
-
-/* Writes perf.data with one field of the first event's attributes set, and folds it. */
 static const char *fold_with_attribute(const struct recording *recording, long offset, uint64_t value,
                                        const char *options)
 {
     recording_write(recording, "perf.data");
-    FILE *file = fopen("perf.data", "r+");
-    uint64_t header[4];
-    ck_assert(file && fread(header, sizeof header, 1, file) == 1);
-    fseek(file, (long)header[3] + offset, SEEK_SET);
-    fwrite(&value, sizeof value, 1, file);
-    fclose(file);
+    set_attribute("perf.data", 0, offset, value);
     return output_of("jd2fold --report report.json %s", options);
 }
 

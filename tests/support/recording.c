@@ -26,6 +26,7 @@ struct recording *recording_new(void)
         .sample_type =
             PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN,
         .hostname = "elsewhere.invalid",
+        .architecture = "x86_64",
         .pid = FIRST_PID,
         .tid = FIRST_PID,
         .time = START_TIME,

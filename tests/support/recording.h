@@ -34,6 +34,7 @@ struct recording {
     uint32_t stack_copy_size;
 
     const char *hostname;
+    const char *architecture;
     uint32_t pid;
     uint32_t tid;
     uint64_t time;
@@ -43,6 +44,8 @@ struct recording {
 
     struct bytes records;
     struct bytes build_ids;
+    unsigned extra_feature; /* its number, if it has contents */
+    struct bytes extra_contents;
 };
 
 struct recorded_mapping {

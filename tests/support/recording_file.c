@@ -74,7 +74,8 @@ static uint64_t build_features(struct bytes features[FEATURE_LIMIT], const struc
     features[FEATURE_BUILD_ID] = recording->build_ids;
     put_sized_string(&features[FEATURE_HOSTNAME], recording->hostname);
     put_sized_string(&features[FEATURE_OS_RELEASE], "0.0.0-synthetic");
-    put_sized_string(&features[FEATURE_ARCHITECTURE], "x86_64");
+    put_sized_string(&features[FEATURE_ARCHITECTURE], recording->architecture);
+    features[recording->extra_feature] = recording->extra_contents;
     put_event_descriptions(&features[FEATURE_EVENT_DESCRIPTIONS], recording);
     uint64_t present = 0;
     for (unsigned i = 0; i < FEATURE_LIMIT; i++)

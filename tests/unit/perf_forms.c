@@ -230,14 +230,16 @@ TEST_EACH(reads_back_every_form, FORMS)
         struct reading reading = read_start(truth, truth->file.size);
         ck_assert_int_eq(reading.samples, SAMPLES);
         ck_assert_int_eq(reading.ending, ENDING_WHOLE);
-        ck_assert_uint_eq(reading.losses.unknown_records, 1);
+        ck_assert_uint_eq(reading.losses.unknown_records.total, 1);
+        ck_assert_uint_eq(reading.losses.unknown_records.numbers[0], UNKNOWN_RECORD);
         ck_assert_uint_eq(reading.losses.gaps + reading.losses.cut_bytes + reading.losses.undecodable_bytes,
                           0);
         struct perf_file file;
         struct error err;
         ck_assert(!perf_file_open(&file, bytes_of(truth->file.data, truth->file.size), &err));
         ck_assert_pstr_eq(file.features.host_name, "box");
-        ck_assert_uint_eq(file.features.unknown_count, 1);
+        ck_assert_uint_eq(file.features.unknown.total, 1);
+        ck_assert_uint_eq(file.features.unknown.numbers[0], UNKNOWN_FEATURE);
         ck_assert_str_eq(file.events.items[1].name, "task-clock");
         ck_assert_ptr_null(perf_infer_architecture(&file));
         perf_file_free(&file);
@@ -307,6 +309,16 @@ TEST(keeps_the_whole_blocks_of_a_cut_chunk)
     struct reading reading = read_start(truth, truth->file.size);
     ck_assert_int_eq(reading.samples, SAMPLES);
     ck_assert_uint_gt(reading.losses.cut_bytes, 0);
+}
+
+TEST(empty_chunks_are_not_damage)
+{
+    struct truth *truth = make_recording(PIPE_FORM | COMPRESSED_FORM, 1);
+    for (int i = 0; i < 40; i++)
+        put_header(&truth->file, RECORD_COMPRESSED, 0);
+    struct reading reading = read_start(truth, truth->file.size);
+    ck_assert_int_eq(reading.samples, SAMPLES);
+    ck_assert_uint_eq(reading.losses.undecodable_bytes, 0);
 }
 
 TEST(refuses_a_flood_of_compressed_records)
