@@ -4,6 +4,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <zstd.h>
 
 #include "formats/base/text.h"
@@ -15,6 +16,7 @@ enum {
     MAGIC_OFFSET = 257,
     MOST_MEMBERS = 1 << 20,
     CHUNK_SIZE = 1 << 16,
+    MEMBER_MODE = 0600, /* so that `tar x` shows no secret to other users */
 };
 
 /* clang-format off */
@@ -23,7 +25,7 @@ enum {
     X(error_string) X(free) X(entry_new) X(entry_free) X(entry_pathname) X(entry_filetype) X(entry_hardlink) \
     X(entry_sparse_count) X(entry_size) X(entry_set_pathname) X(entry_set_mode) X(entry_set_size) \
     X(write_new) X(write_set_format_gnutar) X(write_set_bytes_per_block) X(write_open) X(write_header) \
-    X(write_data) X(write_close)
+    X(write_data) X(write_close) X(read_data_block) X(set_error)
 #define DECLARE(name) __typeof__(&archive_##name) name; /* NOLINT(bugprone-macro-parentheses) */
 #define RESOLVE(name) ok = ok && (library->name = (__typeof__(library->name))dlsym(handle, "archive_" #name));
 struct library { FUNCTIONS(DECLARE) };
@@ -45,6 +47,13 @@ static int fail(const struct library *library, struct archive *archive, const ch
     return error_set(err, "%s: %s", what, cause ? cause : "no cause is given");
 }
 
+/* A warning is a success. One comes for each name that the locale cannot spell, even a file's owner's.
+ * ARCHIVE_RETRY is a failure here: a second try would skip a damaged header, and so lose a member. */
+static bool has_succeeded(int status)
+{
+    return status == ARCHIVE_OK || status == ARCHIVE_WARN;
+}
+
 bool tar_starts_with(struct bytes contents, const char *name)
 {
     struct cursor in = cursor_over(contents, false);
@@ -62,15 +71,35 @@ static bool is_plain(const struct library *library, struct archive_entry *entry)
            library->entry_sparse_count(entry) == 0;
 }
 
+/* libarchive says how far it has read, but does not promise that a member's data starts there. So the slice
+ * is checked against the blocks that it gives, which costs nothing while they point into the slice. */
+static bool is_member_data(const struct library *library, struct archive *archive, struct bytes slice)
+{
+    size_t checked = 0;
+    while (checked < slice.size) {
+        const void *block = NULL;
+        size_t size = 0;
+        la_int64_t offset = 0;
+        if (!has_succeeded(library->read_data_block(archive, &block, &size, &offset)) ||
+            (uint64_t)offset != checked || size == 0 || size > slice.size - checked)
+            return false;
+        if (block != slice.data + checked && memcmp(block, slice.data + checked, size) != 0)
+            return false;
+        checked += size;
+    }
+    return true;
+}
+
 static int list_members(const struct library *library, struct archive *archive, struct bytes contents,
                         struct arena *names, tar_members *members, struct error *err)
 {
     struct archive_entry *entry;
     int status = library->read_support_format_tar(archive);
-    if (status == ARCHIVE_OK)
+    if (has_succeeded(status))
         status = library->read_open_memory(archive, contents.data, contents.size);
-    while (status == ARCHIVE_OK && (status = library->read_next_header(archive, &entry)) == ARCHIVE_OK) {
-        if (!is_plain(library, entry))
+    while (has_succeeded(status)) {
+        status = library->read_next_header(archive, &entry);
+        if (!has_succeeded(status) || !is_plain(library, entry))
             continue;
         uint64_t size = (uint64_t)library->entry_size(entry);
         struct tar_member member = {arena_copy(names, bytes_of_string(library->entry_pathname(entry))),
@@ -81,6 +110,8 @@ static int list_members(const struct library *library, struct archive *archive, 
             return error_memory(err);
         if (member.contents.size != size)
             return error_set(err, "is cut short, within %s", member.name);
+        if (!is_member_data(library, archive, member.contents))
+            return error_set(err, "is damaged, within %s", member.name);
     }
     return status == ARCHIVE_EOF ? 0 : fail(library, archive, "is cut short or damaged", err);
 }
@@ -100,6 +131,7 @@ int tar_read(struct bytes contents, struct arena *names, tar_members *members, s
 
 /* libarchive's own zstd filter writes no checksum, so damage in storage would pass unseen. */
 struct target {
+    const struct library *library;
     struct sink *out;
     ZSTD_CCtx *zstd; /* or NULL */
 };
@@ -123,10 +155,13 @@ static bool emit(struct target *target, struct bytes data, ZSTD_EndDirective dir
     return true;
 }
 
-static la_ssize_t take_block(struct archive *archive, void *target, const void *data, size_t size)
+static la_ssize_t take_block(struct archive *archive, void *context, const void *data, size_t size)
 {
-    (void)archive;
-    return emit(target, bytes_of(data, size), ZSTD_e_continue) ? (la_ssize_t)size : -1;
+    struct target *target = context;
+    if (emit(target, bytes_of(data, size), ZSTD_e_continue))
+        return (la_ssize_t)size;
+    target->library->set_error(archive, EIO, "%s", "zstd failed");
+    return -1;
 }
 
 static bool write_member(const struct library *library, struct archive *archive, struct tar_member member)
@@ -135,13 +170,15 @@ static bool write_member(const struct library *library, struct archive *archive,
     if (!entry)
         return false;
     library->entry_set_pathname(entry, member.name);
-    library->entry_set_mode(entry, AE_IFREG | 0644);
+    library->entry_set_mode(entry, AE_IFREG | MEMBER_MODE);
     library->entry_set_size(entry, (la_int64_t)member.contents.size);
-    bool ok = library->write_header(archive, entry) == ARCHIVE_OK;
+    bool ok = has_succeeded(library->write_header(archive, entry));
     library->entry_free(entry);
-    for (size_t at = 0; ok && at < member.contents.size; at += CHUNK_SIZE) {
+    for (size_t at = 0; ok && at < member.contents.size;) {
         struct bytes part = bytes_slice(member.contents, at, CHUNK_SIZE);
-        ok = library->write_data(archive, part.data, part.size) == (la_ssize_t)part.size;
+        la_ssize_t written = library->write_data(archive, part.data, part.size);
+        ok = written > 0;
+        at += (size_t)written;
     }
     return ok;
 }
@@ -162,16 +199,17 @@ int tar_write(const tar_members *members, bool is_zstd, struct sink *out, struct
     struct library library;
     if (load_library(&library, err))
         return -1;
-    struct target target = {out, is_zstd ? ZSTD_createCCtx() : NULL};
+    struct target target = {&library, out, is_zstd ? ZSTD_createCCtx() : NULL};
     struct archive *archive = library.write_new();
     int status = 0;
-    if (target.zstd)
-        ZSTD_CCtx_setParameter(target.zstd, ZSTD_c_checksumFlag, 1);
     if (!archive || (is_zstd && !target.zstd))
         status = error_memory(err);
+    else if (is_zstd && ZSTD_isError(ZSTD_CCtx_setParameter(target.zstd, ZSTD_c_checksumFlag, 1)))
+        status = error_set(err, "cannot write the bundle: zstd refuses to add a checksum");
     else if (!write_members(&library, archive, members, &target))
         status = fail(&library, archive, "cannot write the bundle", err);
-    library.free(archive);
+    if (archive)
+        library.free(archive);
     ZSTD_freeCCtx(target.zstd);
     return status;
 }

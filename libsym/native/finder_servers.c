@@ -2,16 +2,15 @@
 #include "libsym/native/finder_search.h"
 
 #include <dlfcn.h>
+#include <elfutils/debuginfod.h>
 #include <errno.h>
 #include <unistd.h>
 
 #include "formats/base/clock.h"
 #include "formats/base/limits.h"
 
-#define CLIENT_LIBRARY "libdebuginfod.so.1"
-
-typedef int find_function(void *client, const unsigned char *id, int id_size, char **path);
-typedef int progress_function(void *client, long done, long total);
+/* The function of that name, with the type that the library's header gives it. */
+#define FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, #name))
 
 struct transfer {
     time_t start;
@@ -23,9 +22,9 @@ struct transfer {
 
 struct servers {
     struct transfer transfer;
-    void *client;
-    void (*end)(void *client);
-    find_function *find[SERVED_DEBUG_FILE + 1];
+    debuginfod_client *client; /* used by one thread at a time, as the finder is */
+    __typeof__(&debuginfod_end) end;
+    __typeof__(&debuginfod_find_executable) find[SERVED_DEBUG_FILE + 1];
     bool have_failed;
 };
 
@@ -34,15 +33,16 @@ static time_t seconds_now(void)
     return (time_t)(clock_now(CLOCK_MONOTONIC) / 1000000000);
 }
 
-/* Until the size is known, `done` only counts the calls. The client is all the context that it gets. */
-static int check_progress(void *client, long done, long total)
+/* While the size is not known, `done` may only count the calls, so a step of 1 is not taken for progress. The
+ * client is all the context that this gets. */
+static int check_progress(debuginfod_client *client, long done, long total)
 {
-    void *(*get_data)(void *) = dlsym(RTLD_DEFAULT, "debuginfod_get_user_data");
+    __auto_type get_data = FUNCTION(RTLD_DEFAULT, debuginfod_get_user_data);
     struct transfer *transfer = get_data ? get_data(client) : NULL;
     if (!transfer)
         return 0;
     time_t now = seconds_now();
-    if (total > 0 && done != transfer->done)
+    if (total > 0 ? done != transfer->done : done - 1 > transfer->done)
         transfer->last_progress = now;
     transfer->done = done;
     transfer->has_timed_out = now - transfer->last_progress > transfer->patience ||
@@ -50,34 +50,36 @@ static int check_progress(void *client, long done, long total)
     return transfer->has_timed_out;
 }
 
+/* To the library, a time-out of 0 or less means none. */
 static struct transfer new_transfer(void)
 {
-    const char *setting = getenv("DEBUGINFOD_TIMEOUT");
-    long seconds = setting ? strtol(setting, NULL, 10) : 0;
+    const char *setting = getenv(DEBUGINFOD_TIMEOUT_ENV_VAR);
+    long seconds = setting && *setting ? strtol(setting, NULL, 10) : LONGEST_SERVER_SILENCE_SECONDS;
     time_t now = seconds_now();
-    return (struct transfer){now, now, seconds > 0 ? seconds : LONGEST_SERVER_SILENCE_SECONDS, 0, false};
+    return (struct transfer){now, now, seconds > 0 ? seconds : LONGEST_DOWNLOAD_SECONDS, 0, false};
 }
 
 static int start_client(struct servers *servers, struct error *err)
 {
-    const char *urls = getenv("DEBUGINFOD_URLS");
-    if (!urls || !*urls)
-        return error_set(err, "DEBUGINFOD_URLS names no server");
+    const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
+    if (!urls || !urls[strspn(urls, " ")])
+        return error_set(err, DEBUGINFOD_URLS_ENV_VAR " names no server");
     /* It is never unloaded, since TLS libraries leave handlers for exit. */
-    void *library = dlopen(CLIENT_LIBRARY, RTLD_NOW | RTLD_GLOBAL);
+    void *library = dlopen(DEBUGINFOD_SONAME, RTLD_NOW | RTLD_GLOBAL);
     if (!library)
         return error_set(err, "%s", dlerror());
-    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
-    void (*set_progress)(void *, progress_function *) = dlsym(library, "debuginfod_set_progressfn");
-    void (*set_data)(void *, void *) = dlsym(library, "debuginfod_set_user_data");
-    servers->end = dlsym(library, "debuginfod_end");
-    servers->find[SERVED_BINARY] = dlsym(library, "debuginfod_find_executable");
-    servers->find[SERVED_DEBUG_FILE] = dlsym(library, "debuginfod_find_debuginfo");
-    if (begin && set_data && set_progress && servers->end && servers->find[SERVED_BINARY] &&
-        servers->find[SERVED_DEBUG_FILE])
-        servers->client = begin();
+    __auto_type begin = FUNCTION(library, debuginfod_begin);
+    __auto_type set_progress = FUNCTION(library, debuginfod_set_progressfn);
+    __auto_type set_data = FUNCTION(library, debuginfod_set_user_data);
+    servers->end = FUNCTION(library, debuginfod_end);
+    servers->find[SERVED_BINARY] = FUNCTION(library, debuginfod_find_executable);
+    servers->find[SERVED_DEBUG_FILE] = FUNCTION(library, debuginfod_find_debuginfo);
+    if (!begin || !set_data || !set_progress || !servers->end || !servers->find[SERVED_BINARY] ||
+        !servers->find[SERVED_DEBUG_FILE])
+        return error_set(err, DEBUGINFOD_SONAME " lacks a function that is needed");
+    servers->client = begin();
     if (!servers->client)
-        return error_set(err, CLIENT_LIBRARY " cannot be started");
+        return error_system(err, DEBUGINFOD_SONAME " cannot be started");
     set_data(servers->client, &servers->transfer);
     set_progress(servers->client, check_progress);
     return 0;
@@ -102,6 +104,15 @@ static struct servers *usable_servers(struct finder *finder)
     return finder->servers && !finder->servers->have_failed ? finder->servers : NULL;
 }
 
+/* Why the library refused one file, which says nothing against the servers; or NULL. */
+static const char *refusal_of(int code)
+{
+    if (code == EFBIG)
+        return "is larger than DEBUGINFOD_MAXSIZE";
+    return code == EBADMSG || code == ENOKEY || code == ENODATA ? "fails the check of its IMA signature"
+                                                                : NULL;
+}
+
 bool search_servers(struct search *search, enum served_file kind)
 {
     struct finder *finder = search->finder;
@@ -119,9 +130,13 @@ bool search_servers(struct search *search, enum served_file kind)
         return is_found;
     }
     const char *cause = servers->transfer.has_timed_out || result == -ETIME ? "timed out" : strerror(-result);
-    report_trace(finder->report, "%s: debuginfod, for its %s: %s", search->subject,
-                 kind == SERVED_BINARY ? "binary" : "debug file", cause);
-    if (servers->transfer.has_timed_out || result != -ENOENT)
+    const char *file = kind == SERVED_BINARY ? "binary" : "debug file";
+    const char *refusal = refusal_of(-result);
+    report_trace(finder->report, "%s: debuginfod, for its %s: %s", search->subject, file, cause);
+    if (refusal)
+        report_warn(finder->report, WARNING_SYMBOL_SEARCH_INCOMPLETE, "debuginfod: the %s of %s %s", file,
+                    search->subject, refusal);
+    else if (servers->transfer.has_timed_out || result != -ENOENT)
         give_up(finder, cause);
     return false;
 }

@@ -62,3 +62,20 @@ TEST(a_cut_bundle_is_refused)
     succeed("gzip -dc '%s' | head -c 4000 >cut.tar", fixture());
     expect_contains(run_expecting(1, "jd2fold cut.tar").messages, "cut short");
 }
+
+/* In the C locale, libarchive warns of each such name in a pax header. */
+TEST(names_beyond_ascii_do_not_make_a_bundle_damaged)
+{
+    change_fixture("true");
+    succeed("cd files && touch 'n\303\266tes' && LC_ALL=C.UTF-8 tar cf ../changed.tar " MANIFEST
+            " && LC_ALL=C.UTF-8 tar cf ../rest.tar --format=pax --owner='j\303\274rgen:5' */ n* && tar Af "
+            "../changed.tar ../rest.tar");
+    expect_contains(output_of("jd2fold changed.tar"), SPINNING);
+}
+
+TEST(a_damaged_header_is_not_skipped)
+{
+    change_fixture("mkdir extra && touch extra/unused");
+    succeed("sed -i 's|extra/unused|extra/UNUSED|' changed.tar");
+    expect_contains(run_expecting(1, "jd2fold changed.tar").messages, "damaged");
+}
