@@ -23,7 +23,8 @@ static int check_usage(const struct settings *settings, void *context, struct er
         return error_set(err, "--open shows one profile, and does not go with --each");
     struct stat status;
     const char *output = settings->output;
-    if (output && (strcmp(output, "-") == 0 || (stat(output, &status) == 0 && !S_ISREG(status.st_mode))))
+    if (output &&
+        (output_path_descriptor(output) >= 0 || (stat(output, &status) == 0 && !S_ISREG(status.st_mode))))
         return error_set(err, "--open needs the output to be a file, which '%s' is not", output);
     return 0;
 }

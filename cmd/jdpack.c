@@ -17,7 +17,7 @@ static int check_inputs(const struct run *run, struct error *err)
 static int pack(struct run *run, struct error *err)
 {
     bool is_zstd = text_ends_with(run->settings.output, ".zst");
-    return pack_bundle(&run->inputs, &run->settings.options, is_zstd, &run->output.sink, &run->report, err);
+    return pack_bundle(&run->inputs, &run->settings.options, is_zstd, &run->output, &run->report, err);
 }
 
 int main(int count, char **arguments)
@@ -42,7 +42,8 @@ int main(int count, char **arguments)
             "that it needs, so that it converts to the same stacks on any machine.\n"
             "\n"
             "The bundle is a tar file, compressed if its name ends in .zst or .gz. The other tools\n"
-            "read it as it is. Whatever could not be packed is warned of.\n",
+            "read it as it is. Whatever could not be packed is warned of.\n"
+            "A bundle can hold the program's secrets, and is no more readable than its inputs.\n",
         .default_input = "perf.data",
         .check_inputs = check_inputs,
         .work = pack,

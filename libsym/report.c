@@ -76,6 +76,7 @@ void report_add_event(struct report *report, const char *name, uint64_t samples)
 
 void report_add_found_file(struct report *report, const struct stat *status)
 {
+    audience_narrow(&report->found_audience, status);
     report->out_of_memory |=
         !vector_push(&report->found_files, (struct file_identity){status->st_dev, status->st_ino});
 }

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "formats/base/arena.h"
+#include "formats/base/audience.h"
 #include "libsym/options.h"
 #include "libsym/warnings.h"
 
@@ -62,6 +63,7 @@ struct report {
     uint64_t resolved_innermost_frames;
     VECTOR(struct report_jit_file) jit_files;
     VECTOR(struct file_identity) found_files; /* inputs that the user did not name */
+    struct audience found_audience;           /* who may read all of those */
     text_list notes;                          /* what was detected or repaired */
     struct warning warnings[WARNING_COUNT];
 };

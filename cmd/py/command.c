@@ -85,7 +85,7 @@ int command_start(struct command *command, struct run *run, struct error *err)
     if (!vector_push(words, NULL))
         return error_memory(err);
     words->count--;
-    errno = spawn(command, words, strcmp(run->settings.output, "-") == 0);
+    errno = spawn(command, words, output_path_descriptor(run->settings.output) == STDOUT_FILENO);
     if (errno)
         return error_system(err, "%s: cannot run", words->items[0]);
     start_witness(command);

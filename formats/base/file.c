@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/mman.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "formats/base/limits.h"
@@ -13,6 +14,15 @@
 enum {
     READ_SIZE = 1 << 16,
 };
+
+int file_status(int descriptor, struct stat *status)
+{
+    if (fstat(descriptor, status))
+        return -1;
+    if (fgetxattr(descriptor, ACCESS_LIST_ATTRIBUTE, NULL, 0) > 0)
+        status->st_mode &= ~(mode_t)(S_IRWXG | S_IRWXO);
+    return 0;
+}
 
 /* Leaves the descriptor at the start of the file. */
 static uint64_t count_hole_bytes(int descriptor, off_t size)
@@ -32,7 +42,7 @@ static uint64_t count_hole_bytes(int descriptor, off_t size)
 /* The path may have come to name another file since it was looked at. */
 static int check_opened(int descriptor, struct stat *status, struct error *err)
 {
-    if (fstat(descriptor, status))
+    if (file_status(descriptor, status))
         return error_system(err, "cannot read");
     uint64_t size = (uint64_t)status->st_size;
     if (!S_ISREG(status->st_mode))
@@ -66,7 +76,7 @@ int file_open_regular(const char *path, struct stat *status, struct error *err)
 int file_map_descriptor(int descriptor, struct mapped_file *file, struct error *err)
 {
     *file = (struct mapped_file){0};
-    if (fstat(descriptor, &file->status))
+    if (file_status(descriptor, &file->status))
         return error_system(err, "cannot read");
     size_t size = (size_t)file->status.st_size;
     if (size == 0)

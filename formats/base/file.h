@@ -7,11 +7,17 @@
 #include "formats/base/cursor.h"
 #include "formats/base/error.h"
 
+#define ACCESS_LIST_ATTRIBUTE "system.posix_acl_access"
+
 /* Reading a page that was cut from the file since raises SIGBUS. A zeroed one is closed. */
 struct mapped_file {
     struct bytes bytes;
     struct stat status;
 };
+
+/* fstat, but a file with an access list grants nothing to its group or to others, since its mode does not say
+ * who may read it. Every status that this file gives is of this kind. */
+int file_status(int descriptor, struct stat *status);
 
 /* Opens a path that came from a recording. Anything but a regular file is refused before it is opened, so
  * a FIFO cannot block and a device is not disturbed. So is a file past the limits of limits.h. Returns a

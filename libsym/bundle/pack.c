@@ -2,8 +2,10 @@
 #include "libsym/bundle/pack.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "formats/base/json.h"
 #include "formats/base/text.h"
@@ -21,7 +23,8 @@ enum {
 struct packer {
     const input_list *inputs;
     bool is_zstd;
-    struct sink *out;
+    const struct options *options;
+    struct output_file *out;
     struct recording *recording;
     cJSON *manifest;
     tar_members members;
@@ -248,6 +251,35 @@ static void pack_kernel(struct packer *packer, const struct raw_stacks *raw)
     json_add_text(entry, "symbols", add_member(packer, "kernel/symbols.txt", text));
 }
 
+/* What cannot be looked at counts as private. */
+static void narrow_by_path(struct audience *audience, const char *path)
+{
+    struct stat status = {0};
+    struct stat found;
+    bool may_open = stat(path, &found) == 0 && (S_ISREG(found.st_mode) || S_ISDIR(found.st_mode));
+    int descriptor = may_open ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+    if (descriptor >= 0) {
+        file_status(descriptor, &status);
+        close(descriptor);
+    }
+    audience_narrow(audience, &status);
+}
+
+/* The found files include the binaries, and the parts of a directory. */
+static int restrict_output(const struct packer *packer, struct error *err)
+{
+    struct audience audience = packer->recording->report->found_audience;
+    for (uint32_t i = 0; i < packer->inputs->count; i++) {
+        const struct input *input = &packer->inputs->items[i];
+        audience_narrow(&audience, &input->file.status);
+        if (input->directory)
+            narrow_by_path(&audience, input->directory);
+    }
+    if (packer->options->native.kallsyms)
+        narrow_by_path(&audience, packer->options->native.kallsyms);
+    return output_file_restrict(packer->out, &audience, err) ? error_in_file(err, "the bundle") : 0;
+}
+
 static int pack(struct recording *recording, const struct raw_stacks *raw, void *context, struct error *err)
 {
     struct packer *packer = context;
@@ -260,20 +292,25 @@ static int pack(struct recording *recording, const struct raw_stacks *raw, void 
     pack_jit_files(packer, &recording->jit);
     pack_modules(packer, &recording->modules);
     pack_kernel(packer, raw);
+    if (restrict_output(packer, err))
+        return -1;
     char *text = packer->out_of_memory ? NULL : cJSON_Print(packer->manifest);
     if (!text)
         return error_memory(err);
     packer->members.items[0].contents = bytes_of_string(text);
-    int status = tar_write(&packer->members, packer->is_zstd, packer->out, err);
+    int status = tar_write(&packer->members, packer->is_zstd, &packer->out->sink, err);
     cJSON_free(text);
     return status;
 }
 
-int pack_bundle(const input_list *inputs, const struct options *options, bool is_zstd, struct sink *out,
-                struct report *report, struct error *err)
+int pack_bundle(const input_list *inputs, const struct options *options, bool is_zstd,
+                struct output_file *out, struct report *report, struct error *err)
 {
-    struct packer packer = {
-        .inputs = inputs, .is_zstd = is_zstd, .out = out, .manifest = cJSON_CreateObject()};
+    struct packer packer = {.inputs = inputs,
+                            .options = options,
+                            .is_zstd = is_zstd,
+                            .out = out,
+                            .manifest = cJSON_CreateObject()};
     struct profile profile = {0};
     int status = import_concluding(inputs, options, &profile, report, pack, &packer, err);
     profile_free(&profile);
