@@ -18,14 +18,19 @@ COMPLETIONS := $(DATADIR)/bash-completion/completions
 .PHONY: install uninstall dist deb
 all: $(STATIC_LIBRARY) $(SHARED_LIBRARY) $(MANUALS)
 
+$(BUILD)/obj/exports.txt: $(PACKAGING)/exports.map
+	mkdir -p $(@D)
+	sed -n 's/^ *\([a-z0-9_]*\);$$/\1/p' $< >$@
+
 # One object of all that the interface needs, libiberty included, in which only its own names are global.
-$(BUILD)/obj/libsym.o: $(API_OBJECTS) $(LIBRARY)
+$(BUILD)/obj/libsym.o: $(API_OBJECTS) $(LIBRARY) $(BUILD)/obj/exports.txt
 	$(call say,LINK,$@)
-	$(CC) -r -nostdlib $^ $$($(CC) $(LDFLAGS) -print-file-name=libiberty.a) -o $@
-	$(OBJCOPY) --wildcard --keep-global-symbol='sym_*' $@
+	$(CC) -r -nostdlib $(API_OBJECTS) $(LIBRARY) $$($(CC) $(LDFLAGS) -print-file-name=libiberty.a) -o $@
+	$(OBJCOPY) --keep-global-symbols=$(BUILD)/obj/exports.txt $@
 
 $(STATIC_LIBRARY): $(BUILD)/obj/libsym.o
 	$(call say,AR,$@)
+	mkdir -p $(@D)
 	rm -f $@
 	$(AR) qcs $@ $<
 
@@ -33,6 +38,21 @@ $(SHARED_LIBRARY): $(API_OBJECTS) $(LIBRARY) $(PACKAGING)/exports.map
 	$(call say,LINK,$@)
 	$(CC) -shared $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(SONAME) \
 		-Wl,--version-script=$(PACKAGING)/exports.map $(API_OBJECTS) $(LIBRARY) $(LIBRARIES) -o $@
+
+# Each release's program, built with that release's header and today's libraries.
+RELEASES := $(patsubst testdata/releases/%/sym.h,%,$(wildcard testdata/releases/*/sym.h))
+build_client = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -I $(<D) $^
+test-programs: $(RELEASES:%=$(BUILD)/tests/client-%.shared) $(RELEASES:%=$(BUILD)/tests/client-%.static)
+
+$(BUILD)/tests/client-%.shared: testdata/releases/%/client.c $(SHARED_LIBRARY)
+	$(call say,LINK,$@)
+	mkdir -p $(@D)
+	$(build_client) -o $@
+
+$(BUILD)/tests/client-%.static: testdata/releases/%/client.c $(STATIC_LIBRARY)
+	$(call say,LINK,$@)
+	mkdir -p $(@D)
+	$(build_client) $(MODULE_LIBRARIES) -lm $(LDLIBS) -o $@
 
 $(BUILD)/man/%.1: $(BUILD)/bin/% $(PACKAGING)/manual.awk
 	$(call say,MAN,$@)
@@ -49,7 +69,7 @@ install: all
 	sed -e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|; s|@MODULES@|$(MODULES)|' \
 		$(PACKAGING)/libsym.pc.in | install -D -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/libsym.pc'
 	install -D -m 644 -t '$(DESTDIR)$(DATADIR)/man/man1' $(MANUALS)
-	install -D -m 644 -t '$(DESTDIR)$(DATADIR)/doc/jd2ff' README.md
+	install -D -m 644 -t '$(DESTDIR)$(DATADIR)/doc/jd2ff' README.md CONTRIBUTING.md
 	install -D -m 644 -t '$(DESTDIR)$(DATADIR)/doc/jd2ff/docs' $(wildcard docs/*.*)
 	for tool in $(TOOL_NAMES); do \
 		install -D -m 644 $(PACKAGING)/completion.bash '$(DESTDIR)$(COMPLETIONS)'/$$tool || exit; done

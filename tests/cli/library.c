@@ -63,3 +63,17 @@ TEST(takes_newer_options_that_ask_for_nothing)
     ck_assert_ptr_null(sym_module_open("map", &(struct sym_options){0}, &error));
     expect_contains(error.message, "size");
 }
+
+TEST(the_header_the_map_and_both_libraries_have_the_same_functions)
+{
+    const char *declared =
+        output_of("grep -oE '\\bsym_[a-z0-9_]+\\(' '%s' | tr -d '('", source_path("libsym/include/sym.h"));
+    expect_contains(declared, "sym_module_open\n");
+    const char *map = source_path("cmd/packaging/exports.map");
+    expect_lines(output_of("grep -oE '\\bsym_[^;]*' '%s'", map), declared);
+    const char *names = "awk 'NF == 3 && $2 != \"A\" { sub(/@.*/, \"\", $3); print $3 }'";
+    expect_lines(
+        output_of("nm -D --defined-only '%s' | %s", build_path("lib/libsym.so." JD2FF_VERSION), names),
+        declared);
+    expect_lines(output_of("nm -g --defined-only '%s' | %s", build_path("lib/libsym.a"), names), declared);
+}
