@@ -24,9 +24,11 @@ TEST(a_served_binary_names_its_frames)
     expect_warnings("");
 }
 
+/* When it refuses a file, libdebuginfod 0.188 leaks a buffer of its own dprintf. */
 TEST(a_file_that_is_too_large_does_not_end_the_search)
 {
-    expect_contains(fold_from_server("DEBUGINFOD_MAXSIZE=500000"), ";main;specimen_leaf 3\n");
+    const char *settings = "DEBUGINFOD_MAXSIZE=500000 ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0";
+    expect_contains(fold_from_server(settings), ";main;specimen_leaf 3\n");
     expect_contains(warning_message(last_report(), "symbol-search-incomplete"), "DEBUGINFOD_MAXSIZE");
 }
 
