@@ -21,8 +21,9 @@ static int check_inputs(const struct run *run, struct error *err)
         if (!input_has_samples(input))
             continue;
         if (recording)
-            return error_set(err, "%s and %s both hold samples; convert one at a time, or use jd2ff --each",
-                             recording->path, input->path);
+            return error_set(
+                err, "%s and %s both hold samples; convert one at a time, or use jd2ff --each --out-dir DIR",
+                recording->path, input->path);
         recording = input;
     }
     if (!recording)

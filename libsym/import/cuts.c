@@ -41,11 +41,11 @@ struct blame {
     uint32_t location;
 };
 
-static uint32_t frame_size_at(const struct cut *cut, const struct location *location)
+/* NULL if there is none. */
+static struct binary *binary_at(const struct cut *cut, const struct location *location)
 {
-    struct binary *binary =
-        location->kind == LOCATION_MODULE ? modules_binary(&cut->recording->modules, location->owner) : NULL;
-    return least_frame_size(binary, location->address);
+    return location->kind == LOCATION_MODULE ? modules_binary(&cut->recording->modules, location->owner)
+                                             : NULL;
 }
 
 static bool lacks_frame_pointer(const struct location *location)
@@ -65,7 +65,8 @@ static struct shape extend_shape(const struct cut *cut, struct shape shape, cons
     if (cut->reason == CUT_COPY_TOO_SMALL && lacks_frame_pointer(&cut->raw->locations.items[caller]))
         shape.culprit = caller;
     shape.frames++;
-    shape.bytes += cut->reason == CUT_CHAIN_TOO_DEEP ? frame_size_at(cut, location) : 0;
+    if (cut->reason == CUT_CHAIN_TOO_DEEP)
+        shape.bytes += least_frame_size(binary_at(cut, location), location->address);
     return shape;
 }
 
@@ -161,9 +162,10 @@ static const char *explain_largest_copy(const struct cut *cut, uint32_t chain_li
                              "No option of perf reaches further while %s keeps no frame pointers. Built with "
                              "-fno-omit-frame-pointer, it gives up to %" PRIu32 " frames with: %s",
                              culprit_name(cut), chain_limit, with_frame_pointers(cut));
-    return report_format(
-        report, "Their code keeps frame pointers, which give up to %" PRIu32 " frames. Record with: %s",
-        chain_limit, with_frame_pointers(cut));
+    return report_format(report,
+                         "Their code keeps frame pointers, which give up to %" PRIu32
+                         " frames, and no other option reaches further. Record with: %s",
+                         chain_limit, with_frame_pointers(cut));
 }
 
 static const char *explain_small_copy(const struct cut *cut)
@@ -196,7 +198,8 @@ static const char *explain_deep_chain(const struct cut *cut)
             cut->bytes / 1024);
     return report_format(report,
                          " at the kernel's limit on frames, which root can raise as " CHAIN_LIMIT_SETTING
-                         ". A copy of the stack holds up to %" PRIu64 " frames like these. Record with: %s",
+                         ". A copy of the stack holds up to %" PRIu64
+                         " frames like these, and no other option reaches further. Record with: %s",
                          cut->frames * LARGEST_COPY_SIZE / MAX(cut->bytes, 1), with_largest_copy(cut));
 }
 
@@ -223,10 +226,16 @@ static const char *explain_lost_frame_pointer(const struct cut *cut)
         cut->culprit && cut->culprit->has_binary ? culprit_name(cut) : "the code", with_largest_copy(cut));
 }
 
+static bool is_foreign(const struct cut *cut)
+{
+    const struct binary *binary = binary_at(cut, cut->culprit);
+    return (binary ? binary->elf.architecture : cut->recording->architecture) == ARCHITECTURE_OTHER;
+}
+
 static const char *explain_failed_unwinding(const struct cut *cut)
 {
     struct report *report = cut->recording->report;
-    if (!cut->culprit)
+    if (!cut->culprit || is_foreign(cut))
         return report_format(
             report,
             ", because only the stack copies of 64-bit x86 and Arm programs are unwound. If the "

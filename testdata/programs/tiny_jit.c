@@ -1,5 +1,6 @@
-/* A JIT that reuses and moves addresses, for x86-64 and aarch64: tiny_jit SHIFT_NS [ticks|false-ticks].
- * It writes jit-PID.dump in the working folder, and each function's share of the CPU time to truth.txt. */
+/* A JIT that reuses and moves addresses, for x86-64 and aarch64: tiny_jit SHIFT_NS
+ * [ticks|false-ticks|steady]. It writes jit-PID.dump in the working folder, and each function's share of the
+ * CPU time to truth.txt. */
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -98,10 +99,15 @@ int main(int count, char **arguments)
     shift = count > 1 ? strtoll(arguments[1], NULL, 10) : 0;
     counts_ticks = count > 2 && strcmp(arguments[2], "ticks") == 0;
     char *slots = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    open_dump(count > 2);
+    int is_steady = count > 2 && strcmp(arguments[2], "steady") == 0;
+    open_dump(count > 2 && !is_steady);
     usleep(30000); /* a real JIT warms up before it compiles anything */
     uint64_t spent[FUNCTIONS] = {0};
-    for (uint64_t index = 0; index < (uint64_t)ROUNDS * FUNCTIONS; index++) {
+    for (uint64_t function = 0; is_steady && function < 2; function++) {
+        load(slots, names[function], function);
+        spent[function] += run(slots, 5 + 500 * function);
+    }
+    for (uint64_t index = 0; !is_steady && index < (uint64_t)ROUNDS * FUNCTIONS; index++) {
         uint64_t function = index % FUNCTIONS;
         load(slots, names[function], index);
         spent[function] += run(slots, 5 + 15 * function);

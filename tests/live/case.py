@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import tempfile
 import unittest
 from pathlib import Path
@@ -30,8 +31,14 @@ class LiveCase(unittest.TestCase):
 
     def setUp(self):
         if reason := why_perf_cannot_record():
-            self.skipTest(f"perf cannot record here: {reason}")
+            self.skip_for_perf_rights(f"perf cannot record here: {reason}")
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="jd2ff-live-")))
+
+    def skip_for_perf_rights(self, reason):
+        """A CI that may not record would pass without having tested anything."""
+        if os.environ.get("CI"):
+            self.fail(f"CI is set, and this test lacks the rights that it needs: {reason}")
+        self.skipTest(reason)
 
     def run_tool(self, tool, *arguments):
         output = run(TOOLS / tool, "--report", "report.json", *arguments, "perf.data", folder=self.folder)

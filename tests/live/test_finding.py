@@ -4,6 +4,7 @@ import re
 import subprocess
 
 from tests.live.case import LiveCase
+from tests.live.following import follows
 from tests.live.recording import PROGRAMS, TOOLS, record, run
 
 # Runs in a network namespace with only loopback, since debuginfod listens on every interface.
@@ -67,6 +68,7 @@ class Finding(LiveCase):
         self.shell("objcopy -g whole mini; xz mini; objcopy --add-section .gnu_debugdata=mini.xz work")
         self.assert_named()
 
+    @follows("ask the servers in DEBUGINFOD_URLS")
     def test_debuginfod_is_asked_only_with_the_flag(self):
         if subprocess.run(["unshare", "-rn", "true"], capture_output=True).returncode:
             self.skipTest("network namespaces are not permitted")

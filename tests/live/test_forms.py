@@ -66,7 +66,7 @@ class Forms(LiveCase):
         except RuntimeError as error:
             if (self.folder / "perf.data").stat().st_size > 1000:
                 raise
-            self.skipTest(f"tracepoints cannot be recorded here: {error}")
+            self.skip_for_perf_rights(f"tracepoints cannot be recorded here: {error}")
         count = perf_sample_count(self.folder)
         data = (self.folder / "perf.data").read_bytes()
         # Only the tracing data has the name in two parts.

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 from tests.live.case import LiveCase
+from tests.live.following import follows
 from tests.live.macos_faults import widen_and_shift
 from tests.live.recording import DUMP, PROGRAMS, TOOLS, peer, record_tree, run
 
@@ -19,6 +20,7 @@ class Jdfix(LiveCase):
         names = (thread["stringArray"][name] for thread in threads for name in thread["funcTable"]["name"])
         return {name for name in names if name.startswith("py::") and "call_tree.py" in name}
 
+    @follows("in the standard layout, for perf inject and samply")
     def test_samply_and_perf_read_a_wide_shifted_dump_after_it(self):
         pid = record_tree(self.folder, "3.15", "-k 1 -F 499 -g", "--seconds 1")
         place = Path(f"/tmp/jit-{pid}.dump")

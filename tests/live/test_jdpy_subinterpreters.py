@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 
+from tests.live.following import follows
 from tests.live.pythons import PythonCase, functions, on_each, python
 from tests.live.recording import PROGRAMS
 from tests.live.stacks import threads_of
@@ -61,6 +62,7 @@ class Subinterpreters(PythonCase):
         preload = {"LD_PRELOAD": self.build_library(PROGRAMS / "unguarded.c"), "MALLOC_ARENA_MAX": "1"}
         self.assert_turns_are_told_apart(version, env={**os.environ, **preload})
 
+    @follows("`jdpy dump` shows its frames, without a thread id.")
     @on_each(SHARING_VERSIONS)
     def test_a_thread_with_no_state_of_its_own(self, version):
         self.build_library(PROGRAMS / "stranger.c")

@@ -76,7 +76,9 @@ class Native(LiveCase):
         self.record_mode("kernel", WITHOUT_FRAME_POINTERS, DWARF, event="cpu-clock")
         perfs = from_perf_script(self.folder)
         if not any("vfs_read" in stack for stack in perfs):
-            self.skipTest("perf itself sees no kernel functions: that needs root or perf_event_paranoid 1")
+            self.skip_for_perf_rights(
+                "perf itself sees no kernel functions: that needs root or perf_event_paranoid 1"
+            )
         ours = self.fold("--weight", "period")
         self.assertGreater((leaves(ours) & leaves(perfs)).total(), 0.95 * ours.total())
         truth = ("_start", "main", "read_random_bytes", "vfs_read_[k]")

@@ -23,7 +23,7 @@ class SampleKinds(LiveCase):
         )
         done = subprocess.run(command.split(), cwd=self.folder, capture_output=True, text=True)
         if done.returncode != 0:
-            self.skipTest(f"cannot record a tracepoint here: {done.stderr.strip()[:80]}")
+            self.skip_for_perf_rights(f"cannot record a tracepoint here: {done.stderr.strip()[:80]}")
 
     def check_counts(self):
         events = run("perf", "script", "-G", "-F", "event", folder=self.folder).split()

@@ -1,0 +1,98 @@
+"""No command, option or setting is advised without a test that follows the advice, or a reason here."""
+
+import importlib
+import unittest
+from pathlib import Path
+
+from tests.live import advice
+from tests.live.following import FOLLOWED
+from tests.live.recording import ROOT
+
+# docs/testing.md gives these reasons too.
+NOT_RUN = {
+    "kernel.perf_event_max_stack": "changes a system setting",
+    'sudo setcap cap_sys_ptrace,cap_dac_read_search+ep "$(command -v jdpy)"': "grants a privilege",
+    "start the container with --cap-add SYS_PTRACE": "grants a privilege",
+    "kernel.yama.ptrace_scope is 1, so reading any process but a child needs CAP_SYS_PTRACE; "
+    "start it with jdpy record": "is said only under a system setting",
+    "kernel.yama.ptrace_scope is 2": "is said only under a system setting",
+    "kernel.yama.ptrace_scope is 3, which lets nobody read a process until the machine restarts with a "
+    "lower value; jdpy dump --core still works": "is said only under a system setting",
+    "a lower -F avoids that": "is said only past a system setting, the highest sample rate",
+    "`perf inject --itrace` makes samples of it": "needs a processor that traces",
+    "Record with plain -g, which does not defer them.": "is said only of a newer perf and kernel",
+    "and only zstd is read; record without -z": "is said only of a newer perf",
+}
+
+# These state a fact or a rule, or say how a picture in the manual was made.
+NOT_ADVICE = (
+    "where --each writes NAME",
+    "the same as --event",
+    "in the schema of --report",
+    "DUMP [perf.data] -o OUT",
+    "[INPUT...] -o BUNDLE",
+    "-e FILE [ADDRESS...]",
+    "With --request it answers a batch across modules, which come from -e and --symbol-dir.",
+    "from -p PID or --core FILE",
+    "or with --base what changed",
+    "and --min-resolved asks for",
+    "which is more than --max-increase",
+    "perf's own (no -k)",
+    "which have no times for --time",
+    "which have no events for --event and --off-cpu",
+    "have no ids for --pid and --tid",
+    "only root sees them where kernel.kptr_restrict is set",
+    "and --tasks needs 3.14 or later",
+    "in the layout that --jit-layout gives",
+    "cannot keep the stream in TMPDIR",
+    "cannot keep the decompressed file in TMPDIR",
+    "jdpack ",
+    "PYTHONHOME=$PWD/py perf record -e cpu-clock -N -k 1 -F 499 --call-graph dwarf,32768",
+    "--records lists a jitdump or a perf map",
+)
+
+# Too large to install for each run. The fixtures in testdata/runtimes were recorded with these commands.
+RECORDED_RUNTIMES = ("JVM", ".NET", "PHP", "Ruby", "Erlang", "Julia")
+
+
+def untested_terms(text, quotes):
+    """A quote vouches for one text: the one that it equals, or else the one that holds it."""
+    own = [quote for quote in quotes if quote == text or (quote in text and quote not in advice.messages())]
+    return advice.terms_of(text) - advice.terms_of("\n".join(own))
+
+
+class AdviceList(unittest.TestCase):
+    maxDiff = None
+
+    def setUp(self):
+        for path in Path(__file__).parent.glob("test_*.py"):
+            importlib.import_module(f"tests.live.{path.stem}")
+        self.quotes = {*FOLLOWED, *NOT_RUN, *NOT_ADVICE}
+
+    def test_each_message_and_recipe_is_followed(self):
+        texts = sorted({*advice.messages(), *advice.recipes()})
+        untested = {text: terms for text in texts if (terms := untested_terms(text, self.quotes))}
+        self.assertEqual(untested, {}, "quote these in a test's @follows, or in this file with the reason")
+
+    def test_each_quote_is_of_one_text(self):
+        texts = {*advice.messages(), *advice.recipes(), *advice.lines_of("docs/recording.md")}
+        for quote in self.quotes - texts:
+            holders = [text for text in texts if quote in text]
+            self.assertEqual(len(holders), 1, f"{quote}: {holders}")
+
+    def test_the_manual_advises_nothing_else(self):
+        recorded = [span for runtime in RECORDED_RUNTIMES for span in advice.commands_of(runtime)]
+        known = advice.terms_of("\n".join((*FOLLOWED, *NOT_RUN, *recorded)))
+        self.assertEqual(advice.terms_of("\n".join(advice.manual_spans())) - known, set())
+
+    def test_the_other_runtimes_were_recorded_as_advised(self):
+        script = " ".join((ROOT / "testdata/runtimes/remake").read_text().replace("\\\n", "").split())
+        for runtime in RECORDED_RUNTIMES:
+            (command,) = advice.commands_of(runtime)
+            self.assertIn(command if "=1" in command.split()[0] else command.partition(" ")[2], script)
+
+    def test_new_advice_is_noticed(self):
+        known = next(text for text in advice.messages() if text.startswith("Supply it with"))
+        self.assertEqual(untested_terms(known, self.quotes), set())
+        self.assertLessEqual({"NEW=1", "--new"}, untested_terms(f"{known} Or NEW=1, or --new.", self.quotes))
+        self.assertEqual(untested_terms("is new; try it with --map", self.quotes), {"--map"})
