@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -155,6 +156,10 @@ int file_write_all(int descriptor, struct bytes data)
 {
     while (data.size) {
         ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, data.data, data.size));
+        /* Whoever shares an inherited pipe or terminal may have made it non-blocking. */
+        if (written < 0 && errno == EAGAIN &&
+            TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1)) > 0)
+            continue;
         if (written < 0)
             return -1;
         data = bytes_from(data, (size_t)written);
