@@ -16,6 +16,7 @@
 #define MILLISECONDS(count) (UINT64_C(1000000) * (count))
 #define FAMILY_INTERVAL MILLISECONDS(10)
 #define LONGEST_ATTEMPT_INTERVAL MILLISECONDS(100)
+#define LONGEST_WAIT MILLISECONDS(100)
 #define GRACE_TO_START MILLISECONDS(500) /* for a process that was started just before us */
 
 enum {
@@ -156,6 +157,25 @@ static bool is_over(const struct recorder *recorder, uint64_t now)
            recorder->processes.count == 0 || recorder->has_failed || recorder->session->out_of_memory;
 }
 
+static bool have_all_ended(const struct recorder *recorder)
+{
+    for (uint32_t i = 0; i < recorder->processes.count; i++) {
+        if (proc_live_thread(recorder->processes.items[i].pid))
+            return false;
+    }
+    return true;
+}
+
+/* At a low rate, the processes may end long before the next tick. An early one then finds that they have. */
+static void wait_for_tick(struct recorder *recorder, uint64_t now)
+{
+    uint64_t until = MIN(recorder->due, recorder->end);
+    if (until > now + LONGEST_WAIT && have_all_ended(recorder))
+        tick(recorder, now);
+    if (recorder->processes.count)
+        ticker_wait(&recorder->ticker, now, MIN(until, now + LONGEST_WAIT));
+}
+
 /* Ticks that have passed are skipped: to make up for them would count one moment many times. */
 static void *tick_until_missed_stop(void *context)
 {
@@ -165,7 +185,7 @@ static void *tick_until_missed_stop(void *context)
     for (uint64_t now;
          !recorder->session->has_missed_stop && !is_over(recorder, now = clock_now(CLOCK_MONOTONIC));) {
         if (now < recorder->due) {
-            ticker_wait(&recorder->ticker, now, MIN(recorder->due, recorder->end));
+            wait_for_tick(recorder, now);
             continue;
         }
         uint64_t missed = (now - recorder->due) / interval;

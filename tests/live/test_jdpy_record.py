@@ -177,6 +177,14 @@ class Profiles(PythonCase):
             {chain_of(stack) for stack in from_firefox(self.folder / "profile.json.gz")}, {"left"}
         )
 
+    def test_the_end_of_the_target_does_not_wait_for_the_next_sample(self):
+        pid = self.start_restless("3.14", "steady")
+        recorder = self.start_recording("-p", pid, "--idle", "-r", 0.001)
+        self.record("-p", pid, "-d", 0.05)
+        self.children[0].kill()
+        recorder.wait(timeout=60)
+        self.assertIn("--rate", self.refusal("record", "-r", 0.001, "--", "sleep", 0.2))
+
     def test_a_command_gets_the_signal_that_ends_its_recording_once(self):
         for send in (os.kill, os.killpg):
             recorder = self.start_recording("-r", 1000, "--", python(), "-c", SIGNAL_COUNTER)
