@@ -21,7 +21,8 @@ static const struct {
                              "larger buffers (-m), or with --tail-synthesize if the process outlives perf."},
     [WARNING_PROFILE_TOO_LARGE] =
         {"profile-too-large",
-         "Shrink it with --time, --only-pid, --only-tid, --only-comm, --event or --script-only."},
+         "Shrink it with --time, --only-pid, --only-tid, --only-comm or --event. "
+         "If it has frames of Python or another runtime, --script-only keeps those alone."},
     [WARNING_STACK_COPY_TOO_SMALL] = {"stack-copy-too-small", NULL},
     [WARNING_CALL_CHAIN_TOO_DEEP] = {"call-chain-too-deep", NULL},
     [WARNING_NO_FRAME_POINTERS] = {"no-frame-pointers", NULL},

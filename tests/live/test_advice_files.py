@@ -73,7 +73,10 @@ class OptionAdvice(AdviceCase):
         self.build_deep()
         self.shell(f"{RECORD} -g {options} ./deep 1 40")
 
-    @follows("Shrink it with --time, --only-pid, --only-tid, --only-comm, --event or --script-only.")
+    @follows(
+        "Shrink it with --time, --only-pid, --only-tid, --only-comm or --event. "
+        "If it has frames of Python or another runtime, --script-only keeps those alone."
+    )
     def test_a_profile_that_is_too_large(self):
         self.shell(f"""cc -O1 $P/many_loops.c -o loops
             {RECORD} -e page-faults:u -F 4000 sh -c 'echo $$ >pid; for i in $(seq 30000); do :; done
