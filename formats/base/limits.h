@@ -24,7 +24,9 @@ enum {
     LARGEST_MINI_DEBUG_INFO = 256 << 20,
     MOST_DWARF_ATTRIBUTES = 256,   /* of one entry */
     MOST_ABBREVIATION_PASSES = 16, /* over .debug_abbrev, for all units together */
-    MOST_INDEXED_FILES = 500000,   /* below one --symbol-dir */
+    MOST_LIST_PASSES = 16, /* likewise over range lists, and over line programs to find their units' code */
+    FREE_LIST_BYTES = 1 << 20,   /* that may be read besides */
+    MOST_INDEXED_FILES = 500000, /* below one --symbol-dir */
     LONGEST_SERVER_SILENCE_SECONDS = 30,
     LONGEST_DOWNLOAD_SECONDS = 600,
     /* Code that a dump claims and does not hold, which jdfix fills with zeros: in one load, and in all. */

@@ -1,6 +1,8 @@
 /* Reads .debug_addr, .debug_ranges, .debug_rnglists and .debug_aranges. */
 #include "formats/dwarf/addresses.h"
 
+#include "formats/base/limits.h"
+
 static uint64_t largest_address(struct debug_encoding encoding)
 {
     return encoding.address_size == sizeof(uint64_t) ? UINT64_MAX : UINT32_MAX;
@@ -38,6 +40,7 @@ struct range_list {
     const struct address_bases *bases;
     uint64_t base;
     bool is_base_discarded; /* then offsets from it may reach real code */
+    uint64_t bytes_read;
 };
 
 static void add_range(const struct range_list *list, uint64_t start, uint64_t end)
@@ -65,6 +68,7 @@ static bool read_old_list(struct range_list *list, uint64_t offset)
     for (;;) {
         uint64_t start = debug_read_sized(&in, encoding.address_size);
         uint64_t end = debug_read_sized(&in, encoding.address_size);
+        list->bytes_read += (uint64_t)2 * encoding.address_size;
         if (cursor_overran(&in) || (start == 0 && end == 0))
             return !cursor_overran(&in);
         if (start != largest_address(encoding)) {
@@ -121,15 +125,22 @@ static bool read_list(struct range_list *list, struct debug_value value)
         value.number = bases->list_table + debug_read_sized(&in, bases->encoding.offset_size);
     }
     cursor_seek(&in, value.number);
+    size_t left = cursor_left(&in);
     for (uint8_t kind; !cursor_overran(&in) && (kind = cursor_u8(&in)) != DW_RLE_end_of_list;)
         read_list_entry(list, &in, kind);
+    list->bytes_read = left - cursor_left(&in);
     return !cursor_overran(&in);
 }
 
-bool debug_add_extent(struct range_table *table, uint32_t owner, const struct address_bases *bases,
-                      const struct code_extent *extent)
+bool debug_may_read_more(uint64_t bytes_read, uint64_t section_size)
 {
-    struct range_list list = {table, owner, bases, bases->address, false};
+    return bytes_read <= FREE_LIST_BYTES + MOST_LIST_PASSES * section_size;
+}
+
+bool debug_add_extent(struct range_table *table, uint32_t owner, const struct address_bases *bases,
+                      const struct code_extent *extent, uint64_t *list_bytes_read)
+{
+    struct range_list list = {.table = table, .owner = owner, .bases = bases, .base = bases->address};
     if (extent->low.form && extent->high.form) {
         uint64_t start;
         uint64_t end;
@@ -141,8 +152,13 @@ bool debug_add_extent(struct range_table *table, uint32_t owner, const struct ad
     }
     if (!extent->ranges.form)
         return true;
-    return bases->encoding.version < 5 ? read_old_list(&list, extent->ranges.number)
-                                       : read_list(&list, extent->ranges);
+    if (!debug_may_read_more(*list_bytes_read,
+                             bases->program->of[DEBUG_RANGES].size + bases->entries->of[DEBUG_RNGLISTS].size))
+        return false;
+    bool ok = bases->encoding.version < 5 ? read_old_list(&list, extent->ranges.number)
+                                          : read_list(&list, extent->ranges);
+    *list_bytes_read += list.bytes_read;
+    return ok;
 }
 
 uint64_t debug_start_arange_set(struct cursor *in, struct cursor *set, struct debug_encoding *encoding)

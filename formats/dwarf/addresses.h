@@ -25,9 +25,13 @@ struct address_bases {
 /* The address is 0 if the value is absent. False if it cannot be read. */
 bool debug_address(const struct address_bases *bases, struct debug_value value, uint64_t *address);
 
-/* False if one of its addresses, or its list, cannot be read. */
+/* Any number of entries may name one list, so a small file could ask for time and memory without end. */
+bool debug_may_read_more(uint64_t bytes_read, uint64_t section_size);
+
+/* False if one of its addresses, or its list, cannot be read, or if `list_bytes_read`, to which it adds, is
+ * past the limit. */
 bool debug_add_extent(struct range_table *table, uint32_t owner, const struct address_bases *bases,
-                      const struct code_extent *extent);
+                      const struct code_extent *extent, uint64_t *list_bytes_read);
 
 /* Reads the next set of .debug_aranges up to its ranges, and returns its unit's offset. */
 uint64_t debug_start_arange_set(struct cursor *in, struct cursor *set, struct debug_encoding *encoding);

@@ -10,6 +10,7 @@ struct debug_reader {
     struct debug_unit **units;       /* by row, as they are opened */
     struct abbreviation_store abbreviations;
     struct arena arena;
+    uint64_t list_bytes_read; /* for debug_add_extent */
     bool out_of_memory;
 };
 

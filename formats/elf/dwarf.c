@@ -25,7 +25,14 @@ static bool find_header(const struct elf_file *file, const char *prefix, enum de
     char name[NAME_SIZE];
     snprintf(name, sizeof name, "%s%s%s", prefix, debug_section_name(section),
              section == DEBUG_CU_INDEX ? "" : suffix);
-    return elf_find_section(file, name, header) && header->sh_type != SHT_NOBITS;
+    Elf_Scn *found = elf_find_section(file, name, header);
+    if (!found)
+        return false;
+    /* In a .dwo file, GCC gives each type unit a section of this name, before that of the code. */
+    bool takes_last = section == DEBUG_INFO && *suffix;
+    for (GElf_Shdr later; takes_last && (found = elf_find_section_after(file, found, name, &later));)
+        *header = later;
+    return header->sh_type != SHT_NOBITS;
 }
 
 static struct stored_section find_stored(const struct elf_file *file, enum debug_section section,

@@ -230,18 +230,24 @@ bool elf_place_code(struct elf_file *file, uint64_t mapped_offset, uint64_t mapp
     return false;
 }
 
-Elf_Scn *elf_find_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+Elf_Scn *elf_find_section_after(const struct elf_file *file, Elf_Scn *section, const char *name,
+                                GElf_Shdr *header)
 {
     size_t names;
     if (elf_getshdrstrndx(file->handle, &names))
         return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->handle, section));) {
+    while ((section = elf_nextscn(file->handle, section))) {
         const char *found =
             gelf_getshdr(section, header) ? elf_strptr(file->handle, names, header->sh_name) : NULL;
         if (found && strcmp(found, name) == 0)
             return section;
     }
     return NULL;
+}
+
+Elf_Scn *elf_find_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+    return elf_find_section_after(file, NULL, name, header);
 }
 
 /* From `address` to the end of its segment. */

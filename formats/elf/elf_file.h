@@ -82,6 +82,10 @@ struct elf_table elf_section_table(const struct elf_file *file, Elf_Scn *section
 /* NULL if there is no section of that name. */
 Elf_Scn *elf_find_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 
+/* The same among the sections that follow `section`. */
+Elf_Scn *elf_find_section_after(const struct elf_file *file, Elf_Scn *section, const char *name,
+                                GElf_Shdr *header);
+
 /* False if the file has no .eh_frame that we can read. */
 bool elf_unwind_sections(const struct elf_file *file, struct eh_frame_sections *sections);
 

@@ -107,7 +107,7 @@ static bool add_ranges(struct source_unit *unit, struct source_reader *reader, c
         return false;
     uint32_t before = table->rows.count;
     struct code_extent extent = attribute_extent(&attributes);
-    if (!debug_add_extent(table, owner, &unit->bases, &extent))
+    if (!debug_add_extent(table, owner, &unit->bases, &extent, &entry->unit->reader->list_bytes_read))
         note_damage(unit, reader, "addresses");
     return table->rows.count > before;
 }

@@ -31,8 +31,14 @@ void unit_index_read(struct unit_index *index, struct source_reader *reader)
 static void add_line_ranges(struct unit_index *index, struct source_reader *reader, uint32_t row,
                             uint64_t offset)
 {
+    const struct debug_sections *sections = &reader->files->program.sections;
+    if (!debug_may_read_more(index->line_bytes_read, sections->of[DEBUG_LINE].size)) {
+        index->is_damaged = true;
+        return;
+    }
     struct line_table lines;
-    reader->out_of_memory |= !line_table_read(&lines, &reader->files->program.sections, offset);
+    reader->out_of_memory |= !line_table_read(&lines, sections, offset);
+    index->line_bytes_read += cursor_left(&lines.header.program);
     index->is_damaged |= lines.is_damaged;
     for (uint32_t i = 0; i < lines.ranges.rows.count; i++)
         range_table_add(&index->unlisted, lines.ranges.rows.items[i].start, lines.ranges.rows.items[i].end,
@@ -49,7 +55,8 @@ static void read_unlisted(struct unit_index *index, struct source_reader *reader
         if (index->units.items[i].is_listed || header->holds_type)
             continue;
         if (!debug_reader_root(&reader->program, header, &root) ||
-            !debug_add_extent(&index->unlisted, i, &root.bases, &root.extent))
+            !debug_add_extent(&index->unlisted, i, &root.bases, &root.extent,
+                              &reader->program.list_bytes_read))
             index->is_damaged = true;
         else if (!root.extent.high.form && !root.extent.ranges.form && root.lines.form &&
                  root.entry.shape->tag == DW_TAG_compile_unit)

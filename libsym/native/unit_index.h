@@ -13,6 +13,7 @@ struct unit_index {
     VECTOR(struct indexed_unit) units; /* in the rows of the file's units */
     struct range_table listed;
     struct range_table unlisted; /* from the units' own entries, which are read on the first miss */
+    uint64_t line_bytes_read;
     bool has_read_unlisted;
     bool is_damaged;
 };

@@ -191,3 +191,39 @@ TEST(tells_of_a_debug_file_that_cannot_be_read)
     succeed("rm app.debug");
     ck_assert_str_eq(look_up(truth).messages, "");
 }
+
+TEST(reads_a_dwo_file_with_type_units)
+{
+    write_text("type.h", "struct pair { int left, right; } pair;\n");
+    expect_truth(install_split("-gdwarf-5 -fdebug-types-section -include type.h"));
+}
+
+#define SECTION(name) ".section .debug_" name "\n"
+#define UNIT(version_fields, entries) ".long 2f - 1f\n1: " version_fields "\n" entries "\n2:\n"
+#define VERSION_4 ".short 4; .long 0; .byte 8"
+#define VERSION_5 ".short 5; .byte 1, 8; .long 0"
+#define MANY(lines) ".rept 2000\n" lines "\n.endr\n"
+#define MANY_FUNCTIONS ".byte 1; .quad _start; .byte 64\n" MANY(".byte 2; .long 0") ".byte 0"
+#define LINE_HEADER ".short 2; .long 7; .byte 1, 1, 0, 1, 1, 0, 0"
+
+/* Abbreviation 1 is a unit with bounds, 2 a function with a range list, and 3 a unit with only lines. */
+static const char shared_list_start[] = ".globl _start\n_start: .fill 64\n.section .debug_abbrev\n"
+                                        ".byte 1, 0x11, 1, 0x11, 1, 0x12, 0x0b, 0, 0\n"
+                                        ".byte 2, 0x2e, 0, 0x55, 0x17, 0, 0\n"
+                                        ".byte 3, 0x11, 0, 0x10, 0x17, 0, 0, 0\n"
+                                        ".section .debug_info\n";
+
+static const char *const shared_lists[] = {
+    UNIT(VERSION_4, MANY_FUNCTIONS) SECTION("ranges") MANY(".quad 0, 2") ".quad 0, 0\n",
+    UNIT(VERSION_5, MANY_FUNCTIONS) SECTION("rnglists") MANY(".byte 4, 0, 2") ".byte 0\n",
+    MANY(UNIT(VERSION_4, ".byte 3; .long 0")) SECTION("line")
+        UNIT(LINE_HEADER, MANY(".byte 0, 9, 2; .quad _start; .byte 1, 3, 0, 1, 1")),
+};
+
+TEST_EACH(one_list_is_not_read_for_thousands_of_entries, COUNT_OF(shared_lists))
+{
+    write_text("app.s", text("%s%s", shared_list_start, shared_lists[_i]));
+    succeed("cc -nostdlib -static app.s -o app");
+    expect_contains(succeed("jdsym -e app $(nm app | awk '$3 == \"_start\" { print $1 }')").messages,
+                    "[dwarf-incomplete]");
+}
