@@ -6,7 +6,6 @@ from pathlib import Path
 
 from tests.live import advice
 from tests.live.following import FOLLOWED
-from tests.live.recording import ROOT
 
 # docs/testing.md gives these reasons too.
 NOT_RUN = {
@@ -51,9 +50,6 @@ NOT_ADVICE = (
     "--records lists a jitdump or a perf map",
 )
 
-# Too large to install for each run. The fixtures in testdata/runtimes were recorded with these commands.
-RECORDED_RUNTIMES = ("JVM", ".NET", "PHP", "Ruby", "Erlang", "Julia")
-
 
 def untested_terms(text, quotes):
     """A quote vouches for one text: the one that it equals, or else the one that holds it."""
@@ -81,15 +77,16 @@ class AdviceList(unittest.TestCase):
             self.assertEqual(len(holders), 1, f"{quote}: {holders}")
 
     def test_the_manual_advises_nothing_else(self):
-        recorded = [span for runtime in RECORDED_RUNTIMES for span in advice.commands_of(runtime)]
-        known = advice.terms_of("\n".join((*FOLLOWED, *NOT_RUN, *recorded)))
+        known = advice.terms_of("\n".join((*FOLLOWED, *NOT_RUN)))
         self.assertEqual(advice.terms_of("\n".join(advice.manual_spans())) - known, set())
 
-    def test_the_other_runtimes_were_recorded_as_advised(self):
-        script = " ".join((ROOT / "testdata/runtimes/remake").read_text().replace("\\\n", "").split())
-        for runtime in RECORDED_RUNTIMES:
-            (command,) = advice.commands_of(runtime)
-            self.assertIn(command if "=1" in command.split()[0] else command.partition(" ")[2], script)
+    def test_each_runtimes_command_is_followed(self):
+        """Not every runtime spells its options in a way that terms_of knows."""
+        lines = advice.lines_of("docs/recording.md")
+        rows = lines[lines.index("| runtime | command | writes |") + 2 :]
+        for row in rows[: rows.index("")]:
+            for command in advice.commands_of(row.split("|")[1].strip()):
+                self.assertTrue(any(command in quote for quote in FOLLOWED), command)
 
     def test_new_advice_is_noticed(self):
         known = next(text for text in advice.messages() if text.startswith("Supply it with"))
