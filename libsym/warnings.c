@@ -35,7 +35,8 @@ static const struct {
     [WARNING_NOT_PACKED] = {"not-packed", "A bundle cannot hold these, so keep them too, or convert here."},
     [WARNING_BINARY_MISSING] =
         {"binary-missing",
-         "Supply it with --symbol-dir or --sysroot, or pack the recording with jdpack where it was made."},
+         "Supply a missing file with --symbol-dir or --sysroot, or pack the recording with jdpack where it "
+         "was made."},
     [WARNING_BUILD_ID_MISMATCH] = {"build-id-mismatch",
                                    "Supply the right build's file, as with --symbol-dir."},
     [WARNING_BINARY_CHANGED] = {"binary-changed", "Put the recorded file back, or record again."},
@@ -62,7 +63,8 @@ static const struct {
                                 "Name this run's file as an input, or its folder with --jit-dir."},
     [WARNING_JITDUMP_TRUNCATED] =
         {"jitdump-truncated",
-         "Let the process exit normally, or record a map, which survives a kill (`python -X perf`)."},
+         "Let the process exit normally, or record a map, which survives a kill (`python -X perf`). Where "
+         "there is a map already, as with .NET, it names what the dump lacks."},
     [WARNING_JITDUMP_DAMAGED] = {"jitdump-damaged",
                                  "Every whole record was kept; jdfix writes a clean copy."},
     [WARNING_JIT_ADDRESS_AMBIGUOUS] = {"jit-address-ambiguous",

@@ -32,6 +32,9 @@ static int open_by_format(struct binary *binary, int descriptor, struct image_ch
         return error_system(err, "cannot read");
     if (macho_is_macho(bytes_of(start, (size_t)size)))
         return macho_binary_open(binary, descriptor, choice, err);
+    if (bytes_start_with(bytes_of(start, (size_t)size), "MZ"))
+        return error_set(err, "is a PE file, which is not read; for a .NET assembly, record with "
+                              "DOTNET_ReadyToRun=0, so that the JIT compiles and names its code");
     if (elf_file_open(&binary->elf, descriptor, err))
         return -1;
     describe_elf(binary);

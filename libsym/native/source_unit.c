@@ -40,10 +40,9 @@ struct source_unit {
 static void note_damage(struct source_unit *unit, struct source_reader *reader, const char *part)
 {
     if (!unit->problem)
-        unit->problem = arena_format(&reader->arena,
-                                     "the DWARF unit at 0x%" PRIx64 " has %s that cannot be read, so some "
-                                     "inline frames or lines are missing",
-                                     unit->header->offset, part);
+        unit->problem =
+            arena_format(&reader->arena, "the DWARF unit at 0x%" PRIx64 " has %s that cannot be read",
+                         unit->header->offset, part);
     reader->out_of_memory |= !unit->problem;
 }
 

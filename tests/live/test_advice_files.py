@@ -24,7 +24,7 @@ class BinaryAdvice(AdviceCase):
         self.assertGreater(self.report["innermost_frames"]["resolved"], 0.8 * self.report["samples"])
 
     @follows(
-        "Supply it with --symbol-dir or --sysroot, or pack the recording with jdpack where it was made.",
+        "Supply a missing file with --symbol-dir or --sysroot, or pack the recording with jdpack where",
         "Supply the right build's file, as with --symbol-dir.",
     )
     def test_a_binary_that_is_gone_or_rebuilt(self):

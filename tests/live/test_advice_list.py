@@ -89,7 +89,7 @@ class AdviceList(unittest.TestCase):
                 self.assertTrue(any(command in quote for quote in FOLLOWED), command)
 
     def test_new_advice_is_noticed(self):
-        known = next(text for text in advice.messages() if text.startswith("Supply it with"))
+        known = next(text for text in advice.messages() if text.startswith("Supply a missing file"))
         self.assertEqual(untested_terms(known, self.quotes), set())
         self.assertLessEqual({"NEW=1", "--new"}, untested_terms(f"{known} Or NEW=1, or --new.", self.quotes))
         self.assertEqual(untested_terms("is new; try it with --map", self.quotes), {"--map"})

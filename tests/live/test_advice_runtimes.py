@@ -17,10 +17,12 @@ TURN_IT_ON = "If there is none, record with the runtime's perf support on."
 
 
 class RuntimeAdvice(AdviceCase):
-    def record_hot(self, command):
+    def record_hot(self, command, rate=499):
         """Returns which of a dump and a map it wrote in /tmp. They stay there until the test ends."""
         try:
-            self.shell(f"""{RECORD} -k 1 -F 499 -g sh -c 'echo $$ >pid; exec ./launch "$@"' sh {command}""")
+            self.shell(
+                f"""{RECORD} -k 1 -F {rate} -g sh -c 'echo $$ >pid; exec ./launch "$@"' sh {command}"""
+            )
         finally:
             pid = int((self.folder / "pid").read_text())
             files = {"dump": Path(f"/tmp/jit-{pid}.dump"), "map": Path(f"/tmp/perf-{pid}.map")}
@@ -50,10 +52,16 @@ class RuntimeAdvice(AdviceCase):
         stacks = self.check("jvm", "java Hot", f"{JVM} Hot", "Hot.hotLoop(int)", {"map"})
         self.assert_called_by(stacks, "JavaMain")
 
-    @follows(TURN_IT_ON, DOTNET)
+    @follows(TURN_IT_ON, DOTNET, "record with DOTNET_ReadyToRun=0")
     def test_dotnet(self):
         plain = "dotnet Hot.dll"
         self.check("dotnet", plain, f"{DOTNET} {plain}", "Hot::HotLoop(int32)", {"dump", "map"})
+        # Only the runtime's start runs precompiled code, so it takes many samples to be sure of one there.
+        self.record_hot(f"{DOTNET} {plain}", rate=9999)
+        self.assertIn("is a PE file", self.problem("binary-missing"))
+        self.record_hot(f"DOTNET_ReadyToRun=0 {DOTNET} {plain}", rate=9999)
+        self.convert()
+        self.assertNotIn("binary-missing", self.warnings)
 
     @follows(TURN_IT_ON, PHP)
     def test_php(self):
