@@ -1,7 +1,7 @@
 /* jd2svg: draws a flame graph, or the difference of two. */
 #include "cmd/cli/converter.h"
 #include "formats/svg/svg.h"
-#include "libsym/analysis/match_key.h"
+#include "libsym/model/match_key.h"
 
 struct request {
     struct svg_style style;

@@ -1,6 +1,6 @@
 /* jdfix: rewrites a jitdump so that other tools read it. */
 #include "cmd/cli/run.h"
-#include "libsym/repair/repair.h"
+#include "libsym/tools/repair.h"
 
 static const struct option_spec form_options[] = {
     {"map", 0, NULL, "write a perf map instead", set_flag, offsetof(struct repair, wants_map)},

@@ -1,7 +1,7 @@
 /* jdpack: bundles a recording with all that is needed to convert it elsewhere. */
 #include "cmd/cli/run.h"
 #include "formats/base/text.h"
-#include "libsym/bundle/pack.h"
+#include "libsym/tools/pack.h"
 
 static int check_inputs(const struct run *run, struct error *err)
 {

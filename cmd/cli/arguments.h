@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "formats/base/error.h"
-#include "libsym/options.h"
+#include "libsym/report/options.h"
 
 /* Stores `value` in `field`. Returns NULL, or what is wanted instead. `value` is NULL for a flag. */
 typedef const char *option_setter(void *field, const char *value);

@@ -2,9 +2,9 @@
 #include "cmd/cli/converter.h"
 
 #include "cmd/cli/each.h"
-#include "libsym/capture/naming.h"
-#include "libsym/filter.h"
-#include "libsym/import/import.h"
+#include "libsym/input/conversion.h"
+#include "libsym/input/firefox/naming.h"
+#include "libsym/model/filter.h"
 
 static int check_usage(const struct run *run, struct error *err)
 {

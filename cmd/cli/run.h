@@ -6,8 +6,8 @@
 #include "cmd/cli/console.h"
 #include "cmd/cli/settings.h"
 #include "formats/base/output_file.h"
-#include "libsym/inputs.h"
-#include "libsym/report.h"
+#include "libsym/input/inputs.h"
+#include "libsym/report/report.h"
 
 enum exit_status {
     EXIT_DONE = 0,

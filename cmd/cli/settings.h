@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/cli/arguments.h"
-#include "libsym/warnings.h"
+#include "libsym/report/warnings.h"
 
 struct settings {
     struct options options;

@@ -5,7 +5,7 @@
 #include <cJSON.h>
 
 #include "cmd/cli/run.h"
-#include "libsym/import/recording.h"
+#include "libsym/input/perf/recording.h"
 
 /* Reads every input that can be read. The caller deletes the tree. NULL on failure. */
 cJSON *facts_gather(struct run *run, struct error *err);

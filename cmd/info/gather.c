@@ -3,7 +3,7 @@
 #include "cmd/info/facts.h"
 #include "formats/base/json.h"
 #include "formats/bundle/bundle.h"
-#include "libsym/import/import.h"
+#include "libsym/input/conversion.h"
 #include "libsym/jit/jit_report.h"
 
 struct input_state {

@@ -6,7 +6,7 @@
 #include "formats/base/sort.h"
 #include "formats/base/text.h"
 #include "formats/firefox/capture.h"
-#include "libsym/import/command_line.h"
+#include "libsym/input/perf/command_line.h"
 #include "libsym/jit/votes.h"
 
 static void add_if_known(cJSON *entry, const char *key, const char *text)

@@ -3,9 +3,9 @@
 
 #include "cmd/py/dump.h"
 #include "formats/base/json.h"
-#include "libsym/import/symbolicate.h"
 #include "libsym/python/linux/tracer.h"
 #include "libsym/python/tasks.h"
+#include "libsym/resolve/frames.h"
 
 enum {
     DUMP_SCHEMA = 1,

@@ -1,7 +1,7 @@
 /* The columns of jdtop's table, which the text and Markdown forms share. */
 #pragma once
 
-#include "libsym/analysis/ranking.h"
+#include "libsym/model/ranking.h"
 
 enum {
     MOST_FIGURES = 5,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/base/sink.h"
-#include "libsym/analysis/ranking.h"
+#include "libsym/model/ranking.h"
 
 struct view {
     const struct ranking *ranking;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libsym/jit/jit_file.h"
-#include "libsym/report.h"
+#include "libsym/report/report.h"
 
 /* `pid` is its process's, as the recording has it. */
 void jit_report_file(struct report *report, const struct jit_file *file, int32_t pid);

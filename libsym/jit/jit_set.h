@@ -2,10 +2,10 @@
  * pass it the samples, align the clocks, and then look up addresses, from any number of threads. */
 #pragma once
 
-#include "libsym/inputs.h"
+#include "libsym/input/inputs.h"
 #include "libsym/jit/jit_file.h"
 #include "libsym/process/processes.h"
-#include "libsym/report.h"
+#include "libsym/report/report.h"
 
 struct jit_process {
     uint32_t files[JIT_KIND_COUNT]; /* its own; NO_INDEX for none */

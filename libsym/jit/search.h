@@ -3,7 +3,7 @@
 
 #include "formats/base/index_map.h"
 #include "libsym/jit/jit_file.h"
-#include "libsym/options.h"
+#include "libsym/report/options.h"
 
 struct jit_candidate {
     const char *path;

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "formats/base/text.h"
-#include "libsym/bundle/symbols.h"
+#include "libsym/input/bundle/symbols.h"
 #include "libsym/native/cache.h"
 #include "libsym/native/finder.h"
 

@@ -6,7 +6,7 @@
 #include "formats/base/parallel.h"
 #include "libsym/native/binary.h"
 #include "libsym/native/kernel.h"
-#include "libsym/report.h"
+#include "libsym/report/report.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 #define VDSO_PATH "[vdso]"

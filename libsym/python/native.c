@@ -5,7 +5,7 @@
 
 #include "formats/base/limits.h"
 #include "formats/base/sort.h"
-#include "libsym/import/roots.h"
+#include "libsym/resolve/roots.h"
 #include "libsym/unwind/step.h"
 
 #define LOOP_NAME "_PyEval_EvalFrameDefault"

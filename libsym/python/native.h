@@ -1,8 +1,8 @@
 /* Unwinds the C stack of a stopped thread. */
 #pragma once
 
-#include "libsym/import/raw_stacks.h"
 #include "libsym/python/image.h"
+#include "libsym/resolve/raw_stacks.h"
 
 struct native_frame {
     uint32_t location;

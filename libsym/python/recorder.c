@@ -6,11 +6,11 @@
 
 #include "formats/base/clock.h"
 #include "formats/base/text.h"
-#include "libsym/import/symbolicate.h"
 #include "libsym/python/linux/family.h"
 #include "libsym/python/linux/live_target.h"
 #include "libsym/python/linux/ticker.h"
 #include "libsym/python/linux/tracer.h"
+#include "libsym/resolve/frames.h"
 
 #define EVENT_NAME "wall-clock"
 #define MILLISECONDS(count) (UINT64_C(1000000) * (count))

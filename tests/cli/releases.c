@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "libsym/warnings.h"
+#include "libsym/report/warnings.h"
 
 static const char *file_of(const char *release, const char *name)
 {

@@ -1,8 +1,8 @@
 /* A bundle: its members, its manifest, and the inputs and kernel symbols that they give. */
 #include "tests/fuzz/support/target.h"
 
-#include "libsym/bundle/symbols.h"
-#include "libsym/inputs.h"
+#include "libsym/input/bundle/symbols.h"
+#include "libsym/input/inputs.h"
 
 void fuzz_one(struct bytes input)
 {

@@ -6,7 +6,7 @@
 
 #include "libsym/jit/lines.h"
 #include "libsym/jit/names.h"
-#include "libsym/repair/repair.h"
+#include "libsym/tools/repair.h"
 
 enum {
     EVIDENCE_SIZE = 96,

@@ -7,7 +7,7 @@
 
 #include "formats/collapsed/collapsed.h"
 #include "formats/firefox/firefox.h"
-#include "libsym/import/import.h"
+#include "libsym/input/conversion.h"
 
 static void convert(const input_list *inputs, const struct options *options)
 {

@@ -5,7 +5,7 @@
 #include "formats/collapsed/read.h"
 #include "formats/perfmap/perfmap.h"
 #include "formats/pprof/pprof.h"
-#include "libsym/import/collapsed.h"
+#include "libsym/input/text/collapsed.h"
 #include "libsym/jit/names.h"
 #include "libsym/native/kernel.h"
 

@@ -1,5 +1,5 @@
 /* What is left of a spelling when functions are matched across builds. */
-#include "libsym/analysis/match_key.h"
+#include "libsym/model/match_key.h"
 
 #include "formats/base/vector.h"
 #include "tests/support/test.h"

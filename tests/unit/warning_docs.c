@@ -1,7 +1,7 @@
 /* The manual lists every warning. */
 #include <string.h>
 
-#include "libsym/warnings.h"
+#include "libsym/report/warnings.h"
 #include "tests/support/scratch.h"
 #include "tests/support/test.h"
 #include "tests/support/text.h"

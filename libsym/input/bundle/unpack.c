@@ -1,0 +1,130 @@
+/* Follows the manifest's lists of inputs. */
+#include "libsym/input/bundle/unpack.h"
+
+#include "formats/bundle/bundle.h"
+
+#define NANOSECONDS 1000000000
+
+struct opened_bundle {
+    struct bundle bundle; /* first, so that an input's pointer to it leads here */
+    struct mapped_file file;
+};
+
+static int take_member(const struct bundle *bundle, const cJSON *name, struct bytes *contents,
+                       struct error *err)
+{
+    const struct tar_member *member = bundle_member(bundle, name);
+    if (!member)
+        return error_set(err, "lacks %s, or holds it as other than a plain file",
+                         cJSON_IsString(name) ? cJSON_GetStringValue(name) : "a member that it needs");
+    *contents = member->contents;
+    return 0;
+}
+
+static int take_input(struct input *input, const cJSON *entry, struct error *err)
+{
+    input->packed = entry;
+    const char *fault = manifest_text(entry, "compression_fault");
+    if (*fault)
+        input->wrapping_fault = strcmp(fault, "cut") == 0 ? WRAPPING_CUT : WRAPPING_DAMAGED;
+    return take_member(input->bundle, manifest_item(entry, "member"), &input->file.bytes, err);
+}
+
+static int take_capture(struct input *input, struct error *err)
+{
+    const cJSON *entry = manifest_item(input->bundle->manifest, "capture");
+    if (take_input(input, entry, err) || inputs_recognise(input->file.bytes, &input->kind, err))
+        return -1;
+    if (!input_has_samples(input))
+        return error_set(err, "holds no capture");
+    input->lacks_parts = cJSON_IsTrue(manifest_item(entry, "lacks_parts"));
+    uint64_t total = 0;
+    for (const cJSON *name = manifest_first(entry, "parts"); name; name = name->next) {
+        struct mapped_file part = {.status = input->file.status};
+        if (take_member(input->bundle, name, &part.bytes, err))
+            return -1;
+        if (!vector_push(&input->parts, part))
+            return error_memory(err);
+        total += part.bytes.size;
+        if (total > ((struct opened_bundle *)input->bundle)->file.bytes.size)
+            return error_set(err, "names a member many times");
+    }
+    return 0;
+}
+
+static int add_jit_files(input_list *inputs, const struct input *whole, struct bundle *bundle,
+                         struct error *err)
+{
+    uint64_t total = 0;
+    for (const cJSON *entry = manifest_first(bundle->manifest, "jit"); entry; entry = entry->next) {
+        struct input input = {
+            .path = arena_format(&bundle->arena, "%s/%s", whole->path, manifest_text(entry, "member")),
+            .kind = strcmp(manifest_text(entry, "kind"), "jitdump") == 0 ? INPUT_JITDUMP : INPUT_PERF_MAP,
+            .file = whole->file,
+            .bundle = bundle,
+        };
+        int64_t modified = manifest_integer(entry, "modified_ns");
+        input.file.status.st_mtim = (struct timespec){modified / NANOSECONDS, modified % NANOSECONDS};
+        if (take_input(&input, entry, err))
+            return -1;
+        total += input.file.bytes.size;
+        if (total > whole->file.bytes.size)
+            return error_set(err, "names a member many times");
+        if (!input.path || !vector_push(inputs, input))
+            return error_memory(err);
+    }
+    return 0;
+}
+
+/* A bundle that has lost a file would give other stacks than it was packed to give. */
+static int check_symbol_files(const struct bundle *bundle, struct error *err)
+{
+    static const char *const keys[] = {"binary", "debug", "supplement"};
+    struct bytes unused;
+    for (const cJSON *entry = manifest_first(bundle->manifest, "modules"); entry; entry = entry->next) {
+        for (size_t i = 0; i < COUNT_OF(keys); i++) {
+            const cJSON *name = manifest_item(entry, keys[i]);
+            if (name && take_member(bundle, name, &unused, err))
+                return -1;
+        }
+    }
+    const cJSON *sidecar = manifest_item(manifest_item(bundle->manifest, "capture"), "sidecar");
+    if (sidecar && take_member(bundle, sidecar, &unused, err))
+        return -1;
+    const cJSON *symbols = manifest_item(manifest_item(bundle->manifest, "kernel"), "symbols");
+    return symbols ? take_member(bundle, symbols, &unused, err) : 0;
+}
+
+int unpack_inputs(input_list *inputs, const struct input *whole, struct error *err)
+{
+    if (whole->wrapping_fault)
+        return error_set(err, "is a bundle that is cut short or damaged; copy it again");
+    struct opened_bundle *opened = calloc(1, sizeof *opened);
+    if (!opened)
+        return error_memory(err);
+    opened->file = whole->file;
+    struct input capture = {.path = whole->path, .file = whole->file, .bundle = &opened->bundle};
+    uint32_t count = inputs->count;
+    bool ok = bundle_open(capture.bundle, whole->file.bytes, err) == 0 && take_capture(&capture, err) == 0 &&
+              check_symbol_files(capture.bundle, err) == 0;
+    if (ok && !vector_push(inputs, capture))
+        ok = error_memory(err) == 0;
+    if (ok && add_jit_files(inputs, whole, capture.bundle, err) == 0)
+        return 0;
+    inputs->count = count;
+    vector_free(&capture.parts);
+    bundle_close(&opened->bundle);
+    free(opened);
+    return -1;
+}
+
+void unpack_close(struct input *input)
+{
+    if (!input_has_samples(input))
+        return;
+    struct opened_bundle *opened = (struct opened_bundle *)input->bundle;
+    vector_free(&input->parts);
+    bundle_close(&opened->bundle);
+    file_unmap(&opened->file);
+    free(opened);
+}

@@ -1,0 +1,281 @@
+/* Looks up the frames that a capture has only as absolute addresses in dumps and maps.
+ *
+ * One such frame may be different code in two processes, or at two times. It keeps its row for the first
+ * answer, and is cloned for each other, along with the stacks that lead from it. */
+#include <inttypes.h>
+
+#include "formats/base/text.h"
+#include "libsym/input/firefox/naming.h"
+
+/* A capture has no mappings, so the memory around each address stands for them when files are matched. */
+#define REGION_SIZE (UINT64_C(16) << 20)
+
+enum {
+    /* A call chain holds a stray address now and then. */
+    PERCENT_THAT_SHOWS_JIT_CODE = 2,
+};
+
+/* What was last worked out for a stack of the tables in hand. */
+struct memo {
+    uint32_t process_plus_one;
+    uint32_t stack;
+};
+
+struct walk {
+    struct named_capture *named;
+    uint32_t tables;
+    struct memo *memos;
+    VECTOR(uint32_t) path;
+    struct index_map clones; /* of frames by location, and of stacks by parent */
+    struct index_map regions;
+    uint64_t *absolute_samples; /* with an absolute frame, by process */
+    uint64_t guessed_samples;
+    /* The use in hand. */
+    uint32_t process;
+    uint64_t time;
+    bool has_guess;
+};
+
+enum clone_kind {
+    CLONE_FRAME,
+    CLONE_STACK,
+};
+
+/* Lists the stack's rows, innermost first, up to one that is known for this process, which it returns. */
+static bool climb(struct walk *walk, uint32_t stack, uint32_t *known)
+{
+    const struct profile_stack *stacks = walk->named->capture.tables.items[walk->tables].stacks.items;
+    walk->path.count = 0;
+    for (; stack != NO_INDEX && walk->memos[stack].process_plus_one != walk->process + 1;
+         stack = stacks[stack].parent) {
+        if (!vector_push(&walk->path, stack))
+            return false;
+    }
+    *known = stack == NO_INDEX ? NO_INDEX : walk->memos[stack].stack;
+    return true;
+}
+
+static uint64_t absolute_address_of(const struct walk *walk, uint32_t stack)
+{
+    uint32_t frame = walk->named->capture.tables.items[walk->tables].stacks.items[stack].frame;
+    return walk->named->facts[walk->tables].items[frame].absolute_address;
+}
+
+static bool add_region(struct walk *walk, uint64_t address)
+{
+    struct mapping region = {.start = address & -REGION_SIZE, .module = NO_INDEX};
+    region.end = region.start + REGION_SIZE;
+    if (region.end == 0 || index_map_get(&walk->regions, region.start, walk->process) != NO_INDEX)
+        return true;
+    return index_map_put(&walk->regions, region.start, walk->process, 0) &&
+           address_space_add(&walk->named->recording.processes.processes.items[walk->process].space, &region);
+}
+
+/* Here a memo says whether the stack has an absolute frame. */
+static bool survey_use(struct walk *walk, struct stack_use *use, bool is_sample)
+{
+    uint32_t has_absolute;
+    if (!climb(walk, use->stack, &has_absolute))
+        return false;
+    has_absolute = has_absolute == true;
+    for (uint32_t i = walk->path.count; i-- > 0;) {
+        uint64_t address = absolute_address_of(walk, walk->path.items[i]);
+        has_absolute |= address != NO_ADDRESS;
+        walk->memos[walk->path.items[i]] = (struct memo){walk->process + 1, has_absolute};
+        if (address != NO_ADDRESS && !add_region(walk, address))
+            return false;
+    }
+    walk->absolute_samples[walk->process] += is_sample && has_absolute;
+    return true;
+}
+
+static bool observe_use(struct walk *walk, struct stack_use *use, bool is_sample)
+{
+    uint64_t address = absolute_address_of(walk, use->stack);
+    return !is_sample || address == NO_ADDRESS ||
+           jit_set_observe(&walk->named->recording.jit, walk->process, use->time, address);
+}
+
+static bool find_location(struct walk *walk, uint64_t address, uint32_t *location)
+{
+    struct named_capture *named = walk->named;
+    struct moment moment = moment_at(walk->time);
+    struct jit_hit hit;
+    *location = NO_INDEX;
+    if (!jit_set_find(&named->recording.jit, walk->process, address, NULL, &moment, &hit))
+        return true;
+    walk->has_guess |= hit.is_guess;
+    uint32_t offset = (uint32_t)(address - jit_set_code(&named->recording.jit, hit)->address);
+    *location = raw_stacks_location(&named->raw, LOCATION_JIT, hit.file, pair_key(hit.code, offset), NULL);
+    return *location != NO_INDEX;
+}
+
+/* The frame itself, or a clone of it, with the location that it has for the use in hand. */
+static uint32_t settle_frame(struct walk *walk, uint32_t frame)
+{
+    struct capture_tables *tables = &walk->named->capture.tables.items[walk->tables];
+    frame_facts_list *list = &walk->named->facts[walk->tables];
+    struct frame_facts facts = list->items[frame];
+    if (facts.absolute_address == NO_ADDRESS)
+        return frame;
+    if (!find_location(walk, facts.absolute_address, &facts.location))
+        return NO_INDEX;
+    facts.is_settled = true;
+    if (!list->items[frame].is_settled || list->items[frame].location == facts.location) {
+        list->items[frame] = facts;
+        return frame;
+    }
+    uint32_t clone = index_map_get(&walk->clones, pair_key(frame, facts.location), CLONE_FRAME);
+    struct capture_frame row = tables->frames.items[frame];
+    if (clone != NO_INDEX ||
+        !index_map_put(&walk->clones, pair_key(frame, facts.location), CLONE_FRAME, list->count))
+        return clone;
+    return vector_push(list, facts) && vector_push(&tables->frames, row) ? list->count - 1 : NO_INDEX;
+}
+
+static uint32_t settle_stack(struct walk *walk, uint32_t stack, uint32_t parent)
+{
+    struct capture_tables *tables = &walk->named->capture.tables.items[walk->tables];
+    struct profile_stack row = {parent, settle_frame(walk, tables->stacks.items[stack].frame)};
+    if (row.frame == NO_INDEX)
+        return NO_INDEX;
+    if (row.parent == tables->stacks.items[stack].parent && row.frame == tables->stacks.items[stack].frame)
+        return stack;
+    uint32_t clone = index_map_get(&walk->clones, pair_key(row.parent, row.frame), CLONE_STACK);
+    if (clone != NO_INDEX ||
+        !index_map_put(&walk->clones, pair_key(row.parent, row.frame), CLONE_STACK, tables->stacks.count))
+        return clone;
+    return vector_push(&tables->stacks, row) ? tables->stacks.count - 1 : NO_INDEX;
+}
+
+static bool depends_on_time(const struct walk *walk)
+{
+    const struct jit_file *dump = jit_set_file_of(&walk->named->recording.jit, walk->process, JIT_DUMP);
+    const struct jit_file *map = jit_set_file_of(&walk->named->recording.jit, walk->process, JIT_MAP);
+    return (dump && dump->reuses_addresses) || (map && map->reuses_addresses);
+}
+
+static bool settle_use(struct walk *walk, struct stack_use *use, bool is_sample)
+{
+    uint32_t stack;
+    if (!climb(walk, use->stack, &stack))
+        return false;
+    bool can_remember = !depends_on_time(walk);
+    walk->has_guess = false;
+    for (uint32_t i = walk->path.count; i-- > 0;) {
+        stack = settle_stack(walk, walk->path.items[i], stack);
+        if (stack == NO_INDEX)
+            return false;
+        if (can_remember)
+            walk->memos[walk->path.items[i]] = (struct memo){walk->process + 1, stack};
+    }
+    use->stack = stack;
+    walk->guessed_samples += is_sample && walk->has_guess;
+    return true;
+}
+
+static bool visit_uses(struct walk *walk, bool (*visit)(struct walk *, struct stack_use *, bool is_sample))
+{
+    struct capture *capture = &walk->named->capture;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < capture->threads.count; i++) {
+        struct capture_thread *thread = &capture->threads.items[i];
+        if (i == 0 || thread->tables != walk->tables) {
+            walk->tables = thread->tables;
+            index_map_free(&walk->clones);
+            free(walk->memos);
+            walk->memos =
+                calloc((size_t)capture->tables.items[walk->tables].stacks.count + 1, sizeof *walk->memos);
+            ok = walk->memos != NULL;
+        }
+        walk->process = walk->named->recording.processes.threads.items[i].process;
+        for (uint32_t use = 0; ok && use < thread->uses.count; use++) {
+            walk->time = thread->uses.items[use].time;
+            ok = thread->uses.items[use].stack == NO_INDEX ||
+                 visit(walk, &thread->uses.items[use], use < thread->sample_count);
+        }
+    }
+    return ok;
+}
+
+/* Returns whether any process does. A dump that a marker names is sought for even one such frame. */
+static bool mark_processes_with_jit_code(struct walk *walk)
+{
+    bool has_any = false;
+    for (uint32_t i = 0; i < walk->named->recording.processes.processes.count; i++) {
+        struct process *process = &walk->named->recording.processes.processes.items[i];
+        process->has_anonymous_code =
+            percent_of(walk->absolute_samples[i], process->samples) >= PERCENT_THAT_SHOWS_JIT_CODE;
+        process->maps_anonymous_code = process->has_anonymous_code;
+        if (walk->absolute_samples[i] == 0)
+            process->dump_path = EMPTY_STRING;
+        has_any |= process->has_anonymous_code;
+    }
+    return has_any;
+}
+
+static void warn(const struct walk *walk)
+{
+    const struct named_capture *named = walk->named;
+    for (uint32_t i = 0; i < named->recording.processes.processes.count; i++) {
+        const struct process *process = &named->recording.processes.processes.items[i];
+        if (process->has_anonymous_code && !jit_set_file_of(&named->recording.jit, i, JIT_DUMP) &&
+            !jit_set_file_of(&named->recording.jit, i, JIT_MAP))
+            report_warn(named->recording.report, WARNING_JIT_FILE_MISSING,
+                        "%s (pid %d) has frames outside any library, and no dump or map of it was found",
+                        profile_text(named->profile, process->facts.name), process->facts.pid);
+    }
+    if (walk->guessed_samples)
+        report_warn(named->recording.report, WARNING_JIT_ADDRESS_AMBIGUOUS,
+                    "%" PRIu64 " samples have a frame at an address that may have held other code at the "
+                    "time; the last name on record is used",
+                    walk->guessed_samples);
+}
+
+static int locate(struct walk *walk, const input_list *inputs, struct error *err)
+{
+    struct named_capture *named = walk->named;
+    if (!walk->absolute_samples || !visit_uses(walk, survey_use) ||
+        !processes_index(&named->recording.processes))
+        return error_memory(err);
+    named->jit_options.are_shared |= !mark_processes_with_jit_code(walk);
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        if (!input_has_samples(&inputs->items[i]) &&
+            jit_set_add_named(&named->recording.jit, &inputs->items[i], err))
+            return -1;
+    }
+    if (jit_set_match(&named->recording.jit, err))
+        return -1;
+    if (!visit_uses(walk, observe_use))
+        return error_memory(err);
+    if (jit_set_align(&named->recording.jit, err))
+        return -1;
+    if (named->recording.jit.files.count && !visit_uses(walk, settle_use))
+        return error_memory(err);
+    warn(walk);
+    return 0;
+}
+
+int capture_locate_jit_code(struct named_capture *named, const input_list *inputs, struct error *err)
+{
+    named->jit_options = named->recording.options->jit;
+    named->recording.jit = (struct jit_set){
+        .options = &named->jit_options,
+        .table = &named->recording.processes,
+        .report = named->recording.report,
+        .clock = {.has_times = true,
+                  .wall_start = nanoseconds_of(named->recording.input->file.status.st_mtim)},
+        .is_bundled = named->recording.input->bundle != NULL,
+        .recording_path = named->recording.input->path,
+    };
+    struct walk walk = {.named = named,
+                        .absolute_samples =
+                            calloc((size_t)named->recording.processes.processes.count + 1, sizeof(uint64_t))};
+    int status = locate(&walk, inputs, err);
+    free(walk.absolute_samples);
+    free(walk.memos);
+    vector_free(&walk.path);
+    index_map_free(&walk.clones);
+    index_map_free(&walk.regions);
+    return status;
+}

@@ -1,0 +1,238 @@
+/* Turns a capture's libraries into modules, and gives those without a binary the symbols that samply saved.
+ */
+#include "formats/base/text.h"
+#include "formats/bundle/bundle.h"
+#include "libsym/input/firefox/naming.h"
+
+#define SIDECAR_SUFFIX ".syms.json"
+
+enum {
+    GUID_SIZE = 16,
+};
+
+/* Reads hex digits, passing over dashes. */
+static struct build_id id_from_hex(const char *text, size_t most_bytes)
+{
+    struct build_id id = {0};
+    for (; id.size < most_bytes; text += 2) {
+        text += *text == '-';
+        if (hex_digit_value((uint8_t)text[0]) < 0 || hex_digit_value((uint8_t)text[1]) < 0)
+            break;
+        id.data[id.size++] =
+            (uint8_t)(hex_digit_value((uint8_t)text[0]) << 4 | hex_digit_value((uint8_t)text[1]));
+    }
+    static const uint8_t zeros[BUILD_ID_MAX_SIZE];
+    return memcmp(id.data, zeros, id.size) == 0 ? (struct build_id){0} : id;
+}
+
+/* For ELF, a breakpad id has the first three fields of a GUID turned round. */
+static struct build_id in_file_order(struct build_id guid)
+{
+    static const uint8_t source_of_byte[] = {3, 2, 1, 0, 5, 4, 7, 6};
+    struct build_id id = guid;
+    for (size_t i = 0; i < sizeof source_of_byte; i++)
+        id.data[i] = guid.data[source_of_byte[i]];
+    return id;
+}
+
+static const char *field_of(struct named_capture *named, uint32_t library, const char *key)
+{
+    return capture_text(&named->capture, json_find(named->capture.libraries.items[library], key));
+}
+
+static bool is_from_macos(struct named_capture *named, const char *path)
+{
+    const char *system = capture_text(&named->capture, json_get(&named->capture.meta, "oscpu"));
+    return strcasestr(system, "mac") || text_ends_with(path, ".dylib");
+}
+
+/* Its addresses count from _text, wherever that was. */
+static void describe_kernel(struct named_capture *named, const struct module_identity *identity)
+{
+    struct origin *origin = &named->recording.modules.origin;
+    origin->kernel_build_id = identity->build_id;
+    origin->kernel_base_symbol = "_text";
+    origin->kernel_base = 1;
+}
+
+static uint32_t add_module(struct named_capture *named, uint32_t library)
+{
+    const char *path = field_of(named, library, "path");
+    const char *architecture = field_of(named, library, "arch");
+    struct build_id guid = id_from_hex(field_of(named, library, "breakpadId"), GUID_SIZE);
+    struct module_identity identity = {
+        .path = bytes_of_string(*path ? path : field_of(named, library, "name")),
+        .build_id = id_from_hex(field_of(named, library, "codeId"), BUILD_ID_MAX_SIZE),
+        .architecture = *architecture ? architecture : NULL,
+    };
+    if (identity.build_id.size == 0 && is_from_macos(named, path))
+        identity.build_id = guid;
+    else if (identity.build_id.size == 0)
+        identity.short_id = in_file_order(guid);
+    if (strcmp(field_of(named, library, "name"), KERNEL_PATH) == 0) {
+        identity.kind = MODULE_KERNEL;
+        describe_kernel(named, &identity);
+    } else if (identity.build_id.size == 0 && guid.size == 0) {
+        identity.kind = MODULE_SPECIAL; /* nothing could vouch for a file */
+    } else {
+        identity.kind = strcmp(path, VDSO_PATH) == 0 ? MODULE_VDSO : MODULE_FILE;
+    }
+    return modules_intern(&named->recording.modules, &identity);
+}
+
+static bool has_file_offsets(const struct named_capture *named, uint32_t library)
+{
+    return json_is(json_find(named->capture.libraries.items[library], FILE_OFFSETS_KEY), 't');
+}
+
+static void warn_of_unplaced_offset(struct named_capture *named, struct module *module)
+{
+    if (module->problem_text)
+        return;
+    module->problem = WARNING_BINARY_MISSING;
+    module->problem_text =
+        "has frames at offsets in its file, which only the binary itself can place, not a debug file";
+    report_warn(named->recording.report, module->problem, "%s: %s", module->path, module->problem_text);
+}
+
+bool capture_locate_in_library(struct named_capture *named, const struct capture_frame *frame,
+                               uint32_t *location)
+{
+    uint32_t *module = &named->module_of_library[frame->library];
+    if (*module == NO_INDEX)
+        *module = add_module(named, frame->library);
+    if (*module == NO_INDEX)
+        return false;
+    uint64_t address = frame->address;
+    if (has_file_offsets(named, frame->library)) {
+        const struct binary *binary = modules_binary(&named->recording.modules, *module);
+        if (binary && !binary_code_address(binary, address, &address)) {
+            warn_of_unplaced_offset(named, &named->recording.modules.modules.items[*module]);
+            return true;
+        }
+    }
+    *location = raw_stacks_location(&named->raw, LOCATION_MODULE, *module, address, NULL);
+    return *location != NO_INDEX;
+}
+
+static bool check_sidecar(struct named_capture *named, const char *path, struct bytes contents,
+                          struct bytes *root)
+{
+    struct error err;
+    if (json_check(contents, root, &err)) {
+        report_note(named->recording.report, "%s: not used: %s", path, err.message);
+        return false;
+    }
+    named->recording.sidecar = contents;
+    return true;
+}
+
+static bool open_bundled_sidecar(struct named_capture *named, const struct bundle *bundle, struct bytes *root)
+{
+    const struct tar_member *member =
+        bundle_member(bundle, manifest_item(manifest_item(bundle->manifest, "capture"), "sidecar"));
+    return member && check_sidecar(named, member->name, member->contents, root);
+}
+
+/* profile.json.gz has profile.json.syms.json, or in some versions profile.syms.json. */
+static bool open_sidecar(struct named_capture *named, struct bytes *root)
+{
+    if (named->recording.input->bundle)
+        return open_bundled_sidecar(named, named->recording.input->bundle, root);
+    const char *path = named->recording.input->path;
+    size_t length = strlen(path);
+    for (int attempt = 0; attempt < 2; attempt++) {
+        const char *dot = memrchr(path, '.', length);
+        length = dot && dot > path_base_name(path) ? (size_t)(dot - path) : length;
+        const char *sidecar =
+            report_format(named->recording.report, "%.*s" SIDECAR_SUFFIX, (int)length, path);
+        struct error err;
+        if (file_map(sidecar, &named->sidecar, &err)) {
+            report_trace(named->recording.report, "%s: %s", sidecar, err.message);
+            continue;
+        }
+        report_add_found_file(named->recording.report, &named->sidecar.status);
+        return check_sidecar(named, sidecar, named->sidecar.bytes, root);
+    }
+    return false;
+}
+
+/* A symbol without a size reaches as far as the addresses that samply found in it. Its inline frames hold
+ * for only one of those, and are not used. */
+static bool take_symbols(struct named_capture *named, struct bytes entry, const json_list *strings,
+                         symbol_table *symbols)
+{
+    struct bytes item;
+    for (struct cursor in = json_enter(json_find(entry, "symbol_table"), '['); json_next_item(&in, &item);) {
+        uint32_t name = json_to_index(json_find(item, "symbol"));
+        struct symbol symbol = {.address = json_to_whole(json_find(item, "rva"), 0),
+                                .size = json_to_whole(json_find(item, "size"), 0)};
+        symbol.name = name < strings->count ? json_to_text(strings->items[name], &named->capture.arena)
+                                            : bytes_of("", 0);
+        if (!vector_push(symbols, symbol))
+            return false;
+    }
+    for (struct cursor in = json_enter(json_find(entry, "known_addresses"), '[');
+         json_next_item(&in, &item);) {
+        struct cursor pair = json_enter(item, '[');
+        uint64_t address = json_next_item(&pair, &item) ? json_to_whole(item, 0) : 0;
+        uint32_t index = json_next_item(&pair, &item) ? json_to_index(item) : NO_INDEX;
+        struct symbol *symbol = index < symbols->count ? &symbols->items[index] : NULL;
+        if (symbol && address >= symbol->address && address - symbol->address >= symbol->size)
+            symbol->size = address - symbol->address + 1;
+    }
+    for (uint32_t i = 0; i < symbols->count; i++)
+        symbols->items[i].size *= symbols->items[i].name.size > 0;
+    return symbol_table_finish(symbols);
+}
+
+/* Without the binary, nothing leads from an offset in its file to the addresses that a sidecar has. */
+static bool needs_sidecar(struct named_capture *named, uint32_t library)
+{
+    uint32_t module = named->module_of_library[library];
+    return module != NO_INDEX && !has_file_offsets(named, library) &&
+           !module_is_kernel(&named->recording.modules.modules.items[module]) &&
+           !modules_binary(&named->recording.modules, module) &&
+           named->recording.modules.modules.items[module].binary.symbols.count == 0;
+}
+
+static bool apply_entry(struct named_capture *named, struct bytes entry, const json_list *strings)
+{
+    struct build_id saved =
+        id_from_hex(capture_text(&named->capture, json_find(entry, "debug_id")), GUID_SIZE);
+    for (uint32_t library = 0; library < named->capture.libraries.count; library++) {
+        if (!needs_sidecar(named, library))
+            continue;
+        struct build_id wanted = id_from_hex(field_of(named, library, "breakpadId"), GUID_SIZE);
+        if (wanted.size == 0 || !build_id_matches(&wanted, &saved))
+            continue;
+        struct module *module = &named->recording.modules.modules.items[named->module_of_library[library]];
+        module->problem_text = NULL;
+        report_note(named->recording.report,
+                    "%s: not here; named from samply's " SIDECAR_SUFFIX " file, without inline frames",
+                    module->name);
+        if (!take_symbols(named, entry, strings, &module->binary.symbols))
+            return false;
+    }
+    return true;
+}
+
+bool capture_read_sidecar(struct named_capture *named)
+{
+    bool is_needed = false;
+    for (uint32_t library = 0; library < named->capture.libraries.count; library++)
+        is_needed |= needs_sidecar(named, library);
+    struct bytes root;
+    if (!is_needed || !open_sidecar(named, &root))
+        return true;
+    json_list strings = {0};
+    struct bytes item;
+    bool ok = true;
+    for (struct cursor in = json_enter(json_find(root, "string_table"), '[');
+         ok && json_next_item(&in, &item);)
+        ok = vector_push(&strings, item);
+    for (struct cursor in = json_enter(json_find(root, "data"), '['); ok && json_next_item(&in, &item);)
+        ok = apply_entry(named, item, &strings);
+    vector_free(&strings);
+    return ok;
+}

@@ -1,0 +1,85 @@
+/* Groups a capture's threads into processes. */
+#include "libsym/input/firefox/naming.h"
+
+static uint32_t intern_field(struct named_capture *named, const struct capture_thread *thread,
+                             const char *key)
+{
+    return string_intern(&named->profile->strings,
+                         json_to_text(json_get(&thread->object, key), &named->capture.arena));
+}
+
+/* An id is a number, or from format 47 a string such as "812.1", where the suffix counts execs. */
+static struct bytes id_text(const struct capture_thread *thread, const char *key)
+{
+    struct bytes value = json_get(&thread->object, key);
+    return json_is(value, '"') ? bytes_slice(value, 1, value.size - 2) : value;
+}
+
+static int32_t id_number(struct bytes text)
+{
+    const uint8_t *dot = memchr(text.data, '.', text.size);
+    return (int32_t)(json_to_whole(bytes_slice(text, 0, dot ? (size_t)(dot - text.data) : text.size), 0) &
+                     INT32_MAX);
+}
+
+/* A start of 0 only says that it ran when the profile began. */
+static uint64_t start_time(const struct capture_thread *thread, const char *key)
+{
+    uint64_t time = capture_time(json_get(&thread->object, key), 0);
+    return time == CAPTURE_EPOCH ? 0 : time;
+}
+
+static uint32_t process_of(struct named_capture *named, const struct capture_thread *thread,
+                           struct index_map *by_id)
+{
+    struct process_table *table = &named->recording.processes;
+    uint32_t id = string_intern(&named->profile->strings, id_text(thread, "pid"));
+    uint32_t index = index_map_get(by_id, id, 0);
+    if (index != NO_INDEX)
+        return index;
+    struct process process = {
+        .facts =
+            {
+                .start_time = start_time(thread, "processStartupTime"),
+                .end_time = capture_time(json_get(&thread->object, "processShutdownTime"), NO_TIME),
+                .pid = id_number(id_text(thread, "pid")),
+                .name = intern_field(named, thread, "processName"),
+            },
+        .forked_from = NO_INDEX,
+        .replaced = NO_INDEX,
+    };
+    return index_map_put(by_id, id, 0, table->processes.count) && vector_push(&table->processes, process)
+               ? table->processes.count - 1
+               : NO_INDEX;
+}
+
+static bool add_thread(struct named_capture *named, const struct capture_thread *thread,
+                       struct index_map *by_id)
+{
+    struct profile_thread row = {
+        .start_time = start_time(thread, "registerTime"),
+        .end_time = capture_time(json_get(&thread->object, "unregisterTime"), NO_TIME),
+        .tid = id_number(id_text(thread, "tid")),
+        .process = process_of(named, thread, by_id),
+        .name = intern_field(named, thread, "name"),
+    };
+    if (row.process == NO_INDEX)
+        return false;
+    struct process *process = &named->recording.processes.processes.items[row.process];
+    process->samples += thread->sample_count;
+    if (thread->dump_path.size) {
+        process->dump_path = string_intern(&named->profile->strings, thread->dump_path);
+        process->dump_time = thread->dump_time == CAPTURE_EPOCH ? 0 : thread->dump_time;
+    }
+    return vector_push(&named->recording.processes.threads, row);
+}
+
+bool capture_list_processes(struct named_capture *named)
+{
+    struct index_map by_id = {0};
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < named->capture.threads.count; i++)
+        ok = add_thread(named, &named->capture.threads.items[i], &by_id);
+    index_map_free(&by_id);
+    return ok;
+}

@@ -1,0 +1,55 @@
+/* samply gives each Python call two frames: a label, f:file, and below it the code, py::f:file. */
+#include "libsym/input/firefox/naming.h"
+#include "libsym/jit/names.h"
+
+#define PREFIX "py::"
+
+static struct bytes name_of(struct named_capture *named, const struct capture_tables *tables,
+                            const struct capture_frame *frame)
+{
+    return capture_string(&named->capture, tables, tables->functions.items[frame->function].name);
+}
+
+static bool replace_with_call(struct named_capture *named, struct capture_frame *frame, struct bytes name)
+{
+    struct profile *profile = named->profile;
+    struct profile_function function;
+    struct profile_frame call = {.address = NO_ADDRESS, .symbol = NO_INDEX};
+    jit_describe(&profile->strings, NULL, &(struct jit_code){.name = name}, &function, &call);
+    call.function = profile_intern_function(profile, &function);
+    call.file = function.file;
+    uint32_t *row = arena_allocate(&named->capture.arena, sizeof *row);
+    if (!row || call.function == NO_INDEX)
+        return false;
+    *row = profile_intern_frame(profile, &call);
+    frame->replacement = row;
+    frame->replacement_count = 1;
+    return *row != NO_INDEX;
+}
+
+bool capture_fold_python_pairs(struct named_capture *named, struct capture_tables *tables)
+{
+    bool has_python = false;
+    for (uint32_t i = 0; i < tables->frames.count; i++) {
+        struct bytes name = name_of(named, tables, &tables->frames.items[i]);
+        if (!bytes_start_with(name, PREFIX) ||
+            !memchr(name.data + strlen(PREFIX), ':', name.size - strlen(PREFIX)) ||
+            memmem(name.data + strlen(PREFIX), name.size - strlen(PREFIX), "::", 2))
+            continue; /* C++ has a namespace py too */
+        if (!replace_with_call(named, &tables->frames.items[i], name))
+            return false;
+        has_python = true;
+    }
+    for (uint32_t i = 0; has_python && i < tables->stacks.count; i++) {
+        const struct profile_stack *stack = &tables->stacks.items[i];
+        const struct capture_frame *code = &tables->frames.items[stack->frame];
+        if (!code->replacement_count || stack->parent == NO_INDEX)
+            continue;
+        struct capture_frame *label = &tables->frames.items[tables->stacks.items[stack->parent].frame];
+        if (!label->replacement && label->address == NO_ADDRESS &&
+            bytes_equal(name_of(named, tables, label),
+                        bytes_from(name_of(named, tables, code), strlen(PREFIX))))
+            label->replacement = code->replacement; /* none of them: it is dropped */
+    }
+    return true;
+}

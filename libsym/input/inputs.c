@@ -1,0 +1,188 @@
+/* Opens and recognises inputs. */
+#include "libsym/input/inputs.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "formats/base/text.h"
+#include "formats/bundle/bundle.h"
+#include "formats/collapsed/read.h"
+#include "formats/firefox/capture.h"
+#include "formats/jitdump/record.h"
+#include "formats/perf/file.h"
+#include "formats/perfmap/perfmap.h"
+#include "libsym/input/bundle/unpack.h"
+#include "libsym/input/foreign.h"
+#include "libsym/input/perf/directory.h"
+
+static int map_input(const char *path, struct mapped_file *file, struct error *err)
+{
+    if (strcmp(path, "-") == 0)
+        return spool_map(STDIN_FILENO, file, err);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (descriptor < 0)
+        return error_system(err, "cannot open");
+    int result = spool_map(descriptor, file, err);
+    close(descriptor);
+    return result;
+}
+
+int inputs_recognise(struct bytes contents, enum input_kind *kind, struct error *err)
+{
+    if (perf_is_recording(contents) || jitdump_is_dump(contents)) {
+        *kind = perf_is_recording(contents) ? INPUT_RECORDING : INPUT_JITDUMP;
+        return 0;
+    }
+    if (capture_is_json(contents)) {
+        *kind = INPUT_CAPTURE;
+        return 0;
+    }
+    const char *description = describe_perf_text(contents);
+    if (!description && perfmap_is_map(contents)) {
+        *kind = INPUT_PERF_MAP;
+        return 0;
+    }
+    if (!description && collapsed_is_stacks(contents)) {
+        *kind = INPUT_COLLAPSED;
+        return 0;
+    }
+    if (!description)
+        description = describe_foreign_file(contents);
+    return error_set(
+        err, "%s",
+        description
+            ? description
+            : "is not a perf.data file, a Firefox profile, collapsed stacks, a jitdump or a perf map");
+}
+
+static bool is_input(struct bytes start)
+{
+    enum input_kind kind;
+    struct error unused;
+    return bundle_is_bundle(start) || inputs_recognise(start, &kind, &unused) == 0;
+}
+
+/* Also before the extension of a compressor. */
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *found = strstr(path_base_name(path), extension);
+    return text_ends_with(path, extension) || (found && found[strlen(extension)] == '.');
+}
+
+static int recognise(struct input *input, struct error *err)
+{
+    if (bundle_is_bundle(input->file.bytes))
+        return 0;
+    if (input->file.bytes.size)
+        return inputs_recognise(input->file.bytes, &input->kind, err);
+    if (input->wrapping_fault)
+        return error_set(err, "is compressed, and is cut short or damaged before any of its contents");
+    /* Children often leave empty dumps and maps, which a wildcard then names. Only the name can tell. */
+    if (has_extension(input->path, ".dump"))
+        input->kind = INPUT_JITDUMP;
+    else if (has_extension(input->path, ".map"))
+        input->kind = INPUT_PERF_MAP;
+    else
+        return error_set(err, "is empty");
+    return 0;
+}
+
+static bool is_regular_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static int open_file(struct input *input, const char *path, bool is_in_directory, struct error *err)
+{
+    if (map_input(path, &input->file, err) ||
+        spool_unwrap(&input->file, is_input, &input->wrapping_fault, err) || recognise(input, err))
+        return -1;
+    bool has_parts = perf_has_parts(input->file.bytes);
+    bool may_have_parts = has_parts && strcmp(path, "-") != 0 && is_regular_file(path);
+    if ((is_in_directory || may_have_parts) && directory_open(input, path, err))
+        return -1;
+    if (has_parts && input->parts.count == 0)
+        return error_set(err, "is only the header of a `perf record --threads` directory; give the whole "
+                              "directory, with its data.N files");
+    return 0;
+}
+
+static int open_input(struct input *input, const char *path, struct error *err)
+{
+    struct stat status;
+    if (strcmp(path, "-") == 0 || stat(path, &status) || !S_ISDIR(status.st_mode))
+        return open_file(input, path, false, err);
+    char *main_path;
+    if (asprintf(&main_path, "%s/" DIRECTORY_MAIN_FILE, path) < 0)
+        return error_memory(err);
+    int result = is_regular_file(main_path)
+                     ? open_file(input, main_path, true, err)
+                     : error_set(err, "is a directory, but not a recording: it has no file named `data`");
+    free(main_path);
+    return result;
+}
+
+static void close_input(struct input *input)
+{
+    if (input->bundle) {
+        unpack_close(input);
+        return;
+    }
+    file_unmap(&input->file);
+    for (uint32_t i = 0; i < input->parts.count; i++)
+        file_unmap(&input->parts.items[i]);
+    vector_free(&input->parts);
+    free(input->directory);
+}
+
+static bool is_listed(const input_list *inputs, const struct input *input)
+{
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        if (is_same_file(&inputs->items[i].file.status, &input->file.status))
+            return true;
+    }
+    return false;
+}
+
+int inputs_add(input_list *inputs, const char *path, struct error *err)
+{
+    struct input input = {.path = strcmp(path, "-") == 0 ? "standard input" : path};
+    int status = open_input(&input, path, err);
+    if (status == 0 && !is_listed(inputs, &input)) {
+        if (bundle_is_bundle(input.file.bytes) && !input.directory)
+            status = unpack_inputs(inputs, &input, err);
+        else if (!vector_push(inputs, input))
+            status = error_memory(err);
+        if (status == 0)
+            return 0;
+    }
+    close_input(&input);
+    return status ? error_in_file(err, input.path) : 0;
+}
+
+const struct input *inputs_with_samples(const input_list *inputs)
+{
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        if (input_has_samples(&inputs->items[i]))
+            return &inputs->items[i];
+    }
+    return NULL;
+}
+
+int inputs_check_not_empty(const input_list *inputs, struct error *err)
+{
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        if (inputs->items[i].file.bytes.size)
+            return 0;
+    }
+    return inputs->count ? error_set(err, "%s: is empty", inputs->items[0].path) : 0;
+}
+
+void inputs_free(input_list *inputs)
+{
+    for (uint32_t i = 0; i < inputs->count; i++)
+        close_input(&inputs->items[i]);
+    vector_free(inputs);
+}

@@ -1,0 +1,20 @@
+/* Says what of the input files could not be read. */
+#pragma once
+
+#include "formats/perf/sample.h"
+#include "libsym/input/inputs.h"
+#include "libsym/report/report.h"
+
+/* After a whole pass over `file`. */
+void report_losses(struct report *report, const struct input *input, const struct perf_file *file);
+
+void report_wrapping_fault(struct report *report, const struct input *input);
+
+struct obstacle_tally {
+    uint64_t samples;
+    uint64_t bits;
+};
+
+/* What the samples have that is not known, and what became of them. */
+const char *describe_obstacle(struct report *report, enum perf_obstacle obstacle,
+                              const struct obstacle_tally *tally);

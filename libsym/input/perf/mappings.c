@@ -1,0 +1,123 @@
+/* Classifies mappings by the names that the kernel and perf give them. */
+#include "libsym/input/perf/mappings.h"
+
+/* Some look like files, but hold only what the process wrote into them. */
+static bool is_anonymous(struct bytes path)
+{
+    static const char *const prefixes[] = {
+        "//anon", "/anon_hugepage", "/dev/zero", "/memfd:", "/SYSV", "[anon", "[heap]", "[stack",
+    };
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (bytes_start_with(path, prefixes[i]))
+            return true;
+    }
+    return path.size == 0;
+}
+
+static bool has_name_like(struct bytes path, const char *prefix, const char *suffix)
+{
+    const uint8_t *slash = memrchr(path.data, '/', path.size);
+    struct bytes name = slash ? bytes_from(path, (size_t)(slash - path.data) + 1) : path;
+    return bytes_start_with(name, prefix) &&
+           bytes_equal(bytes_from(name, name.size - strlen(suffix)), bytes_of_string(suffix));
+}
+
+static void classify_user_module(const struct perf_mmap *mmap, struct module_identity *identity)
+{
+    identity->kind = bytes_start_with(identity->path, "/") ? MODULE_FILE : MODULE_SPECIAL;
+    if (!bytes_equal(identity->path, bytes_of_string(VDSO_PATH)))
+        return;
+    /* A 32-bit process has another vDSO than we have. */
+    if (mmap->address > UINT32_MAX)
+        identity->kind = MODULE_VDSO;
+    else
+        identity->path = bytes_of_string("[vdso32]");
+}
+
+/* perf names the kernel's mapping after a symbol, and gives that symbol's address as the offset. */
+static bool note_kernel_base(struct recording *recording, const struct perf_mmap *mmap,
+                             struct mapping *mapping)
+{
+    struct origin *origin = &recording->modules.origin;
+    origin->kernel_base_symbol =
+        arena_copy(&recording->modules.arena, bytes_from(mmap->path, strlen(KERNEL_PATH)));
+    origin->kernel_base = mmap->file_offset;
+    origin->kernel_size = mmap->size;
+    mapping->file_offset = mapping->start - origin->kernel_base;
+    return origin->kernel_base_symbol != NULL;
+}
+
+static bool identify_module(struct recording *recording, const struct perf_mmap *mmap, bool is_kernel,
+                            struct mapping *mapping)
+{
+    struct module_identity identity = {
+        .path = mmap->path,
+        .build_id = mmap->build_id,
+        .device = mmap->device,
+        .inode = mmap->inode,
+        .inode_generation = mmap->inode_generation,
+        .is_injected = mapping->is_injected,
+        .mapped_time = mapping->time,
+        .mapped_offset = mmap->file_offset,
+        .mapped_size = mmap->size,
+    };
+    identity.is_deleted = strip_deleted_suffix(&identity.path);
+    if (!is_kernel) {
+        classify_user_module(mmap, &identity);
+    } else if (bytes_start_with(mmap->path, KERNEL_PATH)) {
+        identity.kind = MODULE_KERNEL;
+        identity.path = bytes_of_string(KERNEL_PATH);
+        if (!note_kernel_base(recording, mmap, mapping))
+            return false;
+    } else {
+        identity.kind = MODULE_KERNEL_MODULE;
+    }
+    if (identity.kind != MODULE_FILE && identity.kind != MODULE_KERNEL)
+        mapping->file_offset = 0;
+    mapping->module = modules_intern(&recording->modules, &identity);
+    if (identity.kind == MODULE_KERNEL)
+        recording->kernel_module = mapping->module;
+    return mapping->module != NO_INDEX;
+}
+
+bool survey_mapping(struct recording *recording, const struct perf_mmap *mmap, enum cpu_mode mode,
+                    uint64_t time)
+{
+    bool is_kernel = mode == CPU_MODE_KERNEL || mmap->pid == KERNEL_PID;
+    struct change change = {.time = time, .pid = is_kernel ? KERNEL_PID : mmap->pid, .tid = mmap->tid};
+    struct bytes path = mmap->path;
+    strip_deleted_suffix(&path);
+    if (has_name_like(path, "jit-", ".dump")) {
+        change.kind = CHANGE_DUMP;
+        change.text = string_intern(recording->processes.strings, path);
+        return vector_push(&recording->changes, change);
+    }
+    if (!mmap->is_executable || perf_is_guest_mode(mode))
+        return true;
+    change.kind = CHANGE_MAPPING;
+    change.mapping = (struct mapping){
+        .time = time,
+        .start = mmap->address,
+        .end = mmap->size > UINT64_MAX - mmap->address ? UINT64_MAX : mmap->address + mmap->size,
+        .file_offset = mmap->file_offset,
+        .module = NO_INDEX,
+        .is_shared = mmap->is_shared && is_anonymous(path),
+        .is_injected = has_name_like(path, "jitted-", ".so"),
+    };
+    if ((is_kernel || !is_anonymous(path)) && !identify_module(recording, mmap, is_kernel, &change.mapping))
+        return false;
+    return vector_push(&recording->changes, change);
+}
+
+bool survey_kernel_symbol(struct recording *recording, const struct perf_kernel_symbol *symbol, uint64_t time)
+{
+    struct module_identity identity = {.kind = MODULE_KERNEL_ROUTINE, .path = symbol->name};
+    struct change change = {.time = time, .kind = CHANGE_MAPPING, .pid = KERNEL_PID};
+    change.mapping = (struct mapping){
+        .time = time,
+        .start = symbol->address,
+        .end = symbol->address + symbol->size,
+        .module = modules_intern(&recording->modules, &identity),
+    };
+    return change.mapping.module != NO_INDEX && vector_push(&recording->changes, change);
+}

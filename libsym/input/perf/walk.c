@@ -1,0 +1,145 @@
+/* Each job walks one stretch of the file into stacks of its own. Joining those in the file's order numbers
+ * every row as a single pass would have. */
+#include "libsym/input/perf/walk.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "formats/base/parallel.h"
+#include "formats/base/text.h"
+#include "libsym/input/perf/embedded_python.h"
+#include "libsym/input/perf/walker.h"
+
+enum {
+    /* More would spend longer on joining than they save. */
+    MOST_STRETCHES = 8,
+    /* A thread that is in the kernel when it exits, or when the recording ends, never gives its chain. */
+    MISSING_PERCENT_WORTH_A_WARNING = 5,
+};
+
+struct stretch {
+    struct recording *recording;
+    struct selection *selection;
+    struct perf_stream stream;
+    uint32_t first; /* sample records */
+    uint32_t end;
+    struct raw_stacks raw;
+    struct chain_losses losses;
+    int status;
+    struct error err;
+};
+
+/* The stretches take about as long as each other, so the first speaks for all. */
+static void show_progress(const struct stretch *stretch, uint32_t ordinal)
+{
+    pthread_mutex_lock(&stretch->recording->lock);
+    report_progress(stretch->recording->report, "unwinding", (double)ordinal / stretch->end);
+    pthread_mutex_unlock(&stretch->recording->lock);
+}
+
+static int walk_records(struct stretch *stretch, struct walker *walker)
+{
+    struct perf_record record;
+    struct perf_sample sample;
+    for (uint32_t ordinal = stretch->first; ordinal < stretch->end;) {
+        int status = perf_stream_next(&stretch->stream, &record, &stretch->err);
+        if (status <= 0)
+            return status ? -1 : error_set(&stretch->err, "changed while it was read");
+        if (record.type != RECORD_SAMPLE)
+            continue;
+        struct wanted_record *wanted = &stretch->selection->records.items[ordinal];
+        if (wanted->process != NO_INDEX && perf_read_sample(&stretch->recording->file, &record, &sample))
+            wanted->stack = walker_walk(walker, &sample, wanted->process, wanted->time);
+        if (walker->out_of_memory)
+            return error_memory(&stretch->err);
+        if (++ordinal % SAMPLES_BETWEEN_BOOKMARKS == 0 && stretch->first == 0)
+            show_progress(stretch, ordinal);
+    }
+    return 0;
+}
+
+static void walk_stretch(void *context, size_t index)
+{
+    struct stretch *stretch = (struct stretch *)context + index;
+    struct walker *walker = walker_create(stretch->recording, &stretch->raw);
+    stretch->status = walker ? walk_records(stretch, walker) : error_memory(&stretch->err);
+    if (walker)
+        stretch->losses = walker->losses;
+    perf_stream_free(&stretch->stream);
+    walker_destroy(walker);
+}
+
+static int join_stretch(struct raw_stacks *raw, struct stretch *stretch, struct error *err)
+{
+    uint32_t *rows = raw_stacks_absorb(raw, &stretch->raw);
+    if (!rows)
+        return error_memory(err);
+    for (uint32_t i = stretch->first; i < stretch->end; i++) {
+        uint32_t *stack = &stretch->selection->records.items[i].stack;
+        *stack = *stack == NO_INDEX ? NO_INDEX : rows[*stack];
+    }
+    free(rows);
+    return 0;
+}
+
+static void report_chain_losses(const struct recording *recording, const struct stretch *stretches,
+                                uint32_t count)
+{
+    struct report *report = recording->report;
+    struct chain_losses all = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        all.missing_deferred += stretches[i].losses.missing_deferred;
+        all.after_unknown_marker += stretches[i].losses.after_unknown_marker;
+        all.unknown_marker = MAX(all.unknown_marker, stretches[i].losses.unknown_marker);
+    }
+    if (all.after_unknown_marker)
+        report_warn(report, WARNING_RECORDING_TOO_NEW,
+                    "%s: the meaning of the context marker %" PRId64 " is not known, so %" PRIu64
+                    " call %s read only up to there",
+                    recording->input->path, (int64_t)all.unknown_marker, all.after_unknown_marker,
+                    plural(all.after_unknown_marker, "chain was", "chains were"));
+    if (all.missing_deferred == 0)
+        return;
+    const char *text =
+        report_format(report, "%" PRIu64 " %s cut short for lack of the deferred user part of the call chain",
+                      all.missing_deferred, plural(all.missing_deferred, "stack is", "stacks are"));
+    if (percent_of(all.missing_deferred, recording->sample_records) >= MISSING_PERCENT_WORTH_A_WARNING)
+        report_warn(report, WARNING_DEFERRED_CHAINS_MISSING, "%s", text);
+    else
+        report_note(report, "%s", text);
+}
+
+int walk_recording(struct recording *recording, struct selection *selection, struct raw_stacks *raw,
+                   struct error *err)
+{
+    struct stretch stretches[MOST_STRETCHES];
+    uint32_t places = recording->bookmarks.count + 1;
+    uint32_t count = MIN(MIN(MAX(recording->options->jobs, 1), MOST_STRETCHES), places);
+    for (uint32_t i = 0; i < count; i++) {
+        stretches[i] = (struct stretch){
+            .recording = recording, .selection = selection, .end = recording->sample_records};
+        perf_stream_start(&stretches[i].stream, &recording->file);
+        if (i == 0)
+            continue;
+        const struct bookmark *start = &recording->bookmarks.items[(uint64_t)places * i / count - 1];
+        perf_stream_seek(&stretches[i].stream, &start->place);
+        stretches[i].first = stretches[i - 1].end = start->sample_records;
+    }
+    parallel_for(count, count, walk_stretch, stretches);
+
+    *raw = stretches[0].raw;
+    int status = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (status == 0 && stretches[i].status)
+            status = error_set(err, "%s", stretches[i].err.message);
+        if (i == 0)
+            continue;
+        if (status == 0)
+            status = join_stretch(raw, &stretches[i], err);
+        raw_stacks_free(&stretches[i].raw);
+    }
+    if (status)
+        return status;
+    report_chain_losses(recording, stretches, count);
+    return find_embedded_pythons(recording, selection, raw) ? 0 : error_memory(err);
+}

@@ -1,0 +1,259 @@
+/* Adds up a profile's stacks by function, and compares the shares of two. */
+#include "libsym/model/ranking.h"
+
+#include <math.h>
+
+#include "formats/base/text.h"
+#include "formats/collapsed/label.h"
+#include "libsym/model/match_key.h"
+
+/* Three and not two, since each comparison tests many functions. */
+#define STANDARD_ERRORS 3.0
+/* In points. Rounding must not push a change that equals the limit over it. */
+#define ROUNDING 1e-9
+
+struct frame_place {
+    uint32_t row;
+    bool is_callee;
+};
+
+struct tally {
+    struct ranking *ranking;
+    const struct profile *profile;
+    enum side side;
+    struct arena arena;
+    struct frame_place *frames;
+    double *stack_weights; /* the last is that of samples without a stack */
+    uint32_t outside_row;  /* stands for an empty stack, and for the caller of a root */
+};
+
+static uint32_t intern(struct tally *tally, const char *text)
+{
+    struct string_table *strings = &tally->ranking->strings;
+    const char *printable = text ? text_printable(&tally->arena, bytes_of_string(text)) : NULL;
+    strings->out_of_memory |= !printable;
+    return printable ? string_intern_text(strings, printable) : EMPTY_STRING;
+}
+
+/* A base may be collapsed stacks, which have no modules, so a comparison goes by spelling alone. */
+static uint32_t find_row(struct tally *tally, struct ranking_row row)
+{
+    struct ranking *ranking = tally->ranking;
+    const char *spelling = ranking_text(ranking, row.spelling);
+    uint32_t name = ranking->is_comparison ? intern(tally, match_key(&tally->arena, spelling)) : row.spelling;
+    uint32_t place = row.line ? intern(tally, arena_format(&tally->arena, "%u:%u", row.file, row.line)) : 0;
+    uint64_t key = pair_key(name, ranking->is_comparison ? EMPTY_STRING : row.module);
+    uint32_t index = index_map_get(&ranking->row_index, key, place);
+    if (index != NO_INDEX)
+        return index;
+    if (row.name == row.spelling)
+        row.name = name;
+    index = ranking->rows.count;
+    bool ok = vector_push(&ranking->rows, row) && index_map_put(&ranking->row_index, key, place, index);
+    return ok ? index : NO_INDEX;
+}
+
+static const char *module_of(const struct profile *profile, const struct profile_function *function)
+{
+    if (function->is_script && function->file)
+        return path_base_name(profile_text(profile, function->file));
+    if (function->module == NO_INDEX)
+        return "";
+    return profile_text(profile, profile->modules.items[function->module].name);
+}
+
+static bool place_frame(struct tally *tally, const struct profile_frame *frame, struct frame_place *place)
+{
+    const struct profile *profile = tally->profile;
+    const struct ranking *ranking = tally->ranking;
+    const struct profile_function *function = &profile->functions.items[frame->function];
+    const struct collapsed_style plain = {0};
+    struct ranking_row row = {0};
+    row.spelling = intern(tally, collapsed_frame_label(profile, &plain, frame, &tally->arena));
+    row.name = function->is_script ? intern(tally, profile_text(profile, function->name)) : row.spelling;
+    row.module = intern(tally, module_of(profile, function));
+    if (ranking->splits_lines && frame->line) {
+        row.file = intern(tally, profile_text(profile, frame->file ? frame->file : function->file));
+        row.line = frame->line;
+    }
+    place->row = find_row(tally, row);
+    if (place->row == NO_INDEX)
+        return false;
+    uint32_t name = ranking->rows.items[place->row].name;
+    place->is_callee = ranking->callee && (strcmp(ranking->callee, ranking_text(ranking, name)) == 0 ||
+                                           strcmp(ranking->callee, ranking_text(ranking, row.spelling)) == 0);
+    return true;
+}
+
+/* A collapsed line that is only a count is read as one frame without a name. */
+static bool is_empty_stack(const struct tally *tally, uint32_t index)
+{
+    if (index == NO_INDEX)
+        return true;
+    const struct profile_stack *stack = &tally->profile->stacks.items[index];
+    const struct ranking_row *row = &tally->ranking->rows.items[tally->frames[stack->frame].row];
+    return stack->parent == NO_INDEX && row->spelling == EMPTY_STRING;
+}
+
+static void weigh_stacks(struct tally *tally)
+{
+    const struct profile *profile = tally->profile;
+    double unit = pow(10, -(double)profile->weight_decimals);
+    double sum = 0;
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        const struct profile_sample *sample = &profile->samples.items[i];
+        uint32_t stack = is_empty_stack(tally, sample->stack) ? profile->stacks.count : sample->stack;
+        tally->stack_weights[stack] += (double)sample->weight * unit;
+        sum += (double)sample->weight * unit;
+    }
+    tally->ranking->weight[tally->side] = sum;
+    tally->ranking->samples[tally->side] = profile->weights_are_counts ? sum : profile->samples.count;
+}
+
+static void credit(struct tally *tally, uint32_t index, double weight, bool is_self)
+{
+    struct ranking_row *row = &tally->ranking->rows.items[index];
+    if (is_self)
+        row->self[tally->side] += weight;
+    if (row->last_visit != tally->ranking->visits)
+        row->total[tally->side] += weight;
+    row->last_visit = tally->ranking->visits;
+}
+
+static void credit_stack(struct tally *tally, uint32_t leaf, double weight)
+{
+    const struct profile_stack *stacks = tally->profile->stacks.items;
+    tally->ranking->visits++;
+    for (uint32_t at = leaf; at != NO_INDEX; at = stacks[at].parent) {
+        const struct frame_place *place = &tally->frames[stacks[at].frame];
+        uint32_t parent = stacks[at].parent;
+        if (!tally->ranking->callee)
+            credit(tally, place->row, weight, at == leaf);
+        else if (place->is_callee)
+            credit(tally, parent == NO_INDEX ? tally->outside_row : tally->frames[stacks[parent].frame].row,
+                   weight, at == leaf);
+    }
+}
+
+static bool count(struct tally *tally)
+{
+    const struct profile *profile = tally->profile;
+    for (uint32_t i = 0; i < profile->frames.count; i++) {
+        if (!place_frame(tally, &profile->frames.items[i], &tally->frames[i]))
+            return false;
+    }
+    uint32_t label = intern(tally, tally->ranking->callee ? "[no caller]" : "[no frames]");
+    tally->outside_row = find_row(tally, (struct ranking_row){.name = label, .spelling = label});
+    if (tally->outside_row == NO_INDEX)
+        return false;
+    weigh_stacks(tally);
+    for (uint32_t i = 0; i < profile->stacks.count; i++) {
+        if (tally->stack_weights[i] > 0)
+            credit_stack(tally, i, tally->stack_weights[i]);
+    }
+    tally->ranking->visits++;
+    if (!tally->ranking->callee)
+        credit(tally, tally->outside_row, tally->stack_weights[profile->stacks.count], true);
+    return !tally->ranking->strings.out_of_memory;
+}
+
+int ranking_add(struct ranking *ranking, const struct profile *profile, enum side side, struct error *err)
+{
+    struct tally tally = {
+        .ranking = ranking,
+        .profile = profile,
+        .side = side,
+        .frames = calloc((size_t)profile->frames.count + 1, sizeof(struct frame_place)),
+        .stack_weights = calloc((size_t)profile->stacks.count + 1, sizeof(double)),
+    };
+    bool ok = tally.frames && tally.stack_weights && count(&tally);
+    free(tally.frames);
+    free(tally.stack_weights);
+    arena_free(&tally.arena);
+    return ok ? 0 : error_memory(err);
+}
+
+double ranking_share(const struct ranking *ranking, const double *weights, enum side side)
+{
+    return ranking->weight[side] > 0 ? 100 * weights[side] / ranking->weight[side] : 0;
+}
+
+double ranking_change(const struct ranking *ranking, const double *weights)
+{
+    return ranking_share(ranking, weights, SIDE_NEW) - ranking_share(ranking, weights, SIDE_BASE);
+}
+
+double ranking_noise(const struct ranking *ranking, const struct ranking_row *row)
+{
+    double new_count = ranking->samples[SIDE_NEW];
+    double base_count = ranking->samples[SIDE_BASE];
+    if (new_count <= 0 || base_count <= 0)
+        return 100;
+    double pooled = (ranking_share(ranking, row->self, SIDE_NEW) * new_count +
+                     ranking_share(ranking, row->self, SIDE_BASE) * base_count) /
+                    (new_count + base_count);
+    return STANDARD_ERRORS * sqrt(fmax(0, pooled * (100 - pooled)) * (1 / new_count + 1 / base_count));
+}
+
+bool ranking_grew_by_more(const struct ranking *ranking, const struct ranking_row *row, double points)
+{
+    return ranking_change(ranking, row->self) > points + ROUNDING;
+}
+
+uint32_t ranking_apply_gate(struct ranking *ranking, double points)
+{
+    uint32_t failures = 0;
+    for (uint32_t i = 0; i < ranking->rows.count; i++) {
+        struct ranking_row *row = &ranking->rows.items[i];
+        row->fails_gate = ranking_grew_by_more(ranking, row, fmax(points, ranking_noise(ranking, row)));
+        failures += row->fails_gate;
+    }
+    return failures;
+}
+
+/* Without a base, a change is the share itself. */
+static int compare_changes(const struct ranking *ranking, const double *left, const double *right)
+{
+    double left_size = fabs(ranking_change(ranking, left));
+    double right_size = fabs(ranking_change(ranking, right));
+    return (left_size < right_size) - (left_size > right_size);
+}
+
+static int compare_rows(const void *left_row, const void *right_row, void *context)
+{
+    const struct ranking *ranking = context;
+    const struct ranking_row *left = left_row;
+    const struct ranking_row *right = right_row;
+    int order = right->fails_gate - left->fails_gate;
+    if (!order && !ranking->callee)
+        order = compare_changes(ranking, left->self, right->self);
+    if (!order)
+        order = compare_changes(ranking, left->total, right->total);
+    if (!order)
+        order = strcmp(ranking_text(ranking, left->spelling), ranking_text(ranking, right->spelling));
+    if (!order)
+        order = strcmp(ranking_text(ranking, left->module), ranking_text(ranking, right->module));
+    if (!order)
+        order = strcmp(ranking_text(ranking, left->file), ranking_text(ranking, right->file));
+    return order ? order : (left->line > right->line) - (left->line < right->line);
+}
+
+void ranking_sort(struct ranking *ranking)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < ranking->rows.count; i++) {
+        const struct ranking_row *row = &ranking->rows.items[i];
+        if (row->total[SIDE_NEW] > 0 || row->total[SIDE_BASE] > 0)
+            ranking->rows.items[kept++] = *row;
+    }
+    ranking->rows.count = kept;
+    if (kept)
+        qsort_r(ranking->rows.items, kept, sizeof(struct ranking_row), compare_rows, ranking);
+}
+
+void ranking_free(struct ranking *ranking)
+{
+    string_table_free(&ranking->strings);
+    vector_free(&ranking->rows);
+    index_map_free(&ranking->row_index);
+}

@@ -1,0 +1,98 @@
+/* Interns locations and the stacks made of them. */
+#include "libsym/resolve/raw_stacks.h"
+
+#include "libsym/resolve/stack_tally.h"
+
+enum {
+    KIND_BITS = 3,
+};
+
+uint32_t raw_stacks_location(struct raw_stacks *raw, enum location_kind kind, uint32_t owner,
+                             uint64_t address, bool *is_new)
+{
+    uint32_t scope = owner << KIND_BITS | kind;
+    uint32_t index = index_map_get(&raw->location_index, address, scope);
+    if (is_new)
+        *is_new = index == NO_INDEX;
+    if (index != NO_INDEX)
+        return index;
+    index = raw->locations.count;
+    struct location location = {.address = address, .owner = owner, .kind = kind};
+    return vector_push(&raw->locations, location) &&
+                   index_map_put(&raw->location_index, address, scope, index)
+               ? index
+               : NO_INDEX;
+}
+
+static bool absorb_locations(struct raw_stacks *raw, const struct raw_stacks *other, uint32_t *rows)
+{
+    for (uint32_t i = 0; i < other->locations.count; i++) {
+        const struct location *location = &other->locations.items[i];
+        rows[i] = raw_stacks_location(raw, location->kind, location->owner, location->address, NULL);
+        if (rows[i] == NO_INDEX)
+            return false;
+        raw->locations.items[rows[i]] = *location;
+    }
+    return true;
+}
+
+uint32_t *raw_stacks_absorb(struct raw_stacks *raw, struct raw_stacks *other)
+{
+    uint32_t *locations = calloc((size_t)other->locations.count + 1, sizeof *locations);
+    uint32_t *rows = calloc((size_t)other->stacks.count + 1, sizeof *rows);
+    arena_adopt(&raw->rules, &other->rules);
+    raw->skipped_callers += other->skipped_callers;
+    bool ok = locations && rows && absorb_locations(raw, other, locations);
+    for (uint32_t i = 0; ok && i < other->stacks.count; i++) {
+        const struct profile_stack *stack = &other->stacks.items[i];
+        rows[i] = raw_stacks_intern(raw, stack->parent == NO_INDEX ? NO_INDEX : rows[stack->parent],
+                                    locations[stack->frame]);
+        ok = rows[i] != NO_INDEX;
+    }
+    free(locations);
+    if (ok)
+        return rows;
+    free(rows);
+    return NULL;
+}
+
+static bool count_guesses(struct raw_stacks *raw, const struct stack_tally *tallies)
+{
+    bool *has_guess = calloc((size_t)raw->stacks.count + 1, sizeof *has_guess);
+    for (uint32_t i = 0; has_guess && i < raw->stacks.count; i++) {
+        const struct profile_stack *stack = &raw->stacks.items[i];
+        has_guess[i] = raw->locations.items[stack->frame].kind == LOCATION_JIT_GUESS ||
+                       (stack->parent != NO_INDEX && has_guess[stack->parent]);
+        raw->guessed_samples += has_guess[i] ? tallies[i].samples : 0;
+    }
+    bool ok = has_guess != NULL;
+    free(has_guess);
+    return ok;
+}
+
+bool raw_stacks_count(struct raw_stacks *raw, const struct profile *profile,
+                      const struct module_table *modules)
+{
+    struct stack_tally *tallies = calloc((size_t)raw->stacks.count + 1, sizeof *tallies);
+    for (uint32_t i = 0; tallies && i < profile->samples.count; i++)
+        stack_tally_add(tallies, profile->samples.items[i].stack);
+    bool ok = tallies && count_guesses(raw, tallies);
+    for (uint32_t i = raw->stacks.count; ok && i-- > 0;) {
+        const struct profile_stack *stack = &raw->stacks.items[i];
+        struct location *location = &raw->locations.items[stack->frame];
+        location->hits += tallies[i].samples;
+        location->innermost_hits +=
+            stack_tally_pass_up(tallies, i, stack->parent, location_is_user_code(location, modules));
+    }
+    free(tallies);
+    return ok;
+}
+
+void raw_stacks_free(struct raw_stacks *raw)
+{
+    vector_free(&raw->locations);
+    vector_free(&raw->stacks);
+    index_map_free(&raw->location_index);
+    index_map_free(&raw->stack_index);
+    arena_free(&raw->rules);
+}

@@ -1,0 +1,57 @@
+/* Start-up code rarely keeps a frame pointer, and not all of it has unwind rules. */
+#include "libsym/resolve/roots.h"
+
+#include "formats/base/text.h"
+
+enum {
+    /* The dynamic loader's entry code has no rules, and no size in a stripped file. */
+    ENTRY_CODE_SIZE = 256,
+};
+
+static bool is_start_routine(struct bytes name)
+{
+    static const char *const names[] = {
+        "__libc_start_call_main", "__libc_start_main",   "__libc_start_main_impl",
+        "libc_start_main_stage2", "start_thread",        "runtime.goexit",
+        "runtime.goexit.abi0",    "runtime.rt0_go.abi0", "runtime.mstart.abi0",
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (bytes_equal(name, bytes_of_string(names[i])))
+            return true;
+    }
+    return false;
+}
+
+static bool is_c_library(const struct module *module)
+{
+    return text_starts_with(module->name, "libc.so") || text_starts_with(module->name, "libc-") ||
+           text_starts_with(module->name, "libpthread") || text_starts_with(module->name, "ld-musl");
+}
+
+enum root_kind root_kind_of(struct module_table *modules, const struct location *location)
+{
+    if (location->kind != LOCATION_MODULE)
+        return ROOT_NEVER;
+    if (location->rule && unwind_rule_is_outermost(location->rule))
+        return ROOT_ALWAYS;
+    const struct binary *binary = modules_binary(modules, location->owner);
+    if (binary && !location->rule && binary->elf.entry_address &&
+        location->address + binary->elf.base_address - binary->elf.entry_address < ENTRY_CODE_SIZE)
+        return ROOT_ALWAYS;
+    const symbol_table *symbols = modules_symbols(modules, location->owner);
+    const struct symbol *symbol = symbols ? symbol_table_find(symbols, location->address) : NULL;
+    if (symbol)
+        return is_start_routine(symbol->name) ? ROOT_ALWAYS : ROOT_NEVER;
+    /* Those routines are not exported, so a stripped C library gets the benefit of the doubt. */
+    return is_c_library(&modules->modules.items[location->owner]) ? ROOT_IF_CALLER : ROOT_NEVER;
+}
+
+bool is_root_location(struct recording *recording, struct location *location, bool is_caller)
+{
+    if (location->root == ROOT_NOT_ASKED) {
+        pthread_mutex_lock(&recording->lock);
+        location->root = root_kind_of(&recording->modules, location);
+        pthread_mutex_unlock(&recording->lock);
+    }
+    return location->root == ROOT_ALWAYS || (location->root == ROOT_IF_CALLER && is_caller);
+}

@@ -1,0 +1,322 @@
+/* Runs a conversion, and lists its files and its decisions in a manifest while they are still open. */
+#include "libsym/tools/pack.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "formats/base/json.h"
+#include "formats/base/text.h"
+#include "formats/bundle/bundle.h"
+#include "libsym/input/bundle/symbols.h"
+#include "libsym/input/conversion.h"
+#include "libsym/input/perf/recording.h"
+#include "libsym/native/macho_parts.h"
+#include "libsym/resolve/raw_stacks.h"
+
+enum {
+    LONGEST_BASE_NAME = 72,
+};
+
+struct packer {
+    const input_list *inputs;
+    bool is_zstd;
+    const struct options *options;
+    struct output_file *out;
+    struct recording *recording;
+    cJSON *manifest;
+    tar_members members;
+    struct arena arena;
+    VECTOR(char) kernel_text;
+    bool out_of_memory;
+};
+
+static void add_integer(cJSON *object, const char *key, int64_t value)
+{
+    char text[sizeof "-9223372036854775808"];
+    snprintf(text, sizeof text, "%" PRId64, value);
+    cJSON_AddStringToObject(object, key, text);
+}
+
+static const char *add_member(struct packer *packer, const char *name, struct bytes contents)
+{
+    packer->out_of_memory |= !name || !vector_push(&packer->members, (struct tar_member){name, contents});
+    return name ? name : "";
+}
+
+/* The base name is kept, since a map's has its pid. */
+static const char *add_file(struct packer *packer, const char *folder, const char *path,
+                            struct bytes contents)
+{
+    char *base =
+        arena_copy(&packer->arena, bytes_slice(bytes_of_string(path_base_name(path)), 0, LONGEST_BASE_NAME));
+    for (char *at = base; at && *at; at++) {
+        if (!isalnum((unsigned char)*at) && !strchr("+-_", *at) && (*at != '.' || at == base))
+            *at = '_';
+    }
+    return add_member(packer,
+                      arena_format(&packer->arena, "%s/%u/%s", folder, packer->members.count,
+                                   base && *base ? base : "file"),
+                      contents);
+}
+
+static void add_fault(cJSON *entry, const struct input *input)
+{
+    if (input->wrapping_fault)
+        json_add_text(entry, "compression_fault", input->wrapping_fault == WRAPPING_CUT ? "cut" : "damaged");
+}
+
+static void pack_capture(struct packer *packer, const struct input *input)
+{
+    cJSON *entry = cJSON_AddObjectToObject(packer->manifest, "capture");
+    json_add_text(entry, "member", add_member(packer, "capture/data", input->file.bytes));
+    add_fault(entry, input);
+    if (packer->recording->sidecar.size)
+        json_add_text(entry, "sidecar", add_member(packer, "capture/syms.json", packer->recording->sidecar));
+    cJSON *parts = cJSON_AddArrayToObject(entry, "parts");
+    for (uint32_t i = 0; i < input->parts.count; i++) {
+        const char *name = arena_format(&packer->arena, "capture/data.%u", i);
+        cJSON_AddItemToArray(parts,
+                             cJSON_CreateString(add_member(packer, name, input->parts.items[i].bytes)));
+    }
+    cJSON_AddBoolToObject(entry, "lacks_parts", input->lacks_parts);
+}
+
+static void add_owners(const struct jit_set *set, const struct jit_file *file, cJSON *owners)
+{
+    const struct process *processes = set->table->processes.items;
+    for (uint32_t i = 0; i < set->processes.count; i++) {
+        if (jit_set_file_of(set, i, file->kind) != file)
+            continue;
+        uint32_t earlier = 0;
+        for (uint32_t j = 0; j < i; j++)
+            earlier += processes[j].facts.pid == processes[i].facts.pid;
+        cJSON *owner = json_append_object(owners);
+        add_integer(owner, "pid", processes[i].facts.pid);
+        add_integer(owner, "earlier", earlier);
+    }
+}
+
+static void add_clock(const struct jit_set *set, const struct jit_file *dump, cJSON *entry)
+{
+    add_integer(entry, "modified_ns", (int64_t)nanoseconds_of(dump->file.status.st_mtim));
+    double tick = set->processes.items[dump->process].evidence.ticks.nominal_length;
+    if (tick > 0)
+        cJSON_AddNumberToObject(entry, "nominal_tick_ns", tick);
+    if (set->options->has_clock_offset || manifest_item(dump->packed, "clock_offset_ns"))
+        add_integer(entry, "clock_offset_ns", dump->clock.offset);
+}
+
+static void pack_jit_files(struct packer *packer, const struct jit_set *set)
+{
+    cJSON *list = cJSON_AddArrayToObject(packer->manifest, "jit");
+    for (uint32_t i = 0; i < set->files.count; i++) {
+        const struct jit_file *file = &set->files.items[i];
+        if (file->is_view || file->process == NO_INDEX)
+            continue;
+        cJSON *entry = json_append_object(list);
+        json_add_text(entry, "member", add_file(packer, "jit", file->path, file->file.bytes));
+        json_add_text(entry, "kind", file->kind == JIT_DUMP ? "jitdump" : "map");
+        add_owners(set, file, cJSON_AddArrayToObject(entry, "processes"));
+        if (file->kind == JIT_DUMP)
+            add_clock(set, file, entry);
+        for (uint32_t j = 0; j < packer->inputs->count; j++) {
+            if (packer->inputs->items[j].path == file->path)
+                add_fault(entry, &packer->inputs->items[j]);
+        }
+    }
+}
+
+/* A file that several modules use is stored once. */
+static void add_symbol_file(struct packer *packer, cJSON *entry, const char *key, const struct module *module,
+                            struct bytes contents)
+{
+    if (contents.size == 0)
+        return;
+    const char *name = NULL;
+    for (uint32_t i = 1; !name && i < packer->members.count; i++) {
+        if (bytes_equal(packer->members.items[i].contents, contents))
+            name = packer->members.items[i].name;
+    }
+    json_add_text(entry, key, name ? name : add_file(packer, key, module->name, contents));
+}
+
+static void add_elf(struct packer *packer, cJSON *entry, const char *key, const struct module *module,
+                    const struct elf_file *file)
+{
+    if (file->handle)
+        add_symbol_file(packer, entry, key, module, file->contents);
+}
+
+static bool has_split_dwarf(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    return file->handle && elf_find_section(file, ".debug_addr", &header) &&
+           elf_find_section(file, ".debug_gnu_pubnames", &header);
+}
+
+static void pack_module(struct packer *packer, const struct module *module, cJSON *entry)
+{
+    const struct binary *binary = &module->binary;
+    const char *key = bundled_module_key(&packer->arena, module);
+    packer->out_of_memory |= !key;
+    cJSON_AddStringToObject(entry, "key", key ? key : "");
+    if (binary->macho) {
+        add_symbol_file(packer, entry, "binary", module, binary->macho->own.file.bytes);
+        add_symbol_file(packer, entry, "debug", module, binary->macho->dsym.file.bytes);
+    } else {
+        add_elf(packer, entry, "binary", module, &binary->elf);
+        add_elf(packer, entry, "debug", module, &binary->debug);
+        add_elf(packer, entry, "supplement", module, &binary->supplement);
+    }
+    if (module->problem_text) {
+        json_add_text(entry, "warning", warning_name(module->problem));
+        json_add_text(entry, "problem", module->problem_text);
+    }
+    if (has_split_dwarf(&binary->elf) || has_split_dwarf(&binary->debug))
+        report_warn(packer->recording->report, WARNING_NOT_PACKED, "any .dwo or .dwp files of %s",
+                    module->path);
+}
+
+static void pack_modules(struct packer *packer, const struct module_table *table)
+{
+    cJSON *list = cJSON_AddArrayToObject(packer->manifest, "modules");
+    for (uint32_t i = 0; i < table->modules.count; i++) {
+        const struct module *module = &table->modules.items[i];
+        if (module->was_sought && (binary_is_open(&module->binary) || module->problem_text))
+            pack_module(packer, module, json_append_object(list));
+    }
+}
+
+static void add_kernel_line(struct packer *packer, const char *line)
+{
+    packer->out_of_memory |= !line;
+    for (; line && *line; line++)
+        packer->out_of_memory |= !vector_push(&packer->kernel_text, *line);
+}
+
+/* Symbols are known by their place in memory. A table's first is kept, so that the table stays listed. */
+static void mark_kernel_symbols(struct packer *packer, const struct raw_stacks *raw, struct index_map *used)
+{
+    struct module_table *table = &packer->recording->modules;
+    for (uint32_t i = 0; i < raw->locations.count; i++) {
+        const struct location *location = &raw->locations.items[i];
+        if (location->kind != LOCATION_MODULE || !module_is_kernel(&table->modules.items[location->owner]))
+            continue;
+        const symbol_table *symbols = modules_symbols(table, location->owner);
+        if (!symbols)
+            continue;
+        const struct symbol *found[] = {symbols->items, symbol_table_find(symbols, location->address),
+                                        symbol_table_find(symbols, location->address + 1)};
+        for (size_t j = 0; j < COUNT_OF(found); j++)
+            packer->out_of_memory |= !index_map_put(used, (uintptr_t)found[j], 0, 0);
+    }
+}
+
+static void add_kernel_part(struct packer *packer, const struct kernel_part *part,
+                            const struct index_map *used)
+{
+    if (index_map_get(used, (uintptr_t)part->symbols.items, 0) == NO_INDEX)
+        return;
+    add_kernel_line(packer,
+                    arena_format(&packer->arena, "[%.*s]\n", (int)part->module.size, part->module.data));
+    for (uint32_t i = 0; i < part->symbols.count; i++) {
+        const struct symbol *symbol = &part->symbols.items[i];
+        if (index_map_get(used, (uintptr_t)symbol, 0) != NO_INDEX)
+            add_kernel_line(packer,
+                            arena_format(&packer->arena, "%" PRIx64 " %" PRIx64 " %.*s\n", symbol->address,
+                                         symbol->size, (int)symbol->name.size, symbol->name.data));
+    }
+}
+
+static void pack_kernel(struct packer *packer, const struct raw_stacks *raw)
+{
+    struct module_table *table = &packer->recording->modules;
+    if (!table->has_sought_kernel)
+        return;
+    modules_load_kernel(table);
+    cJSON *entry = cJSON_AddObjectToObject(packer->manifest, "kernel");
+    if (table->kernel_problem.message[0]) {
+        json_add_text(entry, "problem", table->kernel_problem.message);
+        return;
+    }
+    struct index_map used = {0};
+    mark_kernel_symbols(packer, raw, &used);
+    for (uint32_t i = 0; i < table->kernel.parts.count; i++)
+        add_kernel_part(packer, &table->kernel.parts.items[i], &used);
+    index_map_free(&used);
+    struct bytes text = bytes_of(packer->kernel_text.items, packer->kernel_text.count);
+    json_add_text(entry, "symbols", add_member(packer, "kernel/symbols.txt", text));
+}
+
+/* What cannot be looked at counts as private. */
+static void narrow_by_path(struct audience *audience, const char *path)
+{
+    struct stat status = {0};
+    struct stat found;
+    bool may_open = stat(path, &found) == 0 && (S_ISREG(found.st_mode) || S_ISDIR(found.st_mode));
+    int descriptor = may_open ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+    if (descriptor >= 0) {
+        file_status(descriptor, &status);
+        close(descriptor);
+    }
+    audience_narrow(audience, &status);
+}
+
+/* The found files include the binaries, and the parts of a directory. */
+static int restrict_output(const struct packer *packer, struct error *err)
+{
+    struct audience audience = packer->recording->report->found_audience;
+    for (uint32_t i = 0; i < packer->inputs->count; i++) {
+        const struct input *input = &packer->inputs->items[i];
+        audience_narrow(&audience, &input->file.status);
+        if (input->directory)
+            narrow_by_path(&audience, input->directory);
+    }
+    if (packer->options->native.kallsyms)
+        narrow_by_path(&audience, packer->options->native.kallsyms);
+    return output_file_restrict(packer->out, &audience, err) ? error_in_file(err, "the bundle") : 0;
+}
+
+static int pack(struct recording *recording, const struct raw_stacks *raw, void *context, struct error *err)
+{
+    struct packer *packer = context;
+    packer->recording = recording;
+    report_progress(recording->report, "packing", 1);
+    cJSON_AddNumberToObject(packer->manifest, "version", BUNDLE_VERSION);
+    json_add_text(packer->manifest, "writer", "jdpack " JD2FF_VERSION);
+    add_member(packer, BUNDLE_MANIFEST, bytes_of("", 0));
+    pack_capture(packer, recording->input);
+    pack_jit_files(packer, &recording->jit);
+    pack_modules(packer, &recording->modules);
+    pack_kernel(packer, raw);
+    if (restrict_output(packer, err))
+        return -1;
+    char *text = packer->out_of_memory ? NULL : cJSON_Print(packer->manifest);
+    if (!text)
+        return error_memory(err);
+    packer->members.items[0].contents = bytes_of_string(text);
+    int status = tar_write(&packer->members, packer->is_zstd, &packer->out->sink, err);
+    cJSON_free(text);
+    return status;
+}
+
+int pack_bundle(const input_list *inputs, const struct options *options, bool is_zstd,
+                struct output_file *out, struct report *report, struct error *err)
+{
+    struct packer packer = {.inputs = inputs,
+                            .options = options,
+                            .is_zstd = is_zstd,
+                            .out = out,
+                            .manifest = cJSON_CreateObject()};
+    struct profile profile = {0};
+    int status = import_concluding(inputs, options, &profile, report, pack, &packer, err);
+    profile_free(&profile);
+    cJSON_Delete(packer.manifest);
+    vector_free(&packer.members);
+    vector_free(&packer.kernel_text);
+    arena_free(&packer.arena);
+    return status;
+}

@@ -1,0 +1,11 @@
+/* Writes a bundle of all that a conversion uses. */
+#pragma once
+
+#include "formats/base/output_file.h"
+#include "libsym/input/inputs.h"
+#include "libsym/report/report.h"
+
+/* `inputs` holds one capture. What could not be packed is among the report's warnings. `out` is made
+ * no more readable than the files that were read. */
+int pack_bundle(const input_list *inputs, const struct options *options, bool is_zstd,
+                struct output_file *out, struct report *report, struct error *err);
