@@ -21,7 +21,7 @@ static const char *fixture(const char *folder, const char *name)
 /* Returns the error, or "". */
 static const char *try_open(struct binary *binary, const char *path, struct image_choice choice)
 {
-    struct error err = {""};
+    struct error err = {0};
     int descriptor = open(path, O_RDONLY);
     binary_open(binary, descriptor, path, choice, &err);
     close(descriptor);
@@ -30,7 +30,7 @@ static const char *try_open(struct binary *binary, const char *path, struct imag
 
 static const char *try_attach(struct binary *binary, const char *path)
 {
-    struct error err = {""};
+    struct error err = {0};
     int descriptor = open(path, O_RDONLY);
     binary_attach_dsym(binary, descriptor, &err);
     close(descriptor);
