@@ -9,7 +9,7 @@ struct viewing {
 };
 
 static const struct option_spec viewing_options[] = {
-    {"open", 0, NULL, "show the profile in the browser, and serve it until Ctrl-C", set_flag,
+    {"open", 0, NULL, "show the profile in the browser, and serve it until Ctrl-C", option_set_flag,
      offsetof(struct viewing, is_wanted)},
     {0},
 };
@@ -88,5 +88,5 @@ int main(int count, char **arguments)
         .write = write_profile,
         .afterwards = show_profile,
     };
-    return (int)run_converter(&converter, arguments);
+    return (int)converter_run(&converter, arguments);
 }

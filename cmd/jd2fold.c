@@ -14,19 +14,19 @@ static const char *set_all_marks(void *field, const char *value)
 }
 
 static const struct option_spec style_options[] = {
-    {"pid", 0, NULL, "start each line with comm-PID", set_flag, STYLE(with_pid)},
-    {"tid", 0, NULL, "start each line with comm-PID/TID", set_flag, STYLE(with_tid)},
-    {"kernel", 0, NULL, "mark kernel frames with _[k]", set_flag, STYLE(marks_kernel)},
-    {"jit", 0, NULL, "mark JIT frames with _[j]", set_flag, STYLE(marks_jit)},
+    {"pid", 0, NULL, "start each line with comm-PID", option_set_flag, STYLE(with_pid)},
+    {"tid", 0, NULL, "start each line with comm-PID/TID", option_set_flag, STYLE(with_tid)},
+    {"kernel", 0, NULL, "mark kernel frames with _[k]", option_set_flag, STYLE(marks_kernel)},
+    {"jit", 0, NULL, "mark JIT frames with _[j]", option_set_flag, STYLE(marks_jit)},
     {"all", 0, NULL, "mark both", set_all_marks, 0},
-    {"addrs", 0, NULL, "keep the addresses of frames without names", set_flag, STYLE(with_addresses)},
+    {"addrs", 0, NULL, "keep the addresses of frames without names", option_set_flag, STYLE(with_addresses)},
     {0},
 };
 
 static const struct option_spec script_options[] = {
-    {"inline", 0, NULL, "expand inline frames, as is the default", clear_flag,
+    {"inline", 0, NULL, "expand inline frames, as is the default", option_clear_flag,
      offsetof(struct settings, options.native.skips_dwarf)},
-    {"event-filter", 0, "NAME", "the same as --event", set_text,
+    {"event-filter", 0, "NAME", "the same as --event", option_set_text,
      offsetof(struct settings, options.filter.event)},
     {0},
 };
@@ -55,5 +55,5 @@ int main(int count, char **arguments)
         .context = &style,
         .write = write_stacks,
     };
-    return (int)run_converter(&converter, arguments);
+    return (int)converter_run(&converter, arguments);
 }

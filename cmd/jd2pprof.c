@@ -23,5 +23,5 @@ int main(int count, char **arguments)
         .shows_totals = true,
         .write = write_pprof,
     };
-    return (int)run_converter(&converter, arguments);
+    return (int)converter_run(&converter, arguments);
 }

@@ -11,9 +11,10 @@ struct request {
 #define REQUEST(member) offsetof(struct request, member)
 
 static const struct option_spec graph_options[] = {
-    {"title", 0, "TEXT", "the heading", set_text, REQUEST(style.title)},
-    {"reverse", 0, NULL, "merge stacks from their innermost frames", set_flag, REQUEST(style.is_reversed)},
-    {"base", 0, "OLD", "colour by the change in share since OLD", set_text, REQUEST(base)},
+    {"title", 0, "TEXT", "the heading", option_set_text, REQUEST(style.title)},
+    {"reverse", 0, NULL, "merge stacks from their innermost frames", option_set_flag,
+     REQUEST(style.is_reversed)},
+    {"base", 0, "OLD", "colour by the change in share since OLD", option_set_text, REQUEST(base)},
     {0},
 };
 
@@ -45,5 +46,5 @@ int main(int count, char **arguments)
         .context = &request,
         .write = write_graph,
     };
-    return (int)run_converter(&converter, arguments);
+    return (int)converter_run(&converter, arguments);
 }

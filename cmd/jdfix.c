@@ -3,7 +3,7 @@
 #include "libsym/tools/repair.h"
 
 static const struct option_spec form_options[] = {
-    {"map", 0, NULL, "write a perf map instead", set_flag, offsetof(struct repair, wants_map)},
+    {"map", 0, NULL, "write a perf map instead", option_set_flag, offsetof(struct repair, wants_map)},
     {0},
 };
 
@@ -32,9 +32,9 @@ int main(int count, char **arguments)
     struct run run = {0};
     struct repair repair = {.inputs = &run.inputs, .options = &run.settings.options, .report = &run.report};
     const struct option_group groups[] = {
-        {"Output", output_options, &run.settings},   {NULL, form_options, &repair},
-        {"Reading", jit_options, &run.settings},     {"Checks", check_options, &run.settings},
-        {"General", general_options, &run.settings}, {0},
+        {"Output", settings_output, &run.settings},   {NULL, form_options, &repair},
+        {"Reading", settings_jit, &run.settings},     {"Checks", settings_checks, &run.settings},
+        {"General", settings_general, &run.settings}, {0},
     };
     const struct tool tool = {
         .name = "jdfix",

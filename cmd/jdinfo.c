@@ -8,9 +8,9 @@ struct request {
 };
 
 static const struct option_spec request_options[] = {
-    {"json", 0, NULL, "write JSON, in the schema of --report", set_flag,
+    {"json", 0, NULL, "write JSON, in the schema of --report", option_set_flag,
      offsetof(struct request, wants_json)},
-    {"records", 0, NULL, "also list each record of the named dumps and maps", set_flag,
+    {"records", 0, NULL, "also list each record of the named dumps and maps", option_set_flag,
      offsetof(struct request, wants_records)},
     {0},
 };
@@ -70,14 +70,14 @@ int main(int count, char **arguments)
     struct request request = {0};
     struct run run = {.settings.options = {.reports_file_events = true, .needs_only_totals = true}};
     const struct option_group groups[] = {
-        {"Output", output_options, &run.settings},
+        {"Output", settings_output, &run.settings},
         {NULL, request_options, &request},
-        {"Names", jit_options, &run.settings},
-        {NULL, symbol_options, &run.settings},
-        {NULL, kernel_options, &run.settings},
-        {"Checks", profile_check_options, &run.settings},
-        {NULL, check_options, &run.settings},
-        {"General", general_options, &run.settings},
+        {"Names", settings_jit, &run.settings},
+        {NULL, settings_symbols, &run.settings},
+        {NULL, settings_kernel, &run.settings},
+        {"Checks", settings_profile_checks, &run.settings},
+        {NULL, settings_checks, &run.settings},
+        {"General", settings_general, &run.settings},
         {0},
     };
     const struct tool tool = {

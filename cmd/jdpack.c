@@ -25,13 +25,13 @@ int main(int count, char **arguments)
     (void)count;
     struct run run = {.settings.options.needs_only_totals = true};
     const struct option_group groups[] = {
-        {"Output", output_options, &run.settings},
-        {"Names", jit_options, &run.settings},
-        {NULL, symbol_options, &run.settings},
-        {NULL, kernel_options, &run.settings},
-        {"Checks", profile_check_options, &run.settings},
-        {NULL, check_options, &run.settings},
-        {"General", general_options, &run.settings},
+        {"Output", settings_output, &run.settings},
+        {"Names", settings_jit, &run.settings},
+        {NULL, settings_symbols, &run.settings},
+        {NULL, settings_kernel, &run.settings},
+        {"Checks", settings_profile_checks, &run.settings},
+        {NULL, settings_checks, &run.settings},
+        {"General", settings_general, &run.settings},
         {0},
     };
     const struct tool tool = {

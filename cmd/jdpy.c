@@ -10,7 +10,7 @@
 static const char *set_pid(void *field, const char *value)
 {
     long long pid;
-    if (!read_integer(&value, 1, INT32_MAX, &pid) || *value)
+    if (!option_read_integer(&value, 1, INT32_MAX, &pid) || *value)
         return "a process id";
     *(int32_t *)field = (int32_t)pid;
     return NULL;
@@ -18,7 +18,7 @@ static const char *set_pid(void *field, const char *value)
 
 static bool read_between(const char *value, double lowest, double highest, double *number)
 {
-    return read_real(&value, highest, number) && !*value && *number >= lowest;
+    return option_read_real(&value, highest, number) && !*value && *number >= lowest;
 }
 
 static const char *set_rate(void *field, const char *value)
@@ -44,17 +44,18 @@ static const char *set_format(void *field, const char *value)
 
 static const struct option_spec target_options[] = {
     {"pid", 'p', "PID", "the process to read", set_pid, FIELD(pid)},
-    {"native", 'n', NULL, "add the C frames; this stops the thread for each read", set_flag,
+    {"native", 'n', NULL, "add the C frames; this stops the thread for each read", option_set_flag,
      FIELD(wants_native)},
-    {"nonblocking", 0, NULL, "never stop a thread, and drop a stack that keeps changing", set_flag,
+    {"nonblocking", 0, NULL, "never stop a thread, and drop a stack that keeps changing", option_set_flag,
      FIELD(is_nonblocking)},
     {0},
 };
 
 static const struct option_spec dump_options[] = {
-    {"core", 0, "FILE", "read a core file", set_text, FIELD(core)},
-    {"json", 0, NULL, "print JSON", set_flag, FIELD(wants_json)},
-    {"tasks", 0, NULL, "add asyncio's tasks, and who awaits whom (from 3.14)", set_flag, FIELD(wants_tasks)},
+    {"core", 0, "FILE", "read a core file", option_set_text, FIELD(core)},
+    {"json", 0, NULL, "print JSON", option_set_flag, FIELD(wants_json)},
+    {"tasks", 0, NULL, "add asyncio's tasks, and who awaits whom (from 3.14)", option_set_flag,
+     FIELD(wants_tasks)},
     {0},
 };
 
@@ -63,9 +64,10 @@ static const struct option_spec record_options[] = {
     {"duration", 'd', "SECONDS", "stop after this long", set_duration, FIELD(seconds)},
     {"format", 'f', "firefox|collapsed", "collapsed stacks go to stdout (default: firefox)", set_format,
      FIELD(format)},
-    {"idle", 'i', NULL, "keep threads that are waiting", set_flag, FIELD(choice.wants_idle)},
-    {"gil", 'g', NULL, "keep only the thread that holds the GIL", set_flag, FIELD(choice.wants_only_gil)},
-    {"subprocesses", 's', NULL, "sample its descendants too", set_flag, FIELD(wants_subprocesses)},
+    {"idle", 'i', NULL, "keep threads that are waiting", option_set_flag, FIELD(choice.wants_idle)},
+    {"gil", 'g', NULL, "keep only the thread that holds the GIL", option_set_flag,
+     FIELD(choice.wants_only_gil)},
+    {"subprocesses", 's', NULL, "sample its descendants too", option_set_flag, FIELD(wants_subprocesses)},
     {0},
 };
 
@@ -117,12 +119,12 @@ static int work(struct run *run, struct error *err)
                                      .wants_native = request->wants_native,
                                      .may_stop = !request->is_nonblocking || request->core};
     python_session_start(&session);
-    int status = request->job == JOB_DUMP ? dump_stacks(run, request, &session, err)
-                                          : record_profile(run, request, &session, err);
+    int status = request->job == JOB_DUMP ? py_dump(run, request, &session, err)
+                                          : py_record(run, request, &session, err);
     if (session.cut_native_stacks)
         report_warn(&run->report, WARNING_NATIVE_STACK_CUT, "C frames are missing from %llu %s",
                     (unsigned long long)session.cut_native_stacks,
-                    plural(session.cut_native_stacks, "stack", "stacks"));
+                    text_plural(session.cut_native_stacks, "stack", "stacks"));
     python_session_free(&session);
     profile_free(&profile);
     return status;
@@ -143,11 +145,11 @@ int main(int count, char **arguments)
         {"Target", target_options, &request},
         {"Dump", dump_options, &request},
         {"Record", record_options, &request},
-        {"Output", output_options, &run.settings},
-        {"Names", symbol_options, &run.settings},
-        {"Checks", profile_check_options, &run.settings},
-        {NULL, check_options, &run.settings},
-        {"General", general_options, &run.settings},
+        {"Output", settings_output, &run.settings},
+        {"Names", settings_symbols, &run.settings},
+        {"Checks", settings_profile_checks, &run.settings},
+        {NULL, settings_checks, &run.settings},
+        {"General", settings_general, &run.settings},
         {0},
     };
     const struct tool tool = {

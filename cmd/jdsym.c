@@ -18,30 +18,37 @@ struct query {
 #define NATIVE(member) offsetof(struct settings, options.native.member)
 
 static const struct option_spec input_options[] = {
-    {"exe", 'e', "FILE", "ELF, Mach-O, a jitdump or a perf map", add_text, QUERY(files)},
-    {"arch", 0, "NAME", "which image of a fat Mach-O file, such as arm64", set_text, QUERY(architecture)},
-    {"relative", 0, NULL, "addresses count from the image base", set_flag, QUERY(is_relative)},
-    {"request", 0, "FILE", "answer a Mozilla symbolication API v5 request", set_text, QUERY(request)},
+    {"exe", 'e', "FILE", "ELF, Mach-O, a jitdump or a perf map", option_add_text, QUERY(files)},
+    {"arch", 0, "NAME", "which image of a fat Mach-O file, such as arm64", option_set_text,
+     QUERY(architecture)},
+    {"relative", 0, NULL, "addresses count from the image base", option_set_flag, QUERY(is_relative)},
+    {"request", 0, "FILE", "answer a Mozilla symbolication API v5 request", option_set_text, QUERY(request)},
     {0},
 };
 
 static const struct option_spec layout_options[] = {
-    {"addresses", 'a', NULL, "show each address", set_flag, QUERY(style.with_addresses)},
-    {"functions", 'f', NULL, "show function names", set_flag, QUERY(style.with_functions)},
-    {"inlines", 'i', NULL, "show the callers of inlined functions too", set_flag, QUERY(style.with_inlines)},
-    {"demangle", 'C', NULL, "demangle C++ and Rust names", set_flag, QUERY(demangles)},
-    {"pretty-print", 'p', NULL, "one line a frame", set_flag, QUERY(style.is_pretty)},
-    {"basenames", 's', NULL, "leave out the folders of source files", set_flag, QUERY(style.with_base_names)},
-    {"json", 0, NULL, "one object a line, with a reason for each miss", set_flag, QUERY(style.is_json)},
+    {"addresses", 'a', NULL, "show each address", option_set_flag, QUERY(style.with_addresses)},
+    {"functions", 'f', NULL, "show function names", option_set_flag, QUERY(style.with_functions)},
+    {"inlines", 'i', NULL, "show the callers of inlined functions too", option_set_flag,
+     QUERY(style.with_inlines)},
+    {"demangle", 'C', NULL, "demangle C++ and Rust names", option_set_flag, QUERY(demangles)},
+    {"pretty-print", 'p', NULL, "one line a frame", option_set_flag, QUERY(style.is_pretty)},
+    {"basenames", 's', NULL, "leave out the folders of source files", option_set_flag,
+     QUERY(style.with_base_names)},
+    {"json", 0, NULL, "one object a line, with a reason for each miss", option_set_flag,
+     QUERY(style.is_json)},
     {0},
 };
 
 /* The shared symbol options, less the kernel's. */
 static const struct option_spec search_options[] = {
-    {"symbol-dir", 0, "DIR", "look there too for binaries and debug files", add_text, NATIVE(symbol_folders)},
-    {"sysroot", 0, "DIR", "look for the system's debug files below this folder", set_text, NATIVE(sysroot)},
-    {"debuginfod", 0, NULL, "ask the servers in DEBUGINFOD_URLS", set_flag, NATIVE(uses_debuginfod)},
-    {"no-inline", 0, NULL, "symbol tables only: no inline frames or lines", set_flag, NATIVE(skips_dwarf)},
+    {"symbol-dir", 0, "DIR", "look there too for binaries and debug files", option_add_text,
+     NATIVE(symbol_folders)},
+    {"sysroot", 0, "DIR", "look for the system's debug files below this folder", option_set_text,
+     NATIVE(sysroot)},
+    {"debuginfod", 0, NULL, "ask the servers in DEBUGINFOD_URLS", option_set_flag, NATIVE(uses_debuginfod)},
+    {"no-inline", 0, NULL, "symbol tables only: no inline frames or lines", option_set_flag,
+     NATIVE(skips_dwarf)},
     {0},
 };
 
@@ -55,7 +62,7 @@ static int check_usage(const struct run *run, struct error *err)
         return error_set(err, "name one file with -e FILE");
     for (uint32_t i = 0; i < operands->count; i++) {
         uint64_t address;
-        if (!parse_address(bytes_of_string(operands->items[i]), &address))
+        if (!address_parse(bytes_of_string(operands->items[i]), &address))
             return error_set(err, "'%s' is not a hex address", operands->items[i]);
     }
     return 0;
@@ -70,7 +77,7 @@ static int resolve_in_file(struct run *run, struct finder *finder, struct error 
         return -1;
     query->style.address_digits = module_address_digits(module);
     uint32_t flags = (query->demangles ? SYM_DEMANGLE : 0) | (query->is_relative ? SYM_RELATIVE : 0);
-    int status = answer_addresses(run, module, flags, &query->style, err);
+    int status = addresses_answer(run, module, flags, &query->style, err);
     sym_module_close(module);
     return status;
 }
@@ -84,7 +91,7 @@ static int resolve(struct run *run, struct error *err)
     const struct query *query = run->tool->context;
     struct catalog catalog = {&finder, &query->files, run->settings.options.jobs};
     int status = query->request
-                     ? answer_request(query->request, &catalog, &query->style, &run->output.sink, err)
+                     ? request_answer(query->request, &catalog, &query->style, &run->output.sink, err)
                      : resolve_in_file(run, &finder, err);
     finder_free(&finder);
     return status;
@@ -97,12 +104,12 @@ int main(int count, char **arguments)
     struct query query = {0};
     const struct option_group groups[] = {
         {"Input", input_options, &query},
-        {"Output", output_options, &run.settings},
+        {"Output", settings_output, &run.settings},
         {NULL, layout_options, &query},
         {"Symbols", search_options, &run.settings},
-        {"Checks", profile_check_options, &run.settings},
-        {NULL, check_options, &run.settings},
-        {"General", general_options, &run.settings},
+        {"Checks", settings_profile_checks, &run.settings},
+        {NULL, settings_checks, &run.settings},
+        {"General", settings_general, &run.settings},
         {0},
     };
     const struct tool tool = {

@@ -22,7 +22,7 @@ struct top {
 
 static const char *set_points(void *field, const char *value)
 {
-    return read_real(&value, 100, field) && !*value ? NULL : "a number from 0 to 100";
+    return option_read_real(&value, 100, field) && !*value ? NULL : "a number from 0 to 100";
 }
 
 static const char *set_limit(void *field, const char *value)
@@ -37,11 +37,11 @@ static const char *set_limit(void *field, const char *value)
 
 static const struct option_spec top_options[] = {
     {"limit", 0, "N", "show N rows; 0 for all", set_limit, TOP(limit)},
-    {"lines", 0, NULL, "split functions by source line", set_flag, TOP(ranking.splits_lines)},
-    {"callers", 0, "NAME", "show the direct callers of this function", set_text, TOP(ranking.callee)},
-    {"json", 0, NULL, "write JSON", set_flag, TOP(as_json)},
-    {"markdown", 0, NULL, "write a table for a pull-request comment", set_flag, TOP(as_markdown)},
-    {"base", 0, "OLD", "show what changed since this recording or profile", set_text, TOP(base)},
+    {"lines", 0, NULL, "split functions by source line", option_set_flag, TOP(ranking.splits_lines)},
+    {"callers", 0, "NAME", "show the direct callers of this function", option_set_text, TOP(ranking.callee)},
+    {"json", 0, NULL, "write JSON", option_set_flag, TOP(as_json)},
+    {"markdown", 0, NULL, "write a table for a pull-request comment", option_set_flag, TOP(as_markdown)},
+    {"base", 0, "OLD", "show what changed since this recording or profile", option_set_text, TOP(base)},
     {"max-increase", 0, "POINTS", "exit 3 if a self share grew by more, and beyond noise", set_points,
      TOP(max_increase)},
     {0},
@@ -174,7 +174,7 @@ int main(int count, char **arguments)
         .write = write_top,
         .afterwards = report_failures,
     };
-    enum exit_status status = run_converter(&converter, arguments);
+    enum exit_status status = converter_run(&converter, arguments);
     ranking_free(&top.ranking);
     return (int)status;
 }

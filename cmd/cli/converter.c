@@ -110,7 +110,7 @@ static int finish(struct run *run, struct error *err)
     return converter->afterwards ? converter->afterwards(run, converter->context, err) : 0;
 }
 
-enum exit_status run_converter(const struct converter *converter, char **arguments)
+enum exit_status converter_run(const struct converter *converter, char **arguments)
 {
     static const struct option_spec none[] = {{0}};
     struct run run = {0};
@@ -118,17 +118,17 @@ enum exit_status run_converter(const struct converter *converter, char **argumen
     settings->options.filter.wants_one_event = converter->shows_totals;
     settings->options.needs_only_totals = converter->shows_totals;
     const struct option_group groups[] = {
-        {"Output", output_options, settings},
+        {"Output", settings_output, settings},
         {NULL, converter->takes_each ? each_options : none, settings},
         {NULL, converter->own_options ? converter->own_options : none, converter->context},
-        {"Samples", sample_options, settings},
+        {"Samples", settings_samples, settings},
         {NULL, converter->own_settings ? converter->own_settings : none, settings},
-        {"Names", jit_options, settings},
-        {NULL, symbol_options, settings},
-        {NULL, kernel_options, settings},
-        {"Checks", profile_check_options, settings},
-        {NULL, check_options, settings},
-        {"General", general_options, settings},
+        {"Names", settings_jit, settings},
+        {NULL, settings_symbols, settings},
+        {NULL, settings_kernel, settings},
+        {"Checks", settings_profile_checks, settings},
+        {NULL, settings_checks, settings},
+        {"General", settings_general, settings},
         {0},
     };
     const struct tool tool = {

@@ -30,4 +30,4 @@ struct converter {
  * run's. Free `base` whether or not this succeeds. */
 int converter_import_base(struct run *run, const char *path, struct profile *base, struct error *err);
 
-enum exit_status run_converter(const struct converter *converter, char **arguments);
+enum exit_status converter_run(const struct converter *converter, char **arguments);

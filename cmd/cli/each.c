@@ -12,8 +12,9 @@
 #define OUTPUT_SUFFIX ".json.gz"
 
 const struct option_spec each_options[] = {
-    {"each", 0, NULL, "convert each of several captures", set_flag, offsetof(struct settings, is_each)},
-    {"out-dir", 0, "DIR", "where --each writes NAME" OUTPUT_SUFFIX, set_text,
+    {"each", 0, NULL, "convert each of several captures", option_set_flag,
+     offsetof(struct settings, is_each)},
+    {"out-dir", 0, "DIR", "where --each writes NAME" OUTPUT_SUFFIX, option_set_text,
      offsetof(struct settings, output_folder)},
     {0},
 };
@@ -81,12 +82,12 @@ static const char *stem_of(const char *path, struct arena *arena)
         if (text_ends_with(stem, endings[i]))
             stem[strlen(stem) - strlen(endings[i])] = '\0';
     }
-    return stem ? path_base_name(stem) : "";
+    return stem ? text_base_name(stem) : "";
 }
 
 static const char *folder_name_of(const char *path, struct arena *arena)
 {
-    const char *folder = arena_copy(arena, bytes_of(path, (size_t)(path_base_name(path) - path)));
+    const char *folder = arena_copy(arena, bytes_of(path, (size_t)(text_base_name(path) - path)));
     return folder && folder[strspn(folder, "./")] ? stem_of(folder, arena) : "";
 }
 

@@ -42,7 +42,7 @@ static enum exit_status print_help(const struct tool *tool, const struct option_
 {
     printf("usage: %s %s%s[options] %s\n\n%s", tool->name, tool->jobs ? tool->jobs : "",
            tool->jobs ? " " : "", tool->operands, tool->description);
-    arguments_print_help(stdout, groups);
+    option_print_help(stdout, groups);
     printf("\nExit status: 0 done, 1 failed, 2 wrong usage, 3 written but a check failed.\n");
     return fflush(stdout) ? EXIT_FAILED : EXIT_DONE;
 }
@@ -245,7 +245,7 @@ static enum exit_status fail(struct run *run, enum exit_status status, const str
 static enum exit_status run_steps(struct run *run, const struct option_group *groups, char **arguments)
 {
     struct error err;
-    if (arguments_parse(arguments, groups, &run->settings.paths, &err))
+    if (option_parse(arguments, groups, &run->settings.paths, &err))
         return fail(run, EXIT_USAGE, &err);
     if (run->settings.wants_help)
         return print_help(run->tool, groups);

@@ -15,7 +15,7 @@ static const char *add_ids(void *field, const char *value)
     id_list *ids = field;
     for (;; value++) {
         long long id;
-        if (!read_integer(&value, 0, INT32_MAX, &id) || (*value && *value != ',') ||
+        if (!option_read_integer(&value, 0, INT32_MAX, &id) || (*value && *value != ',') ||
             !vector_push(ids, (int32_t)id))
             return "a number, or several with commas between";
         if (!*value)
@@ -29,10 +29,11 @@ static const char *set_time_range(void *field, const char *value)
     struct sample_filter *filter = field;
     double from = 0;
     double until = LONGEST_TIME_IN_SECONDS;
-    if ((*value != ',' && !read_real(&value, LONGEST_TIME_IN_SECONDS, &from)) || *value++ != ',')
+    if ((*value != ',' && !option_read_real(&value, LONGEST_TIME_IN_SECONDS, &from)) || *value++ != ',')
         return wanted;
     filter->has_until = *value != '\0';
-    if ((filter->has_until && !read_real(&value, LONGEST_TIME_IN_SECONDS, &until)) || *value || until < from)
+    if ((filter->has_until && !option_read_real(&value, LONGEST_TIME_IN_SECONDS, &until)) || *value ||
+        until < from)
         return wanted;
     filter->from = (uint64_t)llround(from * 1e9);
     filter->until = (uint64_t)llround(until * 1e9);
@@ -50,7 +51,7 @@ static const char *set_clock_offset(void *field, const char *value)
 {
     struct jit_options *jit = field;
     long long offset;
-    if (!read_integer(&value, INT64_MIN, INT64_MAX, &offset) || *value)
+    if (!option_read_integer(&value, INT64_MIN, INT64_MAX, &offset) || *value)
         return "a whole number of nanoseconds";
     jit->has_clock_offset = true;
     jit->clock_offset = offset;
@@ -70,7 +71,7 @@ static const char *set_layout(void *field, const char *value)
 
 static const char *set_percentage(void *field, const char *value)
 {
-    bool is_valid = read_real(&value, 100, field) && (!*value || strcmp(value, "%") == 0);
+    bool is_valid = option_read_real(&value, 100, field) && (!*value || strcmp(value, "%") == 0);
     return is_valid ? NULL : "a percentage from 0 to 100";
 }
 
@@ -94,77 +95,79 @@ static const char *allow_warnings(void *field, const char *value)
 static const char *set_jobs(void *field, const char *value)
 {
     long long jobs;
-    if (!read_integer(&value, 1, INT32_MAX, &jobs) || *value)
+    if (!option_read_integer(&value, 1, INT32_MAX, &jobs) || *value)
         return "a number from 1 up";
     *(unsigned *)field = (unsigned)MIN(jobs, MAX_JOBS);
     return NULL;
 }
 
-const struct option_spec output_options[] = {
-    {"output", 'o', "FILE", "- is stdout; gzip if the name ends in .gz", set_text, FIELD(output)},
+const struct option_spec settings_output[] = {
+    {"output", 'o', "FILE", "- is stdout; gzip if the name ends in .gz", option_set_text, FIELD(output)},
     {0},
 };
 
-const struct option_spec jit_options[] = {
-    {"jit-dir", 0, "DIR", "look there too for jitdumps and perf maps", add_text, FIELD(options.jit.folders)},
+const struct option_spec settings_jit[] = {
+    {"jit-dir", 0, "DIR", "look there too for jitdumps and perf maps", option_add_text,
+     FIELD(options.jit.folders)},
     {"clock-offset", 0, "NS", "add this to every dump's times", set_clock_offset, FIELD(options.jit)},
     {"jit-layout", 0, "LAYOUT", "read every dump as standard or wide-tid", set_layout,
      FIELD(options.jit.layout)},
     {0},
 };
 
-const struct option_spec symbol_options[] = {
-    {"symbol-dir", 0, "DIR", "look there too for binaries and debug files", add_text,
+const struct option_spec settings_symbols[] = {
+    {"symbol-dir", 0, "DIR", "look there too for binaries and debug files", option_add_text,
      FIELD(options.native.symbol_folders)},
-    {"sysroot", 0, "DIR", "look for the recorded paths below this folder", set_text,
+    {"sysroot", 0, "DIR", "look for the recorded paths below this folder", option_set_text,
      FIELD(options.native.sysroot)},
-    {"debuginfod", 0, NULL, "ask the servers in DEBUGINFOD_URLS", set_flag,
+    {"debuginfod", 0, NULL, "ask the servers in DEBUGINFOD_URLS", option_set_flag,
      FIELD(options.native.uses_debuginfod)},
-    {"no-inline", 0, NULL, "symbol tables only: no inline frames or lines", set_flag,
+    {"no-inline", 0, NULL, "symbol tables only: no inline frames or lines", option_set_flag,
      FIELD(options.native.skips_dwarf)},
     {0},
 };
 
-const struct option_spec kernel_options[] = {
-    {"kallsyms", 0, "FILE", "the recorded kernel's symbols", set_text, FIELD(options.native.kallsyms)},
+const struct option_spec settings_kernel[] = {
+    {"kallsyms", 0, "FILE", "the recorded kernel's symbols", option_set_text, FIELD(options.native.kallsyms)},
     {0},
 };
 
-const struct option_spec sample_options[] = {
-    {"event", 0, "NAME", "only this event", set_text, FIELD(options.filter.event)},
+const struct option_spec settings_samples[] = {
+    {"event", 0, "NAME", "only this event", option_set_text, FIELD(options.filter.event)},
     {"only-pid", 0, "N", "only this process", add_ids, FIELD(options.filter.pids)},
     {"only-tid", 0, "N", "only this thread", add_ids, FIELD(options.filter.tids)},
-    {"only-comm", 0, "TEXT", "only threads whose name contains this", add_text,
+    {"only-comm", 0, "TEXT", "only threads whose name contains this", option_add_text,
      FIELD(options.filter.thread_names)},
     {"time", 0, "FROM,TO", "only these seconds after the first sample", set_time_range,
      FIELD(options.filter)},
-    {"script-only", 0, NULL, "only Python, JavaScript and other script frames", set_flag,
+    {"script-only", 0, NULL, "only Python, JavaScript and other script frames", option_set_flag,
      FIELD(options.is_script_only)},
-    {"off-cpu", 0, NULL, "add the time that threads were blocked", set_flag, FIELD(options.adds_off_cpu)},
+    {"off-cpu", 0, NULL, "add the time that threads were blocked", option_set_flag,
+     FIELD(options.adds_off_cpu)},
     {"weight", 0, "samples|period", "what a sample counts as (default: samples)", set_weight,
      FIELD(options.weighs_by_period)},
     {0},
 };
 
-const struct option_spec profile_check_options[] = {
+const struct option_spec settings_profile_checks[] = {
     {"min-resolved", 0, "PERCENT", "exit 3 if fewer user-space frames have names", set_percentage,
      FIELD(min_resolved)},
     {0},
 };
 
-const struct option_spec check_options[] = {
-    {"strict", 0, NULL, "exit 3 on any warning", set_flag, FIELD(is_strict)},
+const struct option_spec settings_checks[] = {
+    {"strict", 0, NULL, "exit 3 on any warning", option_set_flag, FIELD(is_strict)},
     {"allow", 0, "CODE", "but not on this one", allow_warnings, FIELD(allowed)},
-    {"report", 0, "FILE", "write the summary as JSON", set_text, FIELD(report)},
+    {"report", 0, "FILE", "write the summary as JSON", option_set_text, FIELD(report)},
     {0},
 };
 
-const struct option_spec general_options[] = {
+const struct option_spec settings_general[] = {
     {"jobs", 'j', "N", "threads to use (default: one a processor)", set_jobs, FIELD(options.jobs)},
-    {"quiet", 'q', NULL, "print only errors", set_flag, FIELD(is_quiet)},
-    {"verbose", 'v', NULL, "list each path that is tried", set_flag, FIELD(is_verbose)},
-    {"help", 'h', NULL, "show this help", set_flag, FIELD(wants_help)},
-    {"version", 0, NULL, "show the version", set_flag, FIELD(wants_version)},
+    {"quiet", 'q', NULL, "print only errors", option_set_flag, FIELD(is_quiet)},
+    {"verbose", 'v', NULL, "list each path that is tried", option_set_flag, FIELD(is_verbose)},
+    {"help", 'h', NULL, "show this help", option_set_flag, FIELD(wants_help)},
+    {"version", 0, NULL, "show the version", option_set_flag, FIELD(wants_version)},
     {0},
 };
 

@@ -1,7 +1,7 @@
 /* The options that the tools share. Each table's target is a `struct settings`. */
 #pragma once
 
-#include "cmd/cli/arguments.h"
+#include "cmd/cli/option.h"
 #include "libsym/report/warnings.h"
 
 struct settings {
@@ -20,13 +20,13 @@ struct settings {
     bool wants_version;
 };
 
-extern const struct option_spec output_options[];
-extern const struct option_spec jit_options[];
-extern const struct option_spec symbol_options[];
-extern const struct option_spec kernel_options[];
-extern const struct option_spec sample_options[];
-extern const struct option_spec profile_check_options[];
-extern const struct option_spec check_options[];
-extern const struct option_spec general_options[];
+extern const struct option_spec settings_output[];
+extern const struct option_spec settings_jit[];
+extern const struct option_spec settings_symbols[];
+extern const struct option_spec settings_kernel[];
+extern const struct option_spec settings_samples[];
+extern const struct option_spec settings_profile_checks[];
+extern const struct option_spec settings_checks[];
+extern const struct option_spec settings_general[];
 
 void settings_free(struct settings *settings);

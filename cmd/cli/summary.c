@@ -16,7 +16,7 @@ enum {
 
 static double resolved_percent(const struct report *report)
 {
-    return report->frames ? percent_of(report->resolved_frames, report->frames) : 100;
+    return report->frames ? text_percent(report->resolved_frames, report->frames) : 100;
 }
 
 /* Rounds so that 100% means all and 0% means none. */
@@ -29,7 +29,7 @@ static double shown_percent(double percent)
 
 bool summary_knows_cuts(uint64_t unjudged_stacks, uint64_t samples)
 {
-    return percent_of(unjudged_stacks, samples) <= UNJUDGED_PERCENT_TOLERATED;
+    return text_percent(unjudged_stacks, samples) <= UNJUDGED_PERCENT_TOLERATED;
 }
 
 static const char *describe_cuts(struct report *report)
@@ -38,7 +38,7 @@ static const char *describe_cuts(struct report *report)
     if (!is_known && report->truncated_stacks == 0)
         return "";
     return report_format(report, ", %s%.1f%% of stacks cut short", is_known ? "" : "at least ",
-                         shown_percent(percent_of(report->truncated_stacks, report->samples)));
+                         shown_percent(text_percent(report->truncated_stacks, report->samples)));
 }
 
 static const char *describe_innermost_frames(struct report *report)
@@ -47,7 +47,7 @@ static const char *describe_innermost_frames(struct report *report)
         return "";
     return report_format(
         report, ", %.1f%% of samples have a named innermost user frame",
-        shown_percent(percent_of(report->resolved_innermost_frames, report->innermost_frames)));
+        shown_percent(text_percent(report->resolved_innermost_frames, report->innermost_frames)));
 }
 
 void summary_print(struct run *run)
@@ -66,7 +66,7 @@ void summary_print(struct run *run)
     }
     if (report->samples)
         console_say(console, TONE_PLAIN, "%" PRIu64 " %s, %.1f%% of user-space frames named%s%s",
-                    report->samples, plural(report->samples, "sample", "samples"),
+                    report->samples, text_plural(report->samples, "sample", "samples"),
                     shown_percent(resolved_percent(report)), describe_cuts(report),
                     describe_innermost_frames(report));
     if (run->output.target[0])

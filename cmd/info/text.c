@@ -72,7 +72,7 @@ static void write_title(struct page *page, const cJSON *file, const char *kind)
     if (bytes >= 1000000)
         sink_format(page->out, "%.1f MB\n", (double)bytes / 1e6);
     else
-        sink_format(page->out, "%" PRIu64 " %s\n", bytes, plural(bytes, "byte", "bytes"));
+        sink_format(page->out, "%" PRIu64 " %s\n", bytes, text_plural(bytes, "byte", "bytes"));
 }
 
 /* Counts a row, and says whether it is still shown. */
@@ -92,7 +92,7 @@ static void write_event(struct page *page, const cJSON *event)
     uint64_t samples = count_at(event, "samples");
     write_label(page, "event");
     sink_format(page->out, "%s: %" PRIu64 " %s, ", text_at(event, "name"), samples,
-                plural(samples, "sample", "samples"));
+                text_plural(samples, "sample", "samples"));
     if (has(event, "frequency"))
         sink_format(page->out, "%s Hz, ", text_at(event, "frequency"));
     else

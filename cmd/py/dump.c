@@ -47,8 +47,7 @@ static int map_core(struct run *run, const char *path, struct mapped_file *file,
     return 0;
 }
 
-int dump_stacks(struct run *run, const struct request *request, struct python_session *session,
-                struct error *err)
+int py_dump(struct run *run, const struct request *request, struct python_session *session, struct error *err)
 {
     struct mapped_file core = {0};
     struct target *target = NULL;

@@ -41,8 +41,8 @@ static uint32_t command_line(struct run *run, struct profile *profile)
     return profile_string(profile, line);
 }
 
-int record_profile(struct run *run, const struct request *request, struct python_session *session,
-                   struct error *err)
+int py_record(struct run *run, const struct request *request, struct python_session *session,
+              struct error *err)
 {
     struct command command = {0};
     /* If it were ignored, no stop would be announced, and the command's status would be lost. */

@@ -34,7 +34,7 @@ struct request {
 };
 
 /* Both write to `run->output.sink`. */
-int dump_stacks(struct run *run, const struct request *request, struct python_session *session,
-                struct error *err);
-int record_profile(struct run *run, const struct request *request, struct python_session *session,
-                   struct error *err);
+int py_dump(struct run *run, const struct request *request, struct python_session *session,
+            struct error *err);
+int py_record(struct run *run, const struct request *request, struct python_session *session,
+              struct error *err);

@@ -29,7 +29,7 @@ struct batch {
     size_t line_length;
 };
 
-bool parse_address(struct bytes text, uint64_t *address)
+bool address_parse(struct bytes text, uint64_t *address)
 {
     struct cursor in = cursor_over(text, false);
     text_skip_blanks(&in);
@@ -42,7 +42,7 @@ bool parse_address(struct bytes text, uint64_t *address)
 static bool add_line(struct batch *batch, struct bytes line)
 {
     uint64_t address;
-    bool is_valid = parse_address(line, &address);
+    bool is_valid = address_parse(line, &address);
     batch->bad_lines += !is_valid;
     return vector_push(&batch->are_valid, is_valid) && (!is_valid || vector_push(&batch->addresses, address));
 }
@@ -137,7 +137,7 @@ static int answer_operands(struct batch *batch, const text_list *operands, struc
     return answer_batch(batch, err);
 }
 
-int answer_addresses(struct run *run, sym_module *module, uint32_t flags, const struct answer_style *style,
+int addresses_answer(struct run *run, sym_module *module, uint32_t flags, const struct answer_style *style,
                      struct error *err)
 {
     struct batch batch = {.run = run, .module = module, .flags = flags, .style = style};
@@ -145,7 +145,7 @@ int answer_addresses(struct run *run, sym_module *module, uint32_t flags, const 
     int status = operands->count ? answer_operands(&batch, operands, err) : answer_input(&batch, err);
     if (batch.bad_lines)
         report_note(&run->report, "%" PRIu64 " %s", batch.bad_lines,
-                    plural(batch.bad_lines, "line is not a hex address", "lines are not hex addresses"));
+                    text_plural(batch.bad_lines, "line is not a hex address", "lines are not hex addresses"));
     vector_free(&batch.addresses);
     vector_free(&batch.are_valid);
     return status;

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "cmd/cli/run.h"
-#include "cmd/sym/answers.h"
+#include "cmd/sym/printer.h"
 
 /* A hex number, with or without 0x and blanks around it. */
-bool parse_address(struct bytes text, uint64_t *address);
+bool address_parse(struct bytes text, uint64_t *address);
 
 /* Takes the run's operands, or else stdin. `flags` are for sym_module_lookup. */
-int answer_addresses(struct run *run, sym_module *module, uint32_t flags, const struct answer_style *style,
+int addresses_answer(struct run *run, sym_module *module, uint32_t flags, const struct answer_style *style,
                      struct error *err);

@@ -71,7 +71,7 @@ static void try_named_file(const struct catalog *catalog, const char *path, cons
     report_trace(report, "%s: %s: %s", name, path, err.message);
     if (binary_is_open(binary) && has_id(binary, ids))
         return;
-    if (strcmp(path_base_name(path), name) == 0)
+    if (strcmp(text_base_name(path), name) == 0)
         report_warn(report, binary_is_open(binary) ? WARNING_BUILD_ID_MISMATCH : WARNING_BINARY_MISSING,
                     "%s: %s", path, err.message);
     binary_close(binary);
@@ -100,7 +100,7 @@ int catalog_open(const struct catalog *catalog, const char *name, const char *br
     struct wanted_ids ids;
     struct module found = {0};
     *module = NULL;
-    name = path_base_name(name);
+    name = text_base_name(name);
     if (read_breakpad_id(breakpad_id, &ids)) {
         for (uint32_t i = 0; i < catalog->files->count && !binary_is_open(&found.binary); i++)
             try_named_file(catalog, catalog->files->items[i], name, &ids, &found.binary);

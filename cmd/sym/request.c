@@ -284,7 +284,7 @@ static void request_free(struct request *request)
     cJSON_Delete(request->root);
 }
 
-int answer_request(const char *path, const struct catalog *catalog, const struct answer_style *style,
+int request_answer(const char *path, const struct catalog *catalog, const struct answer_style *style,
                    struct sink *out, struct error *err)
 {
     struct report *report = catalog->finder->report;

@@ -70,6 +70,6 @@ bool cells_fill(struct cells *cells, const struct ranking *ranking, const struct
     cells->place = ranking_text(ranking, row->module);
     if (row->line)
         cells->place =
-            arena_format(arena, "%s:%u", path_base_name(ranking_text(ranking, row->file)), row->line);
+            arena_format(arena, "%s:%u", text_base_name(ranking_text(ranking, row->file)), row->line);
     return cells->place != NULL;
 }

@@ -26,7 +26,7 @@ static struct bytes start_that_fits(const char *text, size_t room, size_t *used)
     *used = 0;
     while (size < whole.size) {
         uint32_t character = 0;
-        size_t length = utf8_decode(bytes_of(whole.data + size, whole.size - size), &character);
+        size_t length = text_decode_utf8(bytes_of(whole.data + size, whole.size - size), &character);
         int known = wcwidth((wchar_t)character);
         size_t columns = known < 0 ? 1 : (size_t)known;
         if (!length || *used + columns > room)

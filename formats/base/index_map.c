@@ -5,7 +5,7 @@ enum {
     FIRST_CAPACITY = 16,
 };
 
-uint64_t hash_bytes(struct bytes input)
+uint64_t index_hash_bytes(struct bytes input)
 {
     uint64_t hash = input.size;
     struct cursor in = cursor_over(input, false);
@@ -21,7 +21,7 @@ static bool grow(struct index_map *map)
 {
     struct index_map larger = {.count = map->count,
                                .capacity = map->slots ? map->capacity * 2 : FIRST_CAPACITY};
-    larger.slots = table_allocate(larger.capacity, sizeof *larger.slots);
+    larger.slots = vector_allocate_table(larger.capacity, sizeof *larger.slots);
     if (!larger.slots)
         return false;
     for (size_t i = 0; map->slots && i < map->capacity; i++) {

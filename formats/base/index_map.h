@@ -28,7 +28,7 @@ static inline uint64_t hash_words(uint64_t first, uint64_t second)
     return hash ^ hash >> 32;
 }
 
-uint64_t hash_bytes(struct bytes input);
+uint64_t index_hash_bytes(struct bytes input);
 
 /* The slot that holds the key, or else the free one where it belongs. The map must have slots. */
 static inline struct index_slot *index_map_probe(const struct index_map *map, uint64_t key, uint32_t scope)

@@ -21,7 +21,7 @@ static size_t plain_length(struct bytes text)
 static size_t write_special(struct sink *out, struct bytes text)
 {
     uint32_t character;
-    size_t length = utf8_decode(text, &character);
+    size_t length = text_decode_utf8(text, &character);
     if (length == 0) {
         sink_text(out, REPLACEMENT_CHARACTER);
         return 1;

@@ -21,7 +21,7 @@ enum {
 
 static int folder_length(const char *path)
 {
-    return (int)(path_base_name(path) - path);
+    return (int)(text_base_name(path) - path);
 }
 
 static void name_descriptor(int descriptor, char *path, size_t size)

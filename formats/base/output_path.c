@@ -26,7 +26,7 @@ static int fail_with(int code)
 
 void output_path_folder(const char *path, char folder[PATH_MAX + 1])
 {
-    snprintf(folder, PATH_MAX + 1, "%.*s.", (int)(path_base_name(path) - path), path);
+    snprintf(folder, PATH_MAX + 1, "%.*s.", (int)(text_base_name(path) - path), path);
 }
 
 /* The usual spellings need no /proc. */
@@ -50,7 +50,7 @@ static int descriptor_named(const char *path, const char *folder)
         return STDOUT_FILENO;
     if (strcmp(path, "/dev/stderr") == 0)
         return STDERR_FILENO;
-    const char *name = path_base_name(path);
+    const char *name = text_base_name(path);
     size_t digits = strspn(name, "0123456789");
     bool is_number = digits > 0 && digits <= MOST_DESCRIPTOR_DIGITS && name[digits] == '\0';
     return is_number && lists_own_descriptors(folder) ? (int)strtol(name, NULL, 10) : -1;
@@ -69,7 +69,7 @@ static int follow_link(char path[PATH_MAX])
     ssize_t length = readlink(path, target, sizeof target);
     if (length <= 0)
         return length ? -1 : fail_with(ENOENT);
-    size_t kept = target[0] == '/' ? 0 : (size_t)(path_base_name(path) - path);
+    size_t kept = target[0] == '/' ? 0 : (size_t)(text_base_name(path) - path);
     if (kept + (size_t)length >= PATH_MAX)
         return fail_with(ENAMETOOLONG);
     memcpy(path + kept, target, (size_t)length);
@@ -142,5 +142,5 @@ bool output_paths_collide(const char *left_path, const char *right_path)
         return S_ISREG(left_status.st_mode) && is_same_file(&left_status, &right_status);
     return !is_written_in_place(&left) && !is_written_in_place(&right) &&
            is_same_file(&left.folder, &right.folder) &&
-           strcmp(path_base_name(left.path), path_base_name(right.path)) == 0;
+           strcmp(text_base_name(left.path), text_base_name(right.path)) == 0;
 }

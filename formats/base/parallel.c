@@ -32,13 +32,13 @@ void parallel_for(unsigned jobs, size_t count, parallel_work *work, void *contex
         pthread_join(helpers[i], NULL);
 }
 
-bool background_start(struct background_task *task, void *(*work)(void *context), void *context)
+bool parallel_start(struct background_task *task, void *(*work)(void *context), void *context)
 {
     task->is_running = pthread_create(&task->thread, NULL, work, context) == 0;
     return task->is_running;
 }
 
-void background_finish(struct background_task *task)
+void parallel_finish(struct background_task *task)
 {
     if (!task->is_running)
         return;

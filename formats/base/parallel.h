@@ -23,6 +23,6 @@ struct background_task {
 };
 
 /* False if no thread could be had, and then nothing was done. */
-bool background_start(struct background_task *task, void *(*work)(void *context), void *context);
+bool parallel_start(struct background_task *task, void *(*work)(void *context), void *context);
 
-void background_finish(struct background_task *task);
+void parallel_finish(struct background_task *task);

@@ -34,13 +34,13 @@ static void start_batch(struct sink *out, size_t size)
     out->buffer = out->batch;
     out->batch = full;
     out->batch_size = size;
-    if (out->gzip.jobs < 2 || !background_start(&out->compressor, compress_batch, out))
+    if (out->gzip.jobs < 2 || !parallel_start(&out->compressor, compress_batch, out))
         compress_batch(out);
 }
 
 static void finish_batch(struct sink *out)
 {
-    background_finish(&out->compressor);
+    parallel_finish(&out->compressor);
     if (!out->failure)
         out->failure = out->batch_failure;
 }

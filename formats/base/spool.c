@@ -53,14 +53,15 @@ int spool_unwrap(struct mapped_file *file, content_test *is_wanted, enum wrappin
                  struct error *err)
 {
     *fault = WRAPPING_SOUND;
-    if (!is_wrapped(file->bytes))
+    if (!unwrap_is_needed(file->bytes))
         return 0;
     int copy = open_nameless(err);
     if (copy < 0)
         return -1;
     struct mapped_file contents;
-    int result =
-        unwrap(file->bytes, copy, is_wanted, fault, err) ? -1 : file_map_descriptor(copy, &contents, err);
+    int result = unwrap_into(file->bytes, copy, is_wanted, fault, err)
+                     ? -1
+                     : file_map_descriptor(copy, &contents, err);
     close(copy);
     if (result)
         return -1;

@@ -15,7 +15,7 @@ static uint32_t add(struct string_table *table, struct bytes text, uint64_t hash
 
 static uint32_t find_or_add(struct string_table *table, struct bytes text)
 {
-    uint64_t hash = hash_bytes(text);
+    uint64_t hash = index_hash_bytes(text);
     /* Different strings with one hash take successive scopes. */
     for (uint32_t collisions = 0;; collisions++) {
         uint32_t string = index_map_get(&table->by_hash, hash, collisions);

@@ -1,7 +1,7 @@
 /* UTF-8 checking, and the small pieces of parsing that text formats share. */
 #include "formats/base/text.h"
 
-size_t utf8_decode(struct bytes text, uint32_t *character)
+size_t text_decode_utf8(struct bytes text, uint32_t *character)
 {
     static const uint32_t smallest_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
     struct cursor in = cursor_over(text, false);
@@ -26,7 +26,7 @@ size_t utf8_decode(struct bytes text, uint32_t *character)
     return length;
 }
 
-uint8_t *utf8_encode(uint8_t *out, uint32_t character)
+uint8_t *text_encode_utf8(uint8_t *out, uint32_t character)
 {
     int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
     *out++ = (uint8_t)(more ? 0xff80 >> more | character >> 6 * more : character);
@@ -63,7 +63,7 @@ char *text_printable(struct arena *arena, struct bytes text)
     char *copy = arena_allocate(arena, text.size * strlen(REPLACEMENT_CHARACTER) + 1);
     for (char *out = copy; copy && text.size;) {
         uint32_t character = 0;
-        size_t length = utf8_decode(text, &character);
+        size_t length = text_decode_utf8(text, &character);
         if (is_spacing_control(character))
             *out++ = ' ';
         else if (is_control(character))
@@ -121,7 +121,7 @@ struct bytes text_read_line(struct cursor *in)
     return line;
 }
 
-const char *path_base_name(const char *path)
+const char *text_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
@@ -138,7 +138,7 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
 }
 
-bool has_argument_list(struct bytes name)
+bool text_has_argument_list(struct bytes name)
 {
     static const char *const endings[] = {")", ") const"};
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {

@@ -6,10 +6,10 @@
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
 /* Decodes the character that `text` starts with and returns its length, or 0 if it is not UTF-8. */
-size_t utf8_decode(struct bytes text, uint32_t *character);
+size_t text_decode_utf8(struct bytes text, uint32_t *character);
 
 /* Writes up to 4 bytes, and returns their end. */
-uint8_t *utf8_encode(uint8_t *out, uint32_t character);
+uint8_t *text_encode_utf8(uint8_t *out, uint32_t character);
 
 /* A copy that is one line of UTF-8 with no controls: line breaks and tabs become spaces, and other
  * controls and bad bytes become U+FFFD. NULL when memory runs out. */
@@ -36,20 +36,20 @@ bool text_skip_blanks(struct cursor *in);
 /* The next line, without its LF or CRLF. */
 struct bytes text_read_line(struct cursor *in);
 
-const char *path_base_name(const char *path);
+const char *text_base_name(const char *path);
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
-static inline const char *plural(uint64_t count, const char *one, const char *many)
+static inline const char *text_plural(uint64_t count, const char *one, const char *many)
 {
     return count == 1 ? one : many;
 }
 
-static inline double percent_of(uint64_t part, uint64_t whole)
+static inline double text_percent(uint64_t part, uint64_t whole)
 {
     return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
 /* It ends as a demangled C++ function does. */
-bool has_argument_list(struct bytes name);
+bool text_has_argument_list(struct bytes name);

@@ -48,7 +48,7 @@ static bool is_zstd(struct bytes contents)
     return magic == ZSTD_MAGICNUMBER || (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
 }
 
-bool is_wrapped(struct bytes contents)
+bool unwrap_is_needed(struct bytes contents)
 {
     return bytes_start_with(contents, GZIP_START) || is_zstd(contents);
 }
@@ -132,7 +132,7 @@ static int write_blocks(struct decoder *decoder, int target, content_test *is_wa
         if (written > LARGEST_CONTENTS)
             return error_set(err, "decompresses to more than %d GiB, which is the limit",
                              (int)(LARGEST_CONTENTS >> 30));
-        if (check_expansion(cursor_offset(&decoder->in), written, err))
+        if (expansion_check(cursor_offset(&decoder->in), written, err))
             return -1;
         if (decoder->in.at - released_up_to > RELEASE_STEP) {
             file_release_pages(bytes_of(released_up_to, (size_t)(decoder->in.at - released_up_to)));
@@ -141,7 +141,7 @@ static int write_blocks(struct decoder *decoder, int target, content_test *is_wa
     }
     if (decoder->step == STEP_NO_MEMORY)
         return error_memory(err);
-    return decoder->step == STEP_WINDOW_TOO_LARGE ? error_window(err) : 0;
+    return decoder->step == STEP_WINDOW_TOO_LARGE ? expansion_refuse_window(err) : 0;
 }
 
 static bool start_decoder(struct decoder *decoder, struct bytes contents)
@@ -161,8 +161,8 @@ static bool start_decoder(struct decoder *decoder, struct bytes contents)
            !ZSTD_isError(ZSTD_DCtx_setParameter(decoder->zstd, ZSTD_d_windowLogMax, LARGEST_WINDOW_LOG));
 }
 
-int unwrap(struct bytes contents, int target, content_test *is_wanted, enum wrapping_fault *fault,
-           struct error *err)
+int unwrap_into(struct bytes contents, int target, content_test *is_wanted, enum wrapping_fault *fault,
+                struct error *err)
 {
     struct decoder decoder;
     int status = start_decoder(&decoder, contents) ? write_blocks(&decoder, target, is_wanted, err)

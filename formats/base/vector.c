@@ -26,7 +26,7 @@ bool vector_grow(void *items, uint32_t *capacity, size_t needed, size_t item_siz
     return true;
 }
 
-void *table_allocate(size_t count, size_t item_size)
+void *vector_allocate_table(size_t count, size_t item_size)
 {
     size_t size;
     if (__builtin_mul_overflow(count, item_size, &size) || size < HUGE_PAGE_SIZE)

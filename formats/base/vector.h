@@ -37,4 +37,4 @@
 bool vector_grow(void *items, uint32_t *capacity, size_t needed, size_t item_size);
 
 /* calloc for a table that is used all over: a large one asks for huge pages, which fault and miss less. */
-void *table_allocate(size_t count, size_t item_size);
+void *vector_allocate_table(size_t count, size_t item_size);

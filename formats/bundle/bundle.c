@@ -28,8 +28,8 @@ int bundle_open(struct bundle *bundle, struct bytes contents, struct error *err)
     if (bundle->members.count == 0 || strcmp(bundle->members.items[0].name, BUNDLE_MANIFEST) != 0)
         return error_set(err, "does not start with a manifest");
     for (uint32_t i = 1; i < bundle->members.count; i++) {
-        if (!index_map_put(&bundle->by_name, hash_bytes(bytes_of_string(bundle->members.items[i].name)), 0,
-                           i))
+        if (!index_map_put(&bundle->by_name, index_hash_bytes(bytes_of_string(bundle->members.items[i].name)),
+                           0, i))
             return error_memory(err);
     }
     return read_manifest(bundle, bundle->members.items[0].contents, err);
@@ -38,7 +38,8 @@ int bundle_open(struct bundle *bundle, struct bytes contents, struct error *err)
 const struct tar_member *bundle_member(const struct bundle *bundle, const cJSON *name)
 {
     const char *text = cJSON_GetStringValue(name);
-    uint32_t index = text ? index_map_get(&bundle->by_name, hash_bytes(bytes_of_string(text)), 0) : NO_INDEX;
+    uint32_t index =
+        text ? index_map_get(&bundle->by_name, index_hash_bytes(bytes_of_string(text)), 0) : NO_INDEX;
     bool is_found = index != NO_INDEX && strcmp(bundle->members.items[index].name, text) == 0;
     return is_found ? &bundle->members.items[index] : NULL;
 }

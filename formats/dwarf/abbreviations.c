@@ -79,7 +79,7 @@ static bool read_steps(struct abbreviation_table *table, struct abbreviation *ro
         add_step(
             row, steps,
             (struct attribute_step){.form = MIN(form, UINT16_MAX),
-                                    .size = debug_form_size(form, table->encoding),
+                                    .size = dwarf_form_size(form, table->encoding),
                                     .attribute = attribute_named(name),
                                     .constant = form == DW_FORM_implicit_const ? eh_read_signed(in) : 0});
     }
@@ -132,8 +132,8 @@ const struct abbreviation *abbreviation_search(struct abbreviation_table *table,
 }
 
 struct abbreviation_table *abbreviation_table_open(struct abbreviation_store *store,
-                                                   const struct debug_sections *sections, uint64_t offset,
-                                                   struct debug_encoding encoding)
+                                                   const struct dwarf_sections *sections, uint64_t offset,
+                                                   struct dwarf_encoding encoding)
 {
     uint32_t scope = (uint32_t)encoding.version << 16 | encoding.address_size << 8 | encoding.offset_size;
     uint32_t index = index_map_get(&store->table_of_list, offset, scope);
@@ -143,7 +143,7 @@ struct abbreviation_table *abbreviation_table_open(struct abbreviation_store *st
     if (!table || !vector_push(&store->tables, table))
         return NULL;
     *table = (struct abbreviation_table){
-        .store = store, .rest = debug_cursor(sections, DEBUG_ABBREV, offset), .encoding = encoding};
+        .store = store, .rest = dwarf_cursor(sections, DEBUG_ABBREV, offset), .encoding = encoding};
     return index_map_put(&store->table_of_list, offset, scope, store->tables.count - 1) ? table : NULL;
 }
 

@@ -58,7 +58,7 @@ struct abbreviation {
 struct abbreviation_table {
     struct abbreviation_store *store;
     struct cursor rest;
-    struct debug_encoding encoding;
+    struct dwarf_encoding encoding;
     VECTOR(const struct abbreviation *) rows;
     struct index_map row_of_code; /* for codes that do not count up from 1 */
 };
@@ -74,8 +74,8 @@ struct abbreviation_store {
 
 /* NULL when memory runs out. */
 struct abbreviation_table *abbreviation_table_open(struct abbreviation_store *store,
-                                                   const struct debug_sections *sections, uint64_t offset,
-                                                   struct debug_encoding encoding);
+                                                   const struct dwarf_sections *sections, uint64_t offset,
+                                                   struct dwarf_encoding encoding);
 
 /* The slow part of abbreviation_find. */
 const struct abbreviation *abbreviation_search(struct abbreviation_table *table, uint64_t code);

@@ -3,7 +3,7 @@
 
 #include "formats/base/limits.h"
 
-static uint64_t largest_address(struct debug_encoding encoding)
+static uint64_t largest_address(struct dwarf_encoding encoding)
 {
     return encoding.address_size == sizeof(uint64_t) ? UINT64_MAX : UINT32_MAX;
 }
@@ -16,9 +16,9 @@ static bool is_kept(const struct address_bases *bases, uint64_t address)
 
 static bool read_indexed_address(const struct address_bases *bases, uint64_t index, uint64_t *address)
 {
-    struct cursor in = debug_cursor(bases->program, DEBUG_ADDR, bases->address_table);
+    struct cursor in = dwarf_cursor(bases->program, DEBUG_ADDR, bases->address_table);
     cursor_array(&in, index, bases->encoding.address_size);
-    *address = debug_read_sized(&in, bases->encoding.address_size);
+    *address = dwarf_read_sized(&in, bases->encoding.address_size);
     return !cursor_overran(&in);
 }
 
@@ -28,7 +28,7 @@ static bool is_index(uint32_t form)
            (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
 }
 
-bool debug_address(const struct address_bases *bases, struct debug_value value, uint64_t *address)
+bool dwarf_address(const struct address_bases *bases, struct dwarf_value value, uint64_t *address)
 {
     *address = value.number;
     return !is_index(value.form) || read_indexed_address(bases, value.number, address);
@@ -63,11 +63,11 @@ static void set_base(struct range_list *list, uint64_t base)
 
 static bool read_old_list(struct range_list *list, uint64_t offset)
 {
-    struct debug_encoding encoding = list->bases->encoding;
-    struct cursor in = debug_cursor(list->bases->program, DEBUG_RANGES, list->bases->split_ranges + offset);
+    struct dwarf_encoding encoding = list->bases->encoding;
+    struct cursor in = dwarf_cursor(list->bases->program, DEBUG_RANGES, list->bases->split_ranges + offset);
     for (;;) {
-        uint64_t start = debug_read_sized(&in, encoding.address_size);
-        uint64_t end = debug_read_sized(&in, encoding.address_size);
+        uint64_t start = dwarf_read_sized(&in, encoding.address_size);
+        uint64_t end = dwarf_read_sized(&in, encoding.address_size);
         list->bytes_read += (uint64_t)2 * encoding.address_size;
         if (cursor_overran(&in) || (start == 0 && end == 0))
             return !cursor_overran(&in);
@@ -84,7 +84,7 @@ static bool read_old_list(struct range_list *list, uint64_t offset)
 static uint64_t read_list_address(const struct range_list *list, struct cursor *in, uint8_t kind)
 {
     if (kind > DW_RLE_startx_length)
-        return debug_read_sized(in, list->bases->encoding.address_size);
+        return dwarf_read_sized(in, list->bases->encoding.address_size);
     uint64_t address;
     if (!read_indexed_address(list->bases, eh_read_unsigned(in), &address))
         cursor_fail(in);
@@ -115,14 +115,14 @@ static void read_list_entry(struct range_list *list, struct cursor *in, uint8_t 
     }
 }
 
-static bool read_list(struct range_list *list, struct debug_value value)
+static bool read_list(struct range_list *list, struct dwarf_value value)
 {
     const struct address_bases *bases = list->bases;
-    struct cursor in = debug_cursor(bases->entries, DEBUG_RNGLISTS, 0);
+    struct cursor in = dwarf_cursor(bases->entries, DEBUG_RNGLISTS, 0);
     if (value.form == DW_FORM_rnglistx) {
         cursor_skip(&in, bases->list_table);
         cursor_array(&in, value.number, bases->encoding.offset_size);
-        value.number = bases->list_table + debug_read_sized(&in, bases->encoding.offset_size);
+        value.number = bases->list_table + dwarf_read_sized(&in, bases->encoding.offset_size);
     }
     cursor_seek(&in, value.number);
     size_t left = cursor_left(&in);
@@ -132,19 +132,19 @@ static bool read_list(struct range_list *list, struct debug_value value)
     return !cursor_overran(&in);
 }
 
-bool debug_may_read_more(uint64_t bytes_read, uint64_t section_size)
+bool dwarf_may_read_more(uint64_t bytes_read, uint64_t section_size)
 {
     return bytes_read <= FREE_LIST_BYTES + MOST_LIST_PASSES * section_size;
 }
 
-bool debug_add_extent(struct range_table *table, uint32_t owner, const struct address_bases *bases,
+bool dwarf_add_extent(struct range_table *table, uint32_t owner, const struct address_bases *bases,
                       const struct code_extent *extent, uint64_t *list_bytes_read)
 {
     struct range_list list = {.table = table, .owner = owner, .bases = bases, .base = bases->address};
     if (extent->low.form && extent->high.form) {
         uint64_t start;
         uint64_t end;
-        if (!debug_address(bases, extent->low, &start) || !debug_address(bases, extent->high, &end))
+        if (!dwarf_address(bases, extent->low, &start) || !dwarf_address(bases, extent->high, &end))
             return false;
         bool is_length = extent->high.form != DW_FORM_addr && !is_index(extent->high.form);
         add_range(&list, start, is_length ? start + end : end);
@@ -152,7 +152,7 @@ bool debug_add_extent(struct range_table *table, uint32_t owner, const struct ad
     }
     if (!extent->ranges.form)
         return true;
-    if (!debug_may_read_more(*list_bytes_read,
+    if (!dwarf_may_read_more(*list_bytes_read,
                              bases->program->of[DEBUG_RANGES].size + bases->entries->of[DEBUG_RNGLISTS].size))
         return false;
     bool ok = bases->encoding.version < 5 ? read_old_list(&list, extent->ranges.number)
@@ -161,12 +161,12 @@ bool debug_add_extent(struct range_table *table, uint32_t owner, const struct ad
     return ok;
 }
 
-uint64_t debug_start_arange_set(struct cursor *in, struct cursor *set, struct debug_encoding *encoding)
+uint64_t dwarf_start_arange_set(struct cursor *in, struct cursor *set, struct dwarf_encoding *encoding)
 {
     size_t start = cursor_offset(in);
-    *set = debug_read_contribution(in, encoding);
+    *set = dwarf_read_contribution(in, encoding);
     encoding->version = cursor_u16(set);
-    uint64_t unit = debug_read_sized(set, encoding->offset_size);
+    uint64_t unit = dwarf_read_sized(set, encoding->offset_size);
     encoding->address_size = cursor_u8(set);
     cursor_skip(set, 1); /* the size of a segment selector */
     size_t header_size = cursor_offset(in) - start - cursor_left(set);
@@ -174,14 +174,14 @@ uint64_t debug_start_arange_set(struct cursor *in, struct cursor *set, struct de
     return unit;
 }
 
-bool debug_add_arange_set(struct range_table *table, uint32_t owner, const struct debug_sections *sections,
-                          struct cursor set, struct debug_encoding encoding)
+bool dwarf_add_arange_set(struct range_table *table, uint32_t owner, const struct dwarf_sections *sections,
+                          struct cursor set, struct dwarf_encoding encoding)
 {
     struct address_bases bases = {.program = sections, .encoding = encoding};
     struct range_list list = {.table = table, .owner = owner, .bases = &bases};
     while (cursor_left(&set)) {
-        uint64_t start = debug_read_sized(&set, encoding.address_size);
-        add_range(&list, start, start + debug_read_sized(&set, encoding.address_size));
+        uint64_t start = dwarf_read_sized(&set, encoding.address_size);
+        add_range(&list, start, start + dwarf_read_sized(&set, encoding.address_size));
     }
     return !cursor_overran(&set);
 }

@@ -33,9 +33,9 @@ static void read_field(const struct line_header *header, struct cursor *in, uint
                        struct listed_file *file)
 {
     const char *text = form == DW_FORM_string ? read_inline_string(in) : NULL;
-    uint64_t number = form == DW_FORM_string ? 0 : debug_read_form(in, form, header->encoding);
+    uint64_t number = form == DW_FORM_string ? 0 : dwarf_read_form(in, form, header->encoding);
     if (form == DW_FORM_strp || form == DW_FORM_line_strp)
-        text = debug_string(header->sections, form == DW_FORM_strp ? DEBUG_STR : DEBUG_LINE_STR, number);
+        text = dwarf_string(header->sections, form == DW_FORM_strp ? DEBUG_STR : DEBUG_LINE_STR, number);
     if (content == DW_LNCT_path)
         file->name = text;
     else if (content == DW_LNCT_directory_index)
@@ -80,7 +80,7 @@ static bool read_list(struct line_header *header, bool has_details, struct arena
     return ok;
 }
 
-bool file_table_read(struct file_table *table, const struct debug_sections *sections, uint64_t offset,
+bool file_table_read(struct file_table *table, const struct dwarf_sections *sections, uint64_t offset,
                      const char *unit_folder, struct arena *arena)
 {
     *table = (struct file_table){.is_read = true, .unit_folder = unit_folder};

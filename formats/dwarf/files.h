@@ -25,7 +25,7 @@ struct file_table {
 };
 
 /* A damaged table gives fewer files. These return false when memory runs out. */
-bool file_table_read(struct file_table *table, const struct debug_sections *sections, uint64_t offset,
+bool file_table_read(struct file_table *table, const struct dwarf_sections *sections, uint64_t offset,
                      const char *unit_folder, struct arena *arena);
 
 /* Joins the parts of a path as llvm-symbolizer does. The path is NULL if there is no such file. */

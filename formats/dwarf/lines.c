@@ -14,14 +14,14 @@ enum line_event {
 
 static const struct line_row first_row = {.file = 1, .line = 1};
 
-bool line_header_read(struct line_header *header, const struct debug_sections *sections, uint64_t offset)
+bool line_header_read(struct line_header *header, const struct dwarf_sections *sections, uint64_t offset)
 {
     *header = (struct line_header){.sections = sections};
-    struct cursor section = debug_cursor(sections, DEBUG_LINE, offset);
-    struct cursor unit = debug_read_contribution(&section, &header->encoding);
+    struct cursor section = dwarf_cursor(sections, DEBUG_LINE, offset);
+    struct cursor unit = dwarf_read_contribution(&section, &header->encoding);
     uint16_t version = header->encoding.version = cursor_u16(&unit);
     cursor_skip(&unit, version >= 5 ? 2 : 0); /* the sizes of an address and a segment selector */
-    struct cursor in = cursor_part(&unit, debug_read_sized(&unit, header->encoding.offset_size));
+    struct cursor in = cursor_part(&unit, dwarf_read_sized(&unit, header->encoding.offset_size));
     header->instruction_size = cursor_u8(&in);
     cursor_skip(&in, version >= 4 ? 2 : 1); /* operations an instruction, and whether rows are statements */
     header->line_base = (int8_t)cursor_u8(&in);
@@ -40,7 +40,7 @@ static inline enum line_event run_extended(struct cursor *program, struct line_r
     case DW_LNE_end_sequence:
         return LINE_SEQUENCE_END;
     case DW_LNE_set_address:
-        row->address = debug_read_sized(&in, cursor_left(&in));
+        row->address = dwarf_read_sized(&in, cursor_left(&in));
         break;
     case DW_LNE_set_discriminator:
         row->discriminator = (uint32_t)eh_read_unsigned(&in);
@@ -148,7 +148,7 @@ __attribute__((flatten)) static bool leave_marks(struct line_table *table)
     return true;
 }
 
-bool line_table_read(struct line_table *table, const struct debug_sections *sections, uint64_t offset)
+bool line_table_read(struct line_table *table, const struct dwarf_sections *sections, uint64_t offset)
 {
     *table = (struct line_table){0};
     table->is_damaged = !line_header_read(&table->header, sections, offset);

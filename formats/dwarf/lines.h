@@ -7,8 +7,8 @@
 #include "formats/dwarf/sections.h"
 
 struct line_header {
-    const struct debug_sections *sections;
-    struct debug_encoding encoding;
+    const struct dwarf_sections *sections;
+    struct dwarf_encoding encoding;
     uint8_t instruction_size;
     int8_t line_base;
     uint8_t line_range;
@@ -19,7 +19,7 @@ struct line_header {
 };
 
 /* False if it is damaged, or of an unknown version. */
-bool line_header_read(struct line_header *header, const struct debug_sections *sections, uint64_t offset);
+bool line_header_read(struct line_header *header, const struct dwarf_sections *sections, uint64_t offset);
 
 struct line_row {
     uint64_t address;
@@ -43,7 +43,7 @@ struct line_table {
 };
 
 /* Keeps the sequences before any damage. False when memory runs out. */
-bool line_table_read(struct line_table *table, const struct debug_sections *sections, uint64_t offset);
+bool line_table_read(struct line_table *table, const struct dwarf_sections *sections, uint64_t offset);
 
 bool line_table_find(const struct line_table *table, uint64_t address, struct line_row *row);
 

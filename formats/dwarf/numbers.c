@@ -5,14 +5,14 @@ enum {
     DATA16_SIZE = 16,
 };
 
-struct cursor debug_read_contribution(struct cursor *in, struct debug_encoding *encoding)
+struct cursor dwarf_read_contribution(struct cursor *in, struct dwarf_encoding *encoding)
 {
     uint64_t length = cursor_u32(in);
     encoding->offset_size = length == UINT32_MAX ? sizeof(uint64_t) : sizeof(uint32_t);
     return cursor_part(in, length == UINT32_MAX ? cursor_u64(in) : length);
 }
 
-unsigned debug_form_size(uint64_t form, struct debug_encoding encoding)
+unsigned dwarf_form_size(uint64_t form, struct dwarf_encoding encoding)
 {
     switch (form) {
     case DW_FORM_flag_present:
@@ -108,12 +108,12 @@ static uint64_t read_varying(struct cursor *in, uint64_t form)
     }
 }
 
-uint64_t debug_read_form(struct cursor *in, uint64_t form, struct debug_encoding encoding)
+uint64_t dwarf_read_form(struct cursor *in, uint64_t form, struct dwarf_encoding encoding)
 {
-    unsigned size = debug_form_size(form, encoding);
+    unsigned size = dwarf_form_size(form, encoding);
     if (size == VARYING_SIZE)
         return read_varying(in, form);
     if (size == 0 || size == DATA16_SIZE)
         return pass_block(in, size);
-    return size == 3 ? read_three_bytes(in) : debug_read_sized(in, size);
+    return size == 3 ? read_three_bytes(in) : dwarf_read_sized(in, size);
 }

@@ -46,9 +46,9 @@ static enum debug_section section_of_column(uint32_t column)
     }
 }
 
-bool debug_package_find(const struct debug_sections *package, uint64_t unit_id, struct debug_sections *unit)
+bool dwarf_package_find(const struct dwarf_sections *package, uint64_t unit_id, struct dwarf_sections *unit)
 {
-    struct cursor in = debug_cursor(package, DEBUG_CU_INDEX, sizeof(uint32_t)); /* past the version */
+    struct cursor in = dwarf_cursor(package, DEBUG_CU_INDEX, sizeof(uint32_t)); /* past the version */
     uint32_t column_count = cursor_u32(&in);
     uint64_t cell_count = (uint64_t)cursor_u32(&in) * column_count;
     uint32_t slots = cursor_u32(&in);
@@ -60,7 +60,7 @@ bool debug_package_find(const struct debug_sections *package, uint64_t unit_id, 
     uint32_t row = cursor_overran(&in) ? 0 : find_row(ids, rows, slots, unit_id);
     if (row == 0)
         return false;
-    *unit = (struct debug_sections){.of[DEBUG_STR] = package->of[DEBUG_STR], .swapped = package->swapped};
+    *unit = (struct dwarf_sections){.of[DEBUG_STR] = package->of[DEBUG_STR], .swapped = package->swapped};
     for (uint32_t i = 0; i < column_count; i++) {
         enum debug_section section = section_of_column(word_at(columns, i));
         uint64_t cell = (uint64_t)(row - 1) * column_count + i;

@@ -4,4 +4,4 @@
 #include "formats/dwarf/sections.h"
 
 /* Gives the sections that the unit's .dwo file had, which stay the package's. False if it is not there. */
-bool debug_package_find(const struct debug_sections *package, uint64_t unit_id, struct debug_sections *unit);
+bool dwarf_package_find(const struct dwarf_sections *package, uint64_t unit_id, struct dwarf_sections *unit);

@@ -9,12 +9,12 @@
 #include "formats/base/parallel.h"
 
 struct loading {
-    struct debug_sections *sections;
+    struct dwarf_sections *sections;
     const struct stored_dwarf *stored;
     const char *faults[DEBUG_SECTION_COUNT];
 };
 
-const char *debug_section_name(enum debug_section section)
+const char *dwarf_section_name(enum debug_section section)
 {
     static const char *const names[DEBUG_SECTION_COUNT] = {
         [DEBUG_INFO] = "info",         [DEBUG_ABBREV] = "abbrev",           [DEBUG_STR] = "str",
@@ -26,8 +26,8 @@ const char *debug_section_name(enum debug_section section)
     return names[section];
 }
 
-struct stored_section stored_section_at(struct bytes file, uint64_t offset, uint64_t size,
-                                        bool has_gnu_header)
+struct stored_section dwarf_stored_section_at(struct bytes file, uint64_t offset, uint64_t size,
+                                              bool has_gnu_header)
 {
     struct stored_section stored = {.bytes = bytes_slice(file, offset, size)};
     stored.is_cut = stored.bytes.size < size;
@@ -41,7 +41,7 @@ struct stored_section stored_section_at(struct bytes file, uint64_t offset, uint
     return stored;
 }
 
-bool stored_dwarf_exists(const struct stored_dwarf *stored)
+bool dwarf_is_stored(const struct stored_dwarf *stored)
 {
     const struct stored_section *info = &stored->of[DEBUG_INFO];
     return info->bytes.size || info->is_cut || info->compression != COMPRESSION_NONE || stored->obstacle;
@@ -70,7 +70,7 @@ static bool may_expand_as_claimed(const struct stored_section *stored)
 }
 
 /* Returns what is wrong with the section, or NULL. */
-static const char *unpack_section(struct debug_sections *sections, size_t index,
+static const char *unpack_section(struct dwarf_sections *sections, size_t index,
                                   const struct stored_section *stored)
 {
     struct error err;
@@ -82,7 +82,7 @@ static const char *unpack_section(struct debug_sections *sections, size_t index,
         return NULL;
     if (stored->compression == COMPRESSION_UNKNOWN)
         return "is compressed in an unknown way";
-    if (check_expansion(stored->bytes.size, stored->size, &err))
+    if (expansion_check(stored->bytes.size, stored->size, &err))
         return "claims a size past the limit for compressed data";
     if (!may_expand_as_claimed(stored))
         return "claims a size that its data cannot reach";
@@ -108,10 +108,10 @@ static void drop_unended_string(struct bytes *strings)
         strings->size--;
 }
 
-int debug_sections_load(struct debug_sections *sections, const struct stored_dwarf *stored, unsigned jobs,
+int dwarf_sections_load(struct dwarf_sections *sections, const struct stored_dwarf *stored, unsigned jobs,
                         struct error *err)
 {
-    *sections = (struct debug_sections){.swapped = stored->swapped, .code_start = stored->code_start};
+    *sections = (struct dwarf_sections){.swapped = stored->swapped, .code_start = stored->code_start};
     if (stored->obstacle)
         return error_set(err, "%s", stored->obstacle);
     struct loading loading = {.sections = sections, .stored = stored};
@@ -120,14 +120,14 @@ int debug_sections_load(struct debug_sections *sections, const struct stored_dwa
     drop_unended_string(&sections->of[DEBUG_LINE_STR]);
     for (int i = 0; i < DEBUG_SECTION_COUNT; i++) {
         if (loading.faults[i])
-            return error_set(err, ".debug_%s %s", debug_section_name(i), loading.faults[i]);
+            return error_set(err, ".debug_%s %s", dwarf_section_name(i), loading.faults[i]);
     }
     return 0;
 }
 
-void debug_sections_free(struct debug_sections *sections)
+void dwarf_sections_free(struct dwarf_sections *sections)
 {
     for (int i = 0; i < DEBUG_SECTION_COUNT; i++)
         free(sections->decompressed[i]);
-    *sections = (struct debug_sections){0};
+    *sections = (struct dwarf_sections){0};
 }

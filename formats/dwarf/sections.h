@@ -20,7 +20,7 @@ enum debug_section {
 };
 
 /* The part of its name that every kind of file shares, such as "info". */
-const char *debug_section_name(enum debug_section section);
+const char *dwarf_section_name(enum debug_section section);
 
 /* The values are ELF's. */
 enum debug_compression {
@@ -47,13 +47,13 @@ struct stored_dwarf {
 };
 
 /* `has_gnu_header` is for a zdebug section, which starts with "ZLIB" and its size. */
-struct stored_section stored_section_at(struct bytes file, uint64_t offset, uint64_t size,
-                                        bool has_gnu_header);
+struct stored_section dwarf_stored_section_at(struct bytes file, uint64_t offset, uint64_t size,
+                                              bool has_gnu_header);
 
 /* Whether there is DWARF, be it readable or not. */
-bool stored_dwarf_exists(const struct stored_dwarf *stored);
+bool dwarf_is_stored(const struct stored_dwarf *stored);
 
-struct debug_sections {
+struct dwarf_sections {
     struct bytes of[DEBUG_SECTION_COUNT]; /* empty if absent */
     void *decompressed[DEBUG_SECTION_COUNT];
     bool swapped;
@@ -61,12 +61,12 @@ struct debug_sections {
 };
 
 /* Tells of the first section that cannot be read whole in `err`, and still loads all that can be read. */
-int debug_sections_load(struct debug_sections *sections, const struct stored_dwarf *stored, unsigned jobs,
+int dwarf_sections_load(struct dwarf_sections *sections, const struct stored_dwarf *stored, unsigned jobs,
                         struct error *err);
 
-void debug_sections_free(struct debug_sections *sections);
+void dwarf_sections_free(struct dwarf_sections *sections);
 
-static inline struct cursor debug_cursor(const struct debug_sections *sections, enum debug_section section,
+static inline struct cursor dwarf_cursor(const struct dwarf_sections *sections, enum debug_section section,
                                          uint64_t offset)
 {
     struct cursor in = cursor_over(sections->of[section], sections->swapped);
@@ -75,7 +75,7 @@ static inline struct cursor debug_cursor(const struct debug_sections *sections, 
 }
 
 /* The text at an offset in DEBUG_STR or DEBUG_LINE_STR. NULL if the offset is past the end. */
-static inline const char *debug_string(const struct debug_sections *sections, enum debug_section section,
+static inline const char *dwarf_string(const struct dwarf_sections *sections, enum debug_section section,
                                        uint64_t offset)
 {
     return offset < sections->of[section].size ? (const char *)sections->of[section].data + offset : NULL;

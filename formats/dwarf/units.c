@@ -8,7 +8,7 @@ static bool read_new_fields(struct cursor *in, struct unit_header *header)
 {
     uint8_t kind = cursor_u8(in);
     header->encoding.address_size = cursor_u8(in);
-    header->abbreviations = debug_read_sized(in, header->encoding.offset_size);
+    header->abbreviations = dwarf_read_sized(in, header->encoding.offset_size);
     header->holds_type = kind == DW_UT_type || kind == DW_UT_split_type;
     if (header->holds_type)
         cursor_skip(in, sizeof(uint64_t) + header->encoding.offset_size);
@@ -19,10 +19,10 @@ static bool read_new_fields(struct cursor *in, struct unit_header *header)
 
 static bool read_fields(struct cursor *in, struct unit_header *header)
 {
-    struct debug_encoding *encoding = &header->encoding;
+    struct dwarf_encoding *encoding = &header->encoding;
     encoding->version = cursor_u16(in);
     if (encoding->version >= 2 && encoding->version <= 4) {
-        header->abbreviations = debug_read_sized(in, encoding->offset_size);
+        header->abbreviations = dwarf_read_sized(in, encoding->offset_size);
         encoding->address_size = cursor_u8(in);
     } else if (encoding->version != 5 || !read_new_fields(in, header)) {
         return false;
@@ -31,11 +31,11 @@ static bool read_fields(struct cursor *in, struct unit_header *header)
            (encoding->address_size == sizeof(uint32_t) || encoding->address_size == sizeof(uint64_t));
 }
 
-bool debug_file_list_units(struct debug_file *file)
+bool dwarf_file_list_units(struct dwarf_file *file)
 {
-    for (struct cursor in = debug_cursor(&file->sections, DEBUG_INFO, 0); cursor_left(&in);) {
+    for (struct cursor in = dwarf_cursor(&file->sections, DEBUG_INFO, 0); cursor_left(&in);) {
         struct unit_header header = {.offset = cursor_offset(&in)};
-        struct cursor unit = debug_read_contribution(&in, &header.encoding);
+        struct cursor unit = dwarf_read_contribution(&in, &header.encoding);
         bool is_padding = !cursor_overran(&in) && cursor_left(&unit) == 0;
         if (!read_fields(&unit, &header)) {
             file->has_unreadable_units |= !is_padding || file->units.count == 0;
@@ -49,15 +49,15 @@ bool debug_file_list_units(struct debug_file *file)
     return true;
 }
 
-uint32_t debug_file_find_unit(const struct debug_file *file, uint64_t offset)
+uint32_t dwarf_file_find_unit(const struct dwarf_file *file, uint64_t offset)
 {
     uint32_t row = vector_count_up_to(&file->units, offset) - 1;
     return row != NO_INDEX && offset < file->units.items[row].end ? row : NO_INDEX;
 }
 
-void debug_file_free(struct debug_file *file)
+void dwarf_file_free(struct dwarf_file *file)
 {
-    debug_sections_free(&file->sections);
+    dwarf_sections_free(&file->sections);
     vector_free(&file->units);
     file->has_unreadable_units = false;
 }

@@ -12,21 +12,21 @@ struct unit_header {
     uint64_t end;
     uint64_t abbreviations;
     uint64_t split_id; /* from DWARF 5 on */
-    struct debug_encoding encoding;
+    struct dwarf_encoding encoding;
     bool holds_type; /* and so no code */
 };
 
 /* A zeroed one is empty. */
-struct debug_file {
-    struct debug_sections sections;
+struct dwarf_file {
+    struct dwarf_sections sections;
     VECTOR(struct unit_header) units;
     bool has_unreadable_units; /* they are not listed */
 };
 
 /* Call it once the sections are loaded. False when memory runs out. */
-bool debug_file_list_units(struct debug_file *file);
+bool dwarf_file_list_units(struct dwarf_file *file);
 
 /* The row of the unit that holds an offset, or NO_INDEX. */
-uint32_t debug_file_find_unit(const struct debug_file *file, uint64_t offset);
+uint32_t dwarf_file_find_unit(const struct dwarf_file *file, uint64_t offset);
 
-void debug_file_free(struct debug_file *file);
+void dwarf_file_free(struct dwarf_file *file);

@@ -127,7 +127,7 @@ static bool find_entry(const struct eh_frame *table, uint64_t address, struct eh
 bool eh_frame_find_row(const struct eh_frame *table, uint64_t address, struct cfi_row *row)
 {
     struct eh_fde fde;
-    return find_entry(table, address, &fde) && cfi_run_program(&fde, address, row);
+    return find_entry(table, address, &fde) && eh_run_program(&fde, address, row);
 }
 
 bool eh_frame_function_end(const struct eh_frame *table, uint64_t address, uint64_t *end)

@@ -272,8 +272,8 @@ static void execute(struct evaluator *self, uint8_t opcode)
     }
 }
 
-enum cfi_outcome cfi_evaluate(struct bytes expression, const struct cfi_context *context, const uint64_t *cfa,
-                              uint64_t *result)
+enum cfi_outcome eh_evaluate(struct bytes expression, const struct cfi_context *context, const uint64_t *cfa,
+                             uint64_t *result)
 {
     uint64_t stack[MAX_DEPTH];
     struct evaluator self = {.in = eh_cursor(expression), .context = context, .stack = stack};

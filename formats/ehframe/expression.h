@@ -19,8 +19,8 @@ enum cfi_outcome {
 };
 
 /* `cfa` starts the stack for a register's rule, and is NULL for the CFA's own. Does not allocate. */
-enum cfi_outcome cfi_evaluate(struct bytes expression, const struct cfi_context *context, const uint64_t *cfa,
-                              uint64_t *result);
+enum cfi_outcome eh_evaluate(struct bytes expression, const struct cfi_context *context, const uint64_t *cfa,
+                             uint64_t *result);
 
 static inline bool cfi_read_register(const struct cfi_context *context, uint64_t number, uint64_t *value)
 {

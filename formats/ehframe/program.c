@@ -272,7 +272,7 @@ static bool run(struct interpreter *self, struct bytes program)
     return !cursor_overran(&in);
 }
 
-__attribute__((flatten)) bool cfi_run_program(const struct eh_fde *fde, uint64_t address, struct cfi_row *row)
+__attribute__((flatten)) bool eh_run_program(const struct eh_fde *fde, uint64_t address, struct cfi_row *row)
 {
     if (fde->cie.return_register >= CFI_REGISTER_COUNT)
         return false;

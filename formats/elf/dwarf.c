@@ -23,7 +23,7 @@ static bool find_header(const struct elf_file *file, const char *prefix, enum de
                         const char *suffix, GElf_Shdr *header)
 {
     char name[NAME_SIZE];
-    snprintf(name, sizeof name, "%s%s%s", prefix, debug_section_name(section),
+    snprintf(name, sizeof name, "%s%s%s", prefix, dwarf_section_name(section),
              section == DEBUG_CU_INDEX ? "" : suffix);
     Elf_Scn *found = elf_find_section(file, name, header);
     if (!found)
@@ -43,7 +43,7 @@ static struct stored_section find_stored(const struct elf_file *file, enum debug
     if (!is_plain && !find_header(file, ".zdebug_", section, suffix, &header))
         return (struct stored_section){0};
     struct stored_section stored =
-        stored_section_at(file->contents, header.sh_offset, header.sh_size, !is_plain);
+        dwarf_stored_section_at(file->contents, header.sh_offset, header.sh_size, !is_plain);
     if (is_plain && header.sh_flags & SHF_COMPRESSED)
         read_compression_header(file, &stored);
     return stored;
@@ -71,7 +71,7 @@ struct stored_dwarf elf_stored_dwarf(const struct elf_file *file, const char *su
     stored.needs_supplement =
         elf_find_section(file, ".gnu_debugaltlink", &header) || elf_find_section(file, ".debug_sup", &header);
     /* A dwz file has that type too, but no code. Split entries need no relocation. */
-    if (file->type == ET_REL && stored.code_start == 0 && stored_dwarf_exists(&stored) && !*suffix)
+    if (file->type == ET_REL && stored.code_start == 0 && dwarf_is_stored(&stored) && !*suffix)
         stored.obstacle = "the DWARF of a file that is not linked yet is not read";
     if (file->has_lost_sections)
         stored.obstacle = "is cut short or damaged where it lists its sections, so any symbols and DWARF "

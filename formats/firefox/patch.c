@@ -101,7 +101,8 @@ static void write_added_categories(const struct patch *patch, struct sink *out)
         for (int category = 0; category < CATEGORY_COUNT; category++) {
             if (patch->category_rows[category] == row)
                 sink_format(out, "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
-                            row ? "," : "", category_name(category), firefox_category_color(category));
+                            row ? "," : "", profile_category_name(category),
+                            firefox_category_color(category));
         }
     }
     sink_character(out, ']');

@@ -19,7 +19,7 @@ static void add_category(struct patch *patch, enum category category)
     uint32_t row = 0;
     while (row < known->count &&
            !bytes_equal(json_to_text(json_find(known->items[row], "name"), &patch->arena),
-                        bytes_of_string(category_name(category))))
+                        bytes_of_string(profile_category_name(category))))
         row++;
     for (int other = 0; row >= known->count && other < CATEGORY_COUNT; other++)
         row += patch->category_rows[other] != NO_INDEX && patch->category_rows[other] >= known->count;

@@ -68,13 +68,14 @@ static int read_shared(struct capture *capture, const struct json_object *shared
         return 0;
     struct table sources;
     if (read_strings(capture, json_get(shared, "stringArray"), err) ||
-        open_table(capture, shared, "sources", &sources, err))
+        read_open_table(capture, shared, "sources", &sources, err))
         return -1;
     capture->sources = sources.object;
     struct cursor files = table_column(&sources, "filename");
     for (uint32_t row = 0; row < sources.length; row++) {
         uint32_t file = next_index(&files);
-        if (check_index(&sources, row, "filename", file, capture->strings.items[0].values.count, true, err))
+        if (read_check_index(&sources, row, "filename", file, capture->strings.items[0].values.count, true,
+                             err))
             return -1;
         if (!vector_push(&capture->source_files, file))
             return error_memory(err);

@@ -10,8 +10,8 @@ struct table {
 };
 
 /* Opens `owner`'s table of that name; one that is absent has no rows. Checks the length of each column. */
-int open_table(struct capture *capture, const struct json_object *owner, const char *name,
-               struct table *table, struct error *err);
+int read_open_table(struct capture *capture, const struct json_object *owner, const char *name,
+                    struct table *table, struct error *err);
 
 static inline struct cursor table_column(const struct table *table, const char *name)
 {
@@ -37,8 +37,8 @@ static inline uint32_t next_index(struct cursor *column)
 }
 
 /* An index is below `limit`, or else absent where that is allowed. */
-int check_index(const struct table *table, uint32_t row, const char *column, uint32_t index, uint32_t limit,
-                bool may_be_absent, struct error *err);
+int read_check_index(const struct table *table, uint32_t row, const char *column, uint32_t index,
+                     uint32_t limit, bool may_be_absent, struct error *err);
 
 /* Reads the tables that `owner` holds, and adds them to the capture. */
 int read_tables(struct capture *capture, const struct json_object *owner, uint32_t strings,

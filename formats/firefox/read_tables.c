@@ -10,8 +10,8 @@ static uint32_t count_cells(struct bytes column)
     return count;
 }
 
-int open_table(struct capture *capture, const struct json_object *owner, const char *name,
-               struct table *table, struct error *err)
+int read_open_table(struct capture *capture, const struct json_object *owner, const char *name,
+                    struct table *table, struct error *err)
 {
     *table = (struct table){.name = name};
     if (!json_open_object(json_get(owner, name), &capture->arena, &table->object))
@@ -29,8 +29,8 @@ int open_table(struct capture *capture, const struct json_object *owner, const c
     return 0;
 }
 
-int check_index(const struct table *table, uint32_t row, const char *column, uint32_t index, uint32_t limit,
-                bool may_be_absent, struct error *err)
+int read_check_index(const struct table *table, uint32_t row, const char *column, uint32_t index,
+                     uint32_t limit, bool may_be_absent, struct error *err)
 {
     if (index < limit || (index == NO_INDEX && may_be_absent))
         return 0;
@@ -66,10 +66,10 @@ static int read_functions(const struct capture *capture, const struct table *tab
             .is_label = json_is(next_cell(&labels), 't'),
         };
         uint32_t source = next_index(&sources);
-        if (check_index(table, row, "name", function.name, string_count, false, err) ||
-            check_index(table, row, "fileName", function.file, string_count, true, err) ||
-            check_index(table, row, "resource", function.resource, resource_count, true, err) ||
-            check_index(table, row, "source", source, capture->source_files.count, true, err))
+        if (read_check_index(table, row, "name", function.name, string_count, false, err) ||
+            read_check_index(table, row, "fileName", function.file, string_count, true, err) ||
+            read_check_index(table, row, "resource", function.resource, resource_count, true, err) ||
+            read_check_index(table, row, "source", source, capture->source_files.count, true, err))
             return -1;
         if (source != NO_INDEX)
             function.file = capture->source_files.items[source];
@@ -100,12 +100,12 @@ static int read_frames(const struct capture *capture, const struct table *table,
             .line = next_position(&lines),
             .inline_depth = next_position(&depths),
         };
-        if (check_index(table, row, "func", frame.function, tables->functions.count, false, err))
+        if (read_check_index(table, row, "func", frame.function, tables->functions.count, false, err))
             return -1;
         uint32_t resource = tables->functions.items[frame.function].resource;
         if (frame.library == NO_INDEX && resource != NO_INDEX)
             frame.library = library_of_resource[resource];
-        if (check_index(table, row, "lib", frame.library, capture->libraries.count, true, err))
+        if (read_check_index(table, row, "lib", frame.library, capture->libraries.count, true, err))
             return -1;
         if (!vector_push(&tables->frames, frame))
             return error_memory(err);
@@ -127,8 +127,8 @@ static int read_stacks(const struct table *table, struct capture_tables *tables,
         uint32_t distance = cell.size ? json_to_index(cell) : 0;
         if (distance)
             stack.parent = distance <= row ? row - distance : row;
-        if (check_index(table, row, "prefix", stack.parent, row, true, err) ||
-            check_index(table, row, "frame", stack.frame, tables->frames.count, false, err))
+        if (read_check_index(table, row, "prefix", stack.parent, row, true, err) ||
+            read_check_index(table, row, "frame", stack.frame, tables->frames.count, false, err))
             return -1;
         tables->stacks.items[tables->stacks.count++] = stack;
     }
@@ -142,11 +142,11 @@ int read_tables(struct capture *capture, const struct json_object *owner, uint32
     struct table frames;
     struct table stacks;
     struct table symbols;
-    if (open_table(capture, owner, "resourceTable", &resources, err) ||
-        open_table(capture, owner, "funcTable", &functions, err) ||
-        open_table(capture, owner, "frameTable", &frames, err) ||
-        open_table(capture, owner, "stackTable", &stacks, err) ||
-        open_table(capture, owner, "nativeSymbols", &symbols, err))
+    if (read_open_table(capture, owner, "resourceTable", &resources, err) ||
+        read_open_table(capture, owner, "funcTable", &functions, err) ||
+        read_open_table(capture, owner, "frameTable", &frames, err) ||
+        read_open_table(capture, owner, "stackTable", &stacks, err) ||
+        read_open_table(capture, owner, "nativeSymbols", &symbols, err))
         return -1;
     struct capture_tables empty = {frames.object, functions.object, stacks.object, symbols.object,
                                    .strings = strings};

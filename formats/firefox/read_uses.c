@@ -22,7 +22,7 @@ static int read_column(const struct capture *capture, const struct table *table,
         time = capture_time(next_cell(&times),
                             time + capture_time(next_cell(&steps), CAPTURE_EPOCH) - CAPTURE_EPOCH);
         struct stack_use use = {time, next_index(&stacks)};
-        if (check_index(table, row, "stack", use.stack, stack_count(capture, thread), true, err))
+        if (read_check_index(table, row, "stack", use.stack, stack_count(capture, thread), true, err))
             return -1;
         thread->uses.items[thread->uses.count++] = use;
     }
@@ -59,7 +59,8 @@ static int read_markers(struct capture *capture, const struct table *table, stru
         struct stack_use use = {capture_time(json_find(cause, "time"), time), json_to_index(place.text)};
         if (use.stack == NO_INDEX)
             continue;
-        if (check_index(table, row, "data.cause.stack", use.stack, stack_count(capture, thread), false, err))
+        if (read_check_index(table, row, "data.cause.stack", use.stack, stack_count(capture, thread), false,
+                             err))
             return -1;
         if (!vector_push(&thread->uses, use) || !vector_push(&thread->places, place))
             return error_memory(err);
@@ -72,7 +73,7 @@ int read_uses(struct capture *capture, struct capture_thread *thread, struct err
     static const char *const tables_with_stacks[] = {"samples", "jsAllocations", "nativeAllocations"};
     struct table table;
     for (size_t i = 0; i < COUNT_OF(tables_with_stacks); i++) {
-        if (open_table(capture, &thread->object, tables_with_stacks[i], &table, err) ||
+        if (read_open_table(capture, &thread->object, tables_with_stacks[i], &table, err) ||
             read_column(capture, &table, thread, err))
             return -1;
         if (i == 0) {
@@ -80,7 +81,7 @@ int read_uses(struct capture *capture, struct capture_thread *thread, struct err
             thread->sample_count = table.length;
         }
     }
-    return open_table(capture, &thread->object, "markers", &table, err)
+    return read_open_table(capture, &thread->object, "markers", &table, err)
                ? -1
                : read_markers(capture, &table, thread, err);
 }

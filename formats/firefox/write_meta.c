@@ -30,7 +30,7 @@ static void add_categories(const struct firefox_writer *writer, cJSON *meta)
     cJSON *categories = cJSON_AddArrayToObject(meta, "categories");
     for (int category = 0; category < CATEGORY_COUNT; category++) {
         cJSON *entry = json_append_object(categories);
-        cJSON_AddStringToObject(entry, "name", category_name(category));
+        cJSON_AddStringToObject(entry, "name", profile_category_name(category));
         cJSON_AddStringToObject(entry, "color", firefox_category_color(category));
         cJSON *subcategories = cJSON_AddArrayToObject(entry, "subcategories");
         const struct string_numbering *tiers = &writer->subcategories[category];

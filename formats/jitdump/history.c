@@ -23,7 +23,7 @@ void jitdump_history_add(struct jitdump_history *history, struct bytes record, u
 
 static uint64_t key_of(struct bytes record)
 {
-    return hash_bytes(bytes_slice(record, JITDUMP_TYPE_AND_SIZE, HASHED_BYTES));
+    return index_hash_bytes(bytes_slice(record, JITDUMP_TYPE_AND_SIZE, HASHED_BYTES));
 }
 
 /* A copy that starts in a record's size field makes that record again, with a size from other bytes. */

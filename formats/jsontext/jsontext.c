@@ -164,7 +164,7 @@ struct bytes json_to_text(struct bytes value, struct arena *arena)
     while (text && cursor_left(&in)) {
         uint8_t next = cursor_u8(&in);
         if (next == '\\')
-            out = utf8_encode(out, read_escape(&in));
+            out = text_encode_utf8(out, read_escape(&in));
         else
             *out++ = next;
     }

@@ -12,7 +12,7 @@ static const struct macho_section *find_section(const struct macho_image *image,
                                                 enum debug_section wanted)
 {
     char name[NAME_SIZE];
-    snprintf(name, sizeof name, "%s%s", prefix, debug_section_name(wanted));
+    snprintf(name, sizeof name, "%s%s", prefix, dwarf_section_name(wanted));
     for (uint32_t i = 0; i < image->sections.count; i++) {
         const struct macho_section *section = &image->sections.items[i];
         if (bytes_equal(section->segment_name, bytes_of_string("__DWARF")) &&
@@ -27,7 +27,7 @@ static struct stored_section find_stored(const struct macho_image *image, enum d
 {
     const struct macho_section *plain = find_section(image, "__debug_", wanted);
     const struct macho_section *section = plain ? plain : find_section(image, "__zdebug_", wanted);
-    return section ? stored_section_at(image->contents, section->file_offset, section->size, !plain)
+    return section ? dwarf_stored_section_at(image->contents, section->file_offset, section->size, !plain)
                    : (struct stored_section){0};
 }
 
@@ -53,5 +53,5 @@ struct stored_dwarf macho_stored_dwarf(const struct macho_image *image)
 bool macho_has_dwarf(const struct macho_image *image)
 {
     struct stored_dwarf stored = macho_stored_dwarf(image);
-    return stored_dwarf_exists(&stored);
+    return dwarf_is_stored(&stored);
 }

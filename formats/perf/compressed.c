@@ -77,7 +77,7 @@ static int refill(struct perf_decompressor *decompressor, struct perf_losses *lo
     ZSTD_outBuffer out = {decompressor->buffer, BUFFER_SIZE, kept.size};
     size_t result = ZSTD_decompressStream(decompressor->context, &out, &in);
     if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
-        return error_window(err);
+        return expansion_refuse_window(err);
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
         return error_memory(err);
     if (ZSTD_isError(result)) {
@@ -91,7 +91,7 @@ static int refill(struct perf_decompressor *decompressor, struct perf_losses *lo
     if (decompressor->records_out > FREE_RECORDS + MOST_RECORDS_A_BYTE * decompressor->bytes_in)
         return error_set(err, "holds more than %d records a compressed byte, which is the limit",
                          MOST_RECORDS_A_BYTE);
-    return check_expansion(decompressor->bytes_in, decompressor->bytes_out, err);
+    return expansion_check(decompressor->bytes_in, decompressor->bytes_out, err);
 }
 
 int perf_decompressor_next(struct perf_decompressor *decompressor, struct perf_record *record,

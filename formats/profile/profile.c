@@ -51,7 +51,7 @@ uint32_t profile_intern_symbol(struct profile *profile, const struct profile_sym
     return index_last_row(&profile->symbol_index, symbol->address, symbol->module, profile->symbols.count);
 }
 
-const char *category_name(enum category category)
+const char *profile_category_name(enum category category)
 {
     static const char *const names[CATEGORY_COUNT] = {
         [CATEGORY_OTHER] = "Other",     [CATEGORY_PYTHON] = "Python", [CATEGORY_JAVASCRIPT] = "JavaScript",

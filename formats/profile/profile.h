@@ -158,7 +158,7 @@ static inline const char *profile_text(const struct profile *profile, uint32_t s
     return string_text(&profile->strings, string);
 }
 
-const char *category_name(enum category category);
+const char *profile_category_name(enum category category);
 
 /* A zeroed profile is empty. */
 void profile_free(struct profile *profile);

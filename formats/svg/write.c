@@ -2,16 +2,16 @@
 #include <math.h>
 
 #include "formats/base/text.h"
+#include "formats/svg/flame_tree.h"
 #include "formats/svg/svg.h"
-#include "formats/svg/tree.h"
 
 #define EMBED(name, path)                                                                                    \
     __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name ": .incbin \"" path          \
             "\"\n.byte 0\n.popsection");                                                                     \
     extern const char(name)[] __attribute__((visibility("hidden")))
 
-EMBED(flame_script, "formats/svg/flame.js");
-EMBED(flame_style, "formats/svg/flame.css");
+EMBED(svg_page_script, "formats/svg/flame.js");
+EMBED(svg_page_style, "formats/svg/flame.css");
 
 /* In pixels. flame.js has the same. */
 #define CHARACTER_WIDTH 6.65
@@ -72,7 +72,7 @@ static void write_fitted_text(struct sink *out, const char *text, size_t room)
 
 static double change_of(const struct flame_tree *tree, const struct flame_node *node)
 {
-    return percent_of(node->weight, tree->total) - percent_of(node->base_weight, tree->base_total);
+    return text_percent(node->weight, tree->total) - text_percent(node->base_weight, tree->base_total);
 }
 
 static int paint_of(const struct drawing *drawing, const struct flame_node *node)
@@ -122,9 +122,9 @@ static void write_frame(const struct drawing *drawing, const struct flame_node *
                 "<rect class=\"p%d v%u\" x=\"%.1f\" y=\"%.0f\" width=\"%.1f\" height=\"%d\" rx=\"2\"><title>",
                 paint_of(drawing, node), node->label % 3, left, top, width - 1, ROW - 1);
     write_text(out, label->name);
-    sink_format(out, ": %.2f%%", percent_of(node->weight, tree->total));
+    sink_format(out, ": %.2f%%", text_percent(node->weight, tree->total));
     if (tree->base_total)
-        sink_format(out, ", was %.2f%%", percent_of(node->base_weight, tree->base_total));
+        sink_format(out, ", was %.2f%%", text_percent(node->base_weight, tree->base_total));
     sink_text(out, *label->place ? "\n" : "");
     write_text(out, label->place);
     sink_text(out, "</title></rect>\n");
@@ -196,7 +196,7 @@ static void write_legend(const struct drawing *drawing)
         sink_format(drawing->out,
                     "<text x=\"%.0f\" y=\"71\">Full colour is %.1f points of share. %.1f%% of the base "
                     "vanished.</text>\n",
-                    left, drawing->largest_change, percent_of(tree->vanished, tree->base_total));
+                    left, drawing->largest_change, text_percent(tree->vanished, tree->base_total));
         return;
     }
     bool is_used[CATEGORY_COUNT] = {0};
@@ -204,7 +204,7 @@ static void write_legend(const struct drawing *drawing)
         is_used[tree->labels.items[i].category] = true;
     for (enum category category = 0; category < CATEGORY_COUNT; category++) {
         if (is_used[category])
-            write_legend_entry(drawing->out, &left, (int)category, category_name(category));
+            write_legend_entry(drawing->out, &left, (int)category, profile_category_name(category));
     }
 }
 
@@ -219,7 +219,7 @@ static void write_heading(const struct drawing *drawing, bool is_reversed, uint3
                 PAGE_WIDTH, height, PAGE_WIDTH, height);
     write_text(out, drawing->title);
     sink_text(out, "</title>\n<style><![CDATA[\n");
-    sink_text(out, flame_style);
+    sink_text(out, svg_page_style);
     sink_text(out, "]]></style>\n<rect id=\"page\" width=\"100%\" height=\"100%\"/>\n");
     sink_format(out, "<text id=\"heading\" x=\"%d\" y=\"30\">", MARGIN);
     write_fitted_text(out, drawing->title, 80);
@@ -255,7 +255,7 @@ static void write_data(const struct drawing *drawing)
         }
     }
     sink_text(out, "</metadata>\n<script><![CDATA[\n");
-    sink_text(out, flame_script);
+    sink_text(out, svg_page_script);
     sink_text(out, "]]></script>\n</svg>\n");
 }
 

@@ -66,7 +66,7 @@ static bool is_input(struct bytes start)
 /* Also before the extension of a compressor. */
 static bool has_extension(const char *path, const char *extension)
 {
-    const char *found = strstr(path_base_name(path), extension);
+    const char *found = strstr(text_base_name(path), extension);
     return text_ends_with(path, extension) || (found && found[strlen(extension)] == '.');
 }
 

@@ -213,7 +213,7 @@ bool jit_file_ends_at_flush(const struct jit_file *file)
 
 int32_t jit_pid_from_path(const char *path, enum jit_kind kind)
 {
-    const char *name = path_base_name(path);
+    const char *name = text_base_name(path);
     const char *prefix = kind == JIT_DUMP ? "jit-" : "perf-";
     if (!text_starts_with(name, prefix))
         return 0;

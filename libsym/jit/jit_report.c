@@ -37,13 +37,13 @@ static void report_damage(struct report *report, const struct jit_file *dump)
                     dump->path, contents->duplicate_records, contents->spliced_records);
     if (contents->unknown_records)
         report_note(report, "%s: passed over %" PRIu64 " %s of unknown types", dump->path,
-                    contents->unknown_records, plural(contents->unknown_records, "record", "records"));
+                    contents->unknown_records, text_plural(contents->unknown_records, "record", "records"));
     if (lossy_gaps)
         report_warn(report, WARNING_JITDUMP_DAMAGED,
                     "%s: skipped %" PRIu64 " bytes that are repeats or not records, in %" PRIu64
                     " %s from byte %" PRIu64 " on",
                     dump->path, contents->gap_bytes, contents->gaps,
-                    plural(contents->gaps, "place", "places"), contents->first_gap_offset);
+                    text_plural(contents->gaps, "place", "places"), contents->first_gap_offset);
     if (dump->file.bytes.size == 0)
         report_warn(report, WARNING_JITDUMP_TRUNCATED,
                     "%s is empty, as it is when a process is killed early or leaves by os._exit", dump->path);
@@ -57,7 +57,7 @@ static void report_map(struct report *report, const struct jit_file *map)
 {
     if (map->skipped_lines)
         report_warn(report, WARNING_MAP_DAMAGED, "%s: skipped %" PRIu64 " %s, from line %" PRIu64 " on",
-                    map->path, map->skipped_lines, plural(map->skipped_lines, "line", "lines"),
+                    map->path, map->skipped_lines, text_plural(map->skipped_lines, "line", "lines"),
                     map->first_skipped_line);
     if (map->is_unterminated)
         report_warn(report, WARNING_MAP_DAMAGED,

@@ -49,7 +49,7 @@ bool jit_search_list(struct jit_search *search, const char *recording_path, cons
         ok = list_folder(
             search, arena_format(&search->arena, "%s%s", folder, text_ends_with(folder, "/") ? "" : "/"));
     }
-    size_t folder_length = (size_t)(path_base_name(recording_path) - recording_path);
+    size_t folder_length = (size_t)(text_base_name(recording_path) - recording_path);
     return ok && list_folder(search, arena_copy(&search->arena, bytes_of(recording_path, folder_length)));
 }
 

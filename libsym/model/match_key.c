@@ -13,7 +13,7 @@ static void remove_range(char *start, const char *end)
 
 static void drop_folder(char *path)
 {
-    remove_range(path, path_base_name(path));
+    remove_range(path, text_base_name(path));
 }
 
 static void drop_position(char *text)

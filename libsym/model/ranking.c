@@ -56,7 +56,7 @@ static uint32_t find_row(struct tally *tally, struct ranking_row row)
 static const char *module_of(const struct profile *profile, const struct profile_function *function)
 {
     if (function->is_script && function->file)
-        return path_base_name(profile_text(profile, function->file));
+        return text_base_name(profile_text(profile, function->file));
     if (function->module == NO_INDEX)
         return "";
     return profile_text(profile, profile->modules.items[function->module].name);

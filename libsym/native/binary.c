@@ -117,7 +117,7 @@ static bool open_sources(struct binary *binary)
     struct stored_dwarf stored =
         binary->macho ? macho_binary_dwarf(binary)
                       : elf_stored_dwarf(binary->debug.handle ? &binary->debug : &binary->elf, "");
-    if (!stored_dwarf_exists(&stored))
+    if (!dwarf_is_stored(&stored))
         return true;
     struct stored_dwarf supplement = elf_stored_dwarf(&binary->supplement, "");
     binary->sources = dwarf_sources_open(&stored, binary->supplement.handle ? &supplement : NULL,
@@ -130,7 +130,7 @@ bool binary_has_debug_file(const struct binary *binary)
     if (!binary->macho)
         return binary->debug.handle != NULL;
     struct stored_dwarf stored = macho_binary_dwarf(binary);
-    return stored_dwarf_exists(&stored);
+    return dwarf_is_stored(&stored);
 }
 
 bool binary_find_sources(struct binary *binary, const uint64_t *addresses, size_t count, unsigned jobs,

@@ -21,7 +21,7 @@ struct debug_search {
 static struct debug_search new_search(struct finder *finder, struct binary *binary,
                                       bool (*try_path)(struct search *, const char *))
 {
-    const char *subject = binary->path ? path_base_name(binary->path) : VDSO_PATH;
+    const char *subject = binary->path ? text_base_name(binary->path) : VDSO_PATH;
     return (struct debug_search){
         .search = {.finder = finder, .subject = subject, .build_id = binary->build_id, .try_path = try_path},
         .binary = binary,
@@ -128,7 +128,7 @@ static const char *real_folder_of(struct report *report, const char *path)
     char *real = path ? realpath(path, NULL) : NULL;
     if (!real)
         return NULL;
-    const char *folder = report_format(report, "%.*s", (int)(path_base_name(real) - real - 1), real);
+    const char *folder = report_format(report, "%.*s", (int)(text_base_name(real) - real - 1), real);
     free(real);
     return folder;
 }
@@ -177,7 +177,7 @@ static void find_debug_file(struct finder *finder, struct binary *binary)
     struct debug_search state = new_search(finder, binary, try_debug_file);
     struct search *search = &state.search;
     const char *link = elf_debug_link(&binary->elf, &state.checksum);
-    search->file_name = link ? path_base_name(link) : NULL;
+    search->file_name = link ? text_base_name(link) : NULL;
     if (!link && binary->build_id.size == 0 && has_symbols(binary))
         return;
     if (search_id_trees(search, "debug") || search_debug_link(&state) || search_symbol_folders(search) ||
@@ -265,10 +265,10 @@ static bool try_dsym(struct search *search, const char *path)
 /* A framework's or an application's dSYM is beside the bundle, and has the bundle's name. */
 static bool search_beside(struct search *search, const char *path)
 {
-    const char *name = path_base_name(path);
+    const char *name = text_base_name(path);
     for (const char *end = path + strlen(path); end; end = memrchr(path, '/', (size_t)(end - path))) {
         const char *part = report_format(search->finder->report, "%.*s", (int)(end - path), path);
-        bool may_have_one = *end == '\0' || strchr(path_base_name(part), '.');
+        bool may_have_one = *end == '\0' || strchr(text_base_name(part), '.');
         if (may_have_one && search_path(search, "%s.dSYM/Contents/Resources/DWARF/%s", part, name))
             return true;
     }
@@ -291,7 +291,7 @@ void find_debug_files(struct finder *finder, struct binary *binary)
         return;
     }
     /* `perf inject` makes these by the thousand, with all that is known of them. */
-    if (binary->path && text_starts_with(path_base_name(binary->path), "jitted-"))
+    if (binary->path && text_starts_with(text_base_name(binary->path), "jitted-"))
         return;
     if (!is_complete(finder, binary))
         find_debug_file(finder, binary);

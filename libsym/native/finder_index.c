@@ -139,7 +139,7 @@ static bool search_index(struct search *search, const struct folder_index *index
 {
     for (uint32_t i = 0; i < index->files.count; i++) {
         const struct indexed_file *file = &index->files.items[i];
-        bool has_name = search->file_name && strcmp(path_base_name(file->path), search->file_name) == 0;
+        bool has_name = search->file_name && strcmp(text_base_name(file->path), search->file_name) == 0;
         if ((has_name || has_wanted_id(search, file)) && search->try_path(search, file->path))
             return true;
     }

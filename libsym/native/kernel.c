@@ -21,7 +21,7 @@ struct landmarks {
 
 static struct kernel_part *find_part(const struct kernel_symbols *kernel, struct bytes module)
 {
-    uint32_t part = index_map_get(&kernel->part_by_name, hash_bytes(module), 0);
+    uint32_t part = index_map_get(&kernel->part_by_name, index_hash_bytes(module), 0);
     bool is_found = part != NO_INDEX && bytes_equal(kernel->parts.items[part].module, module);
     return is_found ? &kernel->parts.items[part] : NULL;
 }
@@ -37,7 +37,7 @@ static bool add_entry(struct kernel_symbols *kernel, const struct kallsyms_entry
     bool continues = kernel->parts.count && bytes_equal(vector_last(&kernel->parts)->module, entry->module);
     struct kernel_part *part = continues ? vector_last(&kernel->parts) : find_part(kernel, entry->module);
     if (!part) {
-        if (!index_map_put(&kernel->part_by_name, hash_bytes(entry->module), 0, kernel->parts.count) ||
+        if (!index_map_put(&kernel->part_by_name, index_hash_bytes(entry->module), 0, kernel->parts.count) ||
             !vector_push(&kernel->parts, (struct kernel_part){.module = entry->module}))
             return false;
         part = vector_last(&kernel->parts);

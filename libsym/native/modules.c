@@ -37,15 +37,15 @@ static uint32_t add_module(struct module_table *table, const struct module_ident
     if (!module.path)
         return NO_INDEX;
     module.identity.path = bytes_of_string(module.path);
-    module.name = path_base_name(module.path);
+    module.name = text_base_name(module.path);
     return vector_push(&table->modules, module) ? table->modules.count - 1 : NO_INDEX;
 }
 
 static uint64_t hash_identity(const struct module_identity *identity)
 {
     uint64_t file = hash_words(identity->inode, identity->inode_generation);
-    return hash_words(hash_words(hash_bytes(identity->path), file),
-                      hash_bytes(build_id_bytes(&identity->build_id)));
+    return hash_words(hash_words(index_hash_bytes(identity->path), file),
+                      index_hash_bytes(build_id_bytes(&identity->build_id)));
 }
 
 static bool await_build_id(struct module_table *table, uint32_t index)
@@ -53,7 +53,7 @@ static bool await_build_id(struct module_table *table, uint32_t index)
     struct module *module = &table->modules.items[index];
     if (module->identity.build_id.size || module->identity.is_deleted)
         return true;
-    uint64_t hash = hash_bytes(module->identity.path);
+    uint64_t hash = index_hash_bytes(module->identity.path);
     module->previous_at_path = index_map_get(&table->last_by_path, hash, 0);
     return index_map_put(&table->last_by_path, hash, 0, index);
 }
@@ -79,7 +79,7 @@ uint32_t modules_intern(struct module_table *table, const struct module_identity
 /* The modules before one that has its id got theirs at the same time, or earlier. */
 void modules_set_build_id(struct module_table *table, const char *path, const struct build_id *id)
 {
-    uint32_t index = index_map_get(&table->last_by_path, hash_bytes(bytes_of_string(path)), 0);
+    uint32_t index = index_map_get(&table->last_by_path, index_hash_bytes(bytes_of_string(path)), 0);
     while (id->size && index != NO_INDEX && !table->modules.items[index].has_late_build_id) {
         struct module *module = &table->modules.items[index];
         if (strcmp(module->path, path) == 0) {
@@ -138,12 +138,12 @@ void modules_start_kernel(struct module_table *table)
     if (table->has_sought_kernel || table->bundle)
         return;
     table->kernel_origin = table->origin;
-    table->has_sought_kernel = background_start(&table->kernel_task, load_kernel_in_background, table);
+    table->has_sought_kernel = parallel_start(&table->kernel_task, load_kernel_in_background, table);
 }
 
 void modules_load_kernel(struct module_table *table)
 {
-    background_finish(&table->kernel_task);
+    parallel_finish(&table->kernel_task);
     if (table->has_sought_kernel)
         return;
     table->has_sought_kernel = true;
@@ -212,7 +212,7 @@ void modules_warn(struct module_table *table, uint32_t index)
 
 void modules_free(struct module_table *table)
 {
-    background_finish(&table->kernel_task);
+    parallel_finish(&table->kernel_task);
     for (uint32_t i = 0; i < table->modules.count; i++)
         binary_cache_put(table->options->cache, &table->modules.items[i].binary);
     vector_free(&table->modules);

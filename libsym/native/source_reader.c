@@ -17,19 +17,19 @@ void source_reader_open(struct source_reader *reader, const struct source_files 
 
 bool source_reader_ran_out(const struct source_reader *reader)
 {
-    return reader->out_of_memory || debug_reader_ran_out(&reader->program) ||
-           debug_reader_ran_out(&reader->supplement);
+    return reader->out_of_memory || dwarf_reader_ran_out(&reader->program) ||
+           dwarf_reader_ran_out(&reader->supplement);
 }
 
 /* The table is empty if the unit has no line program. NULL when memory runs out. */
-static struct file_table *files_of(struct source_reader *reader, struct debug_unit *unit)
+static struct file_table *files_of(struct source_reader *reader, struct dwarf_unit *unit)
 {
     if (unit->files)
         return unit->files;
     struct unit_root root;
     unit->files = arena_allocate(&reader->arena, sizeof *unit->files);
     if (!unit->files ||
-        (debug_reader_root(unit->reader, unit->header, &root) && root.lines.form &&
+        (dwarf_reader_root(unit->reader, unit->header, &root) && root.lines.form &&
          !file_table_read(unit->files, root.bases.program, root.lines.number, root.folder, &reader->arena)))
         reader->out_of_memory = true;
     return unit->files;
@@ -45,10 +45,10 @@ const char *source_reader_path(struct source_reader *reader, struct file_table *
     return path;
 }
 
-static const char *read_text(struct source_reader *reader, const struct debug_unit *unit,
-                             struct debug_value value)
+static const char *read_text(struct source_reader *reader, const struct dwarf_unit *unit,
+                             struct dwarf_value value)
 {
-    const char *text = debug_text(unit, value);
+    const char *text = dwarf_text(unit, value);
     reader->has_lost_text |= value.form && !text;
     return text;
 }
@@ -59,7 +59,7 @@ struct function_facts {
 };
 
 /* The nearest entry that has a fact gives it. */
-static void add_facts(struct source_reader *reader, struct debug_unit *unit,
+static void add_facts(struct source_reader *reader, struct dwarf_unit *unit,
                       const struct entry_attributes *attributes, struct function_facts *facts)
 {
     struct source_frame *frame = &facts->frame;
@@ -74,16 +74,16 @@ static void add_facts(struct source_reader *reader, struct debug_unit *unit,
             source_reader_path(reader, files_of(reader, unit), attributes->numbers[ATTRIBUTE_DECL_FILE]);
 }
 
-static bool follow_origin(struct source_reader *reader, struct debug_unit *unit,
+static bool follow_origin(struct source_reader *reader, struct dwarf_unit *unit,
                           const struct entry_attributes *attributes, struct entry *origin)
 {
-    struct debug_value reference = attribute_value(attributes, ATTRIBUTE_ORIGIN);
-    bool is_found = reference.form && debug_follow(unit, reference, origin);
+    struct dwarf_value reference = attribute_value(attributes, ATTRIBUTE_ORIGIN);
+    bool is_found = reference.form && dwarf_follow(unit, reference, origin);
     reader->has_lost_text |= reference.form && !is_found;
     return is_found;
 }
 
-static struct source_frame read_function(struct source_reader *reader, struct debug_unit *unit,
+static struct source_frame read_function(struct source_reader *reader, struct dwarf_unit *unit,
                                          const struct entry_attributes *first)
 {
     struct function_facts facts = {0};
@@ -102,7 +102,7 @@ static struct source_frame read_function(struct source_reader *reader, struct de
     return facts.frame;
 }
 
-struct source_frame source_reader_function(struct source_reader *reader, struct debug_unit *unit,
+struct source_frame source_reader_function(struct source_reader *reader, struct dwarf_unit *unit,
                                            const struct entry_attributes *attributes)
 {
     /* Most instances say nothing of their own, and many share one origin. */
@@ -126,8 +126,8 @@ struct source_frame source_reader_function(struct source_reader *reader, struct 
 
 void source_reader_close(struct source_reader *reader)
 {
-    debug_reader_free(&reader->program);
-    debug_reader_free(&reader->supplement);
+    dwarf_reader_free(&reader->program);
+    dwarf_reader_free(&reader->supplement);
     arena_free(&reader->arena);
     vector_free(&reader->functions);
     index_map_free(&reader->function_of_entry);

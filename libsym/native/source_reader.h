@@ -8,18 +8,18 @@
 
 /* What all threads share, and none changes. */
 struct source_files {
-    struct debug_file program;
-    struct debug_file supplement;
+    struct dwarf_file program;
+    struct dwarf_file supplement;
     struct elf_file package_file; /* the .dwp, or closed */
-    struct debug_sections package;
+    struct dwarf_sections package;
     char *path; /* may be NULL */
 };
 
 /* It must not be moved while it is open. */
 struct source_reader {
     const struct source_files *files;
-    struct debug_reader program;
-    struct debug_reader supplement;
+    struct dwarf_reader program;
+    struct dwarf_reader supplement;
     struct arena arena; /* what it holds lasts as long as the sources, and other threads may come to use it */
     VECTOR(struct source_frame) functions;
     struct index_map function_of_entry;
@@ -35,7 +35,7 @@ bool source_reader_ran_out(const struct source_reader *reader);
 const char *source_reader_path(struct source_reader *reader, struct file_table *table, uint64_t index);
 
 /* Names the function that an entry of `unit` is an instance of, and says where it is declared. */
-struct source_frame source_reader_function(struct source_reader *reader, struct debug_unit *unit,
+struct source_frame source_reader_function(struct source_reader *reader, struct dwarf_unit *unit,
                                            const struct entry_attributes *attributes);
 
 void source_reader_close(struct source_reader *reader);

@@ -57,14 +57,14 @@ static bool open_split(struct source_unit *unit, struct source_reader *reader, c
         return unit->problem != NULL;
     }
     unit->split = split;
-    unit->bases = debug_split_bases(root, &split->entries.sections);
+    unit->bases = dwarf_split_bases(root, &split->entries.sections);
     split->root.unit->files = &unit->files;
     return true;
 }
 
 static bool read_lines(struct source_unit *unit, struct source_reader *reader, const struct unit_root *root)
 {
-    const struct debug_sections *sections = root->bases.program;
+    const struct dwarf_sections *sections = root->bases.program;
     if (!line_table_read(&unit->lines, sections, root->lines.number))
         return false;
     if (unit->lines.is_damaged)
@@ -79,7 +79,7 @@ struct source_unit *source_unit_open(struct source_reader *reader, const struct 
         return NULL;
     unit->header = header;
     struct unit_root root;
-    unit->is_readable = debug_reader_root(&reader->program, header, &root);
+    unit->is_readable = dwarf_reader_root(&reader->program, header, &root);
     if (!unit->is_readable || root.is_damaged)
         note_damage(unit, reader, "a header");
     if (!unit->is_readable)
@@ -94,7 +94,7 @@ struct source_unit *source_unit_open(struct source_reader *reader, const struct 
 static bool find_entry(const struct source_unit *unit, struct source_reader *reader, uint64_t offset,
                        struct entry *entry)
 {
-    return debug_reader_entry(unit->split ? &unit->split->reader : &reader->program, offset, entry);
+    return dwarf_reader_entry(unit->split ? &unit->split->reader : &reader->program, offset, entry);
 }
 
 /* False if the entry has no code. The walk finds any damage to its attributes. */
@@ -106,7 +106,7 @@ static bool add_ranges(struct source_unit *unit, struct source_reader *reader, c
         return false;
     uint32_t before = table->rows.count;
     struct code_extent extent = attribute_extent(&attributes);
-    if (!debug_add_extent(table, owner, &unit->bases, &extent, &entry->unit->reader->list_bytes_read))
+    if (!dwarf_add_extent(table, owner, &unit->bases, &extent, &entry->unit->reader->list_bytes_read))
         note_damage(unit, reader, "addresses");
     return table->rows.count > before;
 }
@@ -243,7 +243,7 @@ struct source_place source_unit_find(struct source_unit *unit, struct source_rea
     if (reader->has_lost_text)
         note_damage(unit, reader, "names or paths");
     reader->has_lost_text = false;
-    reader->out_of_memory |= unit->split && debug_reader_ran_out(&unit->split->reader);
+    reader->out_of_memory |= unit->split && dwarf_reader_ran_out(&unit->split->reader);
     return place;
 }
 

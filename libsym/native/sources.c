@@ -74,15 +74,15 @@ static void load(struct dwarf_sources *sources, unsigned jobs)
 {
     struct source_files *files = &sources->files;
     struct error err;
-    if (debug_sections_load(&files->program.sections, &sources->program, jobs, &err))
+    if (dwarf_sections_load(&files->program.sections, &sources->program, jobs, &err))
         note_problem(sources, err.message);
-    if (debug_sections_load(&files->supplement.sections, &sources->supplement, jobs, &err)) {
+    if (dwarf_sections_load(&files->supplement.sections, &sources->supplement, jobs, &err)) {
         error_in_file(&err, "its dwz file");
         note_problem(sources, err.message);
     }
     split_package_open(files, jobs);
     sources->out_of_memory |=
-        !debug_file_list_units(&files->program) || !debug_file_list_units(&files->supplement);
+        !dwarf_file_list_units(&files->program) || !dwarf_file_list_units(&files->supplement);
     open_readers(sources, 1);
     unit_index_read(&sources->index, &sources->readers[0]);
 }
@@ -211,9 +211,9 @@ void dwarf_sources_close(struct dwarf_sources *sources)
     unit_index_free(&sources->index);
     for (unsigned i = 0; i < sources->reader_count; i++)
         source_reader_close(&sources->readers[i]);
-    debug_file_free(&sources->files.program);
-    debug_file_free(&sources->files.supplement);
-    debug_sections_free(&sources->files.package);
+    dwarf_file_free(&sources->files.program);
+    dwarf_file_free(&sources->files.supplement);
+    dwarf_sections_free(&sources->files.package);
     elf_file_close(&sources->files.package_file);
     free(sources->files.path);
     free(sources);

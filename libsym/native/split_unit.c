@@ -10,7 +10,7 @@
 #include "formats/dwarf/package.h"
 #include "formats/elf/dwarf.h"
 
-static bool load_file(const char *path, unsigned jobs, struct elf_file *file, struct debug_sections *sections)
+static bool load_file(const char *path, unsigned jobs, struct elf_file *file, struct dwarf_sections *sections)
 {
     struct stat status;
     struct error err;
@@ -21,7 +21,7 @@ static bool load_file(const char *path, unsigned jobs, struct elf_file *file, st
     close(descriptor);
     /* A file with a damaged section has no unit with the right id, or has one with damaged entries. */
     struct stored_dwarf stored = elf_stored_dwarf(file, ".dwo");
-    debug_sections_load(sections, &stored, jobs, &err);
+    dwarf_sections_load(sections, &stored, jobs, &err);
     return is_open;
 }
 
@@ -43,19 +43,19 @@ struct search {
 static bool find_root(struct search *search)
 {
     struct split_unit *split = search->split;
-    search->out_of_memory |= !debug_file_list_units(&split->entries);
+    search->out_of_memory |= !dwarf_file_list_units(&split->entries);
     split->reader.file = &split->entries;
     for (uint32_t i = 0; i < split->entries.units.count; i++) {
         const struct unit_header *header = &split->entries.units.items[i];
         struct unit_root root;
-        if (!header->holds_type && debug_reader_root(&split->reader, header, &root) &&
+        if (!header->holds_type && dwarf_reader_root(&split->reader, header, &root) &&
             root.split_id == search->id) {
             split->root = root.entry;
             return true;
         }
     }
     search->saw_another = true;
-    search->out_of_memory |= debug_reader_ran_out(&split->reader);
+    search->out_of_memory |= dwarf_reader_ran_out(&split->reader);
     split_unit_close(split);
     return false;
 }
@@ -74,8 +74,8 @@ static bool try_file(struct search *search, struct bytes folder, const char *nam
 
 static bool try_beside(struct search *search, const char *path, const char *name)
 {
-    struct bytes folder = bytes_of(path, (size_t)(path_base_name(path) - path));
-    return try_file(search, folder, name) || try_file(search, folder, path_base_name(name));
+    struct bytes folder = bytes_of(path, (size_t)(text_base_name(path) - path));
+    return try_file(search, folder, name) || try_file(search, folder, text_base_name(name));
 }
 
 int split_unit_open(struct split_unit *split, const struct source_files *files,
@@ -83,7 +83,7 @@ int split_unit_open(struct split_unit *split, const struct source_files *files,
 {
     struct search search = {.split = split, .id = skeleton->split_id};
     const char *name = skeleton->split_name;
-    if (debug_package_find(&files->package, search.id, &split->entries.sections) && find_root(&search))
+    if (dwarf_package_find(&files->package, search.id, &split->entries.sections) && find_root(&search))
         return 0;
     if ((files->path && try_beside(&search, files->path, name)) ||
         try_file(&search, bytes_of_string(skeleton->folder ? skeleton->folder : ""), name))
@@ -98,8 +98,8 @@ int split_unit_open(struct split_unit *split, const struct source_files *files,
 
 void split_unit_close(struct split_unit *split)
 {
-    debug_reader_free(&split->reader);
-    debug_file_free(&split->entries);
+    dwarf_reader_free(&split->reader);
+    dwarf_file_free(&split->entries);
     elf_file_close(&split->file);
     *split = (struct split_unit){0};
 }

@@ -6,8 +6,8 @@
 /* A zeroed one is closed. It must not be moved while it is open. */
 struct split_unit {
     struct elf_file file; /* closed if it is in the package */
-    struct debug_file entries;
-    struct debug_reader reader;
+    struct dwarf_file entries;
+    struct dwarf_reader reader;
     struct entry root;
 };
 

@@ -5,8 +5,8 @@
 
 void unit_index_read(struct unit_index *index, struct source_reader *reader)
 {
-    const struct debug_file *file = &reader->files->program;
-    const struct debug_sections *sections = &file->sections;
+    const struct dwarf_file *file = &reader->files->program;
+    const struct dwarf_sections *sections = &file->sections;
     index->is_damaged = file->has_unreadable_units;
     for (uint32_t i = 0; i < file->units.count; i++) {
         if (!vector_push(&index->units, (struct indexed_unit){0})) {
@@ -14,15 +14,15 @@ void unit_index_read(struct unit_index *index, struct source_reader *reader)
             return;
         }
     }
-    for (struct cursor in = debug_cursor(sections, DEBUG_ARANGES, 0); cursor_left(&in);) {
+    for (struct cursor in = dwarf_cursor(sections, DEBUG_ARANGES, 0); cursor_left(&in);) {
         struct cursor set;
-        struct debug_encoding encoding;
-        uint64_t offset = debug_start_arange_set(&in, &set, &encoding);
-        uint32_t row = debug_file_find_unit(file, offset);
+        struct dwarf_encoding encoding;
+        uint64_t offset = dwarf_start_arange_set(&in, &set, &encoding);
+        uint32_t row = dwarf_file_find_unit(file, offset);
         if (cursor_overran(&set) || row == NO_INDEX || file->units.items[row].offset != offset)
             continue;
         index->units.items[row].is_listed =
-            debug_add_arange_set(&index->listed, row, sections, set, encoding);
+            dwarf_add_arange_set(&index->listed, row, sections, set, encoding);
     }
     reader->out_of_memory |= !range_table_finish(&index->listed);
 }
@@ -31,8 +31,8 @@ void unit_index_read(struct unit_index *index, struct source_reader *reader)
 static void add_line_ranges(struct unit_index *index, struct source_reader *reader, uint32_t row,
                             uint64_t offset)
 {
-    const struct debug_sections *sections = &reader->files->program.sections;
-    if (!debug_may_read_more(index->line_bytes_read, sections->of[DEBUG_LINE].size)) {
+    const struct dwarf_sections *sections = &reader->files->program.sections;
+    if (!dwarf_may_read_more(index->line_bytes_read, sections->of[DEBUG_LINE].size)) {
         index->is_damaged = true;
         return;
     }
@@ -54,8 +54,8 @@ static void read_unlisted(struct unit_index *index, struct source_reader *reader
         struct unit_root root;
         if (index->units.items[i].is_listed || header->holds_type)
             continue;
-        if (!debug_reader_root(&reader->program, header, &root) ||
-            !debug_add_extent(&index->unlisted, i, &root.bases, &root.extent,
+        if (!dwarf_reader_root(&reader->program, header, &root) ||
+            !dwarf_add_extent(&index->unlisted, i, &root.bases, &root.extent,
                               &reader->program.list_bytes_read))
             index->is_damaged = true;
         else if (!root.extent.high.form && !root.extent.ranges.form && root.lines.form &&

@@ -62,7 +62,7 @@ static uint8_t *put_character(uint8_t *out, uint32_t character)
         return out + 1;
     }
     bool is_invalid = character == 0 || character > 0x10ffff || (character >= 0xd800 && character <= 0xdfff);
-    return utf8_encode(out, is_invalid ? 0xfffd : character);
+    return text_encode_utf8(out, is_invalid ? 0xfffd : character);
 }
 
 uint32_t object_intern_characters(struct string_table *strings, const struct string_place *place,

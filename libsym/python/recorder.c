@@ -212,7 +212,7 @@ static void report_sampling(const struct recorder *recorder)
 {
     struct python_session *session = recorder->session;
     struct report *report = session->report;
-    double missed = percent_of(recorder->missed_ticks, recorder->ticks);
+    double missed = text_percent(recorder->missed_ticks, recorder->ticks);
     report->samples = session->profile->samples.count;
     report->lost_records = session->dropped_reads;
     report->truncated_stacks = session->cut_native_stacks;
@@ -220,10 +220,11 @@ static void report_sampling(const struct recorder *recorder)
     if (session->stopped_reads && !session->wants_native)
         report_note(report,
                     "%" PRIu64 " %s read under a brief stop, since the thread's calls changed quickly",
-                    session->stopped_reads, plural(session->stopped_reads, "stack was", "stacks were"));
+                    session->stopped_reads, text_plural(session->stopped_reads, "stack was", "stacks were"));
     if (session->dropped_reads)
         report_warn(report, WARNING_SAMPLES_TORN, "%" PRIu64 " %s dropped, since the stack kept changing",
-                    session->dropped_reads, plural(session->dropped_reads, "sample was", "samples were"));
+                    session->dropped_reads,
+                    text_plural(session->dropped_reads, "sample was", "samples were"));
     if (missed >= MISSED_PERCENT_WORTH_A_WARNING)
         report_warn(report, WARNING_RATE_NOT_REACHED, "%.0f%% of the moments to sample were missed", missed);
 }

@@ -107,7 +107,8 @@ static void make_room(struct locator *locator)
     if (locator->site_count < size / 4)
         return;
     struct site *old = locator->sites;
-    struct site *larger = locator->bits < MOST_SITE_BITS ? table_allocate(size * 2, sizeof *larger) : NULL;
+    struct site *larger =
+        locator->bits < MOST_SITE_BITS ? vector_allocate_table(size * 2, sizeof *larger) : NULL;
     if (!larger) {
         memset(old, 0, size * sizeof *old);
         locator->site_count = 0;

@@ -101,14 +101,14 @@ bool native_namer_start_loading(struct native_namer *namer)
         const struct location *location = &namer->raw->locations.items[i];
         ok = location->kind != LOCATION_MODULE || location->hits == 0 || add_query(namer, i);
     }
-    if (ok && (namer->options->jobs < 2 || !background_start(&namer->loader, load_modules, namer)))
+    if (ok && (namer->options->jobs < 2 || !parallel_start(&namer->loader, load_modules, namer)))
         load_modules(namer);
     return ok;
 }
 
 bool native_namer_finish_loading(struct native_namer *namer)
 {
-    background_finish(&namer->loader);
+    parallel_finish(&namer->loader);
     bool ok = true;
     for (uint32_t i = 0; ok && i < namer->work.count; i++) {
         modules_warn(namer->modules, namer->work.items[i].module);
@@ -147,7 +147,7 @@ static uint32_t intern_function(struct native_namer *namer, struct profile_funct
     const char *demangled = demangle(&namer->scratch, name, DEMANGLE_FULL);
     function.name = string_intern(&profile->strings, demangled ? bytes_of_string(demangled) : name);
     function.spelling = optional_string(profile, demangle(&namer->scratch, name, DEMANGLE_NAME_ONLY));
-    function.has_arguments = !demangled && has_argument_list(name);
+    function.has_arguments = !demangled && text_has_argument_list(name);
     if (source) {
         function.file =
             optional_string(profile, source->function_file ? source->function_file : source->file);
@@ -251,8 +251,8 @@ void native_namer_explain_gaps(const struct native_namer *namer)
         const struct module_work *work = &namer->work.items[i];
         const struct profile_module *module = &namer->profile->modules.items[i];
         const struct binary *binary = modules_binary(namer->modules, work->module);
-        double frames = percent_of(work->unnamed_frames, report->frames);
-        double samples = percent_of(work->unnamed_samples, report->samples);
+        double frames = text_percent(work->unnamed_frames, report->frames);
+        double samples = text_percent(work->unnamed_samples, report->samples);
         bool is_hot = samples >= UNNAMED_PERCENT_WORTH_A_WARNING;
         if (!binary || binary_has_debug_file(binary) || (!is_hot && frames < UNNAMED_PERCENT_WORTH_A_NOTE))
             continue;
@@ -270,7 +270,7 @@ void native_namer_explain_gaps(const struct native_namer *namer)
 
 void native_namer_free(struct native_namer *namer)
 {
-    background_finish(&namer->loader);
+    parallel_finish(&namer->loader);
     for (uint32_t i = 0; i < namer->work.count; i++) {
         vector_free(&namer->work.items[i].addresses);
         arena_free(&namer->work.items[i].arena);

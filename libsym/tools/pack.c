@@ -51,7 +51,7 @@ static const char *add_file(struct packer *packer, const char *folder, const cha
                             struct bytes contents)
 {
     char *base =
-        arena_copy(&packer->arena, bytes_slice(bytes_of_string(path_base_name(path)), 0, LONGEST_BASE_NAME));
+        arena_copy(&packer->arena, bytes_slice(bytes_of_string(text_base_name(path)), 0, LONGEST_BASE_NAME));
     for (char *at = base; at && *at; at++) {
         if (!isalnum((unsigned char)*at) && !strchr("+-_", *at) && (*at != '.' || at == base))
             *at = '_';

@@ -131,7 +131,8 @@ static int rewrite(const struct repair *repair, const struct subject *subject, s
     note_count(repair->report, dump, "moves of code with no load, now named " LOST_NAME,
                placements.nameless_moves);
     uint64_t functions = dump->contents.counts[JITDUMP_LOAD];
-    report_note(repair->report, "kept %" PRIu64 " %s", functions, plural(functions, "function", "functions"));
+    report_note(repair->report, "kept %" PRIu64 " %s", functions,
+                text_plural(functions, "function", "functions"));
     placements_free(&placements);
     return status ? error_in_file(err, dump->path) : 0;
 }

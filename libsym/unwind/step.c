@@ -131,7 +131,7 @@ static enum cfi_outcome find_cfa(const struct row_step *step, uint64_t *value)
 {
     const struct cfi_cfa *cfa = &step->row->cfa;
     if (cfa->kind == CFI_CFA_EXPRESSION)
-        return cfi_evaluate(cfa->expression, &step->context, NULL, value);
+        return eh_evaluate(cfa->expression, &step->context, NULL, value);
     if (cfa->kind != CFI_CFA_REGISTER || !cfi_read_register(&step->context, cfa->base_register, value))
         return CFI_FAILED;
     *value += (uint64_t)cfa->offset;
@@ -165,7 +165,7 @@ static enum cfi_outcome recover(const struct row_step *step, unsigned number, ui
         return rule->kind == CFI_AT_OFFSET ? dereference(step, value) : CFI_EVALUATED;
     case CFI_AT_EXPRESSION:
     case CFI_IS_EXPRESSION: {
-        enum cfi_outcome outcome = cfi_evaluate(cfi_rule_expression(rule), &step->context, &step->cfa, value);
+        enum cfi_outcome outcome = eh_evaluate(cfi_rule_expression(rule), &step->context, &step->cfa, value);
         return outcome == CFI_EVALUATED && rule->kind == CFI_AT_EXPRESSION ? dereference(step, value)
                                                                            : outcome;
     }

@@ -70,7 +70,7 @@ TEST(stored_bundles_and_profiles_open_whole)
     check_releases(check_stored_files);
 }
 
-static void check_options(const char *release)
+static void settings_checks(const char *release)
 {
     char *rest = text("%s", output_of("cat '%s'/options/*", release));
     const char *status;
@@ -80,7 +80,7 @@ static void check_options(const char *release)
 
 TEST(released_options_give_the_released_exit_status)
 {
-    check_releases(check_options);
+    check_releases(settings_checks);
 }
 
 /* These are sentences for people, and may be worded anew. */

@@ -48,7 +48,7 @@ static void evaluate(struct bytes expression, struct bytes stack)
     const uint64_t registers[CFI_REGISTER_COUNT] = {[6] = UINT64_MAX, [7] = STACK_ADDRESS};
     const struct cfi_context context = {registers, 0xffff, stack, STACK_ADDRESS};
     uint64_t result;
-    cfi_evaluate(expression, &context, expression.size & 1 ? &registers[7] : NULL, &result);
+    eh_evaluate(expression, &context, expression.size & 1 ? &registers[7] : NULL, &result);
 }
 
 void fuzz_one(struct bytes input)

@@ -37,9 +37,9 @@ static void look_up(struct dwarf_sources *sources, uint64_t base)
 
 void fuzz_one(struct bytes input)
 {
-    struct debug_sections package = {.of = {[DEBUG_CU_INDEX] = input, [DEBUG_INFO] = input}};
-    struct debug_sections unit;
-    if (debug_package_find(&package, 0, &unit))
+    struct dwarf_sections package = {.of = {[DEBUG_CU_INDEX] = input, [DEBUG_INFO] = input}};
+    struct dwarf_sections unit;
+    if (dwarf_package_find(&package, 0, &unit))
         fuzz_touch(unit.of[DEBUG_INFO]);
 
     struct elf_file file = {0};

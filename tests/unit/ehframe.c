@@ -128,7 +128,7 @@ static enum cfi_outcome evaluate(struct bytes code, uint64_t *result)
     const struct unwind_state *state = &sample.state;
     struct cfi_context context = {state->registers, state->known_registers, state->stack,
                                   state->stack_address};
-    return cfi_evaluate(code, &context, NULL, result);
+    return eh_evaluate(code, &context, NULL, result);
 }
 
 static const struct {

@@ -52,7 +52,7 @@ TEST_EACH(takes_names_apart, COUNT_OF(names))
     struct profile_function function;
     struct profile_frame frame = {0};
     jit_describe(&strings, jit_runtime_of_module(names[_i].module), &code, &function, &frame);
-    const char *meaning = text("%s %s%s|%s|%s|%s:%u:%u|%s", category_name(function.category),
+    const char *meaning = text("%s %s%s|%s|%s|%s:%u:%u|%s", profile_category_name(function.category),
                                function.is_script ? "script" : "stub", function.has_arguments ? "()" : "",
                                string_text(&strings, function.name), string_text(&strings, function.spelling),
                                string_text(&strings, function.file), function.line, function.column,

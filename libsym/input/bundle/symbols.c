@@ -112,7 +112,7 @@ static bool add_kernel_line(struct kernel_symbols *kernel, struct bytes line)
     struct cursor in = cursor_over(line, false);
     if (bytes_start_with(line, "[")) {
         struct kernel_part part = {.module = bytes_slice(line, 1, line.size - 2)};
-        return index_map_put(&kernel->part_by_name, hash_bytes(part.module), 0, kernel->parts.count) &&
+        return index_map_put(&kernel->part_by_name, index_hash_bytes(part.module), 0, kernel->parts.count) &&
                vector_push(&kernel->parts, part);
     }
     struct symbol symbol = {0};

@@ -205,7 +205,7 @@ static bool mark_processes_with_jit_code(struct walk *walk)
     for (uint32_t i = 0; i < walk->named->recording.processes.processes.count; i++) {
         struct process *process = &walk->named->recording.processes.processes.items[i];
         process->has_anonymous_code =
-            percent_of(walk->absolute_samples[i], process->samples) >= PERCENT_THAT_SHOWS_JIT_CODE;
+            text_percent(walk->absolute_samples[i], process->samples) >= PERCENT_THAT_SHOWS_JIT_CODE;
         process->maps_anonymous_code = process->has_anonymous_code;
         if (walk->absolute_samples[i] == 0)
             process->dump_path = EMPTY_STRING;

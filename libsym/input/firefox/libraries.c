@@ -143,7 +143,7 @@ static bool open_sidecar(struct named_capture *named, struct bytes *root)
     size_t length = strlen(path);
     for (int attempt = 0; attempt < 2; attempt++) {
         const char *dot = memrchr(path, '.', length);
-        length = dot && dot > path_base_name(path) ? (size_t)(dot - path) : length;
+        length = dot && dot > text_base_name(path) ? (size_t)(dot - path) : length;
         const char *sidecar =
             report_format(named->recording.report, "%.*s" SIDECAR_SUFFIX, (int)length, path);
         struct error err;

@@ -11,7 +11,7 @@ bool capture_frame_is_in(struct capture *capture, const struct capture_frame *fr
     if (frame->category >= capture->categories.count)
         return false;
     struct bytes name = json_find(capture->categories.items[frame->category], "name");
-    return bytes_equal(json_to_text(name, &capture->arena), bytes_of_string(category_name(category)));
+    return bytes_equal(json_to_text(name, &capture->arena), bytes_of_string(profile_category_name(category)));
 }
 
 /* samply calls such a function 0x114c, and we call it module+0x114c. */

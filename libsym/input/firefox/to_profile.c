@@ -65,7 +65,7 @@ static void restore_spelling(struct mover *mover, struct profile_function *funct
         spelling = arena_format(arena, "JS:%s %s:%u:%u", strcmp(name, "(anonymous)") == 0 ? "" : name, file,
                                 function->line, function->column);
     function->spelling = spelling ? profile_string(profile, spelling) : EMPTY_STRING;
-    function->has_arguments = !function->is_script && has_argument_list(bytes_of_string(name));
+    function->has_arguments = !function->is_script && text_has_argument_list(bytes_of_string(name));
 }
 
 static uint32_t move_frame(struct mover *mover, const struct capture_tables *tables,

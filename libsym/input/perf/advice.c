@@ -53,13 +53,13 @@ static void advise_on_process(const struct recording *recording, uint32_t index,
                     dump->path);
     bool has_mappings = process->space.mappings.count || process->forked_from != NO_INDEX;
     if (process->first_user_time && !has_mappings && !has_jit_file(recording, index) &&
-        percent_of(tally->samples, samples) >= UNMAPPED_PERCENT_WORTH_A_WARNING)
+        text_percent(tally->samples, samples) >= UNMAPPED_PERCENT_WORTH_A_WARNING)
         report_warn(recording->report, WARNING_MAPPINGS_MISSING,
                     "the recording does not say what pid %d had mapped, so its frames have no names",
                     process->facts.pid);
     if (has_jit_file(recording, index)) {
         if (!jit_set_lost_names(&recording->jit, index) &&
-            percent_of(tally->nameless_frames, tally->samples) >= NAMELESS_PERCENT_WORTH_A_WARNING)
+            text_percent(tally->nameless_frames, tally->samples) >= NAMELESS_PERCENT_WORTH_A_WARNING)
             report_warn(recording->report, WARNING_JIT_CODE_UNNAMED,
                         "%s (pid %d) has %" PRIu64 " frames in JIT code that its dump or map does not name",
                         name, process->facts.pid, tally->nameless_frames);
@@ -73,7 +73,7 @@ static void advise_on_process(const struct recording *recording, uint32_t index,
                     "%s (pid %d) ran JIT code, and no dump or map of it was found%s", name,
                     process->facts.pid, process->is_python ? OWN_JIT_OF_PYTHON : "");
     else if (process->is_python && !process->has_anonymous_code && process->dump_path == EMPTY_STRING &&
-             percent_of(tally->samples, samples) >= PYTHON_PERCENT_WORTH_A_WARNING)
+             text_percent(tally->samples, samples) >= PYTHON_PERCENT_WORTH_A_WARNING)
         report_warn(recording->report, WARNING_PYTHON_FRAMES_MISSING,
                     "%s (pid %d) ran without perf support, so its Python functions are not in the recording",
                     name, process->facts.pid);
@@ -127,7 +127,7 @@ bool advise(struct recording *recording, const struct selection *selection, cons
                     "%" PRIu64 " of %" PRIu32 " samples have a frame at an address that may have held other "
                     "code at the time; the last name on record is used",
                     raw->guessed_samples, profile->samples.count);
-    double skipped = percent_of(raw->skipped_callers, profile->samples.count);
+    double skipped = text_percent(raw->skipped_callers, profile->samples.count);
     if (skipped >= SKIPPED_PERCENT_WORTH_A_NOTE)
         report_note(recording->report,
                     "%.1f%% of stacks lack the caller of their innermost function, which has no frame "

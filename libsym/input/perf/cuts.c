@@ -275,7 +275,7 @@ bool advise_on_cuts(struct recording *recording, const struct raw_stacks *raw, c
 {
     for (uint32_t i = 0; i < raw->locations.count; i++) {
         const struct location *location = &raw->locations.items[i];
-        double percent = percent_of(location->hits, profile->samples.count);
+        double percent = text_percent(location->hits, profile->samples.count);
         if (location->kind != LOCATION_CUT || percent < CUT_PERCENT_WORTH_A_WARNING)
             continue;
         struct cut cut = {.recording = recording, .raw = raw, .reason = location->owner};

@@ -54,7 +54,7 @@ static void judge_processes(struct process_table *table, const struct selection 
     }
     for (uint32_t i = 0; i < table->processes.count; i++)
         table->processes.items[i].is_python |=
-            percent_of(tallies[i].in_interpreter, tallies[i].all) >= PERCENT_THAT_SHOWS_USE;
+            text_percent(tallies[i].in_interpreter, tallies[i].all) >= PERCENT_THAT_SHOWS_USE;
 }
 
 bool find_embedded_pythons(struct recording *recording, const struct selection *selection,

@@ -32,7 +32,7 @@ static void warn_of_damage(struct report *report, const char *path, const struct
         report_warn(report, WARNING_RECORDS_DAMAGED,
                     "%s: %" PRIu64 " bytes that are not records were skipped in %" PRIu64
                     " %s, from byte %" PRIu64 "%s",
-                    path, losses->gap_bytes, losses->gaps, plural(losses->gaps, "place", "places"),
+                    path, losses->gap_bytes, losses->gaps, text_plural(losses->gaps, "place", "places"),
                     losses->first_gap_offset, file->parts.count ? " of one of its files" : "");
     if (losses->undecodable_bytes)
         report_warn(report, WARNING_RECORDS_DAMAGED,
@@ -43,7 +43,7 @@ static void warn_of_damage(struct report *report, const char *path, const struct
 /* As "bits 25, 30". */
 static const char *name_bits(struct report *report, uint64_t bits)
 {
-    const char *names = plural((uint64_t)__builtin_popcountll(bits), "bit", "bits");
+    const char *names = text_plural((uint64_t)__builtin_popcountll(bits), "bit", "bits");
     for (uint64_t left = bits; left; left &= left - 1)
         names = report_format(report, "%s%s %d", names, left == bits ? "" : ",", __builtin_ctzll(left));
     return names;
@@ -63,7 +63,7 @@ const char *describe_obstacle(struct report *report, enum perf_obstacle obstacle
                             : report_format(report, "the meaning of %s of %s", name_bits(report, tally->bits),
                                             parts[obstacle]);
     return report_format(report, "%s is not known, so %" PRIu64 " %s %s", cause, tally->samples,
-                         plural(tally->samples, "sample was", "samples were"),
+                         text_plural(tally->samples, "sample was", "samples were"),
                          obstacle == OBSTACLE_SAMPLE_FIELDS ? "skipped" : "read only up to there");
 }
 
@@ -72,11 +72,11 @@ static void note_unknown_kinds(struct report *report, const char *path, const st
 {
     if (kinds->total == 0)
         return;
-    const char *numbers = plural(kinds->number_count, "type", "types");
+    const char *numbers = text_plural(kinds->number_count, "type", "types");
     for (uint32_t i = 0; i < kinds->number_count; i++)
         numbers = report_format(report, "%s%s %" PRIu64, numbers, i ? "," : "", kinds->numbers[i]);
     report_note(report, "%s: skipped %" PRIu64 " %s%s of the unknown %s%s", path, kinds->total, what,
-                plural(kinds->total, "", "s"), numbers, kinds->has_more_numbers ? " and others" : "");
+                text_plural(kinds->total, "", "s"), numbers, kinds->has_more_numbers ? " and others" : "");
 }
 
 static void note_unknown_flags(struct report *report, const char *path, const struct perf_file *file)
@@ -96,9 +96,9 @@ static void note_skipped(struct report *report, const char *path, const struct p
     note_unknown_kinds(report, path, &file->features.unknown, "feature");
     note_unknown_flags(report, path, file);
     if (losses->scheduler_records)
-        report_note(report,
-                    "%s: skipped %" PRIu64 " %s of scheduler statistics (SCHEDSTAT_CPU and SCHEDSTAT_DOMAIN)",
-                    path, losses->scheduler_records, plural(losses->scheduler_records, "record", "records"));
+        report_note(
+            report, "%s: skipped %" PRIu64 " %s of scheduler statistics (SCHEDSTAT_CPU and SCHEDSTAT_DOMAIN)",
+            path, losses->scheduler_records, text_plural(losses->scheduler_records, "record", "records"));
     if (losses->text_bytes)
         report_note(report, "%s: skipped %" PRIu64 " bytes of text after the last record", path,
                     losses->text_bytes);

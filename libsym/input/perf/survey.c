@@ -178,7 +178,7 @@ static void report_survey(const struct survey *survey)
                     "perf ran out of time while it listed the mappings of %" PRIu64
                     " running %s, so some of the code has no names",
                     survey->partial_mapping_lists,
-                    plural(survey->partial_mapping_lists, "process", "processes"));
+                    text_plural(survey->partial_mapping_lists, "process", "processes"));
     if (recording->samples.count && !recording_has_times(recording))
         report_note(recording->report,
                     "the samples have no times, so they are spaced evenly; record with -T for true ones");

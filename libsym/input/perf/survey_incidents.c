@@ -67,11 +67,11 @@ void survey_report_incidents(const struct survey *survey)
     const struct losses *losses = &recording->losses;
     struct report *report = recording->report;
     uint64_t lost = MAX(losses->in_buffers, losses->total_at_end) + losses->in_hardware;
-    double share = percent_of(lost, lost + recording->sample_records);
+    double share = text_percent(lost, lost + recording->sample_records);
     report->lost_records += lost;
     if (lost) {
         const char *text = report_format(report, "%" PRIu64 " %s lost while recording, %.1f%% of the samples",
-                                         lost, plural(lost, "record was", "records were"), share);
+                                         lost, text_plural(lost, "record was", "records were"), share);
         if (share >= LOST_PERCENT_WORTH_A_WARNING)
             report_warn(report, WARNING_SAMPLES_LOST, "%s", text);
         else
@@ -79,5 +79,5 @@ void survey_report_incidents(const struct survey *survey)
     }
     if (survey->open_throttles.count)
         report_note(report, "the kernel throttled sampling %" PRIu64 " %s; a lower -F avoids that",
-                    report->throttles, plural(report->throttles, "time", "times"));
+                    report->throttles, text_plural(report->throttles, "time", "times"));
 }

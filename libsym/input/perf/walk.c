@@ -97,13 +97,13 @@ static void report_chain_losses(const struct recording *recording, const struct 
                     "%s: the meaning of the context marker %" PRId64 " is not known, so %" PRIu64
                     " call %s read only up to there",
                     recording->input->path, (int64_t)all.unknown_marker, all.after_unknown_marker,
-                    plural(all.after_unknown_marker, "chain was", "chains were"));
+                    text_plural(all.after_unknown_marker, "chain was", "chains were"));
     if (all.missing_deferred == 0)
         return;
     const char *text =
         report_format(report, "%" PRIu64 " %s cut short for lack of the deferred user part of the call chain",
-                      all.missing_deferred, plural(all.missing_deferred, "stack is", "stacks are"));
-    if (percent_of(all.missing_deferred, recording->sample_records) >= MISSING_PERCENT_WORTH_A_WARNING)
+                      all.missing_deferred, text_plural(all.missing_deferred, "stack is", "stacks are"));
+    if (text_percent(all.missing_deferred, recording->sample_records) >= MISSING_PERCENT_WORTH_A_WARNING)
         report_warn(report, WARNING_DEFERRED_CHAINS_MISSING, "%s", text);
     else
         report_note(report, "%s", text);

@@ -31,7 +31,7 @@ struct importer {
     struct index_map module_by_name;
 };
 
-static int check_options(const struct options *options, struct error *err)
+static int settings_checks(const struct options *options, struct error *err)
 {
     const struct sample_filter *filter = &options->filter;
     if (filter->from || filter->has_until)
@@ -91,7 +91,7 @@ static int survey_counts(struct importer *importer, struct error *err)
     if (skipped)
         report_warn(importer->report, WARNING_STACKS_DAMAGED,
                     "%s: skipped %" PRIu64 " %s a stack and a count, the first at line %" PRIu64,
-                    importer->path, skipped, plural(skipped, "line that is not", "lines that are not"),
+                    importer->path, skipped, text_plural(skipped, "line that is not", "lines that are not"),
                     first_skipped);
     return choose_scale(importer, total, decimals, err);
 }
@@ -266,7 +266,7 @@ static bool add_line(struct importer *importer, const struct collapsed_line *lin
 static bool describe_profile(struct importer *importer)
 {
     struct profile *profile = importer->profile;
-    uint32_t title = profile_string(profile, path_base_name(importer->path));
+    uint32_t title = profile_string(profile, text_base_name(importer->path));
     profile->title = title;
     profile->interval = NOMINAL_INTERVAL;
     profile->is_weighted = true;
@@ -300,7 +300,7 @@ int import_collapsed(const char *path, struct bytes contents, const struct optio
 {
     struct importer importer = {
         .path = path, .contents = contents, .options = options, .profile = profile, .report = report};
-    bool failed = check_options(options, err) || survey_counts(&importer, err) || add_lines(&importer, err);
+    bool failed = settings_checks(options, err) || survey_counts(&importer, err) || add_lines(&importer, err);
     index_map_free(&importer.frame_by_spelling);
     index_map_free(&importer.module_by_name);
     return failed ? error_in_file(err, path) : 0;

@@ -167,8 +167,8 @@ void tracer_run(void *(*work)(void *context), void *context)
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &task.mask);
-    if (!background_start(&thread, run_with_mask, &task))
+    if (!parallel_start(&thread, run_with_mask, &task))
         run_with_mask(&task);
-    background_finish(&thread);
+    parallel_finish(&thread);
     pthread_sigmask(SIG_SETMASK, &task.mask, NULL);
 }

@@ -26,17 +26,16 @@ struct option_group {
 };
 
 /* Whatever is not an option is added to `operands`. */
-int arguments_parse(char **arguments, const struct option_group *groups, text_list *operands,
-                    struct error *err);
+int option_parse(char **arguments, const struct option_group *groups, text_list *operands, struct error *err);
 
-void arguments_print_help(FILE *stream, const struct option_group *groups);
+void option_print_help(FILE *stream, const struct option_group *groups);
 
 /* Setters for bool, const char * and text_list fields. */
-const char *set_flag(void *field, const char *value);
-const char *clear_flag(void *field, const char *value);
-const char *set_text(void *field, const char *value);
-const char *add_text(void *field, const char *value);
+const char *option_set_flag(void *field, const char *value);
+const char *option_clear_flag(void *field, const char *value);
+const char *option_set_text(void *field, const char *value);
+const char *option_add_text(void *field, const char *value);
 
 /* For setters of numbers. Both leave `*text` after the number. A real one is not negative. */
-bool read_integer(const char **text, long long lowest, long long highest, long long *number);
-bool read_real(const char **text, double highest, double *number);
+bool option_read_integer(const char **text, long long lowest, long long highest, long long *number);
+bool option_read_real(const char **text, double highest, double *number);

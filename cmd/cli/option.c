@@ -1,5 +1,5 @@
 /* Options and operands may come in any order, and `--` ends the options. */
-#include "cmd/cli/arguments.h"
+#include "cmd/cli/option.h"
 
 #include <errno.h>
 #include <string.h>
@@ -71,8 +71,7 @@ static int parse_letters(struct parser *parser, const char *letters)
     return 0;
 }
 
-int arguments_parse(char **arguments, const struct option_group *groups, text_list *operands,
-                    struct error *err)
+int option_parse(char **arguments, const struct option_group *groups, text_list *operands, struct error *err)
 {
     struct parser parser = {arguments, groups, err};
     bool takes_options = true;
@@ -101,7 +100,7 @@ static void print_option(FILE *stream, const struct option_spec *spec)
     fprintf(stream, "%*s%s\n", HELP_COLUMN - width, "", spec->help);
 }
 
-void arguments_print_help(FILE *stream, const struct option_group *groups)
+void option_print_help(FILE *stream, const struct option_group *groups)
 {
     for (const struct option_group *group = groups; group->specs; group++) {
         if (group->title)
@@ -111,33 +110,33 @@ void arguments_print_help(FILE *stream, const struct option_group *groups)
     }
 }
 
-const char *set_flag(void *field, const char *value)
+const char *option_set_flag(void *field, const char *value)
 {
     (void)value;
     *(bool *)field = true;
     return NULL;
 }
 
-const char *clear_flag(void *field, const char *value)
+const char *option_clear_flag(void *field, const char *value)
 {
     (void)value;
     *(bool *)field = false;
     return NULL;
 }
 
-const char *set_text(void *field, const char *value)
+const char *option_set_text(void *field, const char *value)
 {
     *(const char **)field = value;
     return *value ? NULL : "a name";
 }
 
-const char *add_text(void *field, const char *value)
+const char *option_add_text(void *field, const char *value)
 {
     text_list *list = field;
     return vector_push(list, value) ? NULL : "less memory";
 }
 
-bool read_integer(const char **text, long long lowest, long long highest, long long *number)
+bool option_read_integer(const char **text, long long lowest, long long highest, long long *number)
 {
     char *end;
     errno = 0;
@@ -147,7 +146,7 @@ bool read_integer(const char **text, long long lowest, long long highest, long l
     return is_valid;
 }
 
-bool read_real(const char **text, double highest, double *number)
+bool option_read_real(const char **text, double highest, double *number)
 {
     char *end;
     *number = strtod(*text, &end);

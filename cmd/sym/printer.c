@@ -1,5 +1,5 @@
 /* The layouts of an answer. */
-#include "cmd/sym/answers.h"
+#include "cmd/sym/printer.h"
 
 #include <errno.h>
 
@@ -32,7 +32,7 @@ static void print_hex(struct sink *out, uint64_t value, unsigned fewest_digits)
 
 static const char *shown_file(const struct printer *printer, const char *file)
 {
-    return file && printer->style->with_base_names ? path_base_name(file) : file;
+    return file && printer->style->with_base_names ? text_base_name(file) : file;
 }
 
 static void print_text(struct printer *printer, const char *text)

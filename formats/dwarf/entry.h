@@ -6,8 +6,8 @@
 #include "formats/dwarf/units.h"
 
 /* A unit as one reader has opened it. */
-struct debug_unit {
-    struct debug_reader *reader;
+struct dwarf_unit {
+    struct dwarf_reader *reader;
     const struct unit_header *header;
     struct cursor entries; /* over .debug_info, up to the unit's end */
     struct abbreviation_table *abbreviations;
@@ -16,7 +16,7 @@ struct debug_unit {
 };
 
 struct entry {
-    struct debug_unit *unit;
+    struct dwarf_unit *unit;
     uint64_t offset;
     uint64_t attributes; /* their offset */
     const struct abbreviation *shape;
@@ -28,16 +28,16 @@ struct entry_attributes {
 };
 
 /* False if no entry can be read there. */
-bool entry_at(struct debug_unit *unit, uint64_t offset, struct entry *entry);
+bool entry_at(struct dwarf_unit *unit, uint64_t offset, struct entry *entry);
 
 /* False if they are damaged, and then there are none. */
 bool entry_read_attributes(const struct entry *entry, struct entry_attributes *attributes);
 
-static inline struct debug_value attribute_value(const struct entry_attributes *attributes,
+static inline struct dwarf_value attribute_value(const struct entry_attributes *attributes,
                                                  enum attribute attribute)
 {
     uint16_t form = attributes->forms[attribute];
-    return (struct debug_value){form, form ? attributes->numbers[attribute] : 0};
+    return (struct dwarf_value){form, form ? attributes->numbers[attribute] : 0};
 }
 
 static inline struct code_extent attribute_extent(const struct entry_attributes *attributes)

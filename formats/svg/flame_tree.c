@@ -1,5 +1,5 @@
 /* Merges the stacks of a profile, and of its base, by the labels that collapsed stacks give them. */
-#include "formats/svg/tree.h"
+#include "formats/svg/flame_tree.h"
 
 #include "formats/base/text.h"
 #include "formats/collapsed/label.h"

@@ -1,7 +1,7 @@
 /* Decodes entries by their abbreviations. */
-#include "formats/dwarf/entries.h"
+#include "formats/dwarf/entry.h"
 
-static struct cursor cursor_at(const struct debug_unit *unit, uint64_t offset)
+static struct cursor cursor_at(const struct dwarf_unit *unit, uint64_t offset)
 {
     struct cursor in = unit->entries;
     cursor_skip(&in, offset);
@@ -9,7 +9,7 @@ static struct cursor cursor_at(const struct debug_unit *unit, uint64_t offset)
 }
 
 /* NULL for the zero that ends a list of children, and for an unknown code, which fails the cursor. */
-static inline const struct abbreviation *read_shape(struct debug_unit *unit, struct cursor *in)
+static inline const struct abbreviation *read_shape(struct dwarf_unit *unit, struct cursor *in)
 {
     uint64_t code = eh_read_unsigned(in);
     const struct abbreviation *shape = code ? abbreviation_find(unit->abbreviations, code) : NULL;
@@ -18,7 +18,7 @@ static inline const struct abbreviation *read_shape(struct debug_unit *unit, str
     return shape;
 }
 
-bool entry_at(struct debug_unit *unit, uint64_t offset, struct entry *entry)
+bool entry_at(struct dwarf_unit *unit, uint64_t offset, struct entry *entry)
 {
     struct cursor in = cursor_at(unit, offset);
     const struct abbreviation *shape = offset >= unit->header->root ? read_shape(unit, &in) : NULL;
@@ -26,15 +26,15 @@ bool entry_at(struct debug_unit *unit, uint64_t offset, struct entry *entry)
     return shape != NULL;
 }
 
-static inline struct debug_value read_value(const struct debug_unit *unit, const struct attribute_step *step,
+static inline struct dwarf_value read_value(const struct dwarf_unit *unit, const struct attribute_step *step,
                                             struct cursor *in)
 {
     if (step->form == DW_FORM_implicit_const)
-        return (struct debug_value){step->form, step->constant};
+        return (struct dwarf_value){step->form, step->constant};
     if (step->size == sizeof(uint8_t) || step->size == sizeof(uint32_t))
-        return (struct debug_value){step->form, debug_read_sized(in, step->size)};
+        return (struct dwarf_value){step->form, dwarf_read_sized(in, step->size)};
     uint64_t form = step->form == DW_FORM_indirect ? eh_read_unsigned(in) : step->form;
-    return (struct debug_value){(uint32_t)form, debug_read_form(in, form, unit->header->encoding)};
+    return (struct dwarf_value){(uint32_t)form, dwarf_read_form(in, form, unit->header->encoding)};
 }
 
 bool entry_read_attributes(const struct entry *entry, struct entry_attributes *attributes)
@@ -44,7 +44,7 @@ bool entry_read_attributes(const struct entry *entry, struct entry_attributes *a
     for (uint16_t i = 0; i < entry->shape->step_count; i++) {
         const struct attribute_step *step = &entry->shape->steps[i];
         cursor_skip(&in, step->lead);
-        struct debug_value value = read_value(entry->unit, step, &in);
+        struct dwarf_value value = read_value(entry->unit, step, &in);
         attributes->forms[step->attribute] = (uint16_t)value.form;
         attributes->numbers[step->attribute] = value.number;
     }
@@ -54,7 +54,7 @@ bool entry_read_attributes(const struct entry *entry, struct entry_attributes *a
 }
 
 /* Returns the offset of the entry's next sibling, or 0 if it does not say. */
-static inline uint64_t pass_attributes(const struct debug_unit *unit, const struct abbreviation *shape,
+static inline uint64_t pass_attributes(const struct dwarf_unit *unit, const struct abbreviation *shape,
                                        struct cursor *in)
 {
     if (shape->has_fixed_size) {
@@ -69,7 +69,7 @@ static inline uint64_t pass_attributes(const struct debug_unit *unit, const stru
             cursor_skip(in, step->size);
             continue;
         }
-        struct debug_value value = read_value(unit, step, in);
+        struct dwarf_value value = read_value(unit, step, in);
         if (step->attribute == ATTRIBUTE_SIBLING && is_local_reference(value.form))
             sibling = unit->header->offset + value.number;
     }
@@ -78,7 +78,7 @@ static inline uint64_t pass_attributes(const struct debug_unit *unit, const stru
 }
 
 /* Passes an entry's attributes, and all the entries below it. */
-static void pass_tree(struct debug_unit *unit, const struct abbreviation *shape, struct cursor *in)
+static void pass_tree(struct dwarf_unit *unit, const struct abbreviation *shape, struct cursor *in)
 {
     for (uint64_t depth = 0;; shape = read_shape(unit, in)) {
         uint64_t sibling = shape ? pass_attributes(unit, shape, in) : 0;
