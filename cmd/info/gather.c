@@ -57,12 +57,7 @@ static int read_alone(struct gatherer *gatherer, uint32_t index, bool describes,
     const struct input *input = &gatherer->run->inputs.items[index];
     if (input_has_samples(input) || gatherer->states[index].is_done)
         return 0;
-    struct jit_file file = {
-        .path = input->path,
-        .kind = input->kind == INPUT_JITDUMP ? JIT_DUMP : JIT_MAP,
-        .is_named = true,
-        .file = input->file,
-    };
+    struct jit_file file = input_jit_file(input);
     int status = jit_file_read(&file, gatherer->run->settings.options.jit.layout, err);
     if (status == 0 && describes)
         add_jit_file(gatherer, &file);

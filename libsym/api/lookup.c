@@ -85,47 +85,15 @@ bool answer_from_binary(sym_results *results, sym_module *module, const uint64_t
     return ok;
 }
 
-struct tenants {
-    const struct jit_code *codes;
-    const struct span *last;
-    bool differ;
-};
-
-static bool note_tenant(void *context, const struct span *span)
-{
-    struct tenants *tenants = context;
-    if (span->value == NO_INDEX)
-        return true;
-    if (tenants->last &&
-        !bytes_equal(tenants->codes[span->value].name, tenants->codes[tenants->last->value].name))
-        tenants->differ = true;
-    if (!tenants->last || span > tenants->last)
-        tenants->last = span;
-    return true;
-}
-
-static bool stop_at_code(void *context, const struct span *span)
-{
-    (void)context;
-    return span->value == NO_INDEX;
-}
-
 struct jit_match match_jit_code(const sym_module *module, uint64_t address, const uint64_t *time)
 {
-    const struct timeline *timeline = &module->jit.timeline;
-    struct tenants tenants = {.codes = module->jit.codes.items};
-    if (time && module->jit.kind == JIT_DUMP) {
-        struct moment moment = moment_at(*time);
-        const struct span *span = timeline_find(timeline, address, &moment);
-        if (!span || span->value == NO_INDEX) {
-            bool was_never_code = timeline_visit(timeline, address, stop_at_code, NULL);
-            return (struct jit_match){.status = was_never_code ? SYM_NO_SYMBOL : SYM_NOT_LOADED};
-        }
-        timeline_visit_peers(timeline, address, span->time, note_tenant, &tenants);
-    } else {
-        timeline_visit(timeline, address, note_tenant, &tenants);
-    }
-    return (struct jit_match){tenants.last, tenants.last ? SYM_FOUND : SYM_NO_SYMBOL, tenants.differ};
+    struct moment moment = moment_at(time ? *time : 0);
+    struct jit_match match = {.status = SYM_FOUND};
+    match.span = jit_file_find(&module->jit, address, time ? &moment : NULL, &match.is_ambiguous);
+    bool unused;
+    if (!match.span)
+        match.status = jit_file_find(&module->jit, address, NULL, &unused) ? SYM_NOT_LOADED : SYM_NO_SYMBOL;
+    return match;
 }
 
 static void warn_of_reuse(sym_module *module, uint64_t address)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/base/spool.h"
-#include "formats/base/vector.h"
+#include "libsym/jit/jit_file.h"
 
 enum input_kind {
     INPUT_RECORDING,
@@ -21,14 +21,22 @@ struct input {
     char *directory;
     VECTOR(struct mapped_file) parts;
     bool lacks_parts; /* their numbers have a gap */
-    /* For one from a bundle, which its capture owns: that, and its entry in the manifest. */
+    /* For one from a bundle, which its capture owns: that, and what it says of a dump or a map. */
     struct bundle *bundle;
-    const struct cJSON *packed;
+    struct jit_packing packing;
 };
 
 static inline bool input_has_samples(const struct input *input)
 {
     return input->kind == INPUT_RECORDING || input->kind == INPUT_CAPTURE || input->kind == INPUT_COLLAPSED;
+}
+
+/* Describes a dump or a map, for jit_set_add_named or jit_file_read. */
+static inline struct jit_file input_jit_file(const struct input *input)
+{
+    enum jit_kind kind = input->kind == INPUT_JITDUMP ? JIT_DUMP : JIT_MAP;
+    return (struct jit_file){
+        .path = input->path, .kind = kind, .is_named = true, .packing = input->packing, .file = input->file};
 }
 
 /* A zeroed list is empty. */

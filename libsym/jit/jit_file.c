@@ -199,6 +199,43 @@ int jit_file_read(struct jit_file *file, enum jit_layout layout, struct error *e
     return 0;
 }
 
+struct claims {
+    const struct jit_code *codes;
+    const struct span *last;
+    bool differ;
+};
+
+static bool note_claim(void *context, const struct span *span)
+{
+    struct claims *claims = context;
+    if (span->value == NO_INDEX)
+        return true;
+    if (claims->last && !claims->differ)
+        claims->differ =
+            !bytes_equal(claims->codes[span->value].name, claims->codes[claims->last->value].name);
+    if (!claims->last || span > claims->last)
+        claims->last = span;
+    return true;
+}
+
+static bool note_claim_until_rival(void *context, const struct span *span)
+{
+    return note_claim(context, span) && !((struct claims *)context)->differ;
+}
+
+const struct span *jit_file_find(const struct jit_file *file, uint64_t address, struct moment *moment,
+                                 bool *is_ambiguous)
+{
+    const struct span *span = moment ? timeline_find(&file->timeline, address, moment) : NULL;
+    struct claims claims = {file->codes.items, span && span->value != NO_INDEX ? span : NULL, false};
+    if (!moment)
+        timeline_visit(&file->timeline, address, note_claim, &claims);
+    else if (claims.last && file->reuses_addresses)
+        timeline_visit_peers(&file->timeline, address, claims.last->time, note_claim_until_rival, &claims);
+    *is_ambiguous = claims.differ;
+    return claims.last;
+}
+
 bool jit_file_has_losses(const struct jit_file *file)
 {
     const struct jitdump_contents *contents = &file->contents;

@@ -27,11 +27,27 @@ struct jit_writer {
     uint64_t first_address;
 };
 
+struct jit_owner {
+    int64_t pid;
+    int64_t earlier; /* how many processes of the recording had that pid before */
+};
+
+/* What was decided about a file when it was packed in a bundle. Zeroed for any other file. */
+struct jit_packing {
+    const struct jit_owner *owners;
+    uint32_t owner_count;
+    bool is_packed;
+    bool has_clock_offset;
+    int64_t clock_offset;
+    double tick_length; /* nominal, in nanoseconds; known only if above 0 */
+};
+
+/* The first five fields describe a file, and jit_file_read fills in the rest. */
 struct jit_file {
     const char *path;
     enum jit_kind kind;
-    bool is_named;              /* by the user, who keeps it mapped; else we found it */
-    const struct cJSON *packed; /* its entry in a bundle's manifest, or NULL */
+    bool is_named; /* by the user, who keeps it mapped; else we found it */
+    struct jit_packing packing;
     struct mapped_file file;
     struct arena arena;
     int32_t pid;      /* as the runtime saw it; 0 if not known */
@@ -62,8 +78,13 @@ struct jit_file {
     bool is_unterminated;
 };
 
-/* Reads `file->file`, given `path` and `kind` too. Free the file whether or not this succeeds. */
+/* Free the file whether or not this succeeds. */
 int jit_file_read(struct jit_file *file, enum jit_layout layout, struct error *err);
+
+/* The code that was at `address` at that moment. Without a moment, the last code that was ever there. NULL if
+ * there is none. `is_ambiguous` is set if code of another name has as good a claim, and cleared if not. */
+const struct span *jit_file_find(const struct jit_file *file, uint64_t address, struct moment *moment,
+                                 bool *is_ambiguous);
 
 /* Some of its records are gone for good. */
 bool jit_file_has_losses(const struct jit_file *file);

@@ -1,7 +1,6 @@
 /* Holds the files of a set, gathers the evidence on their clocks, and reports on them. */
 #include "libsym/jit/jit_set.h"
 
-#include "formats/bundle/bundle.h"
 #include "libsym/jit/jit_report.h"
 #include "libsym/jit/ticks.h"
 #include "libsym/jit/votes.h"
@@ -10,19 +9,12 @@
 #define YEAR_2001_IN_MICROSECONDS UINT64_C(1000000000000000)
 #define YEAR_2096_IN_MICROSECONDS UINT64_C(4000000000000000)
 
-int jit_set_add_named(struct jit_set *set, const struct input *input, struct error *err)
+int jit_set_add_named(struct jit_set *set, struct jit_file description, struct error *err)
 {
-    struct jit_file file = {
-        .path = input->path,
-        .kind = input->kind == INPUT_JITDUMP ? JIT_DUMP : JIT_MAP,
-        .is_named = true,
-        .packed = input->packed,
-        .file = input->file,
-    };
-    if (!vector_push(&set->files, file))
+    if (!vector_push(&set->files, description))
         return error_memory(err);
     return jit_file_read(vector_last(&set->files), set->options->layout, err)
-               ? error_in_file(err, input->path)
+               ? error_in_file(err, description.path)
                : 0;
 }
 
@@ -69,9 +61,8 @@ static const struct clock_evidence *complete_evidence(struct jit_set *set, const
     evidence->process_end = process->facts.end_time == NO_TIME ? 0 : process->facts.end_time;
     evidence->process_samples = process->samples;
     evidence->ticks = set->clock.ticks;
-    double packed_tick = cJSON_GetNumberValue(manifest_item(dump->packed, "nominal_tick_ns"));
-    if (packed_tick > 0 && packed_tick < LONGEST_TICK)
-        evidence->ticks.nominal_length = packed_tick;
+    if (dump->packing.tick_length > 0 && dump->packing.tick_length < LONGEST_TICK)
+        evidence->ticks.nominal_length = dump->packing.tick_length;
     else if (dump->header.flags & JITDUMP_FLAG_TICKS)
         evidence->ticks.nominal_length = nominal_tick_length(set->clock.processor, set->clock.is_this_host);
     int64_t header_time = (int64_t)jit_header_wall_time(dump) - set->clock.wall_offset;
@@ -93,9 +84,9 @@ static bool align_dump(struct jit_set *set, struct jit_file *dump)
         return false;
     if (!set->clock.has_times)
         clock->doubt = UINT64_MAX;
-    if (set->options->has_clock_offset || manifest_item(dump->packed, "clock_offset_ns")) {
-        clock->offset = set->options->has_clock_offset ? set->options->clock_offset
-                                                       : manifest_integer(dump->packed, "clock_offset_ns");
+    if (set->options->has_clock_offset || dump->packing.has_clock_offset) {
+        clock->offset =
+            set->options->has_clock_offset ? set->options->clock_offset : dump->packing.clock_offset;
         clock->basis = "--clock-offset";
         clock->doubt = 0;
     }

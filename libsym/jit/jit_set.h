@@ -2,9 +2,9 @@
  * pass it the samples, align the clocks, and then look up addresses, from any number of threads. */
 #pragma once
 
-#include "libsym/input/inputs.h"
 #include "libsym/jit/jit_file.h"
 #include "libsym/process/processes.h"
+#include "libsym/report/options.h"
 #include "libsym/report/report.h"
 
 struct jit_process {
@@ -33,7 +33,8 @@ struct jit_set {
     const char *recording_path;
     bool is_bundled; /* the recording came in a bundle, so no file is looked for unasked */
     VECTOR(struct jit_file) files;
-    VECTOR(struct jit_process) processes; /* beside the table's */
+    VECTOR(struct jit_process)
+    processes; /* beside those that the table had at the match; later ones have no code */
 };
 
 struct jit_hit {
@@ -42,7 +43,8 @@ struct jit_hit {
     bool is_guess; /* other code may have been there at the time */
 };
 
-int jit_set_add_named(struct jit_set *set, const struct input *input, struct error *err);
+/* Reads the file that `description` describes. Its bytes, path and owners must outlive the set. */
+int jit_set_add_named(struct jit_set *set, struct jit_file description, struct error *err);
 
 /* Gives each process its dump and its map: a named one, or else one that is found. */
 int jit_set_match(struct jit_set *set, struct error *err);
@@ -72,7 +74,7 @@ static inline const struct jit_code *jit_set_code(const struct jit_set *set, str
 static inline struct jit_file *jit_set_file_of(const struct jit_set *set, uint32_t process,
                                                enum jit_kind kind)
 {
-    uint32_t file = set->processes.items[process].files[kind];
+    uint32_t file = process < set->processes.count ? set->processes.items[process].files[kind] : NO_INDEX;
     return file == NO_INDEX ? NULL : &set->files.items[file];
 }
 

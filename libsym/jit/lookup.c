@@ -13,32 +13,16 @@ struct question {
     const struct mapping *mapping;
 };
 
-struct rivalry {
-    const struct jit_file *file;
-    const struct span *chosen;
-};
-
-static bool is_no_rival(void *context, const struct span *other)
+/* Returns the code's span, or NULL. */
+static const struct span *find_in_file(const struct question *question, const struct jit_file *file,
+                                       struct moment *moment, struct jit_hit *hit)
 {
-    const struct rivalry *rivalry = context;
-    const struct jit_code *codes = rivalry->file->codes.items;
-    return other->value == NO_INDEX ||
-           bytes_equal(codes[other->value].name, codes[rivalry->chosen->value].name);
-}
-
-static bool take(const struct question *question, const struct jit_file *file, const struct span *span,
-                 struct jit_hit *hit)
-{
-    if (!span || span->value == NO_INDEX)
-        return false;
-    struct rivalry rivalry = {file, span};
-    *hit = (struct jit_hit){
-        .file = (uint32_t)(file - question->set->files.items),
-        .code = span->value,
-        .is_guess = file->reuses_addresses && !timeline_visit_peers(&file->timeline, question->address,
-                                                                    span->time, is_no_rival, &rivalry),
-    };
-    return true;
+    const struct span *span = file ? jit_file_find(file, question->address, moment, &hit->is_guess) : NULL;
+    if (span) {
+        hit->file = (uint32_t)(file - question->set->files.items);
+        hit->code = span->value;
+    }
+    return span;
 }
 
 static bool is_file_backed(const struct question *question)
@@ -64,15 +48,14 @@ static bool find_in_own_files(const struct question *question, uint32_t process,
                               struct jit_hit *hit)
 {
     const struct jit_file *dump = jit_set_file_of(question->set, process, JIT_DUMP);
-    const struct span *span = dump ? timeline_find(&dump->timeline, question->address, moment) : NULL;
+    const struct span *span = find_in_file(question, dump, moment, hit);
     if (is_file_backed(question))
-        return span && span->time >= question->mapping->time && take(question, dump, span, hit);
-    if (take(question, dump, span, hit)) {
+        return span && span->time >= question->mapping->time;
+    if (span) {
         hit->is_guess |= is_past_cut(dump, moment);
         return true;
     }
-    const struct jit_file *map = jit_set_file_of(question->set, process, JIT_MAP);
-    return map && take(question, map, timeline_find(&map->timeline, question->address, moment), hit);
+    return find_in_file(question, jit_set_file_of(question->set, process, JIT_MAP), moment, hit);
 }
 
 /* Memory that was mapped after the fork is the child's own, whatever the parent has at that address.
@@ -107,7 +90,7 @@ static bool find_loaded_later(const struct question *question, uint32_t process,
     if (!dump || is_file_backed(question) || timeline_find(&dump->timeline, question->address, &now))
         return false;
     struct moment load = moment_at(now.until);
-    const struct span *first = timeline_find(&dump->timeline, question->address, &load);
+    const struct span *first = find_in_file(question, dump, &load, hit);
     if (first && load.until != UINT64_MAX) {
         uint64_t trusted_from = first->time - MIN(first->time, EARLY_SAMPLE_SLACK);
         if (moment->time < trusted_from) {
@@ -116,7 +99,7 @@ static bool find_loaded_later(const struct question *question, uint32_t process,
         }
         moment->from = MAX(moment->from, trusted_from);
     }
-    return take(question, dump, first, hit);
+    return first;
 }
 
 /* A child's map does not say when it overwrote what it inherited. CPython never does. */
@@ -134,6 +117,8 @@ bool jit_set_find(const struct jit_set *set, uint32_t process, uint64_t address,
                   const struct mapping *mapping, struct moment *moment, struct jit_hit *hit)
 {
     struct question question = {set, address, mapping};
+    if (process >= set->processes.count)
+        return false;
     if (!find_in_own_files(&question, process, moment, hit))
         return find_inherited(&question, process, moment, hit) ||
                find_loaded_later(&question, process, moment, hit);

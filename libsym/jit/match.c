@@ -1,7 +1,6 @@
 /* Gives processes their dumps and maps. A pid proposes a pair, and jit_fit must then agree. */
 
 #include "formats/base/sort.h"
-#include "formats/bundle/bundle.h"
 #include "libsym/jit/fit.h"
 #include "libsym/jit/jit_report.h"
 #include "libsym/jit/search.h"
@@ -244,9 +243,9 @@ static void match_rest_by_address(struct matcher *matcher, uint32_t first_file)
 /* A bundle says whose each of its files was. */
 static void match_as_packed(struct matcher *matcher, struct jit_file *file)
 {
-    for (const cJSON *owner = manifest_first(file->packed, "processes"); owner; owner = owner->next) {
-        int64_t pid = manifest_integer(owner, "pid");
-        int64_t earlier = manifest_integer(owner, "earlier");
+    for (uint32_t i = 0; i < file->packing.owner_count; i++) {
+        int64_t pid = file->packing.owners[i].pid;
+        int64_t earlier = file->packing.owners[i].earlier;
         uint32_t process;
         for (uint32_t scope = 0;
              (process = index_map_get(&matcher->processes_by_pid, (uint32_t)pid, scope)) != NO_INDEX;
@@ -263,7 +262,7 @@ static void match_named_files(struct matcher *matcher)
     struct jit_set *set = matcher->set;
     for (uint32_t i = 0; i < set->files.count; i++) {
         remember_inode(matcher, &set->files.items[i].file.status);
-        if (set->is_bundled && set->files.items[i].packed)
+        if (set->is_bundled && set->files.items[i].packing.is_packed)
             match_as_packed(matcher, &set->files.items[i]);
         else
             match_by_pid(matcher, &set->files.items[i], true);

@@ -134,23 +134,27 @@ bool processes_exit(struct process_table *table, uint64_t time, int32_t pid, int
     return true;
 }
 
-bool address_space_add(struct address_space *space, const struct mapping *mapping)
+bool processes_add_mapping(struct process_table *table, uint32_t process, const struct mapping *mapping)
 {
+    struct address_space *space =
+        process == KERNEL_SPACE ? &table->kernel : &table->processes.items[process].space;
+    bool is_first_change = process != KERNEL_SPACE && space->timeline.indexed == space->timeline.spans.count;
     struct span span = {mapping->time, mapping->start, mapping->end, space->mappings.count};
-    return vector_push(&space->mappings, *mapping) && vector_push(&space->timeline.spans, span);
+    return (!is_first_change || vector_push(&table->changed, process)) &&
+           vector_push(&space->mappings, *mapping) && vector_push(&space->timeline.spans, span);
 }
 
 bool processes_index(struct process_table *table)
 {
-    for (uint32_t i = 0; i < table->processes.count; i++) {
-        if (!timeline_index(&table->processes.items[i].space.timeline))
+    for (; table->changed.count; table->changed.count--) {
+        if (!timeline_index(&table->processes.items[*vector_last(&table->changed)].space.timeline))
             return false;
     }
     return timeline_index(&table->kernel.timeline);
 }
 
-const struct mapping *address_space_find(const struct address_space *space, uint64_t address,
-                                         struct moment *moment)
+static const struct mapping *find_in_space(const struct address_space *space, uint64_t address,
+                                           struct moment *moment)
 {
     const struct span *span = timeline_find(&space->timeline, address, moment);
     return span ? &space->mappings.items[span->value] : NULL;
@@ -159,12 +163,14 @@ const struct mapping *address_space_find(const struct address_space *space, uint
 const struct mapping *processes_find_mapping(const struct process_table *table, uint32_t process,
                                              uint64_t address, struct moment *moment)
 {
+    if (process == KERNEL_SPACE)
+        return find_in_space(&table->kernel, address, moment);
     const struct process *owner = &table->processes.items[process];
-    const struct mapping *mapping = address_space_find(&owner->space, address, moment);
+    const struct mapping *mapping = find_in_space(&owner->space, address, moment);
     while (!mapping && owner->forked_from != NO_INDEX) {
         struct moment fork = moment_at(owner->facts.start_time);
         owner = &table->processes.items[owner->forked_from];
-        mapping = address_space_find(&owner->space, address, &fork);
+        mapping = find_in_space(&owner->space, address, &fork);
     }
     return mapping;
 }
@@ -217,6 +223,7 @@ void processes_free(struct process_table *table)
     free_space(&table->kernel);
     vector_free(&table->processes);
     vector_free(&table->threads);
+    vector_free(&table->changed);
     index_map_free(&table->process_by_pid);
     index_map_free(&table->thread_by_tid);
 }

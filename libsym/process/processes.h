@@ -1,11 +1,13 @@
 /* The processes and threads of a recording, and each one's executable memory over time. Changes are
- * applied in time order. Once the table is indexed, it answers for any time, in any order. */
+ * applied in time order. Once the table is indexed, it answers for any time, in any order. More changes may
+ * follow, and then another index. */
 #pragma once
 
 #include "formats/profile/profile.h"
 #include "libsym/process/timeline.h"
 
 #define KERNEL_PID (-1)
+#define KERNEL_SPACE NO_INDEX /* in place of a process, where mappings are added or sought */
 
 struct mapping {
     uint64_t time;
@@ -54,6 +56,7 @@ struct process_table {
     VECTOR(struct process) processes;
     VECTOR(struct profile_thread) threads;
     struct address_space kernel;
+    VECTOR(uint32_t) changed;        /* processes with mappings that are not indexed yet */
     struct index_map process_by_pid; /* the latest with each id */
     struct index_map thread_by_tid;
     uint32_t disinherited; /* forks past MOST_GENERATIONS, which start with no memory */
@@ -69,11 +72,10 @@ bool processes_fork(struct process_table *table, uint64_t time, int32_t parent_p
 bool processes_exec(struct process_table *table, uint64_t time, int32_t pid, int32_t tid);
 bool processes_rename(struct process_table *table, int32_t pid, int32_t tid, uint32_t name);
 bool processes_exit(struct process_table *table, uint64_t time, int32_t pid, int32_t tid);
-bool address_space_add(struct address_space *space, const struct mapping *mapping);
-bool processes_index(struct process_table *table);
+bool processes_add_mapping(struct process_table *table, uint32_t process, const struct mapping *mapping);
 
-const struct mapping *address_space_find(const struct address_space *space, uint64_t address,
-                                         struct moment *moment);
+/* Works only on the address spaces that changed since the last call. False when memory runs out. */
+bool processes_index(struct process_table *table);
 
 /* Also looks in what the process inherited. */
 const struct mapping *processes_find_mapping(const struct process_table *table, uint32_t process,

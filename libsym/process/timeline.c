@@ -72,8 +72,11 @@ static void place_spans(struct timeline *timeline)
 
 bool timeline_index(struct timeline *timeline)
 {
-    if (timeline->spans.count == 0)
+    if (timeline->indexed == timeline->spans.count)
         return true;
+    free(timeline->node_starts);
+    free(timeline->node_spans);
+    *timeline = (struct timeline){.spans = timeline->spans, .boundaries = timeline->boundaries};
     if (!vector_sort_by_key(&timeline->spans) || !collect_boundaries(timeline))
         return false;
     size_t node_count = (size_t)2 * timeline->boundaries.count;
@@ -87,9 +90,11 @@ bool timeline_index(struct timeline *timeline)
         timeline->node_starts[node] = (uint32_t)total;
     }
     timeline->node_spans = total < NO_INDEX ? calloc(total + 1, sizeof(uint32_t)) : NULL;
-    if (timeline->node_spans)
-        place_spans(timeline);
-    return timeline->node_spans != NULL;
+    if (!timeline->node_spans)
+        return false;
+    place_spans(timeline);
+    timeline->indexed = timeline->spans.count;
+    return true;
 }
 
 /* How many of a node's spans had begun by then. */

@@ -19,13 +19,15 @@ struct moment {
     uint64_t until;
 };
 
-/* Push spans, then index once. A zeroed timeline is empty, and an indexed one may be shared by threads. */
+/* Push spans and index them, as often as needed. Ask only while every span is indexed; threads may then share
+ * the timeline. A zeroed one is empty. */
 struct timeline {
     VECTOR(struct span) spans; /* in time order once indexed; of two with one time, the later pushed wins */
     VECTOR(uint64_t) boundaries;
     uint32_t *node_starts;
     uint32_t *node_spans;
-    unsigned levels; /* of the tree that hold any span */
+    uint32_t indexed; /* how many of the spans */
+    unsigned levels;  /* of the tree that hold any span */
     bool has_overlaps;
 };
 
@@ -37,7 +39,8 @@ static inline struct moment moment_at(uint64_t time)
     return (struct moment){.time = time, .until = UINT64_MAX};
 }
 
-/* False when memory runs out. Afterwards, times may be changed in any way that keeps their order. */
+/* Indexes all spans anew if any was pushed since the last call. False when memory runs out. Afterwards, times
+ * may be changed in any way that keeps their order. */
 bool timeline_index(struct timeline *timeline);
 
 /* The span that held `address` at that moment, or NULL. */

@@ -21,7 +21,8 @@ void locator_free(struct locator *locator)
 static uint32_t locate_in_kernel(struct locator *locator, uint64_t address, struct moment *moment)
 {
     const struct recording *recording = locator->recording;
-    const struct mapping *mapping = address_space_find(&recording->processes.kernel, address, moment);
+    const struct mapping *mapping =
+        processes_find_mapping(&recording->processes, KERNEL_SPACE, address, moment);
     uint32_t module = mapping ? mapping->module : recording->kernel_module;
     uint64_t offset = mapping ? address - mapping->start + mapping->file_offset
                               : address - recording->modules.origin.kernel_base;

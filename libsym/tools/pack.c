@@ -105,7 +105,7 @@ static void add_clock(const struct jit_set *set, const struct jit_file *dump, cJ
     double tick = set->processes.items[dump->process].evidence.ticks.nominal_length;
     if (tick > 0)
         cJSON_AddNumberToObject(entry, "nominal_tick_ns", tick);
-    if (set->options->has_clock_offset || manifest_item(dump->packed, "clock_offset_ns"))
+    if (set->options->has_clock_offset || dump->packing.has_clock_offset)
         add_integer(entry, "clock_offset_ns", dump->clock.offset);
 }
 

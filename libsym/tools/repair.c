@@ -141,7 +141,7 @@ static int repair_alone(const struct repair *repair, struct sink *out, struct er
 {
     const struct input *input = &repair->inputs->items[0];
     const struct jit_options *options = &repair->options->jit;
-    struct jit_file dump = {.path = input->path, .kind = JIT_DUMP, .is_named = true, .file = input->file};
+    struct jit_file dump = input_jit_file(input);
     int status = jit_file_read(&dump, options->layout, err);
     if (status == 0 && options->has_clock_offset && dump.header.flags & JITDUMP_FLAG_TICKS)
         status = error_set(err, "counts processor ticks, so --clock-offset needs its recording too");

@@ -21,6 +21,7 @@ static uint32_t holder_by_search(const struct span *spans, uint32_t count, uint6
     return holder;
 }
 
+/* Every other timeline is also indexed while it grows. */
 TEST_EACH(finds_the_latest_span_and_how_long_that_holds, 20)
 {
     struct span spans[60];
@@ -31,6 +32,8 @@ TEST_EACH(finds_the_latest_span_and_how_long_that_holds, 20)
         uint64_t start = random % ADDRESSES;
         spans[i] = (struct span){(random >> 16) % TIMES, start, start + (random >> 32) % 20, i};
         ck_assert(vector_push(&timeline.spans, spans[i]));
+        if (_i % 2 && i % 7 == 0)
+            ck_assert(timeline_index(&timeline));
     }
     ck_assert(timeline_index(&timeline));
     bool has_overlaps = false;

@@ -23,7 +23,6 @@ static int take_member(const struct bundle *bundle, const cJSON *name, struct by
 
 static int take_input(struct input *input, const cJSON *entry, struct error *err)
 {
-    input->packed = entry;
     const char *fault = manifest_text(entry, "compression_fault");
     if (*fault)
         input->wrapping_fault = strcmp(fault, "cut") == 0 ? WRAPPING_CUT : WRAPPING_DAMAGED;
@@ -52,6 +51,24 @@ static int take_capture(struct input *input, struct error *err)
     return 0;
 }
 
+/* False when memory runs out. */
+static bool take_packing(struct jit_packing *packing, const cJSON *entry, struct arena *arena)
+{
+    size_t count = (size_t)cJSON_GetArraySize(manifest_item(entry, "processes"));
+    struct jit_owner *owners = arena_allocate(arena, (count + 1) * sizeof *owners);
+    *packing = (struct jit_packing){
+        .owners = owners,
+        .is_packed = true,
+        .has_clock_offset = manifest_item(entry, "clock_offset_ns") != NULL,
+        .clock_offset = manifest_integer(entry, "clock_offset_ns"),
+        .tick_length = cJSON_GetNumberValue(manifest_item(entry, "nominal_tick_ns")),
+    };
+    for (const cJSON *owner = manifest_first(entry, "processes"); owners && owner; owner = owner->next)
+        owners[packing->owner_count++] =
+            (struct jit_owner){manifest_integer(owner, "pid"), manifest_integer(owner, "earlier")};
+    return owners != NULL;
+}
+
 static int add_jit_files(input_list *inputs, const struct input *whole, struct bundle *bundle,
                          struct error *err)
 {
@@ -70,7 +87,8 @@ static int add_jit_files(input_list *inputs, const struct input *whole, struct b
         total += input.file.bytes.size;
         if (total > whole->file.bytes.size)
             return error_set(err, "names a member many times");
-        if (!input.path || !vector_push(inputs, input))
+        if (!input.path || !take_packing(&input.packing, entry, &bundle->arena) ||
+            !vector_push(inputs, input))
             return error_memory(err);
     }
     return 0;

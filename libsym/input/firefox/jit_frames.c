@@ -68,7 +68,7 @@ static bool add_region(struct walk *walk, uint64_t address)
     if (region.end == 0 || index_map_get(&walk->regions, region.start, walk->process) != NO_INDEX)
         return true;
     return index_map_put(&walk->regions, region.start, walk->process, 0) &&
-           address_space_add(&walk->named->recording.processes.processes.items[walk->process].space, &region);
+           processes_add_mapping(&walk->named->recording.processes, walk->process, &region);
 }
 
 /* Here a memo says whether the stack has an absolute frame. */
@@ -241,7 +241,7 @@ static int locate(struct walk *walk, const input_list *inputs, struct error *err
     named->jit_options.are_shared |= !mark_processes_with_jit_code(walk);
     for (uint32_t i = 0; i < inputs->count; i++) {
         if (!input_has_samples(&inputs->items[i]) &&
-            jit_set_add_named(&named->recording.jit, &inputs->items[i], err))
+            jit_set_add_named(&named->recording.jit, input_jit_file(&inputs->items[i]), err))
             return -1;
     }
     if (jit_set_match(&named->recording.jit, err))

@@ -110,7 +110,7 @@ static int take_inputs(struct recording *recording, const input_list *inputs, st
         report_wrapping_fault(recording->report, input);
         if (input->kind == INPUT_RECORDING)
             recording->input = input;
-        else if (jit_set_add_named(&recording->jit, input, err))
+        else if (jit_set_add_named(&recording->jit, input_jit_file(input), err))
             return -1;
     }
     return recording->input ? 0 : error_set(err, "there is no recording among the inputs");

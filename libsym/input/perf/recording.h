@@ -6,6 +6,7 @@
 #pragma once
 
 #include "formats/perf/records.h"
+#include "libsym/input/inputs.h"
 #include "libsym/jit/jit_set.h"
 #include "libsym/native/modules.h"
 

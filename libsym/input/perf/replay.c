@@ -42,7 +42,7 @@ static bool apply_to_process(struct recording *recording, const struct change *c
             process->loaded_time == 0)
             process->loaded_time = change->time;
     }
-    return address_space_add(&process->space, &change->mapping);
+    return processes_add_mapping(&recording->processes, index, &change->mapping);
 }
 
 static bool apply(struct recording *recording, const struct change *change)
@@ -50,7 +50,7 @@ static bool apply(struct recording *recording, const struct change *change)
     struct process_table *table = &recording->processes;
     switch (change->kind) {
     case CHANGE_MAPPING:
-        return change->pid == KERNEL_PID ? address_space_add(&table->kernel, &change->mapping)
+        return change->pid == KERNEL_PID ? processes_add_mapping(table, KERNEL_SPACE, &change->mapping)
                                          : apply_to_process(recording, change);
     case CHANGE_DUMP:
         return apply_to_process(recording, change);
