@@ -6,38 +6,33 @@
 
 #include "formats/base/text.h"
 #include "libsym/native/finder.h"
+#include "libsym/native/symbol_source.h"
 #include "libsym/native/verify.h"
 
 enum {
     GUID_SIZE = 16,
 };
 
-struct wanted_ids {
-    struct build_id uuid;
-    struct build_id elf_start;
-};
-
 /* Only PDB files have an age other than 0. */
-static bool read_breakpad_id(const char *text, struct wanted_ids *ids)
+static bool read_breakpad_id(const char *text, struct build_id *guid)
 {
-    static const uint8_t place_in_elf[GUID_SIZE] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
-    *ids = (struct wanted_ids){{.size = GUID_SIZE}, {.size = GUID_SIZE}};
+    *guid = (struct build_id){.size = GUID_SIZE};
     for (size_t i = 0; i < GUID_SIZE; i++, text += 2) {
         int high = hex_digit_value((uint8_t)text[0]);
         int low = high < 0 ? -1 : hex_digit_value((uint8_t)text[1]);
         if (low < 0)
             return false;
-        ids->uuid.data[i] = (uint8_t)(high << 4 | low);
-        ids->elf_start.data[place_in_elf[i]] = ids->uuid.data[i];
+        guid->data[i] = (uint8_t)(high << 4 | low);
     }
     return text[strspn(text, "0")] == '\0';
 }
 
-static bool has_id(const struct binary *binary, const struct wanted_ids *ids)
+static bool has_id(const struct binary *binary, const struct build_id *guid)
 {
-    const struct build_id *wanted = binary->macho ? &ids->uuid : &ids->elf_start;
-    struct build_id start = short_id_of(&binary->build_id, &binary->elf);
-    return start.size && memcmp(start.data, wanted->data, GUID_SIZE) == 0;
+    struct build_id id = verify_short_id(binary);
+    if (id.size && binary->format->has_turned_guid)
+        id = verify_turn_guid(id);
+    return build_id_matches(guid, &id);
 }
 
 int catalog_check(const struct catalog *catalog, struct error *err)
@@ -57,19 +52,19 @@ int catalog_check(const struct catalog *catalog, struct error *err)
 }
 
 static void try_named_file(const struct catalog *catalog, const char *path, const char *name,
-                           const struct wanted_ids *ids, struct binary *binary)
+                           const struct build_id *guid, struct binary *binary)
 {
     struct report *report = catalog->finder->report;
     struct error err;
     struct stat status;
     int descriptor = file_open_regular(path, &status, &err);
     if (descriptor >= 0) {
-        if (binary_open(binary, descriptor, path, (struct image_choice){.uuid = &ids->uuid}, &err) == 0)
-            error_set(&err, "%s", has_id(binary, ids) ? "used" : "is not the build that the request names");
+        if (binary_open(binary, descriptor, path, (struct image_choice){.uuid = guid}, &err) == 0)
+            error_set(&err, "%s", has_id(binary, guid) ? "used" : "is not the build that the request names");
         close(descriptor);
     }
     report_trace(report, "%s: %s: %s", name, path, err.message);
-    if (binary_is_open(binary) && has_id(binary, ids))
+    if (binary_is_open(binary) && has_id(binary, guid))
         return;
     if (strcmp(text_base_name(path), name) == 0)
         report_warn(report, binary_is_open(binary) ? WARNING_BUILD_ID_MISMATCH : WARNING_BINARY_MISSING,
@@ -78,37 +73,38 @@ static void try_named_file(const struct catalog *catalog, const char *path, cons
 }
 
 /* A request does not say which kind of file it means, so the id is tried in both orders. */
-static void search(const struct catalog *catalog, const char *name, const struct wanted_ids *ids,
-                   struct module *module)
+static void search(const struct catalog *catalog, const char *name, const struct build_id *guid,
+                   struct module *module, struct binary *binary)
 {
-    const struct build_id *orders[] = {&ids->elf_start, &ids->uuid};
-    for (size_t i = 0; i < COUNT_OF(orders) && !binary_is_open(&module->binary); i++) {
+    const struct build_id orders[] = {verify_turn_guid(*guid), *guid};
+    for (size_t i = 0; i < COUNT_OF(orders) && !binary_is_open(binary); i++) {
         *module = (struct module){
-            .identity = {.kind = MODULE_FILE, .path = bytes_of_string(name), .short_id = *orders[i]},
+            .identity = {.kind = MODULE_FILE, .path = bytes_of_string(name), .short_id = orders[i]},
             .path = name,
             .name = name,
         };
-        find_module_binary(catalog->finder, module, &(struct origin){0});
-        if (!has_id(&module->binary, ids))
-            binary_close(&module->binary);
+        finder_seek_binary(catalog->finder, module, &(struct origin){0}, binary);
+        if (!has_id(binary, guid))
+            binary_close(binary);
     }
 }
 
 int catalog_open(const struct catalog *catalog, const char *name, const char *breakpad_id,
                  sym_module **module, struct error *err)
 {
-    struct wanted_ids ids;
+    struct build_id guid;
+    struct binary binary = {0};
     struct module found = {0};
     *module = NULL;
     name = text_base_name(name);
-    if (read_breakpad_id(breakpad_id, &ids)) {
-        for (uint32_t i = 0; i < catalog->files->count && !binary_is_open(&found.binary); i++)
-            try_named_file(catalog, catalog->files->items[i], name, &ids, &found.binary);
-        if (!binary_is_open(&found.binary))
-            search(catalog, name, &ids, &found);
+    if (read_breakpad_id(breakpad_id, &guid)) {
+        for (uint32_t i = 0; i < catalog->files->count && !binary_is_open(&binary); i++)
+            try_named_file(catalog, catalog->files->items[i], name, &guid, &binary);
+        if (!binary_is_open(&binary))
+            search(catalog, name, &guid, &found, &binary);
     }
-    if (binary_is_open(&found.binary)) {
-        *module = module_of_binary(catalog->finder, &found.binary, catalog->jobs, err);
+    if (binary_is_open(&binary)) {
+        *module = module_of_binary(catalog->finder, &binary, catalog->jobs, err);
         return *module ? 0 : -1;
     }
     struct report *report = catalog->finder->report;

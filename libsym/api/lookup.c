@@ -76,7 +76,8 @@ bool answer_from_binary(sym_results *results, sym_module *module, const uint64_t
     struct source_stack *stacks = calloc(count + 1, sizeof *stacks);
     bool ok = stacks && binary_symbols(&module->binary) &&
               (module->skips_dwarf ||
-               binary_find_sources(&module->binary, addresses, count, module->jobs, &results->arena, stacks));
+               binary_find_sources(&module->binary, &(struct source_query){addresses, count, module->jobs,
+                                                                           &results->arena, stacks}));
     for (size_t i = 0; ok && i < count; i++)
         ok =
             answer_native(results, &results->rows[indexes ? indexes[i] : i], module, addresses[i], stacks[i]);

@@ -46,7 +46,7 @@ static sym_module *new_module(const struct finder *finder, const char *path, uns
 
 static int complete_binary(sym_module *module, struct finder *finder, struct error *err)
 {
-    find_debug_files(finder, &module->binary);
+    finder_seek_debug_files(finder, &module->binary);
     module->id = text_hex(&module->arena, build_id_bytes(&module->binary.build_id));
     return module->id ? 0 : error_memory(err);
 }
@@ -124,7 +124,8 @@ sym_module *module_open(struct finder *finder, const char *path, struct image_ch
 
 sym_module *module_of_binary(struct finder *finder, struct binary *binary, unsigned jobs, struct error *err)
 {
-    sym_module *module = new_module(finder, binary->path ? binary->path : "", jobs, err);
+    const char *path = binary->files[BINARY_OWN].path;
+    sym_module *module = new_module(finder, path ? path : "", jobs, err);
     if (!module) {
         binary_close(binary);
         return NULL;

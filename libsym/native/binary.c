@@ -1,78 +1,74 @@
-/* Reads a binary's symbols and unwind table when they are first needed. */
+/* Passes each question about a binary to its symbol sources, and reads its unwind table when first needed. */
 #include "libsym/native/binary.h"
 
 #include <unistd.h>
 
-#include "formats/elf/dwarf.h"
-#include "formats/macho/macho.h"
-#include "libsym/native/elf_symbols.h"
-#include "libsym/native/macho_binary.h"
+#include "libsym/native/symbol_source.h"
 
 enum {
     PLT_HEADER_SIZE = 32,
+    RECOGNISED_SIZE = 64,
 };
 
 bool binary_is_recognised(struct bytes contents)
 {
-    return elf_is_elf(contents) || macho_is_macho(contents);
+    return symbol_source_recognising(contents) != NULL;
 }
 
-static void describe_elf(struct binary *binary)
+static int describe_file(struct binary_file *file, int descriptor, const char *path, struct error *err)
 {
-    binary->build_id = binary->elf.build_id;
-    binary->base_address = binary->elf.base_address;
+    if (fstat(descriptor, &file->status))
+        return error_system(err, "cannot read");
+    file->path = path ? strdup(path) : NULL;
+    return path && !file->path ? error_memory(err) : 0;
 }
 
 static int open_by_format(struct binary *binary, int descriptor, struct image_choice choice,
                           struct error *err)
 {
-    uint8_t start[8];
+    uint8_t start[RECOGNISED_SIZE];
     ssize_t size = pread(descriptor, start, sizeof start, 0);
-    if (size < 0 || fstat(descriptor, &binary->status))
+    if (size < 0)
         return error_system(err, "cannot read");
-    if (macho_is_macho(bytes_of(start, (size_t)size)))
-        return macho_binary_open(binary, descriptor, choice, err);
     if (bytes_start_with(bytes_of(start, (size_t)size), "MZ"))
         return error_set(err, "is a PE file, which is not read; for a .NET assembly, record with "
                               "DOTNET_ReadyToRun=0, so that the JIT compiles and names its code");
-    if (elf_file_open(&binary->elf, descriptor, err))
-        return -1;
-    describe_elf(binary);
-    return 0;
+    binary->format = symbol_source_recognising(bytes_of(start, (size_t)size));
+    return binary->format ? binary->format->open(binary, descriptor, choice, err)
+                          : error_set(err, "is not an ELF file");
 }
 
 int binary_open(struct binary *binary, int descriptor, const char *path, struct image_choice choice,
                 struct error *err)
 {
-    *binary = (struct binary){.path = strdup(path)};
-    if (!binary->path)
-        return error_memory(err);
-    if (open_by_format(binary, descriptor, choice, err) == 0)
+    *binary = (struct binary){0};
+    if (describe_file(&binary->files[BINARY_OWN], descriptor, path, err) == 0 &&
+        open_by_format(binary, descriptor, choice, err) == 0)
         return 0;
     binary_close(binary);
     return -1;
 }
 
-int binary_open_memory(struct binary *binary, struct bytes contents, struct error *err)
+int binary_attach(struct binary *binary, enum binary_role role, int descriptor, const char *path,
+                  struct error *err)
 {
-    *binary = (struct binary){0};
-    char *copy = arena_copy(&binary->names, contents);
-    if (copy ? elf_file_open_memory(&binary->elf, bytes_of(copy, contents.size), err) : error_memory(err)) {
-        binary_close(binary);
+    if (binary->has_read_symbols || !binary->format->attach)
+        return error_set(err, "cannot be added to a binary that is already in use, or takes no debug file");
+    struct binary_file file = {0};
+    if (describe_file(&file, descriptor, path, err) ||
+        binary->format->attach(binary, role, descriptor, err)) {
+        free(file.path);
         return -1;
     }
-    describe_elf(binary);
+    file.contents = binary->files[role].contents;
+    free(binary->files[role].path);
+    binary->files[role] = file;
     return 0;
 }
 
 bool binary_code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address)
 {
-    if (binary->macho)
-        return macho_binary_code_address(binary, file_offset, address);
-    if (!elf_code_address(&binary->elf, file_offset, address))
-        return false;
-    *address -= binary->elf.base_address;
-    return true;
+    return binary->format->code_address && binary->format->code_address(binary, file_offset, address);
 }
 
 const struct eh_frame *binary_unwind_table(struct binary *binary)
@@ -96,8 +92,6 @@ static bool is_in_plt(const struct binary *binary, uint64_t address)
 
 const struct unwind_rule *binary_unwind_rule(struct binary *binary, uint64_t address, struct arena *arena)
 {
-    if (binary->macho)
-        return NULL;
     address += binary->elf.base_address;
     const struct unwind_rule *rule =
         unwind_rule_from_table(binary->elf.architecture, binary_unwind_table(binary), address, arena);
@@ -107,62 +101,55 @@ const struct unwind_rule *binary_unwind_rule(struct binary *binary, uint64_t add
 
 const symbol_table *binary_symbols(struct binary *binary)
 {
-    if (!binary->has_read_symbols)
-        binary->has_read_symbols = binary->macho ? read_macho_symbols(binary) : read_elf_symbols(binary);
-    return binary->has_read_symbols ? &binary->symbols : NULL;
+    if (binary->has_read_symbols)
+        return &binary->symbols;
+    FOR_EACH_SYMBOL_SOURCE (source) {
+        if (source->add_symbols && !source->add_symbols(binary)) {
+            binary->symbols.count = 0;
+            return NULL;
+        }
+    }
+    binary->has_read_symbols = true;
+    return &binary->symbols;
 }
 
-static bool open_sources(struct binary *binary)
+bool binary_find_sources(struct binary *binary, const struct source_query *query)
 {
-    struct stored_dwarf stored =
-        binary->macho ? macho_binary_dwarf(binary)
-                      : elf_stored_dwarf(binary->debug.handle ? &binary->debug : &binary->elf, "");
-    if (!dwarf_is_stored(&stored))
-        return true;
-    struct stored_dwarf supplement = elf_stored_dwarf(&binary->supplement, "");
-    binary->sources = dwarf_sources_open(&stored, binary->supplement.handle ? &supplement : NULL,
-                                         binary->debug.handle ? binary->debug_path : binary->path);
-    return binary->sources != NULL;
+    FOR_EACH_SYMBOL_SOURCE (source) {
+        if (source->find_frames && !source->find_frames(binary, query))
+            return false;
+    }
+    return true;
 }
 
-bool binary_has_debug_file(const struct binary *binary)
+const char *binary_sources_problem(struct binary *binary)
 {
-    if (!binary->macho)
-        return binary->debug.handle != NULL;
-    struct stored_dwarf stored = macho_binary_dwarf(binary);
-    return dwarf_is_stored(&stored);
+    FOR_EACH_SYMBOL_SOURCE (source) {
+        if (source->problem && source->problem(binary))
+            return source->problem(binary);
+    }
+    return NULL;
 }
 
-bool binary_find_sources(struct binary *binary, const uint64_t *addresses, size_t count, unsigned jobs,
-                         struct arena *arena, struct source_stack *stacks)
+bool binary_reads_beside(struct binary *binary)
 {
-    if (!binary->has_opened_sources && !open_sources(binary))
-        return false;
-    binary->has_opened_sources = true;
-    for (size_t i = 0; i < count; i++)
-        stacks[i] = (struct source_stack){0};
-    return !binary->sources ||
-           dwarf_sources_find(binary->sources, binary->base_address, addresses, count, jobs, arena, stacks);
-}
-
-const char *binary_sources_problem(const struct binary *binary)
-{
-    return binary->sources ? dwarf_sources_problem(binary->sources) : NULL;
+    FOR_EACH_SYMBOL_SOURCE (source) {
+        if (source->reads_beside && source->reads_beside(binary))
+            return true;
+    }
+    return false;
 }
 
 void binary_close(struct binary *binary)
 {
-    if (binary->sources)
-        dwarf_sources_close(binary->sources);
     eh_frame_close(binary->unwind_table);
+    FOR_EACH_SYMBOL_SOURCE (source) {
+        if (source->close)
+            source->close(binary);
+    }
     vector_free(&binary->symbols);
-    elf_file_close(&binary->supplement);
-    elf_file_close(&binary->debug);
-    elf_file_close(&binary->elf);
     arena_free(&binary->names);
-    macho_binary_close(binary->macho);
-    free(binary->supplement_path);
-    free(binary->debug_path);
-    free(binary->path);
+    for (enum binary_role role = 0; role < BINARY_ROLE_COUNT; role++)
+        free(binary->files[role].path);
     *binary = (struct binary){0};
 }

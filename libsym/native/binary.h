@@ -9,30 +9,43 @@
 #include "libsym/native/symbol_table.h"
 #include "libsym/unwind/rule.h"
 
+enum {
+    MOST_SYMBOL_SOURCES = 12,
+};
+
+enum binary_role {
+    BINARY_OWN,        /* where the binary itself is gone, its debug file stands in */
+    BINARY_DEBUG,      /* a separate file with its symbols and DWARF, such as a dSYM */
+    BINARY_SUPPLEMENT, /* the dwz file that its DWARF refers to */
+    BINARY_ROLE_COUNT,
+};
+
+/* A zeroed one is absent. */
+struct binary_file {
+    struct bytes contents;
+    char *path; /* NULL for one that has no place on this machine */
+    struct stat status;
+};
+
 /* A zeroed one is closed. It owns its paths, and holds no pointer into itself, so it may be moved. */
 struct binary {
-    char *path; /* NULL for one in memory */
-    struct stat status;
+    const struct symbol_source *format;
+    struct binary_file files[BINARY_ROLE_COUNT];
     struct build_id build_id; /* or a Mach-O file's UUID */
     uint64_t base_address;
+    bool is_debug_file; /* its own file is a dSYM */
 
-    /* One of these two is open. Where the binary itself is gone, its debug file stands in. */
+    /* Those files, where they are ELF. The unwinder reads the first. */
     struct elf_file elf;
-    struct macho_binary *macho;
-
-    /* A separate file with its symbols and DWARF, or closed. A dSYM is part of `macho`. */
     struct elf_file debug;
-    char *debug_path;
-    struct elf_file supplement; /* the dwz file that its DWARF refers to, or closed */
-    char *supplement_path;
+    struct elf_file supplement;
 
     struct eh_frame *unwind_table;
     bool has_read_unwind_table;
     symbol_table symbols;
     bool has_read_symbols;
     struct arena names; /* of symbols that no file spells, such as f@plt; and images that no file holds */
-    struct dwarf_sources *sources;
-    bool has_opened_sources;
+    void *states[MOST_SYMBOL_SOURCES];
 };
 
 /* Picks one image of a fat file. Either field may be NULL. */
@@ -43,21 +56,33 @@ struct image_choice {
 
 bool binary_is_recognised(struct bytes contents);
 
-/* Opens the file alone, without debug files. The descriptor stays the caller's. Errors do not name the path.
- */
+/* Opens the file alone, without debug files. The descriptor stays the caller's. `path` may be NULL, and
+ * errors do not name it. */
 int binary_open(struct binary *binary, int descriptor, const char *path, struct image_choice choice,
                 struct error *err);
+
+/* Adds a file before the first look-up, in the same way. A failure leaves the binary as it was. */
+int binary_attach(struct binary *binary, enum binary_role role, int descriptor, const char *path,
+                  struct error *err);
 
 /* ELF only. It keeps a copy of `contents`. */
 int binary_open_memory(struct binary *binary, struct bytes contents, struct error *err);
 
 static inline bool binary_is_open(const struct binary *binary)
 {
-    return binary->elf.handle || binary->macho;
+    return binary->format != NULL;
 }
 
-/* A separate ELF file, or a dSYM, which may also stand in for the binary. */
-bool binary_has_debug_file(const struct binary *binary);
+/* That of the debug file if there is one, else the binary's. It may be NULL. */
+static inline const char *binary_debug_path(const struct binary *binary)
+{
+    return binary->files[binary->files[BINARY_DEBUG].contents.size ? BINARY_DEBUG : BINARY_OWN].path;
+}
+
+static inline bool binary_has_debug_file(const struct binary *binary)
+{
+    return binary->files[BINARY_DEBUG].contents.size || binary->is_debug_file;
+}
 
 /* The address of the code at `file_offset`. False if the file has none there. */
 bool binary_code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address);
@@ -71,12 +96,13 @@ const struct unwind_rule *binary_unwind_rule(struct binary *binary, uint64_t add
 /* Reads the symbols on the first call. NULL when memory runs out. */
 const symbol_table *binary_symbols(struct binary *binary);
 
-/* Fills a stack for each address, which is empty where there is no DWARF. The frames are in `arena`, and
- * their text lasts until either is freed. False when memory runs out. */
-bool binary_find_sources(struct binary *binary, const uint64_t *addresses, size_t count, unsigned jobs,
-                         struct arena *arena, struct source_stack *stacks);
+/* Fills the query's stacks. False when memory runs out. */
+bool binary_find_sources(struct binary *binary, const struct source_query *query);
 
-/* What kept binary_find_sources from reading all the DWARF, or NULL. */
-const char *binary_sources_problem(const struct binary *binary);
+/* What kept binary_find_sources from reading all that it needed, or NULL. */
+const char *binary_sources_problem(struct binary *binary);
+
+/* Whether look-ups read more files, such as .dwo files, from beside binary_debug_path. */
+bool binary_reads_beside(struct binary *binary);
 
 void binary_close(struct binary *binary);

@@ -1,7 +1,23 @@
-/* A binary is lent to one module at a time, and is known by its file, so each recording still checks it. */
+/* Each module finds and checks its own files. Only then are they compared with those of other modules. */
 #include "libsym/native/cache.h"
 
+#include <sys/param.h>
+
 #include "formats/base/file.h"
+#include "libsym/native/finder_search.h"
+
+enum {
+    HASHED_SIZE = 4096,
+};
+
+/* A build id is not enough, since stripping or editing a file keeps it. */
+static bool has_same_contents(const struct binary_file *left, const struct binary_file *right)
+{
+    if (left->status.st_ino && is_same_file(&left->status, &right->status))
+        return left->contents.size == right->contents.size &&
+               nanoseconds_of(left->status.st_mtim) == nanoseconds_of(right->status.st_mtim);
+    return bytes_equal(left->contents, right->contents);
+}
 
 /* A debug file that stands in for its binary takes its offsets from the recording. */
 static bool has_same_offsets(const struct elf_file *left, const struct elf_file *right)
@@ -15,41 +31,59 @@ static bool has_same_offsets(const struct elf_file *left, const struct elf_file 
 
 static bool is_same_image(const struct binary *left, const struct binary *right)
 {
-    return is_same_file(&left->status, &right->status) && has_same_offsets(&left->elf, &right->elf) &&
-           nanoseconds_of(left->status.st_mtim) == nanoseconds_of(right->status.st_mtim) &&
-           bytes_equal(build_id_bytes(&left->build_id), build_id_bytes(&right->build_id));
+    bool is_same = left->base_address == right->base_address && has_same_offsets(&left->elf, &right->elf) &&
+                   bytes_equal(build_id_bytes(&left->build_id), build_id_bytes(&right->build_id));
+    for (enum binary_role role = 0; is_same && role < BINARY_ROLE_COUNT; role++)
+        is_same = has_same_contents(&left->files[role], &right->files[role]);
+    return is_same;
 }
 
-static bool has_own_file(const struct binary *binary)
+static bool has_same_neighbours(struct binary *kept, const struct binary *binary)
 {
-    return binary_is_open(binary) && binary->path && binary->status.st_ino;
+    const char *left = binary_debug_path(kept);
+    const char *right = binary_debug_path(binary);
+    return (left && right ? strcmp(left, right) == 0 : left == right) || !binary_reads_beside(kept);
 }
 
-bool binary_cache_take(struct binary_cache *cache, struct binary *binary)
+/* `perf inject` makes thousands of small files that differ only in a name. */
+static uint64_t hash_contents(const struct binary *binary)
 {
-    for (uint32_t i = 0; cache && has_own_file(binary) && i < cache->binaries.count; i++) {
-        struct binary *kept = &cache->binaries.items[i];
-        if (!is_same_image(kept, binary))
-            continue;
-        binary_close(binary);
-        *binary = *kept;
-        *kept = cache->binaries.items[--cache->binaries.count];
-        return true;
+    struct bytes contents = binary->files[BINARY_OWN].contents;
+    return hash_words(index_hash_bytes(bytes_of(contents.data, MIN(contents.size, HASHED_SIZE))),
+                      contents.size);
+}
+
+/* Binaries with one hash take successive scopes of `by_contents`. */
+struct binary *binary_cache_share(struct binary_cache *cache, struct binary *binary, bool skips_dwarf)
+{
+    uint64_t hash = hash_contents(binary);
+    uint32_t scope = 0;
+    for (uint32_t index; (index = index_map_get(&cache->by_contents, hash, scope)) != NO_INDEX; scope++) {
+        struct binary *kept = cache->binaries.items[index];
+        if (is_same_image(kept, binary) && (skips_dwarf || has_same_neighbours(kept, binary))) {
+            binary_close(binary);
+            return kept;
+        }
     }
-    return false;
-}
-
-void binary_cache_put(struct binary_cache *cache, struct binary *binary)
-{
-    if (cache && has_own_file(binary) && vector_push(&cache->binaries, *binary))
-        *binary = (struct binary){0};
-    else
+    struct binary *added = arena_allocate(&cache->arena, sizeof *added);
+    if (!added || !vector_push(&cache->binaries, added) ||
+        !index_map_put(&cache->by_contents, hash, scope, cache->binaries.count - 1)) {
         binary_close(binary);
+        return NULL;
+    }
+    *added = *binary;
+    *binary = (struct binary){0};
+    return added;
 }
 
 void binary_cache_free(struct binary_cache *cache)
 {
     for (uint32_t i = 0; i < cache->binaries.count; i++)
-        binary_close(&cache->binaries.items[i]);
+        binary_close(cache->binaries.items[i]);
+    for (uint32_t i = 0; i < cache->indexes.count; i++)
+        folder_index_free(cache->indexes.items[i]);
     vector_free(&cache->binaries);
+    vector_free(&cache->indexes);
+    index_map_free(&cache->by_contents);
+    arena_free(&cache->arena);
 }

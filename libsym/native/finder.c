@@ -12,6 +12,7 @@
 struct binary_search {
     struct search search;
     struct module *module;
+    struct binary *binary;
     const struct origin *origin;
     bool is_at_recorded_path;
     bool has_changed;       /* the file at the recorded path is known not to be the mapped one */
@@ -23,19 +24,20 @@ struct binary_search {
 static struct verdict judge(struct binary_search *state, int descriptor)
 {
     struct module *module = state->module;
-    struct binary *binary = &module->binary;
+    struct binary *binary = state->binary;
     struct candidate candidate = {binary, descriptor, !state->is_at_recorded_path,
                                   state->has_changed ? &state->changed : NULL};
     struct verdict verdict = verify_binary(module, &candidate, state->origin);
     if (state->is_at_recorded_path && !verdict.is_usable && verdict.warning == WARNING_BINARY_CHANGED) {
         state->has_changed = true;
-        state->changed = binary->status;
+        state->changed = binary->files[BINARY_OWN].status;
     }
     if (!verdict.is_usable || module_is_kernel(module) || !elf_is_debug_only(&binary->elf))
         return verdict;
     if (!state->takes_debug_file) {
         if (!state->debug_file)
-            state->debug_file = report_format(state->search.finder->report, "%s", binary->path);
+            state->debug_file =
+                report_format(state->search.finder->report, "%s", binary->files[BINARY_OWN].path);
         return (struct verdict){false, "is only a debug file", WARNING_BINARY_MISSING};
     }
     const struct module_identity *recorded = &module->identity;
@@ -53,7 +55,7 @@ static bool try_binary(struct search *search, const char *path)
     const struct build_id *id = search->build_id.size ? &search->build_id : &search->short_id;
     struct image_choice choice = {module->identity.architecture, id->size ? id : NULL};
     struct error err;
-    int descriptor = search_open(search, path, choice, &module->binary, &err);
+    int descriptor = search_open(search, path, choice, state->binary, &err);
     if (descriptor < 0) {
         search_refuse(search, path, WARNING_BINARY_MISSING, err.message);
         return false;
@@ -63,7 +65,7 @@ static bool try_binary(struct search *search, const char *path)
     if (verdict.is_usable)
         search_accept(search, path);
     else
-        binary_close(&module->binary);
+        binary_close(state->binary);
     if (verdict.reason)
         search_refuse(search, path, verdict.warning, verdict.reason);
     return verdict.is_usable;
@@ -112,12 +114,12 @@ static void find_vdso(struct binary_search *state)
 {
     struct module *module = state->module;
     struct error err;
-    if (binary_open_memory(&module->binary, running_vdso(), &err) == 0 &&
-        is_recorded_vdso(module, &module->binary, state->origin)) {
+    if (binary_open_memory(state->binary, origin_running_vdso(), &err) == 0 &&
+        verify_vdso(module, state->binary, state->origin)) {
         search_accept(&state->search, "the running kernel's");
         return;
     }
-    binary_close(&module->binary);
+    binary_close(state->binary);
     search_refuse(&state->search, module->path, WARNING_BINARY_MISSING, "is not the running kernel's");
     if (state->search.build_id.size || state->search.short_id.size)
         search_copies(state, "vdso");
@@ -156,7 +158,8 @@ static void count_from_symbol(struct search *search, struct binary *vmlinux, con
 {
     struct landmark landmark = {name, 0};
     if (elf_visit_symbols(&vmlinux->elf, SHT_SYMTAB, is_not_landmark, &landmark)) {
-        search_refuse(search, vmlinux->path, WARNING_BINARY_MISSING, "lacks the kernel's first symbol");
+        search_refuse(search, vmlinux->files[BINARY_OWN].path, WARNING_BINARY_MISSING,
+                      "lacks the kernel's first symbol");
         binary_close(vmlinux);
         return;
     }
@@ -189,12 +192,13 @@ static void find_vmlinux(struct binary_search *state)
     search->file_name = "vmlinux";
     if (search_kernel_paths(search, origin->kernel_release) || search_id_trees(search, "elf") ||
         search_symbol_folders(search) || search_servers(search, SERVED_DEBUG_FILE))
-        count_from_symbol(search, &state->module->binary, origin->kernel_base_symbol);
+        count_from_symbol(search, state->binary, origin->kernel_base_symbol);
     if (search->problem == WARNING_BINARY_MISSING)
         search->problem_text = NULL;
 }
 
-void find_module_binary(struct finder *finder, struct module *module, const struct origin *origin)
+void finder_seek_binary(struct finder *finder, struct module *module, const struct origin *origin,
+                        struct binary *binary)
 {
     struct binary_search state = {
         .search = {.finder = finder,
@@ -204,6 +208,7 @@ void find_module_binary(struct finder *finder, struct module *module, const stru
                    .file_name = module->name,
                    .try_path = try_binary},
         .module = module,
+        .binary = binary,
         .origin = origin,
     };
     if (module->identity.kind == MODULE_FILE)
@@ -218,6 +223,6 @@ void find_module_binary(struct finder *finder, struct module *module, const stru
 
 void finder_free(struct finder *finder)
 {
-    folder_indexes_free(finder);
+    binary_cache_free(&finder->own_cache);
     servers_free(finder);
 }

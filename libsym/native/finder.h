@@ -3,10 +3,21 @@
 
 #include "libsym/native/modules.h"
 
-/* Opens the module's binary alone, or else sets its problem. */
-void find_module_binary(struct finder *finder, struct module *module, const struct origin *origin);
+/* Opens the module's binary alone, or else leaves `binary` closed and sets the module's problem. */
+void finder_seek_binary(struct finder *finder, struct module *module, const struct origin *origin,
+                        struct binary *binary);
 
 /* Adds to an open binary whichever debug files the options call for. Files of another build are reported. */
-void find_debug_files(struct finder *finder, struct binary *binary);
+void finder_seek_debug_files(struct finder *finder, struct binary *binary);
+
+/* The parts of that for each format. */
+void finder_seek_elf_debug_files(struct finder *finder, struct binary *binary);
+void finder_seek_dsym(struct finder *finder, struct binary *binary);
+
+/* The cache of the options, or else the finder's own. */
+static inline struct binary_cache *finder_cache(struct finder *finder)
+{
+    return finder->options->cache ? finder->options->cache : &finder->own_cache;
+}
 
 void finder_free(struct finder *finder);

@@ -10,7 +10,7 @@
 #include "formats/elf/dwarf.h"
 #include "formats/macho/macho.h"
 #include "libsym/native/finder_search.h"
-#include "libsym/native/macho_binary.h"
+#include "libsym/native/symbol_source.h"
 
 struct debug_search {
     struct search search;
@@ -21,7 +21,8 @@ struct debug_search {
 static struct debug_search new_search(struct finder *finder, struct binary *binary,
                                       bool (*try_path)(struct search *, const char *))
 {
-    const char *subject = binary->path ? text_base_name(binary->path) : VDSO_PATH;
+    const char *path = binary->files[BINARY_OWN].path;
+    const char *subject = path ? text_base_name(path) : VDSO_PATH;
     return (struct debug_search){
         .search = {.finder = finder, .subject = subject, .build_id = binary->build_id, .try_path = try_path},
         .binary = binary,
@@ -52,15 +53,15 @@ static bool open_candidate(struct search *search, const char *path, struct binar
     return false;
 }
 
-static void adopt(struct search *search, struct binary *candidate, struct elf_file *file, char **path)
+static void adopt(struct search *search, struct binary *candidate, struct elf_file *elf,
+                  struct binary_file *file)
 {
-    search_accept(search, candidate->path);
-    elf_file_close(file);
-    free(*path);
-    *file = candidate->elf;
-    *path = candidate->path;
-    candidate->elf = (struct elf_file){0};
-    candidate->path = NULL;
+    search_accept(search, candidate->files[BINARY_OWN].path);
+    elf_file_close(elf);
+    free(file->path);
+    *elf = candidate->elf;
+    *file = candidate->files[BINARY_OWN];
+    *candidate = (struct binary){0};
 }
 
 /* Ids are compared where both have one: that spares reading the file, and holds after dwz has rewritten it.
@@ -110,12 +111,12 @@ static bool try_debug_file(struct search *search, const char *path)
     struct binary candidate;
     if (!open_candidate(search, path, &candidate))
         return false;
-    bool is_itself = is_same_file(&candidate.status, &binary->status);
+    bool is_itself = is_same_file(&candidate.files[BINARY_OWN].status, &binary->files[BINARY_OWN].status);
     const char *reason = is_itself ? NULL : why_not_its_debug_file(state, &candidate.elf);
     if (reason)
         search_refuse(search, path, WARNING_BUILD_ID_MISMATCH, reason);
     else if (adds_something(binary, &candidate.elf))
-        adopt(search, &candidate, &binary->debug, &binary->debug_path);
+        adopt(search, &candidate, &binary->debug, &binary->files[BINARY_DEBUG]);
     else
         search_refuse(search, path, WARNING_BINARY_MISSING, "adds nothing");
     binary_close(&candidate);
@@ -146,7 +147,7 @@ static bool search_debug_link(struct debug_search *state)
     struct search *search = &state->search;
     struct report *report = search->finder->report;
     const char *name = search->file_name;
-    const char *folder = name ? real_folder_of(report, state->binary->path) : NULL;
+    const char *folder = name ? real_folder_of(report, state->binary->files[BINARY_OWN].path) : NULL;
     if (!folder)
         return false;
     return search_path(search, "%s/%s", folder, name) || search_path(search, "%s/.debug/%s", folder, name) ||
@@ -170,6 +171,7 @@ static void use_mini_debug_info(struct search *search, struct binary *binary)
                     search->subject, err.message);
     else if (contents.size)
         search_accept(search, "its MiniDebugInfo");
+    binary->files[BINARY_DEBUG].contents = binary->debug.contents;
 }
 
 static void find_debug_file(struct finder *finder, struct binary *binary)
@@ -195,7 +197,7 @@ static bool try_supplement(struct search *search, const char *path)
     if (!open_candidate(search, path, &candidate))
         return false;
     if (build_id_matches(&search->build_id, &candidate.elf.build_id))
-        adopt(search, &candidate, &binary->supplement, &binary->supplement_path);
+        adopt(search, &candidate, &binary->supplement, &binary->files[BINARY_SUPPLEMENT]);
     else
         search_refuse(search, path, WARNING_BUILD_ID_MISMATCH,
                       "has another build id than the DWARF that refers to it asks for, so it is not used");
@@ -207,8 +209,7 @@ static bool search_supplement_link(struct search *search, const struct binary *b
 {
     if (link[0] == '/')
         return search_system_path(search, link);
-    const char *folder =
-        real_folder_of(search->finder->report, binary->debug.handle ? binary->debug_path : binary->path);
+    const char *folder = real_folder_of(search->finder->report, binary_debug_path(binary));
     return folder && search_path(search, "%s/%s", folder, link);
 }
 
@@ -254,7 +255,7 @@ static bool try_dsym(struct search *search, const char *path)
     /* A copy of the binary has its UUID too, and adds nothing. */
     if (is_plain_binary(descriptor))
         search_refuse(search, path, WARNING_BINARY_MISSING, "is not a dSYM");
-    else if (binary_attach_dsym(binary, descriptor, &err))
+    else if (binary_attach(binary, BINARY_DEBUG, descriptor, path, &err))
         search_refuse(search, path, WARNING_BUILD_ID_MISMATCH, err.message);
     else
         search_accept(search, path);
@@ -276,25 +277,31 @@ static bool search_beside(struct search *search, const char *path)
 }
 
 /* A dSYM is sought under --no-inline too, since a Mach-O file does not show that it was stripped. */
-static void find_dsym(struct finder *finder, struct binary *binary)
+void finder_seek_dsym(struct finder *finder, struct binary *binary)
 {
     struct debug_search state = new_search(finder, binary, try_dsym);
+    const char *path = binary->files[BINARY_OWN].path;
     if (binary->build_id.size && !binary_has_debug_file(binary) &&
-        !search_beside(&state.search, binary->path) && !search_symbol_folders(&state.search))
+        !(path && search_beside(&state.search, path)) && !search_symbol_folders(&state.search))
         report_wrong_file(&state.search);
 }
 
-void find_debug_files(struct finder *finder, struct binary *binary)
+void finder_seek_elf_debug_files(struct finder *finder, struct binary *binary)
 {
-    if (binary->macho) {
-        find_dsym(finder, binary);
-        return;
-    }
+    const char *path = binary->files[BINARY_OWN].path;
     /* `perf inject` makes these by the thousand, with all that is known of them. */
-    if (binary->path && text_starts_with(text_base_name(binary->path), "jitted-"))
+    if (!binary->elf.handle || (path && text_starts_with(text_base_name(path), "jitted-")))
         return;
     if (!is_complete(finder, binary))
         find_debug_file(finder, binary);
     if (!finder->options->skips_dwarf)
         find_supplement(finder, binary);
+}
+
+void finder_seek_debug_files(struct finder *finder, struct binary *binary)
+{
+    FOR_EACH_SYMBOL_SOURCE (source) {
+        if (source->find_files)
+            source->find_files(finder, binary);
+    }
 }

@@ -8,21 +8,32 @@
 
 #include "formats/base/file.h"
 #include "formats/base/limits.h"
+#include "formats/base/sort.h"
 #include "formats/base/text.h"
-#include "formats/macho/macho.h"
-#include "libsym/native/macho_binary.h"
+#include "formats/elf/debug_links.h"
+#include "libsym/native/symbol_source.h"
 #include "libsym/native/verify.h"
 
-struct indexed_file {
+enum {
+    MOST_IMAGES = 64,
+};
+
+enum key_kind {
+    BY_ID,
+    BY_NAME,
+    BY_NAME_WITHOUT_ID, /* of a file that has no build id */
+};
+
+struct index_entry {
+    uint64_t key;
     const char *path;
-    struct build_id build_id;
-    struct build_id short_id;
 };
 
 struct folder_index {
-    bool is_built;
     struct arena paths;
-    VECTOR(struct indexed_file) files;
+    VECTOR(struct index_entry) entries; /* by key, and then by path */
+    VECTOR(struct stat) binaries;
+    bool is_cut_short;
 };
 
 struct walk {
@@ -33,39 +44,56 @@ struct walk {
     uint32_t entry_count;
 };
 
-static void add_image(struct walk *walk, const char *path, const struct build_id *id,
-                      const struct elf_file *elf)
+static uint64_t key_of(enum key_kind kind, struct bytes text)
 {
-    struct indexed_file file = {arena_copy(&walk->index->paths, bytes_of_string(path)), *id,
-                                short_id_of(id, elf)};
-    if (!file.path || !vector_push(&walk->index->files, file))
-        walk->report->out_of_memory = true;
+    return hash_words(index_hash_bytes(text), kind);
+}
+
+/* A build id and the Breakpad id that is made from it give the same key. */
+static uint64_t key_of_id(const struct build_id *id)
+{
+    return key_of(BY_ID, bytes_of(id->data, SHORT_ID_SIZE));
+}
+
+static void add_entry(struct walk *walk, uint64_t key, const char *path)
+{
+    walk->report->out_of_memory |= !vector_push(&walk->index->entries, (struct index_entry){key, path});
 }
 
 static void add_images(struct walk *walk, const char *path, int descriptor, struct bytes contents)
 {
-    struct elf_file elf = {0};
-    struct build_id ids[MACHO_MOST_IMAGES];
+    const struct symbol_source *format = symbol_source_recognising(contents);
+    struct build_id ids[MOST_IMAGES];
+    struct binary binary;
     struct error ignored;
-    size_t count = macho_list_uuids(contents, ids, COUNT_OF(ids));
+    struct bytes name = bytes_of_string(text_base_name(path));
+    size_t count = format->list_images ? format->list_images(contents, ids, COUNT_OF(ids)) : 0;
+    if (!format->list_images &&
+        binary_open(&binary, descriptor, NULL, (struct image_choice){0}, &ignored) == 0) {
+        ids[count++] = verify_short_id(&binary);
+        if (binary.build_id.size == 0)
+            add_entry(walk, key_of(BY_NAME_WITHOUT_ID, name), path);
+        binary_close(&binary);
+    }
     for (size_t i = 0; i < count; i++)
-        add_image(walk, path, &ids[i], &elf);
-    if (elf_is_elf(contents) && elf_file_open(&elf, descriptor, &ignored) == 0)
-        add_image(walk, path, &elf.build_id, &elf);
-    elf_file_close(&elf);
+        add_entry(walk, key_of_id(&ids[i]), path);
+    if (count)
+        add_entry(walk, key_of(BY_NAME, name), path);
 }
 
-/* Only binaries count as inputs, so that an output may be written into the folder. */
 static void add_file(struct walk *walk, const char *path)
 {
-    struct mapped_file file;
+    struct mapped_file file = {0};
     struct error ignored;
     int descriptor = file_open_regular(path, &file.status, &ignored);
     if (descriptor < 0)
         return;
     if (file_map_descriptor(descriptor, &file, &ignored) == 0 && binary_is_recognised(file.bytes)) {
-        report_add_found_file(walk->report, &file.status);
-        add_images(walk, path, descriptor, file.bytes);
+        const char *copy = arena_copy(&walk->index->paths, bytes_of_string(path));
+        if (copy && vector_push(&walk->index->binaries, file.status))
+            add_images(walk, copy, descriptor, file.bytes);
+        else
+            walk->report->out_of_memory = true;
     }
     file_unmap(&file);
     close(descriptor);
@@ -105,73 +133,92 @@ static void read_folder(struct walk *walk, const char *folder)
     closedir(listing);
 }
 
-static int compare_paths(const void *left, const void *right)
+static int compare_entries(const void *left, const void *right)
 {
-    return strcmp(((const struct indexed_file *)left)->path, ((const struct indexed_file *)right)->path);
+    const struct index_entry *one = left;
+    const struct index_entry *other = right;
+    return one->key == other->key ? strcmp(one->path, other->path) : one->key < other->key ? -1 : 1;
 }
 
 static void build_index(struct folder_index *index, const char *folder, struct report *report)
 {
     struct walk walk = {.index = index, .report = report};
-    index->is_built = true;
     add_path(&walk, folder);
     for (uint32_t i = 0; i < walk.folders.count && walk.entry_count <= MOST_INDEXED_FILES; i++)
         read_folder(&walk, walk.folders.items[i]);
-    if (walk.entry_count > MOST_INDEXED_FILES)
-        report_warn(report, WARNING_SYMBOL_SEARCH_INCOMPLETE, "%s: only its first %d files were looked at",
-                    folder, MOST_INDEXED_FILES);
-    if (index->files.count)
-        qsort(index->files.items, index->files.count, sizeof *index->files.items, compare_paths);
-    report_trace(report, "%s: indexed, with %u binaries", folder, index->files.count);
+    index->is_cut_short = walk.entry_count > MOST_INDEXED_FILES;
+    if (index->entries.count)
+        qsort(index->entries.items, index->entries.count, sizeof *index->entries.items, compare_entries);
+    report_trace(report, "%s: indexed, with %u binaries", folder, index->binaries.count);
     vector_free(&walk.folders);
     index_map_free(&walk.seen);
 }
 
-static bool has_wanted_id(const struct search *search, const struct indexed_file *file)
+/* Folders are asked for in order. Only binaries count as inputs, so that an output may be written into the
+ * folder. NULL when memory runs out. */
+static const struct folder_index *index_of(struct finder *finder, uint32_t number)
 {
-    if (search->build_id.size)
-        return build_id_matches(&search->build_id, &file->build_id);
-    return build_id_matches(&search->short_id, &file->short_id);
+    struct binary_cache *cache = finder_cache(finder);
+    const char *folder = finder->options->symbol_folders.items[number];
+    if (number == cache->indexes.count) {
+        struct folder_index *added = arena_allocate(&cache->arena, sizeof *added);
+        if (!added || !vector_push(&cache->indexes, added))
+            return NULL;
+        build_index(added, folder, finder->report);
+    }
+    const struct folder_index *index = cache->indexes.items[number];
+    if (number < finder->reported_indexes)
+        return index;
+    finder->reported_indexes++;
+    for (uint32_t i = 0; i < index->binaries.count; i++)
+        report_add_found_file(finder->report, &index->binaries.items[i]);
+    if (index->is_cut_short)
+        report_warn(finder->report, WARNING_SYMBOL_SEARCH_INCOMPLETE,
+                    "%s: only its first %d files were looked at", folder, MOST_INDEXED_FILES);
+    return index;
 }
 
-/* A file that has only the name is tried too, so that one of another build is reported. */
-static bool search_index(struct search *search, const struct folder_index *index)
+static bool search_key(struct search *search, const struct folder_index *index, uint64_t key, uint32_t most)
 {
-    for (uint32_t i = 0; i < index->files.count; i++) {
-        const struct indexed_file *file = &index->files.items[i];
-        bool has_name = search->file_name && strcmp(text_base_name(file->path), search->file_name) == 0;
-        if ((has_name || has_wanted_id(search, file)) && search->try_path(search, file->path))
+    for (uint32_t i = key ? vector_count_up_to(&index->entries, key - 1) : 0;
+         i < index->entries.count && index->entries.items[i].key == key && most-- > 0; i++) {
+        if (search->try_path(search, index->entries.items[i].path))
             return true;
     }
     return false;
+}
+
+/* A file without an id may be vouched for by a checksum. Of those with the name and another id, one is tried,
+ * so that it is reported. */
+static bool search_index(struct search *search, const struct folder_index *index)
+{
+    const struct build_id *id = search->build_id.size ? &search->build_id : &search->short_id;
+    if (id->size && search_key(search, index, key_of_id(id), UINT32_MAX))
+        return true;
+    if (!search->file_name)
+        return false;
+    struct bytes name = bytes_of_string(search->file_name);
+    return (id->size && search_key(search, index, key_of(BY_NAME_WITHOUT_ID, name), UINT32_MAX)) ||
+           search_key(search, index, key_of(BY_NAME, name), id->size ? 1 : UINT32_MAX);
 }
 
 bool search_symbol_folders(struct search *search)
 {
     struct finder *finder = search->finder;
     const text_list *folders = &finder->options->symbol_folders;
-    if (folders->count && !finder->indexes) {
-        finder->indexes = calloc(folders->count, sizeof *finder->indexes);
-        finder->index_count = finder->indexes ? folders->count : 0;
-        finder->report->out_of_memory |= !finder->indexes;
-    }
-    for (uint32_t i = 0; finder->indexes && i < finder->index_count; i++) {
-        if (!finder->indexes[i].is_built)
-            build_index(&finder->indexes[i], folders->items[i], finder->report);
-        if (search_index(search, &finder->indexes[i]))
-            return true;
+    for (uint32_t i = 0; i < folders->count; i++) {
+        const struct folder_index *index = index_of(finder, i);
+        finder->report->out_of_memory |= !index;
+        if (!index || search_index(search, index))
+            return index != NULL;
         report_trace(finder->report, "%s: %s: has nothing more for it", search->subject, folders->items[i]);
     }
     return false;
 }
 
-void folder_indexes_free(struct finder *finder)
+void folder_index_free(struct folder_index *index)
 {
-    for (uint32_t i = 0; i < finder->index_count; i++) {
-        vector_free(&finder->indexes[i].files);
-        arena_free(&finder->indexes[i].paths);
-    }
-    free(finder->indexes);
-    finder->indexes = NULL;
-    finder->index_count = 0;
+    vector_free(&index->entries);
+    vector_free(&index->binaries);
+    arena_free(&index->paths);
 }

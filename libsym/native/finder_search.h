@@ -1,7 +1,7 @@
 /* What the parts of the finder share: one search for one file, and the places that it goes through. */
 #pragma once
 
-#include "libsym/native/modules.h"
+#include "libsym/native/finder.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
@@ -44,5 +44,5 @@ bool search_symbol_folders(struct search *search);
 /* Does nothing unless the options ask for it. */
 bool search_servers(struct search *search, enum served_file kind);
 
-void folder_indexes_free(struct finder *finder);
+void folder_index_free(struct folder_index *index);
 void servers_free(struct finder *finder);

@@ -88,17 +88,20 @@ static int start_client(struct servers *servers, struct error *err)
 /* Each further question would cost another time-out. */
 static void give_up(struct finder *finder, const char *cause)
 {
+    struct error failure;
+    error_set(&failure, "%s", cause);
     finder->servers->have_failed = true;
+    finder_cache(finder)->server_failure = failure;
     report_warn(finder->report, WARNING_SYMBOL_SEARCH_INCOMPLETE, "debuginfod: %s", cause);
 }
 
 static struct servers *usable_servers(struct finder *finder)
 {
-    struct error err;
+    struct error err = finder_cache(finder)->server_failure;
     if (!finder->servers) {
         finder->servers = calloc(1, sizeof *finder->servers);
         finder->report->out_of_memory |= !finder->servers;
-        if (finder->servers && start_client(finder->servers, &err))
+        if (finder->servers && (err.message[0] || start_client(finder->servers, &err)))
             give_up(finder, err.message);
     }
     return finder->servers && !finder->servers->have_failed ? finder->servers : NULL;

@@ -155,7 +155,7 @@ int kernel_symbols_load(struct kernel_symbols *kernel, const char *path, const s
     return 0;
 }
 
-bool running_kernel_has_recorded_size(const struct origin *origin)
+bool kernel_running_has_recorded_size(const struct origin *origin)
 {
     struct kernel_symbols kernel = {0};
     struct error ignored;

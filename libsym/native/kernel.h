@@ -31,4 +31,4 @@ const symbol_table *kernel_symbols_of(const struct kernel_symbols *kernel, struc
 void kernel_symbols_free(struct kernel_symbols *kernel);
 
 /* Vouches for the running kernel where the recording does not name its own, as when perf was killed. */
-bool running_kernel_has_recorded_size(const struct origin *origin);
+bool kernel_running_has_recorded_size(const struct origin *origin);

@@ -1,11 +1,10 @@
 /* Builds a symbol table from Mach-O symbols, which have no sizes: each ends where the next function starts.
  */
-#include "libsym/native/macho_binary.h"
+#include "libsym/native/macho_symbols.h"
 
 #include <sys/param.h>
 
 #include "formats/base/sort.h"
-#include "libsym/native/macho_parts.h"
 
 struct function_start {
     uint64_t address;
@@ -77,15 +76,14 @@ static void cut_to_functions(const struct collector *collector)
     }
 }
 
-bool read_macho_symbols(struct binary *binary)
+bool macho_symbols_read(symbol_table *symbols, const struct macho_image *image,
+                        const struct macho_image *dsym)
 {
-    const struct macho_binary *macho = binary->macho;
-    struct collector collector = {.symbols = &binary->symbols};
-    bool ok = collect_symbols(&collector, &macho->dsym.image) &&
-              collect_symbols(&collector, &macho->own.image) &&
-              collect_function_starts(&collector, &macho->own.image) && vector_sort_by_key(&collector.starts);
+    struct collector collector = {.symbols = symbols};
+    bool ok = collect_symbols(&collector, dsym) && collect_symbols(&collector, image) &&
+              collect_function_starts(&collector, image) && vector_sort_by_key(&collector.starts);
     if (ok)
         cut_to_functions(&collector);
     vector_free(&collector.starts);
-    return ok && symbol_table_finish(&binary->symbols);
+    return ok && symbol_table_finish(symbols);
 }

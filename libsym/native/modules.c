@@ -4,15 +4,10 @@
 #include <sys/param.h>
 
 #include "formats/base/text.h"
-#include "libsym/input/bundle/symbols.h"
-#include "libsym/native/cache.h"
 #include "libsym/native/finder.h"
+#include "libsym/native/symbol_source.h"
 
 #define DELETED_SUFFIX " (deleted)"
-
-enum {
-    LONGEST_KERNEL_MODULE_NAME = 64,
-};
 
 bool strip_deleted_suffix(struct bytes *path)
 {
@@ -97,124 +92,107 @@ static struct finder *ready_finder(struct module_table *table)
     return &table->finder;
 }
 
-void modules_adopt_binary(struct module_table *table, uint32_t index)
+/* Binaries that have no place on this machine are not kept for later conversions, since they fill memory. */
+void modules_adopt_binary(struct module_table *table, uint32_t index, struct binary *binary,
+                          bool seeks_debug_files)
 {
     struct module *module = &table->modules.items[index];
+    struct finder *finder = ready_finder(table);
+    if (seeks_debug_files)
+        finder_seek_debug_files(finder, binary);
+    struct binary_cache *cache = binary->files[BINARY_OWN].path ? finder_cache(finder) : &finder->own_cache;
+    uint32_t known = cache->binaries.count;
     module->was_sought = true;
-    find_debug_files(ready_finder(table), &module->binary);
+    module->binary = binary_cache_share(cache, binary, table->options->skips_dwarf);
+    table->report->out_of_memory |= !module->binary;
+    if (module->binary && cache->binaries.count == known)
+        report_trace(table->report, "%s: already loaded", module->name);
 }
 
-static void seek_files(struct module_table *table, struct module *module)
+static void seek_binary(struct module_table *table, uint32_t index)
 {
-    if (table->bundle && bundled_module_open(table, module))
-        return;
-    find_module_binary(ready_finder(table), module, &table->origin);
-    if (binary_cache_take(table->options->cache, &module->binary))
-        report_trace(table->report, "%s: already loaded", module->name);
-    else if (binary_is_open(&module->binary))
-        find_debug_files(&table->finder, &module->binary);
+    for (uint32_t i = 0; i < table->providers.count; i++) {
+        const struct provider *provider = &table->providers.items[i];
+        if (provider->open && provider->open(provider->context, table, index))
+            return;
+    }
+    struct binary binary = {0};
+    finder_seek_binary(ready_finder(table), &table->modules.items[index], &table->origin, &binary);
+    if (binary_is_open(&binary))
+        modules_adopt_binary(table, index, &binary, true);
 }
 
 struct binary *modules_binary(struct module_table *table, uint32_t index)
 {
     struct module *module = &table->modules.items[index];
-    if (!module->was_sought) {
-        module->was_sought = true;
-        seek_files(table, module);
+    if (module->was_sought)
+        return module->binary;
+    module->was_sought = true;
+    seek_binary(table, index);
+    for (uint32_t i = 0; i < table->providers.count && !module->binary && !module->saved.count; i++) {
+        const struct provider *provider = &table->providers.items[i];
+        if (provider->list_symbols && !provider->list_symbols(provider->context, table, index))
+            table->report->out_of_memory = true;
     }
-    return binary_is_open(&module->binary) ? &module->binary : NULL;
+    return module->binary;
 }
 
-static void *load_kernel_in_background(void *context)
+static const symbol_table *list_saved(struct module_table *table, struct module *module)
 {
-    struct module_table *table = context;
-    kernel_symbols_load(&table->kernel, table->options->kallsyms, &table->kernel_origin,
-                        &table->kernel_problem);
+    struct symbol whole = {.size = UINT32_MAX, .name = module->identity.path, .outer = NO_INDEX};
+    if (module->identity.kind == MODULE_KERNEL_ROUTINE && !module->saved.count)
+        table->report->out_of_memory |= !vector_push(&module->saved, whole);
+    return module->saved.count ? &module->saved : NULL;
+}
+
+/* Names that came with the recording: a provider's, such as samply's sidecar, or a kernel routine's own. */
+const struct symbol_source saved_source = {.list = list_saved};
+
+static const symbol_table *listed_symbols(struct module_table *table, struct module *module)
+{
+    FOR_EACH_SYMBOL_SOURCE (source) {
+        const symbol_table *listed = source->list ? source->list(table, module) : NULL;
+        if (listed)
+            return listed;
+    }
     return NULL;
 }
 
-void modules_start_kernel(struct module_table *table)
-{
-    if (table->has_sought_kernel || table->bundle)
-        return;
-    table->kernel_origin = table->origin;
-    table->has_sought_kernel = parallel_start(&table->kernel_task, load_kernel_in_background, table);
-}
-
-void modules_load_kernel(struct module_table *table)
-{
-    parallel_finish(&table->kernel_task);
-    if (table->has_sought_kernel)
-        return;
-    table->has_sought_kernel = true;
-    if (table->bundle && !table->options->kallsyms) {
-        bundled_kernel_load(table);
-        return;
-    }
-    kernel_symbols_load(&table->kernel, table->options->kallsyms, &table->origin, &table->kernel_problem);
-}
-
-/* perf says /lib/modules/.../snd-pcm.ko.xz or [snd_pcm], and kallsyms says snd_pcm. */
-static const symbol_table *kernel_module_symbols(const struct module_table *table,
-                                                 const struct module *module)
-{
-    char name[LONGEST_KERNEL_MODULE_NAME];
-    size_t length = 0;
-    for (const char *at = module->name + (module->name[0] == '[');
-         *at && !strchr(".]", *at) && length < sizeof name; at++)
-        name[length++] = (char)(*at == '-' ? '_' : *at);
-    return length ? kernel_symbols_of(&table->kernel, bytes_of(name, length)) : NULL;
-}
-
-static const symbol_table *routine_symbols(struct module *module)
-{
-    symbol_table *symbols = &module->binary.symbols;
-    struct symbol whole = {.size = UINT32_MAX, .name = module->identity.path, .outer = NO_INDEX};
-    return symbols->count || vector_push(symbols, whole) ? symbols : NULL;
-}
-
+/* A list spares the search for a binary, and the search may bring a list. */
 const symbol_table *modules_symbols(struct module_table *table, uint32_t index)
 {
     struct module *module = &table->modules.items[index];
-    if (module->identity.kind == MODULE_KERNEL_ROUTINE)
-        return routine_symbols(module);
-    if (!module_is_kernel(module)) {
-        struct binary *binary = modules_binary(table, index);
-        if (binary)
-            return binary_symbols(binary);
-        return module->binary.symbols.count ? &module->binary.symbols : NULL; /* that came with a capture */
-    }
-    modules_load_kernel(table);
-    if (module->identity.kind == MODULE_KERNEL_MODULE)
-        return kernel_module_symbols(table, module);
-    const symbol_table *listed = kernel_symbols_of(&table->kernel, bytes_of("", 0));
-    struct binary *vmlinux = listed ? NULL : modules_binary(table, index);
-    return vmlinux ? binary_symbols(vmlinux) : listed;
+    const symbol_table *listed = listed_symbols(table, module);
+    if (listed)
+        return listed;
+    struct binary *binary = modules_binary(table, index);
+    return binary ? binary_symbols(binary) : listed_symbols(table, module);
 }
 
 void modules_warn(struct module_table *table, uint32_t index)
 {
     const struct module *module = &table->modules.items[index];
-    struct report *report = table->report;
     if (module->problem_text)
-        report_warn(report, module->problem, "%s", module->problem_text);
-    if (binary_sources_problem(&module->binary))
-        report_warn(report, WARNING_DWARF_INCOMPLETE, "%s: %s", module->name,
-                    binary_sources_problem(&module->binary));
-    if (!module_is_kernel(module) || modules_symbols(table, index))
-        return;
-    if (!table->kernel_problem.message[0])
-        report_warn(report, WARNING_KERNEL_SYMBOLS_MISSING, "kallsyms does not list %s", module->name);
-    else if (report->warnings[WARNING_KERNEL_SYMBOLS_MISSING].case_count == 0)
-        report_warn(report, WARNING_KERNEL_SYMBOLS_MISSING, "kernel frames have no names: %s",
-                    table->kernel_problem.message);
+        report_warn(table->report, module->problem, "%s", module->problem_text);
+    const char *problem = module->binary ? binary_sources_problem(module->binary) : NULL;
+    if (problem)
+        report_warn(table->report, WARNING_DWARF_INCOMPLETE, "%s: %s", module->name, problem);
+    FOR_EACH_SYMBOL_SOURCE (source) {
+        if (source->warn)
+            source->warn(table, index);
+    }
 }
 
 void modules_free(struct module_table *table)
 {
     parallel_finish(&table->kernel_task);
     for (uint32_t i = 0; i < table->modules.count; i++)
-        binary_cache_put(table->options->cache, &table->modules.items[i].binary);
+        vector_free(&table->modules.items[i].saved);
+    for (uint32_t i = 0; i < table->providers.count; i++) {
+        if (table->providers.items[i].close)
+            table->providers.items[i].close(table->providers.items[i].context);
+    }
+    vector_free(&table->providers);
     vector_free(&table->modules);
     index_map_free(&table->by_identity);
     index_map_free(&table->last_by_path);

@@ -4,7 +4,7 @@
 
 #include "formats/base/index_map.h"
 #include "formats/base/parallel.h"
-#include "libsym/native/binary.h"
+#include "libsym/native/cache.h"
 #include "libsym/native/kernel.h"
 #include "libsym/report/report.h"
 
@@ -51,7 +51,9 @@ struct module {
     bool has_late_build_id;            /* perf read the id from the path when it finished */
     const struct jit_runtime *runtime; /* of an injected one, or NULL */
     bool was_sought;
-    struct binary binary; /* closed if none was found */
+    struct binary *binary; /* which other modules may share; NULL if none was found */
+    uint64_t provider_key; /* a provider's own mark, or 0 */
+    symbol_table saved;    /* symbols that came with the recording, in place of a binary */
     enum warning_code problem;
     const char *problem_text; /* NULL if there is no problem */
 };
@@ -60,9 +62,24 @@ struct module {
 struct finder {
     const struct native_options *options;
     struct report *report;
-    struct folder_index *indexes; /* one for each symbol folder */
-    uint32_t index_count;
+    struct binary_cache own_cache;
+    uint32_t reported_indexes; /* the symbol folders that this report knows of */
     struct servers *servers;
+};
+
+struct module_table;
+
+/* A place to look that is not this machine's, and that a reader hands over. Any function may be NULL. */
+struct provider {
+    void *context;
+    /* Asked before this machine is searched. It may adopt a binary, and set the module's problem. True ends
+     * the search. */
+    bool (*open)(void *context, struct module_table *table, uint32_t module);
+    /* Asked if no binary was found. It may fill the module's `saved`. False when memory runs out. */
+    bool (*list_symbols)(void *context, struct module_table *table, uint32_t module);
+    /* Asked in place of this machine, unless the user names a list. Fills `kernel` or `kernel_problem`. */
+    void (*load_kernel)(void *context, struct module_table *table);
+    void (*close)(void *context);
 };
 
 /* Set `options`, `report` and `origin` in a zeroed table. Pointers to modules last until the next is added.
@@ -72,7 +89,7 @@ struct module_table {
     struct report *report;
     struct origin origin;
     struct finder finder;
-    const struct bundle *bundle; /* that the recording came in, or NULL */
+    VECTOR(struct provider) providers;
     struct arena arena;
     VECTOR(struct module) modules;
     struct index_map by_identity;
@@ -90,12 +107,19 @@ uint32_t modules_intern(struct module_table *table, const struct module_identity
 /* Gives the modules with this path the id that perf found there, unless they have one. */
 void modules_set_build_id(struct module_table *table, const char *path, const struct build_id *id);
 
+/* Providers are asked in the order that they were added. False when memory runs out. */
+static inline bool modules_add_provider(struct module_table *table, struct provider provider)
+{
+    return vector_push(&table->providers, provider);
+}
+
 /* Looks for the module's file on the first call. NULL if there is none that can be trusted. */
 struct binary *modules_binary(struct module_table *table, uint32_t module);
 
-/* For a module whose binary the caller has opened in place, knowing it to be the mapped one. Adds its debug
- * files. */
-void modules_adopt_binary(struct module_table *table, uint32_t module);
+/* Takes over an open binary that the caller knows to be the module's, and adds its debug files if asked to.
+ */
+void modules_adopt_binary(struct module_table *table, uint32_t module, struct binary *binary,
+                          bool seeks_debug_files);
 
 /* Begins modules_load_kernel on another thread, since the kernel takes as long to list its symbols as a large
  * recording takes to read. The origin's fields on the kernel must be set. */
@@ -104,8 +128,7 @@ void modules_start_kernel(struct module_table *table);
 /* Does its work, or waits for it, on the first call. */
 void modules_load_kernel(struct module_table *table);
 
-/* NULL if there are none. Once the kernel and the binaries are loaded, threads may call this at the same
- * time for different modules. */
+/* NULL if there are none. */
 const symbol_table *modules_symbols(struct module_table *table, uint32_t module);
 
 /* Warns of whatever kept the module's frames from being named. */

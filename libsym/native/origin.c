@@ -42,7 +42,7 @@ enum likeness origin_kernel_likeness(const struct origin *origin)
     return origin_is_this_host(origin) ? LIKENESS_SAME : LIKENESS_UNKNOWN;
 }
 
-struct bytes running_vdso(void)
+struct bytes origin_running_vdso(void)
 {
     const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)getauxval(AT_SYSINFO_EHDR);
     if (!header)

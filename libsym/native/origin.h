@@ -31,4 +31,4 @@ bool origin_is_this_host(const struct origin *origin);
 enum likeness origin_kernel_likeness(const struct origin *origin);
 
 /* The vDSO of the kernel that runs here; empty if there is none. */
-struct bytes running_vdso(void);
+struct bytes origin_running_vdso(void);

@@ -22,6 +22,7 @@ struct dwarf_sources {
     struct unit_index index;
     struct source_reader readers[MAX_JOBS];
     unsigned reader_count; /* 0 until the sections are loaded */
+    uint32_t whole_units;  /* at the start, that are known not to be split */
     struct error problem;  /* the first, or empty */
 };
 
@@ -161,7 +162,7 @@ static bool make_stack(const struct source_place *place, struct arena *arena, st
     uint32_t count = !place->scope && place->file;
     for (const struct source_scope *scope = place->scope; scope; scope = scope->caller)
         count++;
-    if (count == 0)
+    if (count == 0 || stack->count)
         return true;
     struct source_frame *frame = arena_allocate(arena, count * sizeof *frame);
     if (!frame)
@@ -181,24 +182,39 @@ static bool make_stack(const struct source_place *place, struct arena *arena, st
     return true;
 }
 
-bool dwarf_sources_find(struct dwarf_sources *sources, uint64_t base, const uint64_t *addresses, size_t count,
-                        unsigned jobs, struct arena *arena, struct source_stack *stacks)
+bool dwarf_sources_find(struct dwarf_sources *sources, uint64_t base, const struct source_query *query)
 {
-    for (size_t i = 0; i < count; i++)
-        stacks[i] = (struct source_stack){0};
-    if (count && sources->reader_count == 0)
-        load(sources, jobs);
-    if (sources->out_of_memory || count == 0)
+    if (query->count && sources->reader_count == 0)
+        load(sources, query->jobs);
+    if (sources->out_of_memory || query->count == 0)
         return !sources->out_of_memory;
-    struct batch batch = {.sources = sources, .base = base, .addresses = addresses};
-    bool ok = group_queries(&batch, count) && search(&batch, jobs);
+    struct batch batch = {.sources = sources, .base = base, .addresses = query->addresses};
+    bool ok = group_queries(&batch, query->count) && search(&batch, query->jobs);
     sources->out_of_memory = !ok;
     for (uint32_t i = 0; ok && i < batch.queries.count; i++)
-        ok = make_stack(&batch.places[i], arena, &stacks[batch.queries.items[i].position]);
+        ok = make_stack(&batch.places[i], query->arena, &query->stacks[batch.queries.items[i].position]);
     vector_free(&batch.queries);
     vector_free(&batch.starts);
     free(batch.places);
     return ok;
+}
+
+/* Split DWARF needs .debug_addr, so most programs are not read to answer this. */
+bool dwarf_sources_are_split(struct dwarf_sources *sources)
+{
+    if (sources->program.of[DEBUG_ADDR].bytes.size == 0)
+        return false;
+    if (sources->reader_count == 0)
+        load(sources, 1);
+    const struct dwarf_file *program = &sources->files.program;
+    struct unit_root root;
+    for (; sources->whole_units < program->units.count; sources->whole_units++) {
+        if (dwarf_reader_root(&sources->readers[0].program, &program->units.items[sources->whole_units],
+                              &root) &&
+            root.split_name)
+            return true;
+    }
+    return false;
 }
 
 const char *dwarf_sources_problem(const struct dwarf_sources *sources)

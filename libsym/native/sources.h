@@ -21,6 +21,16 @@ struct source_stack {
     uint32_t count;
 };
 
+/* A stack stays empty where nothing is known. Its frames are in `arena`, and their text lasts until that is
+ * freed or the binary is closed. */
+struct source_query {
+    const uint64_t *addresses; /* in any order */
+    size_t count;
+    unsigned jobs;
+    struct arena *arena;
+    struct source_stack *stacks; /* beside the addresses, and empty at first */
+};
+
 struct dwarf_sources;
 
 /* `supplement` is that of the dwz file, or NULL. The files that hold them must outlive the result. .dwo files
@@ -28,9 +38,11 @@ struct dwarf_sources;
 struct dwarf_sources *dwarf_sources_open(const struct stored_dwarf *program,
                                          const struct stored_dwarf *supplement, const char *path);
 
-/* As binary_find_sources. The addresses come in any order, and `base` is added to each. */
-bool dwarf_sources_find(struct dwarf_sources *sources, uint64_t base, const uint64_t *addresses, size_t count,
-                        unsigned jobs, struct arena *arena, struct source_stack *stacks);
+/* `base` is added to each address. False when memory runs out. */
+bool dwarf_sources_find(struct dwarf_sources *sources, uint64_t base, const struct source_query *query);
+
+/* Whether a unit has its entries in a .dwo or .dwp file. */
+bool dwarf_sources_are_split(struct dwarf_sources *sources);
 
 /* Such as a missing .dwo file, or a damaged unit; NULL if there was none so far. */
 const char *dwarf_sources_problem(const struct dwarf_sources *sources);

@@ -19,7 +19,7 @@ static struct verdict changed(const char *reason)
 /* File systems reuse inode numbers, and count the reuses in the generation. */
 static bool has_recorded_inode(const struct module_identity *recorded, const struct candidate *candidate)
 {
-    if (recorded->inode != candidate->binary->status.st_ino)
+    if (recorded->inode != candidate->binary->files[BINARY_OWN].status.st_ino)
         return false;
     long generation = 0;
     bool can_compare =
@@ -65,12 +65,13 @@ static struct history history_of(const struct module_identity *recorded, const s
                                  const struct origin *origin)
 {
     struct history history = {
-        .is_same_disk = recorded->inode && recorded->device == candidate->binary->status.st_dev,
+        .is_same_disk =
+            recorded->inode && recorded->device == candidate->binary->files[BINARY_OWN].status.st_dev,
         .mapped = (recorded->mapped_time ? recorded->mapped_time : origin->start_time) +
                   (uint64_t)origin->wall_offset,
         .recording_end = origin->end_time + (uint64_t)origin->wall_offset,
-        .modified = nanoseconds_of(candidate->binary->status.st_mtim),
-        .placed = nanoseconds_of(candidate->binary->status.st_ctim),
+        .modified = nanoseconds_of(candidate->binary->files[BINARY_OWN].status.st_mtim),
+        .placed = nanoseconds_of(candidate->binary->files[BINARY_OWN].status.st_ctim),
     };
     history.mapped = MIN(history.mapped + origin->wall_offset_doubt, history.recording_end);
     history.is_same_inode = history.is_same_disk && has_recorded_inode(recorded, candidate);
@@ -90,7 +91,8 @@ static struct verdict verify_without_id(const struct module_identity *recorded,
     if (!has_recorded_layout(recorded, &candidate->binary->elf))
         return changed("is another build: its code is not the size that was mapped");
     /* Overlay file systems show perf another device than they show us, and old recordings have no inodes. */
-    bool may_be_same_inode = recorded->inode == 0 || recorded->inode == candidate->binary->status.st_ino;
+    bool may_be_same_inode =
+        recorded->inode == 0 || recorded->inode == candidate->binary->files[BINARY_OWN].status.st_ino;
     if (history->is_here && may_be_same_inode && history->placed <= history->mapped)
         return trusted;
     return (struct verdict){true, "has no recorded build id, and was taken because its size fits",
@@ -101,7 +103,8 @@ static struct verdict verify_without_id(const struct module_identity *recorded,
 static struct verdict verify_copy_without_id(const struct module_identity *recorded,
                                              const struct candidate *candidate, const struct history *history)
 {
-    if ((candidate->changed && is_same_file(candidate->changed, &candidate->binary->status)) ||
+    if ((candidate->changed &&
+         is_same_file(candidate->changed, &candidate->binary->files[BINARY_OWN].status)) ||
         (history->is_here && history->modified > history->mapped))
         return changed("may be the newer build, and there is no build id to tell");
     if (!has_recorded_layout(recorded, &candidate->binary->elf))
@@ -123,18 +126,27 @@ static struct verdict verify_by_first_page(const struct module_identity *recorde
                             WARNING_BINARY_UNVERIFIED};
 }
 
-struct build_id short_id_of(const struct build_id *id, const struct elf_file *elf)
+struct build_id verify_short_id(const struct binary *binary)
 {
-    if (id->size)
-        return build_id_of(bytes_of(id->data, SHORT_ID_SIZE));
-    return elf->handle ? elf_text_hash(elf) : *id;
+    if (binary->build_id.size)
+        return build_id_of(bytes_of(binary->build_id.data, SHORT_ID_SIZE));
+    return binary->elf.handle ? elf_text_hash(&binary->elf) : binary->build_id;
+}
+
+struct build_id verify_turn_guid(struct build_id guid)
+{
+    static const uint8_t source_of_byte[] = {3, 2, 1, 0, 5, 4, 7, 6};
+    struct build_id id = guid;
+    for (size_t i = 0; i < sizeof source_of_byte; i++)
+        id.data[i] = guid.data[source_of_byte[i]];
+    return id;
 }
 
 static bool has_recorded_id(const struct module_identity *recorded, const struct binary *binary)
 {
     if (recorded->build_id.size)
         return build_id_matches(&recorded->build_id, &binary->build_id);
-    struct build_id id = short_id_of(&binary->build_id, &binary->elf);
+    struct build_id id = verify_short_id(binary);
     return build_id_matches(&recorded->short_id, &id);
 }
 
@@ -160,7 +172,7 @@ struct verdict verify_binary(const struct module *module, const struct candidate
         return verify_copy_without_id(recorded, candidate, &history);
     /* Such a file is made after the recording, and gets the inode that it has then. */
     if (recorded->is_injected && !has_id)
-        return !history.is_same_disk || recorded->inode == candidate->binary->status.st_ino
+        return !history.is_same_disk || recorded->inode == candidate->binary->files[BINARY_OWN].status.st_ino
                    ? trusted
                    : changed("was made anew after this recording");
     if (!has_id)
@@ -174,12 +186,12 @@ struct verdict verify_binary(const struct module *module, const struct candidate
     return trusted;
 }
 
-bool is_recorded_vdso(const struct module *module, const struct binary *vdso, const struct origin *origin)
+bool verify_vdso(const struct module *module, const struct binary *vdso, const struct origin *origin)
 {
     const struct module_identity *recorded = &module->identity;
     if (recorded->build_id.size || recorded->short_id.size)
         return has_recorded_id(recorded, vdso);
     enum likeness likeness = origin_kernel_likeness(origin);
-    return likeness == LIKENESS_UNKNOWN ? running_kernel_has_recorded_size(origin)
+    return likeness == LIKENESS_UNKNOWN ? kernel_running_has_recorded_size(origin)
                                         : likeness == LIKENESS_SAME;
 }

@@ -21,7 +21,10 @@ struct verdict {
 struct verdict verify_binary(const struct module *module, const struct candidate *candidate,
                              const struct origin *origin);
 
-bool is_recorded_vdso(const struct module *module, const struct binary *vdso, const struct origin *origin);
+bool verify_vdso(const struct module *module, const struct binary *vdso, const struct origin *origin);
 
-/* The Breakpad id of a file with this build id or UUID, which may be empty. `elf` may be closed. */
-struct build_id short_id_of(const struct build_id *id, const struct elf_file *elf);
+/* The 16 bytes of its Breakpad id, in file order. It may be empty. */
+struct build_id verify_short_id(const struct binary *binary);
+
+/* For ELF, a Breakpad id has the first three fields of a GUID turned round. */
+struct build_id verify_turn_guid(struct build_id guid);

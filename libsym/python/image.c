@@ -93,8 +93,9 @@ struct binary *image_binary(struct image *image, struct target *target, struct m
     if (image->module == NO_INDEX)
         return NULL;
     struct module *module = &modules->modules.items[image->module];
-    if (!module->was_sought && open_mapped_file(image, target, &module->binary))
-        modules_adopt_binary(modules, image->module);
+    struct binary binary = {0};
+    if (!module->was_sought && open_mapped_file(image, target, &binary))
+        modules_adopt_binary(modules, image->module, &binary, true);
     if (!module->was_sought && image->build_id.size == 0)
         note_first_page(image, target, modules);
     return modules_binary(modules, image->module);
@@ -136,8 +137,10 @@ struct binary *image_binary_or_copy(struct image *image, struct target *target, 
         return binary;
     struct error ignored;
     struct bytes copy = copy_segments(image, target, &modules->arena);
-    binary = &modules->modules.items[image->module].binary;
-    return copy.size && binary_open_memory(binary, copy, &ignored) == 0 ? binary : NULL;
+    struct binary opened;
+    if (copy.size && binary_open_memory(&opened, copy, &ignored) == 0)
+        modules_adopt_binary(modules, image->module, &opened, false);
+    return modules_binary(modules, image->module);
 }
 
 uint64_t image_section(struct image *image, struct target *target, struct module_table *modules,

@@ -193,7 +193,7 @@ static const char *missing_binary(const struct search *search, const struct imag
     for (uint32_t i = 0; !search->target->is_live && i < images->images.count; i++) {
         uint32_t index = images->images.items[i].module;
         const struct module *module = index == NO_INDEX ? NULL : &search->modules->modules.items[index];
-        if (module && !binary_is_open(&module->binary) && (i == 0 || strstr(module->name, "python")))
+        if (module && !module->binary && (i == 0 || strstr(module->name, "python")))
             return module->problem_text;
     }
     return NULL;

@@ -1,11 +1,10 @@
-/* Each module is asked once, for all its addresses, and modules are asked in parallel. */
+/* Asks the naming step about each location, and makes the profile's rows from its answers. */
 #include "libsym/resolve/native_frames.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 
-#include "formats/base/parallel.h"
 #include "formats/base/text.h"
 #include "libsym/native/demangle.h"
 
@@ -17,12 +16,8 @@ enum {
 
 struct module_work {
     uint32_t module;
-    VECTOR(uint64_t) addresses;
-    struct arena arena;
-    struct source_stack *sources; /* beside the addresses; NULL without DWARF */
     uint64_t unnamed_frames;
     uint64_t unnamed_samples; /* whose innermost user frame is one of those */
-    bool out_of_memory;
 };
 
 /* No call precedes the address that a signal handler returns to, so it was stepped back too far. */
@@ -53,74 +48,41 @@ static uint32_t add_module(struct native_namer *namer, uint32_t index)
 static bool add_query(struct native_namer *namer, uint32_t index)
 {
     const struct location *location = &namer->raw->locations.items[index];
-    uint32_t row = index_map_get(&namer->row_of_module, location->owner, 0);
-    if (row == NO_INDEX)
-        row = add_module(namer, location->owner);
-    if (row == NO_INDEX)
-        return false;
-    struct module_work *work = &namer->work.items[row];
-    namer->query_of_location[index] = work->addresses.count;
-    return vector_push(&work->addresses, address_to_name(location));
-}
-
-static void load_module(void *context, size_t row)
-{
-    struct native_namer *namer = context;
-    struct module_work *work = &namer->work.items[row];
-    const struct options *options = namer->options;
-    const struct module *module = &namer->modules->modules.items[work->module];
-    /* The kernel's list may still be loading, and waiting for it would leave a core idle. */
-    if (!module_is_kernel(module))
-        modules_symbols(namer->modules, work->module);
-    struct binary *binary = modules_binary(namer->modules, work->module);
-    if (!binary || options->native.skips_dwarf || options->is_script_only || module->identity.is_injected)
-        return;
-    work->sources = arena_allocate(&work->arena, work->addresses.count * sizeof *work->sources);
-    work->out_of_memory =
-        !work->sources || !binary_find_sources(binary, work->addresses.items, work->addresses.count,
-                                               options->jobs, &work->arena, work->sources);
-}
-
-static void *load_modules(void *context)
-{
-    struct native_namer *namer = context;
-    parallel_for(namer->options->jobs, namer->work.count, load_module, namer);
-    for (uint32_t i = 0; i < namer->work.count; i++) {
-        uint32_t module = namer->work.items[i].module;
-        if (module_is_kernel(&namer->modules->modules.items[module]))
-            modules_symbols(namer->modules, module);
-    }
-    return NULL;
+    namer->query_of_location[index] = namer->naming.questions.count;
+    return (index_map_get(&namer->row_of_module, location->owner, 0) != NO_INDEX ||
+            add_module(namer, location->owner) != NO_INDEX) &&
+           naming_ask(&namer->naming, location->owner, address_to_name(location));
 }
 
 bool native_namer_start_loading(struct native_namer *namer)
 {
+    const struct options *options = namer->options;
+    namer->naming = (struct naming){.modules = namer->modules,
+                                    .jobs = options->jobs,
+                                    .skips_sources = options->native.skips_dwarf || options->is_script_only};
     namer->query_of_location = calloc((size_t)namer->raw->locations.count + 1, sizeof(uint32_t));
     bool ok = namer->query_of_location != NULL;
     for (uint32_t i = 0; ok && i < namer->raw->locations.count; i++) {
         const struct location *location = &namer->raw->locations.items[i];
         ok = location->kind != LOCATION_MODULE || location->hits == 0 || add_query(namer, i);
     }
-    if (ok && (namer->options->jobs < 2 || !parallel_start(&namer->loader, load_modules, namer)))
-        load_modules(namer);
+    if (ok)
+        naming_start(&namer->naming);
     return ok;
 }
 
 bool native_namer_finish_loading(struct native_namer *namer)
 {
-    parallel_finish(&namer->loader);
-    bool ok = true;
-    for (uint32_t i = 0; ok && i < namer->work.count; i++) {
+    bool ok = naming_finish(&namer->naming);
+    for (uint32_t i = 0; ok && i < namer->work.count; i++)
         modules_warn(namer->modules, namer->work.items[i].module);
-        ok = !namer->work.items[i].out_of_memory;
-    }
     return ok;
 }
 
 const struct symbol *native_namer_symbol(const struct native_namer *namer, const struct location *location)
 {
-    const symbol_table *symbols = modules_symbols(namer->modules, location->owner);
-    return symbols ? symbol_table_find(symbols, address_to_name(location)) : NULL;
+    uint32_t question = namer->query_of_location[location - namer->raw->locations.items];
+    return naming_answer(&namer->naming, question).symbol;
 }
 
 uint32_t unnamed_function(struct profile *profile, uint32_t module, uint64_t address, enum category category)
@@ -216,10 +178,10 @@ bool native_namer_name(struct native_namer *namer, uint32_t index, frame_list *f
                                                                                       : CATEGORY_NATIVE,
     };
     struct module_work *work = &namer->work.items[function.module];
-    struct source_stack sources =
-        work->sources ? work->sources[namer->query_of_location[index]] : (struct source_stack){0};
+    struct address_name name = naming_answer(&namer->naming, namer->query_of_location[index]);
+    struct source_stack sources = name.sources;
     const struct source_frame *outermost = sources.count ? &sources.frames[sources.count - 1] : NULL;
-    const struct symbol *symbol = native_namer_symbol(namer, location);
+    const struct symbol *symbol = name.symbol;
     struct profile_frame frame = {.address = location->address, .function = NO_INDEX, .symbol = NO_INDEX};
     if (symbol)
         name_by_symbol(namer, symbol, outermost, function, &frame);
@@ -270,11 +232,7 @@ void native_namer_explain_gaps(const struct native_namer *namer)
 
 void native_namer_free(struct native_namer *namer)
 {
-    parallel_finish(&namer->loader);
-    for (uint32_t i = 0; i < namer->work.count; i++) {
-        vector_free(&namer->work.items[i].addresses);
-        arena_free(&namer->work.items[i].arena);
-    }
+    naming_free(&namer->naming);
     vector_free(&namer->work);
     arena_free(&namer->scratch);
     index_map_free(&namer->row_of_module);

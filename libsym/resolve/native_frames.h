@@ -1,9 +1,8 @@
-/* Names locations in modules, from symbol tables and DWARF. */
+/* Turns locations in modules into a profile's modules, functions and frames. */
 #pragma once
 
-#include "formats/base/parallel.h"
 #include "formats/profile/profile.h"
-#include "libsym/native/modules.h"
+#include "libsym/resolve/naming.h"
 #include "libsym/resolve/raw_stacks.h"
 
 typedef VECTOR(struct profile_frame) frame_list;
@@ -18,10 +17,10 @@ struct native_namer {
     struct arena scratch;
     VECTOR(struct module_work) work; /* beside the profile's modules */
     struct index_map row_of_module;
-    uint32_t *query_of_location;       /* its place in its module's work */
+    uint32_t *query_of_location;       /* its question to the naming step */
     VECTOR(uint32_t) symbol_functions; /* beside the profile's symbols */
     struct index_map inlined_functions;
-    struct background_task loader;
+    struct naming naming;
 };
 
 /* Adds the modules that have frames to the profile, and starts to load their symbols and to look up all their

@@ -13,7 +13,6 @@
 #include "libsym/input/bundle/symbols.h"
 #include "libsym/input/conversion.h"
 #include "libsym/input/perf/recording.h"
-#include "libsym/native/macho_parts.h"
 #include "libsym/resolve/raw_stacks.h"
 
 enum {
@@ -137,45 +136,25 @@ static void add_symbol_file(struct packer *packer, cJSON *entry, const char *key
         return;
     const char *name = NULL;
     for (uint32_t i = 1; !name && i < packer->members.count; i++) {
-        if (bytes_equal(packer->members.items[i].contents, contents))
+        struct bytes stored = packer->members.items[i].contents;
+        if (stored.data == contents.data || bytes_equal(stored, contents))
             name = packer->members.items[i].name;
     }
     json_add_text(entry, key, name ? name : add_file(packer, key, module->name, contents));
 }
 
-static void add_elf(struct packer *packer, cJSON *entry, const char *key, const struct module *module,
-                    const struct elf_file *file)
-{
-    if (file->handle)
-        add_symbol_file(packer, entry, key, module, file->contents);
-}
-
-static bool has_split_dwarf(const struct elf_file *file)
-{
-    GElf_Shdr header;
-    return file->handle && elf_find_section(file, ".debug_addr", &header) &&
-           elf_find_section(file, ".debug_gnu_pubnames", &header);
-}
-
 static void pack_module(struct packer *packer, const struct module *module, cJSON *entry)
 {
-    const struct binary *binary = &module->binary;
     const char *key = bundled_module_key(&packer->arena, module);
     packer->out_of_memory |= !key;
     cJSON_AddStringToObject(entry, "key", key ? key : "");
-    if (binary->macho) {
-        add_symbol_file(packer, entry, "binary", module, binary->macho->own.file.bytes);
-        add_symbol_file(packer, entry, "debug", module, binary->macho->dsym.file.bytes);
-    } else {
-        add_elf(packer, entry, "binary", module, &binary->elf);
-        add_elf(packer, entry, "debug", module, &binary->debug);
-        add_elf(packer, entry, "supplement", module, &binary->supplement);
-    }
+    for (enum binary_role role = 0; module->binary && role < BINARY_ROLE_COUNT; role++)
+        add_symbol_file(packer, entry, bundled_role_keys[role], module, module->binary->files[role].contents);
     if (module->problem_text) {
         json_add_text(entry, "warning", warning_name(module->problem));
         json_add_text(entry, "problem", module->problem_text);
     }
-    if (has_split_dwarf(&binary->elf) || has_split_dwarf(&binary->debug))
+    if (module->binary && binary_reads_beside(module->binary))
         report_warn(packer->recording->report, WARNING_NOT_PACKED, "any .dwo or .dwp files of %s",
                     module->path);
 }
@@ -185,7 +164,7 @@ static void pack_modules(struct packer *packer, const struct module_table *table
     cJSON *list = cJSON_AddArrayToObject(packer->manifest, "modules");
     for (uint32_t i = 0; i < table->modules.count; i++) {
         const struct module *module = &table->modules.items[i];
-        if (module->was_sought && (binary_is_open(&module->binary) || module->problem_text))
+        if (module->binary || module->problem_text)
             pack_module(packer, module, json_append_object(list));
     }
 }

@@ -25,6 +25,7 @@ PERF_PIPELINE = (
     f"perf script -i injected.data --no-inline -F ip,sym | {COLLAPSE} >perf.folded"
 )
 LOOKUPS = 100_000
+STORED_FILES = 20_000
 
 
 def require(is_right: bool, complaint: str) -> None:
@@ -160,6 +161,28 @@ def lookups(name: str, folder: Path, options: argparse.Namespace) -> None:
         require(abs(ours - theirs) <= 0.005 * theirs, f"jdsym gave {ours} lines, and its peer {theirs}")
 
 
+def symbol_folder(name: str, folder: Path, options: argparse.Namespace) -> None:
+    """--each indexes a folder once, so twenty captures should take under five times as long as one."""
+    source = "int main(void) { for (volatile int i = 0; i < 100000000; i++); }"
+    (folder / "spin.c").write_text(source)
+    run("cc", "-Wl,--build-id", folder / "spin.c", "-o", folder / "spin")
+    record(folder, "-g", str(folder / "spin"))
+    program = (folder / "spin").read_bytes()
+    build_id = bytes.fromhex(re.findall(r"Build ID: (\w+)", run("readelf", "-n", folder / "spin"))[0])
+    for number in range(STORED_FILES):
+        other = folder / f"store/{number // 100}/lib{number}.so"
+        other.parent.mkdir(parents=True, exist_ok=True)
+        other.write_bytes(program.replace(build_id, random.Random(number).randbytes(len(build_id))))
+    (folder / "spin").rename(folder / "store/renamed")
+    for number in range(20):
+        (folder / f"{number}.capture").hardlink_to(folder / "perf.data")
+    each = f"{JD2FF} --symbol-dir store --out-dir out --each"
+    commands = {"one capture": f"{each} 0.capture", "twenty": f"{each} *.capture"}
+    compare(f"{name}: {STORED_FILES:,} binaries", commands, folder, options.runs)
+    stacks = from_firefox(folder / "out/9.capture.json.gz")
+    require(any("main" in stack for stack in stacks), "the program was not found in the folder")
+
+
 def growth(shapes: tuple[tuple[str, str], ...], name: str, folder: Path, options: argparse.Namespace) -> None:
     """Times jd2ff alone. Each shape is the options of perf and the arguments of call_tree.py."""
     for perf, shape in shapes:
@@ -186,6 +209,7 @@ WORKLOADS: dict[str, Callable[[str, Path, argparse.Namespace], None]] = {
     "compiler": compiler,
     "linker": linker,
     "lookups": lookups,
+    "symbol-folder": symbol_folder,
     "large-captures": large_captures,
     "samplers": samplers,
     "more-samples": tenfold("-F 20000 -g", "--seconds 1", "--seconds 10"),

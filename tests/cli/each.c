@@ -66,3 +66,22 @@ TEST_EACH(each_and_its_folder_go_together, COUNT_OF(misuses))
     write_plain_recording();
     succeed("jd2ff %s; test $? = 2", misuses[_i]);
 }
+
+TEST(a_symbol_folder_is_walked_once)
+{
+    write_captures();
+    succeed("mkdir store && mv app store/renamed");
+    expect_lines(output_of("jd2ff -v --strict --each a/perf.data b/perf.data perf.data --out-dir out "
+                           "--symbol-dir store 2>&1 | grep -c 'store: indexed'"),
+                 "1\n");
+    expect_lines(firefox_stacks(firefox_read("out/perf.json.gz")), PLAIN_STACKS);
+}
+
+TEST(each_capture_is_told_of_a_wrong_debug_file)
+{
+    write_captures();
+    specimen_install("fixed", "app.debug", SPECIMEN_BASE);
+    succeed("strip app && objcopy --add-gnu-debuglink=app.debug app && "
+            "jd2ff --each a/perf.data b/perf.data --out-dir out --report report.json");
+    expect_contains(json_string(last_report(), "captures.1.warnings.0.code"), "build-id-mismatch");
+}

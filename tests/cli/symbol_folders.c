@@ -36,3 +36,16 @@ TEST(a_vmlinux_names_the_kernel)
     expect_contains(fold(recording, "--symbol-dir store"), ";from_vmlinux 1\n");
     expect_warnings("");
 }
+
+TEST(namesakes_of_other_builds_are_not_all_opened)
+{
+    write_plain_recording();
+    specimen_install("fixed", "other", SPECIMEN_BASE);
+    succeed("for i in $(seq 30); do mkdir -p store/$i && ln other store/$i/app; done; mv app store/9/app");
+    expect_lines(output_of("jd2fold --strict --symbol-dir store perf.data"), PLAIN_STACKS);
+    succeed("rm store/9/app");
+    expect_lines(
+        output_of("jd2fold -v --report report.json --symbol-dir store 2>&1 | grep -c 'app: store/[0-9]'"),
+        "1\n");
+    expect_warnings("build-id-mismatch");
+}

@@ -9,9 +9,10 @@ void fuzz_one(struct bytes input)
     input_list inputs = {0};
     struct error err;
     if (inputs_add(&inputs, fuzz_file(input), &err) == 0 && inputs.items[0].bundle) {
-        struct module_table table = {.bundle = inputs.items[0].bundle};
-        bundled_kernel_load(&table);
-        kernel_symbols_free(&table.kernel);
+        struct module_table table = {.options = &(struct native_options){0}};
+        if (bundled_symbols_provide(&table, inputs.items[0].bundle))
+            modules_load_kernel(&table);
+        modules_free(&table);
         for (uint32_t i = 0; i < inputs.count; i++)
             fuzz_touch(inputs.items[i].file.bytes);
     }

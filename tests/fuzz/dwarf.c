@@ -20,10 +20,11 @@ static void look_up(struct dwarf_sources *sources, uint64_t base)
 {
     struct arena arena = {0};
     uint64_t addresses[ADDRESS_COUNT];
-    struct source_stack stacks[ADDRESS_COUNT];
+    struct source_stack stacks[ADDRESS_COUNT] = {0};
     for (size_t i = 0; i < ADDRESS_COUNT; i++)
         addresses[i] = i * ADDRESS_STEP;
-    bool ok = dwarf_sources_find(sources, base, addresses, ADDRESS_COUNT, 1, &arena, stacks);
+    bool ok = dwarf_sources_find(sources, base,
+                                 &(struct source_query){addresses, ADDRESS_COUNT, 1, &arena, stacks});
     for (size_t i = 0; ok && i < ADDRESS_COUNT; i++) {
         for (uint32_t depth = 0; depth < stacks[i].count; depth++) {
             touch_text(stacks[i].frames[depth].function);

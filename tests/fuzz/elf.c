@@ -28,7 +28,7 @@ void fuzz_one(struct bytes input)
     struct binary binary = {0};
     struct error err;
     elf_build_id_from_notes(input, input.size & 1, input.size & 2 ? 8 : 4);
-    if (elf_file_open_memory(&binary.elf, input, &err) == 0) {
+    if (binary_open_memory(&binary, input, &err) == 0) {
         fuzz_touch(build_id_bytes(&binary.elf.build_id));
         elf_has_section_of_type(&binary.elf, SHT_SYMTAB);
         use_symbols(&binary);

@@ -19,9 +19,8 @@ TEST_EACH(demangles_each_scheme, COUNT_OF(names))
 
 TEST(a_short_id_is_a_build_id_cut_or_padded_to_16_bytes)
 {
-    struct elf_file closed = {0};
-    struct build_id id = build_id_of(bytes_of_string("12345678"));
-    struct build_id short_id = short_id_of(&id, &closed);
+    struct build_id short_id =
+        verify_short_id(&(struct binary){.build_id = build_id_of(bytes_of_string("12345678"))});
     ck_assert_int_eq(short_id.size, 16);
     ck_assert_mem_eq(short_id.data, "12345678\0\0\0\0\0\0\0\0", 16);
 }

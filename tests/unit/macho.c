@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "formats/base/text.h"
-#include "libsym/native/macho_binary.h"
+#include "libsym/native/symbol_source.h"
 #include "tests/support/scratch.h"
 #include "tests/support/test.h"
 #include "tests/support/text.h"
@@ -32,7 +32,7 @@ static const char *try_attach(struct binary *binary, const char *path)
 {
     struct error err = {0};
     int descriptor = open(path, O_RDONLY);
-    binary_attach_dsym(binary, descriptor, &err);
+    binary_attach(binary, BINARY_DEBUG, descriptor, path, &err);
     close(descriptor);
     return text("%s", err.message);
 }
@@ -86,8 +86,8 @@ static void expect_frames(struct binary binary, const char *architecture)
     char *addresses = read_file(fixture(architecture, "addresses.txt"), NULL);
     for (uint64_t address; (address = strtoull(addresses, &addresses, 16));) {
         uint64_t offset = address - binary.base_address;
-        struct source_stack stack;
-        ck_assert(binary_find_sources(&binary, &offset, 1, 1, &arena, &stack));
+        struct source_stack stack = {0};
+        ck_assert(binary_find_sources(&binary, &(struct source_query){&offset, 1, 1, &arena, &stack}));
         all = text("%s0x%" PRIx64 "\n", all, address);
         for (uint32_t i = 0; i < stack.count; i++) {
             const struct source_frame *frame = &stack.frames[i];
@@ -149,7 +149,8 @@ TEST(a_uuid_chooses_an_image)
     const char *path = fixture("fat", "libshapes.dylib");
     const char *contents = read_file(path, &size);
     struct build_id ids[3];
-    ck_assert_uint_eq(macho_list_uuids(bytes_of(contents, size), ids, COUNT_OF(ids)), 2);
+    const struct symbol_source *format = symbol_source_recognising(bytes_of(contents, size));
+    ck_assert_uint_eq(format->list_images(bytes_of(contents, size), ids, COUNT_OF(ids)), 2);
     const char *uuid = read_file(fixture("x86_64", "uuid.txt"), NULL);
     for (size_t i = 0; i < 16; i++, uuid += 2) {
         uuid += *uuid == '-';

@@ -64,7 +64,7 @@ TEST(a_plt_stub_returns_through_the_link_register)
     struct arena arena = {0};
     struct error err;
     GElf_Shdr plt;
-    ck_assert_int_eq(elf_file_open(&binary.elf, descriptor, &err), 0);
+    ck_assert_int_eq(binary_open(&binary, descriptor, NULL, (struct image_choice){0}, &err), 0);
     ck_assert_ptr_nonnull(elf_find_section(&binary.elf, ".plt", &plt));
     const struct unwind_rule *rule = binary_unwind_rule(&binary, plt.sh_addr + plt.sh_size - 4, &arena);
     ck_assert_ptr_nonnull(rule);

@@ -8,8 +8,8 @@
 #include "formats/base/file.h"
 #include "formats/base/text.h"
 #include "formats/bundle/bundle.h"
-#include "libsym/native/finder.h"
-#include "libsym/native/macho_binary.h"
+
+const char *const bundled_role_keys[BINARY_ROLE_COUNT] = {"binary", "debug", "supplement"};
 
 const char *bundled_module_key(struct arena *arena, const struct module *module)
 {
@@ -21,10 +21,11 @@ const char *bundled_module_key(struct arena *arena, const struct module *module)
                       : NULL;
 }
 
-static const cJSON *find_entry(struct module_table *table, const struct module *module)
+static const cJSON *find_entry(const struct bundle *bundle, struct module_table *table,
+                               const struct module *module)
 {
     const char *key = bundled_module_key(&table->arena, module);
-    const cJSON *entry = key ? manifest_first(table->bundle->manifest, "modules") : NULL;
+    const cJSON *entry = key ? manifest_first(bundle->manifest, "modules") : NULL;
     while (entry && strcmp(manifest_text(entry, "key"), key) != 0)
         entry = entry->next;
     return entry;
@@ -49,61 +50,69 @@ static void set_problem(struct module_table *table, struct module *module, const
     module->problem_text = report_format(table->report, "%s: %s", name, cause);
 }
 
-static void open_companion(struct module_table *table, struct module *module, const cJSON *name,
-                           struct elf_file *file)
+/* A member has no place on this machine, so it gets no path, and nothing is looked for beside it. */
+static bool open_member(struct module_table *table, struct module *module, struct binary *binary,
+                        enum binary_role role, const struct tar_member *member)
 {
-    const struct tar_member *member = bundle_member(table->bundle, name);
-    if (!member)
-        return;
-    struct error err;
-    int descriptor = copy_member(member, &err);
-    if (descriptor < 0 || (module->binary.macho ? binary_attach_dsym(&module->binary, descriptor, &err)
-                                                : elf_file_open(file, descriptor, &err)))
-        set_problem(table, module, member->name, err.message);
-    if (descriptor >= 0)
-        close(descriptor);
-}
-
-static void open_binary(struct module_table *table, struct module *module, const struct tar_member *member)
-{
-    struct binary *binary = &module->binary;
     struct image_choice choice = {module->identity.architecture, &module->identity.build_id};
     struct error err;
     int descriptor = copy_member(member, &err);
-    if (descriptor < 0 || binary_open(binary, descriptor, member->name, choice, &err))
-        set_problem(table, module, member->name, err.message);
-    else
-        report_trace(table->report, "%s: the bundle's %s: used", module->name, member->name);
+    bool ok =
+        descriptor >= 0 && (role == BINARY_OWN ? binary_open(binary, descriptor, NULL, choice, &err)
+                                               : binary_attach(binary, role, descriptor, NULL, &err)) == 0;
     if (descriptor >= 0)
         close(descriptor);
-    /* It has no place on this machine, so nothing is to be looked for beside it. */
-    free(binary->path);
-    binary->path = NULL;
+    if (!ok)
+        set_problem(table, module, member->name, err.message);
+    return ok;
 }
 
-bool bundled_module_open(struct module_table *table, struct module *module)
+/* Modules that name the same members and the same image need only one copy of them. */
+static void open_members(struct module_table *table, uint32_t index, const struct tar_member *const *members,
+                         bool may_search)
 {
+    struct module *module = &table->modules.items[index];
+    const char *architecture = module->identity.architecture;
+    uint64_t key = hash_words(index_hash_bytes(build_id_bytes(&module->identity.build_id)),
+                              index_hash_bytes(bytes_of_string(architecture ? architecture : "")));
+    key = hash_words(key, index_hash_bytes(bytes_of(members, BINARY_ROLE_COUNT * sizeof(void *)))) | 1;
+    for (uint32_t i = 0; i < table->modules.count && !module->binary; i++) {
+        if (table->modules.items[i].provider_key == key)
+            module->binary = table->modules.items[i].binary;
+    }
+    struct binary binary = {0};
+    if (module->binary || !open_member(table, module, &binary, BINARY_OWN, members[BINARY_OWN]))
+        return;
+    module->provider_key = key;
+    for (enum binary_role role = BINARY_DEBUG; role < BINARY_ROLE_COUNT; role++) {
+        if (members[role] && !open_member(table, module, &binary, role, members[role]))
+            module->provider_key = 0;
+    }
+    modules_adopt_binary(table, index, &binary, may_search && !binary_has_debug_file(&binary));
+}
+
+/* Where the bundle has no binary, this machine is searched only if the user has named places to search. */
+static bool open_module(void *context, struct module_table *table, uint32_t index)
+{
+    const struct bundle *bundle = context;
+    struct module *module = &table->modules.items[index];
     const struct native_options *options = table->options;
     bool may_search = options->symbol_folders.count || options->sysroot || options->uses_debuginfod;
-    const cJSON *entry = find_entry(table, module);
-    const struct tar_member *member = bundle_member(table->bundle, manifest_item(entry, "binary"));
-    if (!member && may_search)
+    const cJSON *entry = find_entry(bundle, table, module);
+    const struct tar_member *members[BINARY_ROLE_COUNT];
+    for (enum binary_role role = 0; role < BINARY_ROLE_COUNT; role++)
+        members[role] = bundle_member(bundle, manifest_item(entry, bundled_role_keys[role]));
+    if (!members[BINARY_OWN] && may_search)
         return false;
     if (warning_from_name(manifest_text(entry, "warning"), &module->problem))
         module->problem_text = report_format(table->report, "%s", manifest_text(entry, "problem"));
-    else if (!member && (module->identity.kind == MODULE_FILE || module->identity.kind == MODULE_VDSO))
+    else if (!members[BINARY_OWN] &&
+             (module->identity.kind == MODULE_FILE || module->identity.kind == MODULE_VDSO))
         set_problem(table, module, module->path, "is not in the bundle");
-    if (member)
-        open_binary(table, module, member);
-    if (!binary_is_open(&module->binary))
-        return true;
-    open_companion(table, module, manifest_item(entry, "debug"), &module->binary.debug);
-    open_companion(table, module, manifest_item(entry, "supplement"), &module->binary.supplement);
-    if (may_search && module->binary.elf.handle && !module->binary.debug.handle) {
-        table->finder.options = options;
-        table->finder.report = table->report;
-        find_debug_files(&table->finder, &module->binary);
-    }
+    if (members[BINARY_OWN])
+        open_members(table, index, members, may_search);
+    if (module->binary)
+        report_trace(table->report, "%s: the bundle's %s: used", module->name, members[BINARY_OWN]->name);
     return true;
 }
 
@@ -123,10 +132,11 @@ static bool add_kernel_line(struct kernel_symbols *kernel, struct bytes line)
     return vector_push(&vector_last(&kernel->parts)->symbols, symbol);
 }
 
-void bundled_kernel_load(struct module_table *table)
+static void load_kernel(void *context, struct module_table *table)
 {
-    const cJSON *entry = manifest_item(table->bundle->manifest, "kernel");
-    const struct tar_member *member = bundle_member(table->bundle, manifest_item(entry, "symbols"));
+    const struct bundle *bundle = context;
+    const cJSON *entry = manifest_item(bundle->manifest, "kernel");
+    const struct tar_member *member = bundle_member(bundle, manifest_item(entry, "symbols"));
     if (!member) {
         const char *problem = manifest_text(entry, "problem");
         error_set(&table->kernel_problem, "%s", *problem ? problem : "the bundle has no kernel symbols");
@@ -141,4 +151,10 @@ void bundled_kernel_load(struct module_table *table)
         return;
     kernel_symbols_free(&table->kernel);
     error_memory(&table->kernel_problem);
+}
+
+bool bundled_symbols_provide(struct module_table *table, const struct bundle *bundle)
+{
+    struct provider provider = {.context = (void *)bundle, .open = open_module, .load_kernel = load_kernel};
+    return !bundle || modules_add_provider(table, provider);
 }

@@ -1,13 +1,16 @@
-/* Gives modules the files, and the verdicts on them, that the table's bundle holds. */
+/* Gives modules the files, and the verdicts on them, that a bundle holds. */
 #pragma once
 
 #include "libsym/native/modules.h"
 
+struct bundle;
+
+/* The keys under which a manifest names a module's files. */
+extern const char *const bundled_role_keys[BINARY_ROLE_COUNT];
+
 /* What tells a module from the others in a manifest. NULL when memory runs out. */
 const char *bundled_module_key(struct arena *arena, const struct module *module);
 
-/* False if the bundle has no binary for it, and the user has named places to search. */
-bool bundled_module_open(struct module_table *table, struct module *module);
-
-/* Fills the table's `kernel`, or else its `kernel_problem`. */
-void bundled_kernel_load(struct module_table *table);
+/* Makes the bundle a provider of the table, which it must outlive. Does nothing if it is NULL. False when
+ * memory runs out. */
+bool bundled_symbols_provide(struct module_table *table, const struct bundle *bundle);

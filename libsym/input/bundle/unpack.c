@@ -2,6 +2,7 @@
 #include "libsym/input/bundle/unpack.h"
 
 #include "formats/bundle/bundle.h"
+#include "libsym/input/bundle/symbols.h"
 
 #define NANOSECONDS 1000000000
 
@@ -97,11 +98,10 @@ static int add_jit_files(input_list *inputs, const struct input *whole, struct b
 /* A bundle that has lost a file would give other stacks than it was packed to give. */
 static int check_symbol_files(const struct bundle *bundle, struct error *err)
 {
-    static const char *const keys[] = {"binary", "debug", "supplement"};
     struct bytes unused;
     for (const cJSON *entry = manifest_first(bundle->manifest, "modules"); entry; entry = entry->next) {
-        for (size_t i = 0; i < COUNT_OF(keys); i++) {
-            const cJSON *name = manifest_item(entry, keys[i]);
+        for (size_t i = 0; i < BINARY_ROLE_COUNT; i++) {
+            const cJSON *name = manifest_item(entry, bundled_role_keys[i]);
             if (name && take_member(bundle, name, &unused, err))
                 return -1;
         }

@@ -3,6 +3,7 @@
 #include "formats/base/text.h"
 #include "formats/bundle/bundle.h"
 #include "libsym/input/firefox/naming.h"
+#include "libsym/native/verify.h"
 
 #define SIDECAR_SUFFIX ".syms.json"
 
@@ -23,16 +24,6 @@ static struct build_id id_from_hex(const char *text, size_t most_bytes)
     }
     static const uint8_t zeros[BUILD_ID_MAX_SIZE];
     return memcmp(id.data, zeros, id.size) == 0 ? (struct build_id){0} : id;
-}
-
-/* For ELF, a breakpad id has the first three fields of a GUID turned round. */
-static struct build_id in_file_order(struct build_id guid)
-{
-    static const uint8_t source_of_byte[] = {3, 2, 1, 0, 5, 4, 7, 6};
-    struct build_id id = guid;
-    for (size_t i = 0; i < sizeof source_of_byte; i++)
-        id.data[i] = guid.data[source_of_byte[i]];
-    return id;
 }
 
 static const char *field_of(struct named_capture *named, uint32_t library, const char *key)
@@ -68,7 +59,7 @@ static uint32_t add_module(struct named_capture *named, uint32_t library)
     if (identity.build_id.size == 0 && is_from_macos(named, path))
         identity.build_id = guid;
     else if (identity.build_id.size == 0)
-        identity.short_id = in_file_order(guid);
+        identity.short_id = verify_turn_guid(guid);
     if (strcmp(field_of(named, library, "name"), KERNEL_PATH) == 0) {
         identity.kind = MODULE_KERNEL;
         describe_kernel(named, &identity);
@@ -186,53 +177,76 @@ static bool take_symbols(struct named_capture *named, struct bytes entry, const 
     return symbol_table_finish(symbols);
 }
 
-/* Without the binary, nothing leads from an offset in its file to the addresses that a sidecar has. */
-static bool needs_sidecar(struct named_capture *named, uint32_t library)
-{
-    uint32_t module = named->module_of_library[library];
-    return module != NO_INDEX && !has_file_offsets(named, library) &&
-           !module_is_kernel(&named->recording.modules.modules.items[module]) &&
-           !modules_binary(&named->recording.modules, module) &&
-           named->recording.modules.modules.items[module].binary.symbols.count == 0;
-}
+struct sidecar {
+    struct named_capture *named;
+    bool was_sought;
+    json_list strings;
+    json_list entries;
+};
 
-static bool apply_entry(struct named_capture *named, struct bytes entry, const json_list *strings)
+static bool list_items(struct bytes array, json_list *list)
 {
-    struct build_id saved =
-        id_from_hex(capture_text(&named->capture, json_find(entry, "debug_id")), GUID_SIZE);
-    for (uint32_t library = 0; library < named->capture.libraries.count; library++) {
-        if (!needs_sidecar(named, library))
-            continue;
-        struct build_id wanted = id_from_hex(field_of(named, library, "breakpadId"), GUID_SIZE);
-        if (wanted.size == 0 || !build_id_matches(&wanted, &saved))
-            continue;
-        struct module *module = &named->recording.modules.modules.items[named->module_of_library[library]];
-        module->problem_text = NULL;
-        report_note(named->recording.report,
-                    "%s: not here; named from samply's " SIDECAR_SUFFIX " file, without inline frames",
-                    module->name);
-        if (!take_symbols(named, entry, strings, &module->binary.symbols))
+    struct bytes item;
+    for (struct cursor in = json_enter(array, '['); json_next_item(&in, &item);) {
+        if (!vector_push(list, item))
             return false;
     }
     return true;
 }
 
-bool capture_read_sidecar(struct named_capture *named)
+static bool read_sidecar_once(struct sidecar *sidecar)
 {
-    bool is_needed = false;
-    for (uint32_t library = 0; library < named->capture.libraries.count; library++)
-        is_needed |= needs_sidecar(named, library);
     struct bytes root;
-    if (!is_needed || !open_sidecar(named, &root))
+    bool is_new = !sidecar->was_sought && open_sidecar(sidecar->named, &root);
+    sidecar->was_sought = true;
+    return !is_new || (list_items(json_find(root, "string_table"), &sidecar->strings) &&
+                       list_items(json_find(root, "data"), &sidecar->entries));
+}
+
+/* Without the binary, nothing leads from an offset in its file to the addresses that a sidecar has. */
+static bool list_saved_symbols(void *context, struct module_table *table, uint32_t index)
+{
+    struct sidecar *sidecar = context;
+    struct named_capture *named = sidecar->named;
+    struct module *module = &table->modules.items[index];
+    uint32_t library = 0;
+    while (library < named->capture.libraries.count &&
+           (named->module_of_library[library] != index || has_file_offsets(named, library)))
+        library++;
+    if (library == named->capture.libraries.count || module_is_kernel(module))
         return true;
-    json_list strings = {0};
-    struct bytes item;
-    bool ok = true;
-    for (struct cursor in = json_enter(json_find(root, "string_table"), '[');
-         ok && json_next_item(&in, &item);)
-        ok = vector_push(&strings, item);
-    for (struct cursor in = json_enter(json_find(root, "data"), '['); ok && json_next_item(&in, &item);)
-        ok = apply_entry(named, item, &strings);
-    vector_free(&strings);
+    struct build_id wanted = id_from_hex(field_of(named, library, "breakpadId"), GUID_SIZE);
+    bool ok = read_sidecar_once(sidecar);
+    for (uint32_t i = 0; ok && i < sidecar->entries.count && module->saved.count == 0; i++) {
+        struct bytes entry = sidecar->entries.items[i];
+        struct build_id saved =
+            id_from_hex(capture_text(&named->capture, json_find(entry, "debug_id")), GUID_SIZE);
+        if (!build_id_matches(&wanted, &saved))
+            continue;
+        module->problem_text = NULL;
+        report_note(table->report,
+                    "%s: not here; named from samply's " SIDECAR_SUFFIX " file, without inline frames",
+                    module->name);
+        ok = take_symbols(named, entry, &sidecar->strings, &module->saved);
+    }
     return ok;
+}
+
+static void close_sidecar(void *context)
+{
+    struct sidecar *sidecar = context;
+    vector_free(&sidecar->strings);
+    vector_free(&sidecar->entries);
+}
+
+bool capture_provide_sidecar(struct named_capture *named)
+{
+    struct module_table *table = &named->recording.modules;
+    struct sidecar *sidecar = arena_allocate(&table->arena, sizeof *sidecar);
+    if (!sidecar)
+        return false;
+    sidecar->named = named;
+    return modules_add_provider(
+        table,
+        (struct provider){.context = sidecar, .list_symbols = list_saved_symbols, .close = close_sidecar});
 }

@@ -1,6 +1,8 @@
 /* Finds the frames of a capture that are only addresses, and names them as a recording's would be. */
 #include "libsym/input/firefox/naming.h"
 
+#include "libsym/input/bundle/symbols.h"
+
 #include <sys/param.h>
 
 #include "formats/base/text.h"
@@ -166,7 +168,7 @@ static bool name_frames(struct named_capture *named)
     }
     for (uint32_t i = 0; i < named->raw.locations.count; i++)
         named->raw.locations.items[i].hits = MAX(named->raw.locations.items[i].hits, 1);
-    bool ok = capture_read_sidecar(named) &&
+    bool ok = capture_provide_sidecar(named) &&
               name_locations(&named->raw, &named->recording.modules, &named->recording.jit, &unfiltered,
                              named->profile, &named->frames);
     report->frames = report->resolved_frames = 0;
@@ -189,7 +191,8 @@ int capture_name(struct named_capture *named, const input_list *inputs, const st
         .processes = {.strings = &profile->strings},
         .modules = {.options = &options->native, .report = report},
     };
-    named->recording.modules.bundle = named->recording.input->bundle;
+    if (!bundled_symbols_provide(&named->recording.modules, named->recording.input->bundle))
+        return error_memory(err);
     if (capture_read(&named->capture, named->recording.input->file.bytes, err))
         return error_in_file(err, named->recording.input->path);
     /* The large tables' text is not needed again until it is written. */

@@ -50,7 +50,7 @@ bool capture_list_processes(struct named_capture *named);
 int capture_locate_jit_code(struct named_capture *named, const input_list *inputs, struct error *err);
 bool capture_locate_in_library(struct named_capture *named, const struct capture_frame *frame,
                                uint32_t *location);
-bool capture_read_sidecar(struct named_capture *named);
+bool capture_provide_sidecar(struct named_capture *named);
 bool capture_fold_python_pairs(struct named_capture *named, struct capture_tables *tables);
 
 /* A step of capture_to_profile: moves one thread's samples that pass the filters, counts them in the report,

@@ -1,6 +1,8 @@
 /* Opens a recording, and joins it to this machine's files. */
 #include "libsym/input/perf/recording.h"
 
+#include "libsym/input/bundle/symbols.h"
+
 #include <time.h>
 
 #include "formats/perf/architecture.h"
@@ -157,7 +159,8 @@ int recording_open(struct recording *recording, const input_list *inputs, const 
     };
     if (take_inputs(recording, inputs, err))
         return -1;
-    recording->modules.bundle = recording->input->bundle;
+    if (!bundled_symbols_provide(&recording->modules, recording->input->bundle))
+        return error_memory(err);
     recording->jit.is_bundled = recording->input->bundle != NULL;
     if (open_file(recording, err) || recording_survey(recording, err))
         return error_in_file(err, recording->input->path);

@@ -1,10 +1,31 @@
-/* Chooses an image of a Mach-O file, and joins a dSYM to it. */
-#include "libsym/native/macho_binary.h"
-
+/* Mach-O as a symbol source. It chooses an image of a file, and joins a dSYM to it. */
 #include <stdio.h>
 
+#include "formats/base/file.h"
 #include "formats/macho/dwarf.h"
-#include "libsym/native/macho_parts.h"
+#include "libsym/native/finder.h"
+#include "libsym/native/macho_symbols.h"
+#include "libsym/native/symbol_source.h"
+
+extern const struct symbol_source macho_source;
+
+/* The chosen image of one file. A zeroed one is closed. */
+struct macho_part {
+    struct mapped_file file;
+    uint64_t image_offset;
+    struct macho_image image;
+};
+
+struct macho_binary {
+    struct macho_part own; /* which may be a dSYM that stands in */
+    struct macho_part dsym;
+};
+
+/* NULL for a binary of another format. */
+static struct macho_binary *macho_of(const struct binary *binary)
+{
+    return *symbol_source_state(&macho_source, (struct binary *)binary);
+}
 
 struct id_text {
     char digits[2 * BUILD_ID_MAX_SIZE + 1];
@@ -84,22 +105,23 @@ static void close_part(struct macho_part *part)
     *part = (struct macho_part){0};
 }
 
-int macho_binary_open(struct binary *binary, int descriptor, struct image_choice choice, struct error *err)
+static int open_file(struct binary *binary, int descriptor, struct image_choice choice, struct error *err)
 {
-    binary->macho = calloc(1, sizeof *binary->macho);
-    if (!binary->macho)
-        return error_memory(err);
-    struct macho_part *own = &binary->macho->own;
-    if (open_part(own, descriptor, choice, err))
+    struct macho_binary *macho = arena_allocate(&binary->names, sizeof *macho);
+    *symbol_source_state(&macho_source, binary) = macho;
+    if (macho ? open_part(&macho->own, descriptor, choice, err) : error_memory(err))
         return -1;
-    binary->build_id = own->image.uuid;
-    binary->base_address = own->image.base_address;
+    binary->files[BINARY_OWN].contents = macho->own.file.bytes;
+    binary->build_id = macho->own.image.uuid;
+    binary->base_address = macho->own.image.base_address;
+    struct stored_dwarf stored = macho_stored_dwarf(&macho->own.image);
+    binary->is_debug_file = dwarf_is_stored(&stored);
     return 0;
 }
 
-struct stored_dwarf macho_binary_dwarf(const struct binary *binary)
+static struct stored_dwarf dwarf(const struct binary *binary)
 {
-    const struct macho_binary *macho = binary->macho;
+    const struct macho_binary *macho = macho_of(binary);
     return macho_stored_dwarf(macho->dsym.file.bytes.size ? &macho->dsym.image : &macho->own.image);
 }
 
@@ -112,28 +134,28 @@ static int check_dsym(const struct binary *binary, const struct macho_image *ima
     return 0;
 }
 
-int binary_attach_dsym(struct binary *binary, int descriptor, struct error *err)
+/* Takes a dSYM's inner file, NAME.dSYM/Contents/Resources/DWARF/NAME. */
+static int attach(struct binary *binary, enum binary_role role, int descriptor, struct error *err)
 {
-    if (!binary->macho || binary->build_id.size == 0)
+    if (binary->build_id.size == 0)
         return error_set(err, "cannot be matched to a binary that has no Mach-O UUID");
-    if (binary->has_read_symbols || binary->has_opened_sources)
-        return error_set(err, "cannot be added to a binary that is already in use");
     struct macho_part dsym = {0};
     if (open_part(&dsym, descriptor, (struct image_choice){.uuid = &binary->build_id}, err) ||
         check_dsym(binary, &dsym.image, err)) {
         close_part(&dsym);
         return -1;
     }
-    close_part(&binary->macho->dsym);
-    binary->macho->dsym = dsym;
+    close_part(&macho_of(binary)->dsym);
+    macho_of(binary)->dsym = dsym;
+    binary->files[role].contents = dsym.file.bytes;
     return 0;
 }
 
-size_t macho_list_uuids(struct bytes contents, struct build_id *ids, size_t most)
+static size_t list_images(struct bytes contents, struct build_id *ids, size_t most)
 {
     struct macho_slices slices;
     struct error ignored;
-    if (!macho_is_macho(contents) || macho_list_slices(contents, &slices, &ignored))
+    if (macho_list_slices(contents, &slices, &ignored))
         return 0;
     size_t count = 0;
     for (uint32_t i = 0; i < slices.count && count < most; i++) {
@@ -144,9 +166,9 @@ size_t macho_list_uuids(struct bytes contents, struct build_id *ids, size_t most
 }
 
 /* A dSYM does not say where the code was in the binary's file. */
-bool macho_binary_code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address)
+static bool code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address)
 {
-    const struct macho_part *own = &binary->macho->own;
+    const struct macho_part *own = &macho_of(binary)->own;
     for (uint32_t i = 0; i < own->image.sections.count && !own->image.is_dsym; i++) {
         const struct macho_section *section = &own->image.sections.items[i];
         uint64_t offset = file_offset - own->image_offset - section->file_offset;
@@ -158,11 +180,35 @@ bool macho_binary_code_address(const struct binary *binary, uint64_t file_offset
     return false;
 }
 
-void macho_binary_close(struct macho_binary *macho)
+static void find_files(struct finder *finder, struct binary *binary)
 {
+    if (macho_of(binary))
+        finder_seek_dsym(finder, binary);
+}
+
+static bool add_symbols(struct binary *binary)
+{
+    const struct macho_binary *macho = macho_of(binary);
+    return !macho || macho_symbols_read(&binary->symbols, &macho->own.image, &macho->dsym.image);
+}
+
+static void close_files(struct binary *binary)
+{
+    struct macho_binary *macho = macho_of(binary);
     if (!macho)
         return;
     close_part(&macho->dsym);
     close_part(&macho->own);
-    free(macho);
 }
+
+const struct symbol_source macho_source = {
+    .recognises = macho_is_macho,
+    .list_images = list_images,
+    .open = open_file,
+    .attach = attach,
+    .code_address = code_address,
+    .dwarf = dwarf,
+    .find_files = find_files,
+    .add_symbols = add_symbols,
+    .close = close_files,
+};

@@ -1,12 +1,16 @@
-/* Ranks aliases, and gives a size to symbols that have none without stretching them over other code. */
-#include "libsym/native/elf_symbols.h"
-
+/* ELF as a symbol source. It ranks aliases, and gives a size to symbols that have none without stretching
+ * them over other code. */
 #include <sys/param.h>
 
 #include "formats/base/limits.h"
 #include "formats/base/sort.h"
 #include "formats/base/text.h"
+#include "formats/elf/dwarf.h"
 #include "formats/elf/plt.h"
+#include "libsym/native/finder.h"
+#include "libsym/native/symbol_source.h"
+
+extern const struct symbol_source elf_source;
 
 struct collector {
     struct binary *binary;
@@ -117,8 +121,10 @@ static bool add_stubs(struct collector *collector)
     return ok && symbol_table_finish(&binary->symbols);
 }
 
-bool read_elf_symbols(struct binary *binary)
+static bool add_symbols(struct binary *binary)
 {
+    if (binary->format != &elf_source)
+        return true;
     struct collector collector = {.binary = binary};
     const struct elf_file *full =
         elf_has_section_of_type(&binary->debug, SHT_SYMTAB) ? &binary->debug : &binary->elf;
@@ -128,3 +134,75 @@ bool read_elf_symbols(struct binary *binary)
     vector_free(&collector.sizeless);
     return ok;
 }
+
+static void describe(struct binary *binary)
+{
+    binary->format = &elf_source;
+    binary->files[BINARY_OWN].contents = binary->elf.contents;
+    binary->build_id = binary->elf.build_id;
+    binary->base_address = binary->elf.base_address;
+}
+
+static int open_file(struct binary *binary, int descriptor, struct image_choice choice, struct error *err)
+{
+    (void)choice;
+    int status = elf_file_open(&binary->elf, descriptor, err);
+    describe(binary);
+    return status;
+}
+
+int binary_open_memory(struct binary *binary, struct bytes contents, struct error *err)
+{
+    *binary = (struct binary){0};
+    char *copy = arena_copy(&binary->names, contents);
+    if (copy ? elf_file_open_memory(&binary->elf, bytes_of(copy, contents.size), err) : error_memory(err)) {
+        binary_close(binary);
+        return -1;
+    }
+    describe(binary);
+    return 0;
+}
+
+static int attach(struct binary *binary, enum binary_role role, int descriptor, struct error *err)
+{
+    struct elf_file file;
+    if (elf_file_open(&file, descriptor, err))
+        return -1;
+    struct elf_file *place = role == BINARY_DEBUG ? &binary->debug : &binary->supplement;
+    elf_file_close(place);
+    *place = file;
+    binary->files[role].contents = file.contents;
+    return 0;
+}
+
+static bool code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address)
+{
+    if (!elf_code_address(&binary->elf, file_offset, address))
+        return false;
+    *address -= binary->base_address;
+    return true;
+}
+
+static struct stored_dwarf dwarf(const struct binary *binary)
+{
+    return elf_stored_dwarf(binary->debug.handle ? &binary->debug : &binary->elf, "");
+}
+
+static void close_files(struct binary *binary)
+{
+    elf_file_close(&binary->supplement);
+    elf_file_close(&binary->debug);
+    elf_file_close(&binary->elf);
+}
+
+const struct symbol_source elf_source = {
+    .recognises = elf_is_elf,
+    .open = open_file,
+    .attach = attach,
+    .code_address = code_address,
+    .dwarf = dwarf,
+    .has_turned_guid = true,
+    .find_files = finder_seek_elf_debug_files,
+    .add_symbols = add_symbols,
+    .close = close_files,
+};

@@ -1,0 +1,54 @@
+/* The sources of names, lines and inline frames. A new one is a file that defines a `struct symbol_source`,
+ * and a row of the table in symbol_source.c. */
+#pragma once
+
+#include "libsym/native/binary.h"
+
+struct finder;
+struct module;
+struct module_table;
+
+/* Any operation may be NULL. Those that return a bool, and are not questions, return false when memory runs
+ * out. */
+struct symbol_source {
+    /* A format of files. The first row that recognises a file opens it, and only that row is asked the rest
+     * of this group. */
+    bool (*recognises)(struct bytes start);
+    /* Stores the ids of up to `most` images, and returns how many. Without it a file has one image. */
+    size_t (*list_images)(struct bytes contents, struct build_id *ids, size_t most);
+    /* Sets the id, the base address and the contents of the binary's own file. */
+    int (*open)(struct binary *binary, int descriptor, struct image_choice choice, struct error *err);
+    /* As binary_attach. Sets that file's contents. */
+    int (*attach)(struct binary *binary, enum binary_role role, int descriptor, struct error *err);
+    bool (*code_address)(const struct binary *binary, uint64_t file_offset, uint64_t *address);
+    struct stored_dwarf (*dwarf)(const struct binary *binary);
+    bool has_turned_guid; /* a Breakpad id has the first three fields of its id turned round */
+
+    /* Each row is asked these in turn about every binary, and does nothing for one that is not its own. */
+    void (*find_files)(struct finder *finder, struct binary *binary);
+    /* Adds to `binary->symbols`, and leaves that table finished. */
+    bool (*add_symbols)(struct binary *binary);
+    /* Fills those of the stacks that earlier rows left empty. */
+    bool (*find_frames)(struct binary *binary, const struct source_query *query);
+    const char *(*problem)(struct binary *binary);
+    bool (*reads_beside)(struct binary *binary);
+    void (*close)(struct binary *binary);
+
+    /* A list that belongs to the module and not to a file. The first that is not NULL overrules the binary's
+     * symbols. */
+    const symbol_table *(*list)(struct module_table *table, struct module *module);
+    /* Warns if the module is this row's and has no symbols. */
+    void (*warn)(struct module_table *table, uint32_t module);
+};
+
+/* NULL ends it. */
+extern const struct symbol_source *const symbol_sources[];
+
+#define FOR_EACH_SYMBOL_SOURCE(source)                                                                       \
+    for (const struct symbol_source *const *row_ = symbol_sources, *(source); ((source) = *row_); row_++)
+
+/* The format of a file that starts so, or NULL. */
+const struct symbol_source *symbol_source_recognising(struct bytes start);
+
+/* Where `source` keeps what it has read of the binary. It is NULL at first. */
+void **symbol_source_state(const struct symbol_source *source, struct binary *binary);
