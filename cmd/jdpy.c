@@ -113,19 +113,17 @@ static int work(struct run *run, struct error *err)
 {
     const struct request *request = run->tool->context;
     struct profile profile = {0};
-    struct python_session session = {.options = &run->settings.options,
-                                     .report = &run->report,
-                                     .profile = &profile,
-                                     .wants_native = request->wants_native,
-                                     .may_stop = !request->is_nonblocking || request->core};
-    python_session_start(&session);
-    int status = request->job == JOB_DUMP ? py_dump(run, request, &session, err)
-                                          : py_record(run, request, &session, err);
-    if (session.cut_native_stacks)
+    struct python_watch watch = {.profile = &profile,
+                                 .wants_native = request->wants_native,
+                                 .may_stop = !request->is_nonblocking || request->core};
+    session_start(&watch.session, &run->settings.options, &profile.strings, &run->report);
+    int status =
+        request->job == JOB_DUMP ? py_dump(run, request, &watch, err) : py_record(run, request, &watch, err);
+    if (watch.cut_native_stacks)
         report_warn(&run->report, WARNING_NATIVE_STACK_CUT, "C frames are missing from %llu %s",
-                    (unsigned long long)session.cut_native_stacks,
-                    text_plural(session.cut_native_stacks, "stack", "stacks"));
-    python_session_free(&session);
+                    (unsigned long long)watch.cut_native_stacks,
+                    text_plural(watch.cut_native_stacks, "stack", "stacks"));
+    session_free(&watch.session);
     profile_free(&profile);
     return status;
 }

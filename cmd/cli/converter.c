@@ -43,13 +43,13 @@ static void show_writing(struct run *run)
 
 static int patch_capture(struct run *run, struct profile *names, struct error *err)
 {
-    struct named_capture named;
-    int status = capture_name(&named, &run->inputs, &run->settings.options, names, &run->report, err);
+    struct conversion conversion;
+    int status = conversion_open(&conversion, &run->inputs, &run->settings.options, names, &run->report, err);
     if (status == 0) {
         show_writing(run);
-        status = capture_write(&named.capture, names, &run->output.sink, err);
+        status = capture_write_named(&conversion, &run->output.sink, err);
     }
-    named_capture_free(&named);
+    conversion_close(&conversion);
     return status;
 }
 
@@ -58,14 +58,14 @@ static int write_profile(struct run *run, struct profile *profile, struct error 
     const struct converter *converter = run->tool->context;
     const struct input *input = inputs_with_samples(&run->inputs);
     if (converter->patches_captures && input->kind == INPUT_CAPTURE) {
-        if (!options_change_samples(&run->settings.options))
+        if (!filter_changes_samples(&run->settings.options))
             return patch_capture(run, profile, err);
         report_note(
             &run->report,
             "%s: filtered, so it is written anew, with its samples and without its markers and counters",
             input->path);
     }
-    if (import_profile(&run->inputs, &run->settings.options, profile, &run->report, err))
+    if (conversion_run(&run->inputs, &run->settings.options, profile, &run->report, err))
         return -1;
     show_writing(run);
     return converter->write(run, profile, converter->context, err);
@@ -93,7 +93,7 @@ int converter_import_base(struct run *run, const char *path, struct profile *bas
         status = error_set(err, "%s: holds no samples to compare with", path);
     if (status == 0) {
         report_add_found_file(&run->report, &inputs.items[0].file.status);
-        status = import_profile(&inputs, &run->settings.options, base, &report, err);
+        status = conversion_run(&inputs, &run->settings.options, base, &report, err);
     }
     for (enum warning_code code = 0; code < WARNING_COUNT; code++) {
         if (report.warnings[code].case_count)

@@ -5,17 +5,17 @@
 #include <cJSON.h>
 
 #include "cmd/cli/run.h"
-#include "libsym/input/perf/recording.h"
+#include "libsym/input/conversion.h"
 
 /* Reads every input that can be read. The caller deletes the tree. NULL on failure. */
 cJSON *facts_gather(struct run *run, struct error *err);
 
 /* These fill an empty object. */
-void facts_of_recording(cJSON *entry, struct recording *recording);
+void facts_of_recording(cJSON *entry, struct conversion *conversion);
 void facts_of_jit_file(cJSON *entry, const struct jit_file *file, struct report *report);
 
 /* Adds how one of the recording's dumps or maps lines up with it. */
-void facts_of_match(cJSON *entry, const struct jit_file *file, const struct recording *recording);
+void facts_of_match(cJSON *entry, const struct jit_file *file, const struct conversion *conversion);
 
 /* Long lists are cut unless `is_whole`. */
 void facts_write_text(const cJSON *facts, bool is_whole, struct sink *out);

@@ -3,7 +3,6 @@
 #include "cmd/info/facts.h"
 #include "formats/base/json.h"
 #include "formats/bundle/bundle.h"
-#include "libsym/input/conversion.h"
 #include "libsym/jit/jit_report.h"
 
 struct input_state {
@@ -82,38 +81,39 @@ static void describe_bundle(cJSON *entry, const struct bundle *bundle)
     }
 }
 
-static bool describe_recording(struct recording *recording, void *context)
+static int describe_recording(struct gatherer *gatherer, struct conversion *conversion, struct error *err)
 {
-    struct gatherer *gatherer = context;
     gatherer->current = json_append_object(gatherer->recordings);
-    facts_of_recording(gatherer->current, recording);
-    if (recording->input->bundle)
-        describe_bundle(gatherer->current, recording->input->bundle);
-    for (uint32_t i = 0; i < recording->jit.files.count; i++) {
-        const struct jit_file *file = &recording->jit.files.items[i];
+    facts_of_recording(gatherer->current, conversion);
+    if (conversion->input->bundle)
+        describe_bundle(gatherer->current, conversion->input->bundle);
+    for (uint32_t i = 0; i < conversion->session.jit.files.count; i++) {
+        const struct jit_file *file = &conversion->session.jit.files.items[i];
         if (!file->is_view && !file->is_stray)
-            facts_of_match(add_jit_file(gatherer, file), file, recording);
+            facts_of_match(add_jit_file(gatherer, file), file, conversion);
     }
-    bool has_samples = recording->samples.count || recording->report->samples;
-    if (!has_samples)
-        report_warn(recording->report, WARNING_NO_SAMPLES, "%s holds no samples", recording->input->path);
-    return has_samples;
+    if (conversion->sample_count)
+        return conversion_read(conversion, err);
+    report_warn(conversion->session.report, WARNING_NO_SAMPLES, "%s holds no samples",
+                conversion->input->path);
+    return 0;
 }
 
-static bool claim_files(struct recording *recording, void *context)
+static int claim_files(struct gatherer *gatherer, struct conversion *conversion, struct error *err)
 {
-    for (uint32_t i = 0; i < recording->jit.files.count; i++) {
-        const struct jit_file *file = &recording->jit.files.items[i];
-        struct input_state *state = state_of(context, file);
+    (void)err;
+    for (uint32_t i = 0; i < conversion->session.jit.files.count; i++) {
+        const struct jit_file *file = &conversion->session.jit.files.items[i];
+        struct input_state *state = state_of(gatherer, file);
         if (state)
             state->is_claimed = file->process != NO_INDEX;
     }
-    return false;
+    return 0;
 }
 
 /* Opens one recording with the dumps and maps that are still to be described. */
 static int import_one(struct gatherer *gatherer, uint32_t index, bool only_claimed, struct report *report,
-                      recording_visitor *visit, struct error *err)
+                      int (*visit)(struct gatherer *, struct conversion *, struct error *), struct error *err)
 {
     const struct run *run = gatherer->run;
     input_list inputs = {0};
@@ -125,11 +125,14 @@ static int import_one(struct gatherer *gatherer, uint32_t index, bool only_claim
             ok = vector_push(&inputs, run->inputs.items[i]);
     }
     struct profile profile = {0};
-    int status = ok ? import_visiting(&inputs, &run->settings.options, &profile, report, visit, gatherer, err)
-                    : error_memory(err);
+    struct conversion conversion = {0};
+    bool failed = (ok ? conversion_open(&conversion, &inputs, &run->settings.options, &profile, report, err)
+                      : error_memory(err)) ||
+                  conversion_check_has_code(&conversion, err) || visit(gatherer, &conversion, err);
+    conversion_close(&conversion);
     profile_free(&profile);
     vector_free(&inputs);
-    return status;
+    return failed ? -1 : 0;
 }
 
 /* Whether a later recording might be the owner of a dump or a map that is on hand. */

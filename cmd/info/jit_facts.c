@@ -113,19 +113,19 @@ static const char *refusal_of(const struct jit_set *set, const struct jit_file *
     return refusal;
 }
 
-void facts_of_match(cJSON *entry, const struct jit_file *file, const struct recording *recording)
+void facts_of_match(cJSON *entry, const struct jit_file *file, const struct conversion *conversion)
 {
-    json_add_text(entry, "recording", recording->input->path);
+    json_add_text(entry, "recording", conversion->input->path);
     cJSON_AddBoolToObject(entry, "used", file->process != NO_INDEX);
     if (file->process == NO_INDEX) {
-        json_add_text(entry, "refusal", refusal_of(&recording->jit, file));
+        json_add_text(entry, "refusal", refusal_of(&conversion->session.jit, file));
         return;
     }
     if (file->clock.tick_length > 0) {
         cJSON_AddNumberToObject(entry, "tick_ns", file->clock.tick_length);
         cJSON_AddStringToObject(entry, "tick_basis", file->clock.tick_basis);
     }
-    const struct process_table *table = &recording->processes;
+    const struct process_table *table = &conversion->session.processes;
     json_add_text(entry, "process",
                   string_text(table->strings, table->processes.items[file->process].facts.name));
 }

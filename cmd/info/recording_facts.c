@@ -5,8 +5,9 @@
 #include "formats/base/json.h"
 #include "formats/base/sort.h"
 #include "formats/base/text.h"
-#include "formats/firefox/capture.h"
+#include "libsym/input/firefox/naming.h"
 #include "libsym/input/perf/command_line.h"
+#include "libsym/input/perf/recording.h"
 #include "libsym/jit/votes.h"
 
 static void add_if_known(cJSON *entry, const char *key, const char *text)
@@ -62,29 +63,28 @@ static void add_events(cJSON *list, const struct recording *recording)
 /* The first sample, as for --time; without one, the first process to start. */
 static uint64_t time_zero(const struct recording *recording)
 {
-    if (recording->capture)
-        return CAPTURE_EPOCH;
     if (recording->samples.count)
         return recording->samples.items[0].time;
-    for (uint32_t i = 0; i < recording->processes.processes.count; i++) {
-        if (recording->processes.processes.items[i].facts.start_time)
-            return recording->processes.processes.items[i].facts.start_time;
+    for (uint32_t i = 0; i < recording->session->processes.processes.count; i++) {
+        if (recording->session->processes.processes.items[i].facts.start_time)
+            return recording->session->processes.processes.items[i].facts.start_time;
     }
     return 0;
 }
 
-static void add_process(cJSON *entry, const struct recording *recording, uint32_t index, uint32_t threads)
+static void add_process(cJSON *entry, const struct session *session, uint32_t index, uint32_t threads,
+                        uint64_t zero)
 {
-    const struct process_table *table = &recording->processes;
+    const struct process_table *table = &session->processes;
     const struct process *process = &table->processes.items[index];
     cJSON_AddNumberToObject(entry, "pid", process->facts.pid);
     json_add_text(entry, "name", string_text(table->strings, process->facts.name));
     json_add_count(entry, "threads", threads);
     json_add_count(entry, "samples", process->samples);
     if (process->facts.start_time)
-        add_seconds(entry, "start_s", process->facts.start_time, time_zero(recording));
+        add_seconds(entry, "start_s", process->facts.start_time, zero);
     if (process->facts.end_time != NO_TIME)
-        add_seconds(entry, "end_s", process->facts.end_time, time_zero(recording));
+        add_seconds(entry, "end_s", process->facts.end_time, zero);
     if (process->forked_from != NO_INDEX) {
         cJSON_AddStringToObject(entry, "started", "fork");
         cJSON_AddNumberToObject(entry, "parent_pid", table->processes.items[process->forked_from].facts.pid);
@@ -92,16 +92,16 @@ static void add_process(cJSON *entry, const struct recording *recording, uint32_
         cJSON_AddStringToObject(entry, "started", process->facts.start_time ? "exec" : "earlier");
     }
     for (enum jit_kind kind = 0; kind < JIT_KIND_COUNT; kind++) {
-        const struct jit_file *file = jit_set_file_of(&recording->jit, index, kind);
+        const struct jit_file *file = jit_set_file_of(&session->jit, index, kind);
         if (file)
             json_add_text(entry, kind == JIT_DUMP ? "jitdump" : "map", file->path);
     }
 }
 
 /* The busiest first. */
-static bool add_processes(cJSON *list, const struct recording *recording)
+static bool add_processes(cJSON *list, const struct session *session, uint64_t zero)
 {
-    const struct process_table *table = &recording->processes;
+    const struct process_table *table = &session->processes;
     struct row {
         uint64_t key;
         uint32_t process;
@@ -115,17 +115,16 @@ static bool add_processes(cJSON *list, const struct recording *recording)
         rows[table->threads.items[i].process].threads++;
     bool ok = sort_by_key(rows, table->processes.count, sizeof *rows);
     for (uint32_t i = 0; ok && i < table->processes.count; i++)
-        add_process(json_append_object(list), recording, rows[i].process, rows[i].threads);
+        add_process(json_append_object(list), session, rows[i].process, rows[i].threads, zero);
     free(rows);
     return ok;
 }
 
-static const char *module_status(struct recording *recording, uint32_t index)
+static const char *module_status(struct session *session, uint32_t index, bool needs_kernel)
 {
-    struct module_table *table = &recording->modules;
+    struct module_table *table = &session->modules;
     const struct module *module = &table->modules.items[index];
-    if (module->identity.kind == MODULE_SPECIAL ||
-        (module_is_kernel(module) && !recording->has_kernel_samples && !recording->capture))
+    if (module->identity.kind == MODULE_SPECIAL || (module_is_kernel(module) && !needs_kernel))
         return "unneeded";
     if (module_is_kernel(module))
         return modules_symbols(table, index) ? "found" : "missing";
@@ -134,39 +133,49 @@ static const char *module_status(struct recording *recording, uint32_t index)
     return module->problem == WARNING_BINARY_MISSING ? "missing" : "different";
 }
 
-static void add_modules(cJSON *list, struct recording *recording)
+static void add_modules(cJSON *list, struct session *session, bool needs_kernel)
 {
-    for (uint32_t i = 0; i < recording->modules.modules.count; i++) {
-        const struct module *module = &recording->modules.modules.items[i];
+    for (uint32_t i = 0; i < session->modules.modules.count; i++) {
+        const struct module *module = &session->modules.modules.items[i];
         cJSON *entry = json_append_object(list);
         json_add_text(entry, "path", module->path);
         if (module->identity.build_id.size)
             add_if_known(entry, "build_id",
-                         text_hex(&recording->report->arena, build_id_bytes(&module->identity.build_id)));
-        cJSON_AddStringToObject(entry, "status", module_status(recording, i));
+                         text_hex(&session->report->arena, build_id_bytes(&module->identity.build_id)));
+        cJSON_AddStringToObject(entry, "status", module_status(session, i, needs_kernel));
         add_if_known(entry, "problem", module->problem_text);
     }
 }
 
-void facts_of_recording(cJSON *entry, struct recording *recording)
+static void add_origin(cJSON *entry, const struct recording *recording)
 {
     const struct perf_features *features = &recording->file.features;
-    struct report *report = recording->report;
-    json_add_text(entry, "path", recording->input->path);
-    json_add_count(entry, "bytes", recording->input->file.bytes.size);
     add_if_known(entry, "host", features->host_name);
     add_if_known(entry, "kernel", features->kernel_release);
     add_if_known(entry, "architecture", features->architecture);
     add_if_known(entry, "processor", features->processor);
     add_if_known(entry, "perf_version", features->perf_version);
-    add_if_known(entry, "command", record_command(features, report));
-    if (recording->capture)
-        json_add_count(entry, "firefox_format", recording->capture->version);
-    else
-        cJSON_AddStringToObject(entry, "clock", clock_name(&recording->file.events.items[0], report));
+    add_if_known(entry, "command", record_command(features, recording->report));
+    cJSON_AddStringToObject(entry, "clock", clock_name(&recording->file.events.items[0], recording->report));
     if (recording->samples.count)
         add_seconds(entry, "duration_s", vector_last(&recording->samples)->time, time_zero(recording));
     add_events(cJSON_AddArrayToObject(entry, "events"), recording);
-    report->out_of_memory |= !add_processes(cJSON_AddArrayToObject(entry, "processes"), recording);
-    add_modules(cJSON_AddArrayToObject(entry, "modules"), recording);
+}
+
+void facts_of_recording(cJSON *entry, struct conversion *conversion)
+{
+    struct session *session = &conversion->session;
+    const struct recording *recording = conversion->input->kind == INPUT_RECORDING ? conversion->state : NULL;
+    json_add_text(entry, "path", conversion->input->path);
+    json_add_count(entry, "bytes", conversion->input->file.bytes.size);
+    if (recording) {
+        add_origin(entry, recording);
+    } else {
+        json_add_count(entry, "firefox_format", ((struct named_capture *)conversion->state)->capture.version);
+        cJSON_AddArrayToObject(entry, "events");
+    }
+    session->report->out_of_memory |= !add_processes(cJSON_AddArrayToObject(entry, "processes"), session,
+                                                     recording ? time_zero(recording) : CAPTURE_EPOCH);
+    add_modules(cJSON_AddArrayToObject(entry, "modules"), session,
+                !recording || recording->has_kernel_samples);
 }

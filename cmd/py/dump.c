@@ -9,11 +9,11 @@
 #include "libsym/python/core_target.h"
 #include "libsym/python/linux/live_target.h"
 
-static int dump_target(struct run *run, const struct request *request, struct python_session *session,
+static int dump_target(struct run *run, const struct request *request, struct python_watch *watch,
                        struct target *target, struct error *err)
 {
     struct python_process process;
-    bool is_found = python_process_open(&process, session, target, err) == RUNTIME_FOUND;
+    bool is_found = python_process_open(&process, watch, target, err) == RUNTIME_FOUND;
     cJSON *dump = is_found ? dump_gather(&process, request->wants_tasks, err) : NULL;
     python_process_close(&process);
     if (!is_found && run->report.warnings[WARNING_CORE_DAMAGED].case_count)
@@ -47,7 +47,7 @@ static int map_core(struct run *run, const char *path, struct mapped_file *file,
     return 0;
 }
 
-int py_dump(struct run *run, const struct request *request, struct python_session *session, struct error *err)
+int py_dump(struct run *run, const struct request *request, struct python_watch *watch, struct error *err)
 {
     struct mapped_file core = {0};
     struct target *target = NULL;
@@ -55,8 +55,8 @@ int py_dump(struct run *run, const struct request *request, struct python_sessio
     if (!request->core)
         target = live_target_open(request->pid, &is_refused, err);
     else if (map_core(run, request->core, &core, err) == 0)
-        target = core_target_open(request->core, core.bytes, &session->modules, err);
-    int status = target ? dump_target(run, request, session, target, err) : -1;
+        target = core_target_open(request->core, core.bytes, &watch->session.modules, err);
+    int status = target ? dump_target(run, request, watch, target, err) : -1;
     file_unmap(&core);
     return status;
 }

@@ -3,6 +3,7 @@
 
 #include "cmd/py/dump.h"
 #include "formats/base/json.h"
+#include "libsym/model/counts.h"
 #include "libsym/python/linux/tracer.h"
 #include "libsym/python/tasks.h"
 #include "libsym/resolve/frames.h"
@@ -161,10 +162,10 @@ static enum warning_code damage_warning(const struct python_process *process)
 static bool keep_stack(struct python_process *process, struct python_thread *thread,
                        struct dumped_stack *stack)
 {
-    struct python_session *session = process->session;
+    struct python_watch *watch = process->watch;
     stack->is_whole = run_errand((struct errand){.process = process, .thread = thread});
     if (!stack->is_whole)
-        report_warn(session->report, damage_warning(process),
+        report_warn(watch->session.report, damage_warning(process),
                     "%s: the stack of thread %d could not be read%s", process->target->subject,
                     thread->system ? thread->system->id : 0, process->target->is_live ? "" : " to its root");
     if (!stack->is_whole && process->target->is_live)
@@ -173,22 +174,37 @@ static bool keep_stack(struct python_process *process, struct python_thread *thr
     process->stack = (merged_list){0};
     for (uint32_t i = 0; i < stack->frames.count; i++) {
         if (stack->frames.items[i].kind == MERGED_NATIVE)
-            session->raw.locations.items[stack->frames.items[i].row].hits++;
+            watch->session.raw.locations.items[stack->frames.items[i].row].hits++;
     }
-    return !session->out_of_memory;
+    return !watch->out_of_memory;
+}
+
+static bool name_native_frames(struct gatherer *gatherer, struct session *session)
+{
+    const struct location_frames *native = &gatherer->native;
+    if (!frames_of_locations(session, gatherer->profile, &gatherer->native))
+        return false;
+    for (uint32_t i = 0; i < session->raw.locations.count; i++) {
+        uint64_t hits = session->raw.locations.items[i].hits;
+        if (hits)
+            counts_add_frame(gatherer->profile, session->report, native->rows.items[native->starts.items[i]],
+                             hits);
+    }
+    counts_conclude(gatherer->profile, session->report, true);
+    return true;
 }
 
 /* A stop wakes a thread, so what all were doing is taken before any is read. */
 static int read_threads(struct gatherer *gatherer, struct error *err)
 {
     struct python_process *process = gatherer->process;
-    struct python_session *session = process->session;
+    struct python_watch *watch = process->watch;
     struct thread_table *table = &process->threads;
     enum threads_outcome outcome = threads_look(table);
     if (outcome == THREADS_PROGRAM_GONE)
         return error_set(err, "%s: ended while it was read", process->target->subject);
     if (!table->is_whole)
-        report_warn(session->report, damage_warning(process),
+        report_warn(watch->session.report, damage_warning(process),
                     "%s: its list of threads is broken, so some may be missing", process->target->subject);
     gatherer->stacks = calloc((size_t)table->threads.count + 1, sizeof *gatherer->stacks);
     bool ok = gatherer->stacks && outcome == THREADS_LISTED;
@@ -198,14 +214,13 @@ static int read_threads(struct gatherer *gatherer, struct error *err)
         ok = keep_stack(process, &table->threads.items[i], &gatherer->stacks[i]);
     for (uint32_t i = 0; ok && i < table->threads.count; i++)
         threads_read_name(table, &table->threads.items[i], &gatherer->profile->strings);
-    ok = ok && name_locations(&session->raw, &session->modules, NULL, session->options, gatherer->profile,
-                              &gatherer->native);
+    ok = ok && name_native_frames(gatherer, &watch->session);
     return ok ? 0 : error_memory(err);
 }
 
 static cJSON *task_id(const struct gatherer *gatherer, uint64_t address)
 {
-    return cJSON_CreateString(report_format(gatherer->process->session->report, "0x%" PRIx64, address));
+    return cJSON_CreateString(report_format(gatherer->process->watch->session.report, "0x%" PRIx64, address));
 }
 
 static void add_task(const struct gatherer *gatherer, cJSON *tasks, const struct python_task *task)
@@ -245,7 +260,7 @@ static cJSON *describe(const struct gatherer *gatherer, const task_list *tasks)
 
 cJSON *dump_gather(struct python_process *process, bool wants_tasks, struct error *err)
 {
-    struct gatherer gatherer = {.process = process, .profile = process->session->profile};
+    struct gatherer gatherer = {.process = process, .profile = process->watch->profile};
     task_list tasks = {0};
     cJSON *dump = NULL;
     if (read_threads(&gatherer, err) == 0 &&
@@ -257,7 +272,7 @@ cJSON *dump_gather(struct python_process *process, bool wants_tasks, struct erro
     for (uint32_t i = 0; gatherer.stacks && i < process->threads.threads.count; i++)
         vector_free(&gatherer.stacks[i].frames);
     free(gatherer.stacks);
-    location_frames_free(&gatherer.native);
+    frames_free(&gatherer.native);
     tasks_free(&tasks);
     return dump;
 }

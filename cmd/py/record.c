@@ -41,8 +41,7 @@ static uint32_t command_line(struct run *run, struct profile *profile)
     return profile_string(profile, line);
 }
 
-int py_record(struct run *run, const struct request *request, struct python_session *session,
-              struct error *err)
+int py_record(struct run *run, const struct request *request, struct python_watch *watch, struct error *err)
 {
     struct command command = {0};
     /* If it were ignored, no stop would be announced, and the command's status would be lost. */
@@ -63,13 +62,13 @@ int py_record(struct run *run, const struct request *request, struct python_sess
         prctl(PR_SET_TIMERSLACK, recording.interval / TIMER_SLACK_SHARE + 1);
     if (request->pid && !request->seconds && run->console.is_terminal)
         console_say(&run->console, TONE_PLAIN, "recording process %d until it ends, or Ctrl-C", request->pid);
-    int status = python_record(session, &recording, err);
+    int status = python_record(watch, &recording, err);
     if (command.pid)
         command_finish(&command, run, ending_signal);
     if (status)
         return -1;
-    session->profile->command_line = command_line(run, session->profile);
+    watch->profile->command_line = command_line(run, watch->profile);
     if (request->format == FORMAT_COLLAPSED)
-        return collapsed_write(session->profile, &(struct collapsed_style){0}, &run->output.sink, err);
-    return firefox_write(session->profile, &run->output.sink, err);
+        return collapsed_write(watch->profile, &(struct collapsed_style){0}, &run->output.sink, err);
+    return firefox_write(watch->profile, &run->output.sink, err);
 }

@@ -34,7 +34,5 @@ struct request {
 };
 
 /* Both write to `run->output.sink`. */
-int py_dump(struct run *run, const struct request *request, struct python_session *session,
-            struct error *err);
-int py_record(struct run *run, const struct request *request, struct python_session *session,
-              struct error *err);
+int py_dump(struct run *run, const struct request *request, struct python_watch *watch, struct error *err);
+int py_record(struct run *run, const struct request *request, struct python_watch *watch, struct error *err);

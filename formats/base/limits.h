@@ -7,6 +7,9 @@
 enum {
     /* A perf record holds at most 64 KiB, so no real stack comes near this. */
     MOST_FRAMES = 16384,
+    /* Each stack past that limit is built anew. After this many, fewer of their frames are kept. */
+    MOST_REBUILT_STACKS = 4096,
+    FRAMES_KEPT_LATER = 256,
     MOST_EVENTS = 16384,
     DEEPEST_JSON_TEXT = 256, /* in a profile */
     LONGEST_NAME = 64 << 10,

@@ -62,8 +62,9 @@ const char *collapsed_frame_label(const struct profile *profile, const struct co
         string_bytes(&profile->strings, function->spelling ? function->spelling : function->name);
     if (function->has_arguments)
         name = without_arguments(name);
-    const char *text =
-        function->is_unnamed ? unnamed_text(profile, style, frame, arena) : text_printable(arena, name);
+    const char *text = function->is_unnamed && !function->spelling
+                           ? unnamed_text(profile, style, frame, arena)
+                           : text_printable(arena, name);
     if (!text)
         return NULL;
     const char *mark = mark_of(style, function->category);

@@ -39,6 +39,11 @@ struct capture_frame {
     uint32_t replacement_count;
 };
 
+static inline uint32_t capture_frame_copies(const struct capture_frame *frame)
+{
+    return frame->replacement ? frame->replacement_count : 1;
+}
+
 struct capture_strings {
     struct bytes text;
     json_list values; /* as JSON */
@@ -53,7 +58,7 @@ struct capture_tables {
     uint32_t strings; /* which of the capture's */
     VECTOR(struct capture_function) functions;
     VECTOR(struct capture_frame) frames;
-    VECTOR(struct profile_stack) stacks;
+    stack_list stacks;
 };
 
 /* A sample, an allocation or a marker that has a stack. Packed, since a sample's text can be 7 bytes. */

@@ -45,11 +45,6 @@ static inline uint32_t added_row(const struct additions *additions, uint32_t sub
     return index_map_get(&additions->row_of_subject, subject, 0);
 }
 
-static inline uint32_t copies_of_frame(const struct capture_frame *frame)
-{
-    return frame->replacement ? frame->replacement_count : 1;
-}
-
 /* A frame that is not in a library gets a category by its function, and loses its address. */
 static inline bool is_generated(const struct profile *names, const struct profile_frame *frame)
 {

@@ -69,7 +69,7 @@ static bool number_stacks(struct tables_plan *plan)
     const struct capture_tables *tables = plan->tables;
     for (uint32_t i = 0; i < tables->stacks.count; i++) {
         const struct profile_stack *stack = &tables->stacks.items[i];
-        uint32_t copies = copies_of_frame(&tables->frames.items[stack->frame]);
+        uint32_t copies = capture_frame_copies(&tables->frames.items[stack->frame]);
         if (copies >= NO_INDEX - plan->stack_count)
             return false;
         plan->stack_count += copies;
@@ -93,7 +93,7 @@ static bool plan_tables(struct patch *patch, struct tables_plan *plan)
         plan->symbols.first_row++;
     for (uint32_t i = 0; i < tables->frames.count; i++) {
         const struct capture_frame *frame = &tables->frames.items[i];
-        plan->frame_ends[i] = (i ? plan->frame_ends[i - 1] : 0) + copies_of_frame(frame);
+        plan->frame_ends[i] = (i ? plan->frame_ends[i - 1] : 0) + capture_frame_copies(frame);
         for (uint32_t copy = 0; copy < frame->replacement_count; copy++) {
             if (!add_parts_of(patch, plan, frame, &patch->names->frames.items[frame->replacement[copy]]))
                 return false;

@@ -69,7 +69,7 @@ static bool is_generated_here(const struct place *at)
 
 static uint32_t frame_copies(const struct place *at)
 {
-    return copies_of_frame(old_frame(at));
+    return capture_frame_copies(old_frame(at));
 }
 
 static int64_t frame_function(const struct place *at)
@@ -142,7 +142,7 @@ static struct place frame_of_stack(const struct place *at)
 
 static uint32_t stack_copies(const struct place *at)
 {
-    return copies_of_frame(&at->plan->tables->frames.items[old_stack(at)->frame]);
+    return capture_frame_copies(&at->plan->tables->frames.items[old_stack(at)->frame]);
 }
 
 static int64_t stack_frame(const struct place *at)

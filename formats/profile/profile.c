@@ -51,6 +51,31 @@ uint32_t profile_intern_symbol(struct profile *profile, const struct profile_sym
     return index_last_row(&profile->symbol_index, symbol->address, symbol->module, profile->symbols.count);
 }
 
+uint32_t profile_intern_call(struct profile *profile, const struct profile_function *function,
+                             struct profile_frame frame)
+{
+    frame.address = NO_ADDRESS;
+    frame.symbol = NO_INDEX;
+    frame.file = function->file;
+    frame.function = profile_intern_function(profile, function);
+    return frame.function == NO_INDEX ? NO_INDEX : profile_intern_frame(profile, &frame);
+}
+
+uint32_t profile_intern_label(struct profile *profile, const char *text, enum category category)
+{
+    struct profile_function function = {
+        .name = profile_string(profile, text), .module = NO_INDEX, .category = category, .is_label = true};
+    return profile_intern_call(profile, &function, (struct profile_frame){0});
+}
+
+void profile_renumber_stacks(struct profile *profile, const uint32_t *rows)
+{
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        uint32_t *stack = &profile->samples.items[i].stack;
+        *stack = *stack == NO_INDEX ? NO_INDEX : rows[*stack];
+    }
+}
+
 const char *profile_category_name(enum category category)
 {
     static const char *const names[CATEGORY_COUNT] = {

@@ -9,6 +9,8 @@
 #define NO_ADDRESS UINT64_MAX
 
 #define TRUNCATED_LABEL "[truncated]"
+#define NATIVE_GAP_LABEL "[native frames lost]"
+#define BLOCKED_LABEL "[off-cpu]"
 #define LOST_NAME_LABEL "[JIT name lost]"
 
 enum category {
@@ -27,6 +29,10 @@ struct profile_module {
     uint32_t path;
     uint32_t build_id;     /* hex, or empty */
     bool has_file_offsets; /* its binary was not at hand to turn them into addresses */
+    bool lacks_debug_file; /* its binary was, and no separate debug file */
+    /* Over all samples, once they are counted. */
+    uint64_t unnamed_frames;
+    uint64_t unnamed_innermost_frames;
 };
 
 struct profile_function {
@@ -38,7 +44,7 @@ struct profile_function {
     uint32_t column;
     enum category category;
     bool is_script;     /* written in a runtime's language */
-    bool is_unnamed;    /* `name` only gives the address */
+    bool is_unnamed;    /* `name` only gives the address, or the module */
     bool is_label;      /* not code but a remark, such as [truncated]; kept among script frames */
     bool has_arguments; /* the name ends in a C++ or Java argument list */
 };
@@ -60,6 +66,8 @@ struct profile_frame {
     uint32_t tier; /* a string: how the runtime had compiled the function */
     uint32_t inline_depth;
 };
+
+typedef VECTOR(struct profile_frame) frame_list;
 
 /* One program: an exec starts another process with the same pid. */
 struct profile_process {
@@ -90,6 +98,7 @@ struct profile_sample {
     uint32_t event;
     uint32_t thread_name;      /* at that time */
     uint32_t cpu_microseconds; /* since the thread's previous sample of this event */
+    int32_t extra_count;       /* it stands for one sample and this many more, where some were added up */
 };
 
 enum marker_kind {
@@ -111,7 +120,7 @@ struct profile {
     VECTOR(struct profile_module) modules;
     VECTOR(struct profile_function) functions;
     VECTOR(struct profile_symbol) symbols;
-    VECTOR(struct profile_frame) frames;
+    frame_list frames;
     stack_list stacks;
     VECTOR(struct profile_process) processes;
     VECTOR(struct profile_thread) threads;
@@ -147,6 +156,16 @@ static inline uint32_t profile_intern_stack(struct profile *profile, uint32_t pa
 {
     return stacks_intern(&profile->stacks, &profile->stack_index, parent, frame);
 }
+
+/* A frame without an address, in `function`. Only the line and the tier of `frame` are used. */
+uint32_t profile_intern_call(struct profile *profile, const struct profile_function *function,
+                             struct profile_frame frame);
+
+/* The frame of a remark, such as [truncated]. */
+uint32_t profile_intern_label(struct profile *profile, const char *text, enum category category);
+
+/* Gives each sample the row that its stack has become. */
+void profile_renumber_stacks(struct profile *profile, const uint32_t *rows);
 
 static inline uint32_t profile_string(struct profile *profile, const char *text)
 {

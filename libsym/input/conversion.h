@@ -1,28 +1,34 @@
-/* Converts inputs into the profile model. */
+/* Takes one input with samples, and any dumps and maps, to a finished profile. */
 #pragma once
 
-#include "formats/profile/profile.h"
-#include "libsym/input/inputs.h"
-#include "libsym/report/report.h"
+#include "libsym/input/readers.h"
+#include "libsym/resolve/session.h"
 
-/* `inputs` holds one recording, and any dumps and maps. `profile` starts empty, owns all that it holds
- * afterwards, and is to be freed whether or not this succeeds. */
-int import_profile(const input_list *inputs, const struct options *options, struct profile *profile,
+#define SOLE_EVENT_NAME "samples" /* of an input that tells no events apart */
+
+/* It must not move. */
+struct conversion {
+    const struct input *input;
+    const struct reader *reader;
+    void *state; /* the reader's */
+    struct session session;
+    struct profile *profile;
+    uint64_t sample_count; /* before any filter */
+};
+
+/* Reads all but the samples' stacks. The arguments outlive the conversion, and `profile` starts empty. Close
+ * the conversion and free the profile whether or not this succeeds. */
+int conversion_open(struct conversion *conversion, const input_list *inputs, const struct options *options,
+                    struct profile *profile, struct report *report, struct error *err);
+
+/* For the tools that work on the session: fails if the input has put nothing there. */
+int conversion_check_has_code(const struct conversion *conversion, struct error *err);
+
+/* Completes the profile, and counts it in the report. The session's files stay open. */
+int conversion_read(struct conversion *conversion, struct error *err);
+
+void conversion_close(struct conversion *conversion);
+
+/* All three. */
+int conversion_run(const input_list *inputs, const struct options *options, struct profile *profile,
                    struct report *report, struct error *err);
-
-/* Sees a recording once it is surveyed, and says whether to go on and convert it. */
-struct recording;
-typedef bool recording_visitor(struct recording *recording, void *context);
-
-/* import_profile, with a visitor. */
-int import_visiting(const input_list *inputs, const struct options *options, struct profile *profile,
-                    struct report *report, recording_visitor *visit, void *context, struct error *err);
-
-/* Sees a recording once its frames are named, while its files are still open. */
-struct raw_stacks;
-typedef int recording_concluder(struct recording *recording, const struct raw_stacks *raw, void *context,
-                                struct error *err);
-
-/* import_profile, with a last step. */
-int import_concluding(const input_list *inputs, const struct options *options, struct profile *profile,
-                      struct report *report, recording_concluder *conclude, void *context, struct error *err);

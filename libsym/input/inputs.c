@@ -7,14 +7,10 @@
 
 #include "formats/base/text.h"
 #include "formats/bundle/bundle.h"
-#include "formats/collapsed/read.h"
-#include "formats/firefox/capture.h"
-#include "formats/jitdump/record.h"
 #include "formats/perf/file.h"
-#include "formats/perfmap/perfmap.h"
 #include "libsym/input/bundle/unpack.h"
-#include "libsym/input/foreign.h"
 #include "libsym/input/perf/directory.h"
+#include "libsym/input/readers.h"
 
 static int map_input(const char *path, struct mapped_file *file, struct error *err)
 {
@@ -28,39 +24,11 @@ static int map_input(const char *path, struct mapped_file *file, struct error *e
     return result;
 }
 
-int inputs_recognise(struct bytes contents, enum input_kind *kind, struct error *err)
-{
-    if (perf_is_recording(contents) || jitdump_is_dump(contents)) {
-        *kind = perf_is_recording(contents) ? INPUT_RECORDING : INPUT_JITDUMP;
-        return 0;
-    }
-    if (capture_is_json(contents)) {
-        *kind = INPUT_CAPTURE;
-        return 0;
-    }
-    const char *description = describe_perf_text(contents);
-    if (!description && perfmap_is_map(contents)) {
-        *kind = INPUT_PERF_MAP;
-        return 0;
-    }
-    if (!description && collapsed_is_stacks(contents)) {
-        *kind = INPUT_COLLAPSED;
-        return 0;
-    }
-    if (!description)
-        description = describe_foreign_file(contents);
-    return error_set(
-        err, "%s",
-        description
-            ? description
-            : "is not a perf.data file, a Firefox profile, collapsed stacks, a jitdump or a perf map");
-}
-
 static bool is_input(struct bytes start)
 {
     enum input_kind kind;
     struct error unused;
-    return bundle_is_bundle(start) || inputs_recognise(start, &kind, &unused) == 0;
+    return bundle_is_bundle(start) || readers_recognise(start, &kind, &unused) == 0;
 }
 
 /* Also before the extension of a compressor. */
@@ -75,7 +43,7 @@ static int recognise(struct input *input, struct error *err)
     if (bundle_is_bundle(input->file.bytes))
         return 0;
     if (input->file.bytes.size)
-        return inputs_recognise(input->file.bytes, &input->kind, err);
+        return readers_recognise(input->file.bytes, &input->kind, err);
     if (input->wrapping_fault)
         return error_set(err, "is compressed, and is cut short or damaged before any of its contents");
     /* Children often leave empty dumps and maps, which a wildcard then names. Only the name can tell. */

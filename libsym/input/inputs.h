@@ -4,12 +4,14 @@
 #include "formats/base/spool.h"
 #include "libsym/jit/jit_file.h"
 
+/* A row of the table of readers. A file is of the first kind that recognises it. */
 enum input_kind {
     INPUT_RECORDING,
-    INPUT_CAPTURE, /* a Firefox profile */
-    INPUT_COLLAPSED,
     INPUT_JITDUMP,
+    INPUT_CAPTURE, /* a Firefox profile */
     INPUT_PERF_MAP,
+    INPUT_COLLAPSED,
+    INPUT_KIND_COUNT,
 };
 
 struct input {
@@ -28,7 +30,7 @@ struct input {
 
 static inline bool input_has_samples(const struct input *input)
 {
-    return input->kind == INPUT_RECORDING || input->kind == INPUT_CAPTURE || input->kind == INPUT_COLLAPSED;
+    return input->kind != INPUT_JITDUMP && input->kind != INPUT_PERF_MAP;
 }
 
 /* Describes a dump or a map, for jit_set_add_named or jit_file_read. */
@@ -45,9 +47,6 @@ typedef VECTOR(struct input) input_list;
 /* `-` is stdin. A file that is named twice is listed once. A bundle adds its capture, dumps and maps.
  * The error names the file. */
 int inputs_add(input_list *inputs, const char *path, struct error *err);
-
-/* The error says what the bytes are instead. A bundle is none of the kinds. */
-int inputs_recognise(struct bytes contents, enum input_kind *kind, struct error *err);
 
 /* The first that has samples, or NULL. */
 const struct input *inputs_with_samples(const input_list *inputs);

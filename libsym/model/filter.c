@@ -19,19 +19,23 @@ static bool contains_any(const char *text, const text_list *parts)
     return parts->count == 0;
 }
 
-bool filter_passes_thread(const struct sample_filter *filter, int32_t pid, int32_t tid, const char *name)
-{
-    return is_listed(&filter->pids, pid) && is_listed(&filter->tids, tid) &&
-           contains_any(name, &filter->thread_names);
-}
-
-bool filter_passes_time(const struct sample_filter *filter, uint64_t first_time, uint64_t time)
+bool filter_keeps_time(const struct sample_filter *filter, uint64_t first_time, uint64_t time)
 {
     uint64_t elapsed = time > first_time ? time - first_time : 0;
     return elapsed >= filter->from && (!filter->has_until || elapsed <= filter->until);
 }
 
-bool options_change_samples(const struct options *options)
+bool filter_keeps_sample(const struct sample_filter *filter, const struct profile *profile,
+                         uint64_t first_time, const struct profile_sample *sample)
+{
+    const struct profile_thread *thread = &profile->threads.items[sample->thread];
+    return filter_keeps_time(filter, first_time, sample->time) &&
+           is_listed(&filter->pids, profile->processes.items[thread->process].pid) &&
+           is_listed(&filter->tids, thread->tid) &&
+           contains_any(profile_text(profile, sample->thread_name), &filter->thread_names);
+}
+
+bool filter_changes_samples(const struct options *options)
 {
     const struct sample_filter *filter = &options->filter;
     return filter->event || filter->pids.count || filter->tids.count || filter->thread_names.count ||

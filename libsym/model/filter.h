@@ -1,11 +1,15 @@
 /* Applies the options that choose samples. */
 #pragma once
 
+#include "formats/profile/profile.h"
 #include "libsym/report/options.h"
 
-bool filter_passes_thread(const struct sample_filter *filter, int32_t pid, int32_t tid, const char *name);
+/* Every reader asks this before it adds a sample, so that no stack is built in vain. The sample's thread and
+ * process are in the profile already. `first_time` is that of the input's first sample. */
+bool filter_keeps_sample(const struct sample_filter *filter, const struct profile *profile,
+                         uint64_t first_time, const struct profile_sample *sample);
 
-bool filter_passes_time(const struct sample_filter *filter, uint64_t first_time, uint64_t time);
+bool filter_keeps_time(const struct sample_filter *filter, uint64_t first_time, uint64_t time);
 
 /* Whether any option leaves samples or frames out, or adds them. */
-bool options_change_samples(const struct options *options);
+bool filter_changes_samples(const struct options *options);

@@ -15,33 +15,22 @@ enum {
     STOPS_AFTER_TORN_READ = 32,
 };
 
-void python_session_start(struct python_session *session)
-{
-    session->modules = (struct module_table){.options = &session->options->native, .report = session->report};
-}
-
-void python_session_free(struct python_session *session)
-{
-    raw_stacks_free(&session->raw);
-    modules_free(&session->modules);
-}
-
-enum runtime_finding python_process_open(struct python_process *process, struct python_session *session,
+enum runtime_finding python_process_open(struct python_process *process, struct python_watch *watch,
                                          struct target *target, struct error *err)
 {
     *process = (struct python_process){
-        .session = session,
+        .watch = watch,
         .target = target,
         .threads = {.runtime = &process->runtime, .snapshot = {.target = target}},
-        .codes = {.runtime = &process->runtime, .strings = &session->profile->strings},
+        .codes = {.runtime = &process->runtime, .strings = &watch->profile->strings},
         .unwinder = {.target = target,
                      .images = &process->images,
-                     .modules = &session->modules,
-                     .raw = &session->raw},
+                     .modules = &watch->session.modules,
+                     .raw = &watch->session.raw},
     };
     if (image_list_read(&process->images, target, err))
         return RUNTIME_ABSENT;
-    return runtime_find(&process->runtime, target, &process->images, &session->modules, err);
+    return runtime_find(&process->runtime, target, &process->images, &watch->session.modules, err);
 }
 
 static enum read_verdict read_running(struct python_process *process, struct python_thread *thread)
@@ -79,9 +68,9 @@ static bool is_believed_without_stop(struct python_process *process, struct pyth
 static void note_refusal(struct python_process *process)
 {
     if (!process->was_refused_a_stop)
-        report_warn(process->session->report, WARNING_STOP_REFUSED, "%s: cannot be stopped%s",
+        report_warn(process->watch->session.report, WARNING_STOP_REFUSED, "%s: cannot be stopped%s",
                     process->target->subject,
-                    process->session->wants_native ? ", so it has no native frames" : "");
+                    process->watch->wants_native ? ", so it has no native frames" : "");
     process->was_refused_a_stop = true;
 }
 
@@ -99,7 +88,7 @@ static enum stop_result read_stopped(struct python_process *process, struct pyth
                                      bool is_due, enum read_verdict *verdict)
 {
     struct target *target = process->target;
-    bool wants_native = process->session->wants_native;
+    bool wants_native = process->watch->wants_native;
     if (is_due)
         snapshot_take(&thread->snapshot);
     for (unsigned stops = 1;; stops++) {
@@ -124,25 +113,25 @@ static enum stop_result read_stopped(struct python_process *process, struct pyth
 /* `has_copy` says whether the C stack was copied too. */
 static bool read_frames(struct python_process *process, struct python_thread *thread, bool *has_copy)
 {
-    struct python_session *session = process->session;
+    struct python_watch *watch = process->watch;
     if (!thread->system && !process->target->is_live)
         return frames_read(&process->codes, &process->threads, thread,
                            (struct frame_request){.is_still = true}, &process->frames) != READ_TORN;
-    if (!thread->system || !session->may_stop || thread_is_lent(thread))
+    if (!thread->system || !watch->may_stop || thread_is_lent(thread))
         return read_without_stop(process, thread, PASSES_WITHOUT_STOP);
     bool is_due = thread->stops_due && thread->system->is_running;
-    if (!is_due && !session->wants_native && process->target->is_live &&
+    if (!is_due && !watch->wants_native && process->target->is_live &&
         is_believed_without_stop(process, thread))
         return true;
     enum read_verdict verdict = READ_TORN;
     enum stop_result result = read_stopped(process, thread, is_due, &verdict);
     if (result == STOP_REFUSED)
         note_refusal(process);
-    session->has_missed_stop |= result == STOP_MISSED;
+    watch->has_missed_stop |= result == STOP_MISSED;
     if (result != STOP_DONE)
         return read_without_stop(process, thread, PASSES_WITHOUT_STOP);
-    session->stopped_reads += process->frames.count > 0;
-    *has_copy = session->wants_native;
+    watch->stopped_reads += process->frames.count > 0;
+    *has_copy = watch->wants_native;
     return verdict != READ_TORN;
 }
 
@@ -157,16 +146,16 @@ static bool has_gap(const merged_list *stack)
 
 bool python_process_read(struct python_process *process, struct python_thread *thread)
 {
-    struct python_session *session = process->session;
+    struct python_watch *watch = process->watch;
     bool has_copy = false;
     bool is_read = read_frames(process, thread, &has_copy);
     process->native.frames.count = 0;
     process->native.is_whole = false;
-    session->out_of_memory |=
+    watch->out_of_memory |=
         has_copy && !native_unwind(&process->unwinder, clock_now(CLOCK_MONOTONIC), &process->native);
-    session->out_of_memory |=
-        !merge_stacks(&process->frames, session->wants_native ? &process->native : NULL, &process->stack);
-    session->cut_native_stacks += is_read && process->frames.count && has_gap(&process->stack);
+    watch->out_of_memory |=
+        !merge_stacks(&process->frames, watch->wants_native ? &process->native : NULL, &process->stack);
+    watch->cut_native_stacks += is_read && process->frames.count && has_gap(&process->stack);
     return is_read;
 }
 

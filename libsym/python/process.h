@@ -2,20 +2,15 @@
 #pragma once
 
 #include "libsym/python/merge.h"
+#include "libsym/resolve/session.h"
 
-#define NATIVE_GAP_LABEL "[native frames lost]"
-
-/* What all the processes of one run share. Set the first three fields in a zeroed one, then start it. */
-struct python_session {
-    const struct options *options;
-    struct report *report;
-    struct profile *profile; /* gets the strings */
-
+/* What all the processes of one run share. Start the session in a zeroed one, with the profile's strings. */
+struct python_watch {
+    struct session session;
+    struct profile *profile;
     bool wants_native;
     bool may_stop;
 
-    struct module_table modules;
-    struct raw_stacks raw;
     uint64_t stopped_reads;
     uint64_t dropped_reads;
     uint64_t cut_native_stacks;
@@ -25,7 +20,7 @@ struct python_session {
 
 /* It must not move. */
 struct python_process {
-    struct python_session *session;
+    struct python_watch *watch;
     struct target *target;
     struct image_list images;
     struct python_runtime runtime;
@@ -40,11 +35,8 @@ struct python_process {
     merged_list stack;
 };
 
-void python_session_start(struct python_session *session);
-void python_session_free(struct python_session *session);
-
 /* Takes over the target. Close the process whatever the finding. */
-enum runtime_finding python_process_open(struct python_process *process, struct python_session *session,
+enum runtime_finding python_process_open(struct python_process *process, struct python_watch *watch,
                                          struct target *target, struct error *err);
 
 /* Sets `process->stack` to a stack that the thread had just now. False if none could be had; the stack then

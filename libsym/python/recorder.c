@@ -6,6 +6,7 @@
 
 #include "formats/base/clock.h"
 #include "formats/base/text.h"
+#include "libsym/model/passes.h"
 #include "libsym/python/linux/family.h"
 #include "libsym/python/linux/live_target.h"
 #include "libsym/python/linux/ticker.h"
@@ -34,7 +35,7 @@ struct followed {
 };
 
 struct recorder {
-    struct python_session *session;
+    struct python_watch *watch;
     const struct record_request *request;
     VECTOR(struct followed) processes;
     struct family family;
@@ -68,12 +69,12 @@ static enum runtime_finding open_sampler(struct recorder *recorder, struct follo
     process->sampler = calloc(1, sizeof *process->sampler);
     if (!process->sampler) {
         target->operations->close(target);
-        recorder->session->out_of_memory = true;
+        recorder->watch->out_of_memory = true;
         error_memory(err);
         return RUNTIME_ABSENT;
     }
     enum runtime_finding finding =
-        python_process_open(&process->sampler->process, recorder->session, target, err);
+        python_process_open(&process->sampler->process, recorder->watch, target, err);
     if (finding != RUNTIME_FOUND)
         detach(process);
     return finding;
@@ -91,7 +92,7 @@ static void judge_failure(struct recorder *recorder, struct followed *process, e
         recorder->has_failed = finding == RUNTIME_UNKNOWN ||
                                (!request->is_starting && now - process->waiting_since > GRACE_TO_START);
     else if (finding == RUNTIME_UNKNOWN && !process->is_reported && !process->has_ended)
-        report_warn(recorder->session->report, WARNING_PYTHON_UNREADABLE, "%s", err->message);
+        report_warn(recorder->watch->session.report, WARNING_PYTHON_UNREADABLE, "%s", err->message);
     process->is_reported |= finding == RUNTIME_UNKNOWN;
 }
 
@@ -102,7 +103,8 @@ static void try_to_attach(struct recorder *recorder, struct followed *process, u
     enum runtime_finding finding = open_sampler(recorder, process, &err);
     if (finding == RUNTIME_FOUND) {
         const struct python_runtime *runtime = &process->sampler->process.runtime;
-        report_trace(recorder->session->report, "process %d: CPython %s", process->pid, runtime->version);
+        report_trace(recorder->watch->session.report, "process %d: CPython %s", process->pid,
+                     runtime->version);
         recorder->has_attached = true;
         return;
     }
@@ -114,7 +116,7 @@ static void try_to_attach(struct recorder *recorder, struct followed *process, u
 
 static void follow(struct recorder *recorder, int32_t pid, uint64_t now)
 {
-    recorder->session->out_of_memory |=
+    recorder->watch->out_of_memory |=
         !vector_push(&recorder->processes, (struct followed){.pid = pid, .waiting_since = now});
 }
 
@@ -122,7 +124,7 @@ static void follow_new_descendants(struct recorder *recorder, uint64_t now)
 {
     pid_list born = {0};
     recorder->next_family_look = now + FAMILY_INTERVAL;
-    recorder->session->out_of_memory |= !family_look(&recorder->family, &born);
+    recorder->watch->out_of_memory |= !family_look(&recorder->family, &born);
     for (uint32_t i = 0; i < born.count; i++)
         follow(recorder, born.items[i], now);
     vector_free(&born);
@@ -154,7 +156,7 @@ static void tick(struct recorder *recorder, uint64_t now)
 static bool is_over(const struct recorder *recorder, uint64_t now)
 {
     return (now >= recorder->end && recorder->ticks) || *recorder->request->is_interrupted ||
-           recorder->processes.count == 0 || recorder->has_failed || recorder->session->out_of_memory;
+           recorder->processes.count == 0 || recorder->has_failed || recorder->watch->out_of_memory;
 }
 
 static bool have_all_ended(const struct recorder *recorder)
@@ -181,9 +183,9 @@ static void *tick_until_missed_stop(void *context)
 {
     struct recorder *recorder = context;
     uint64_t interval = recorder->request->interval;
-    recorder->session->has_missed_stop = false;
+    recorder->watch->has_missed_stop = false;
     for (uint64_t now;
-         !recorder->session->has_missed_stop && !is_over(recorder, now = clock_now(CLOCK_MONOTONIC));) {
+         !recorder->watch->has_missed_stop && !is_over(recorder, now = clock_now(CLOCK_MONOTONIC));) {
         if (now < recorder->due) {
             wait_for_tick(recorder, now);
             continue;
@@ -200,7 +202,7 @@ static void *tick_until_missed_stop(void *context)
 static void keep_time(struct recorder *recorder)
 {
     const struct record_request *request = recorder->request;
-    recorder->due = recorder->session->profile->start_time;
+    recorder->due = recorder->watch->profile->start_time;
     recorder->end = request->duration ? recorder->due + request->duration : UINT64_MAX;
     ticker_open(&recorder->ticker, recorder->due, request->interval);
     while (!is_over(recorder, clock_now(CLOCK_MONOTONIC)))
@@ -210,21 +212,18 @@ static void keep_time(struct recorder *recorder)
 
 static void report_sampling(const struct recorder *recorder)
 {
-    struct python_session *session = recorder->session;
-    struct report *report = session->report;
+    struct python_watch *watch = recorder->watch;
+    struct report *report = watch->session.report;
     double missed = text_percent(recorder->missed_ticks, recorder->ticks);
-    report->samples = session->profile->samples.count;
-    report->lost_records = session->dropped_reads;
-    report->truncated_stacks = session->cut_native_stacks;
-    report_add_event(report, EVENT_NAME, report->samples);
-    if (session->stopped_reads && !session->wants_native)
+    report->lost_records = watch->dropped_reads;
+    report_add_event(report, EVENT_NAME, watch->profile->samples.count);
+    if (watch->stopped_reads && !watch->wants_native)
         report_note(report,
                     "%" PRIu64 " %s read under a brief stop, since the thread's calls changed quickly",
-                    session->stopped_reads, text_plural(session->stopped_reads, "stack was", "stacks were"));
-    if (session->dropped_reads)
+                    watch->stopped_reads, text_plural(watch->stopped_reads, "stack was", "stacks were"));
+    if (watch->dropped_reads)
         report_warn(report, WARNING_SAMPLES_TORN, "%" PRIu64 " %s dropped, since the stack kept changing",
-                    session->dropped_reads,
-                    text_plural(session->dropped_reads, "sample was", "samples were"));
+                    watch->dropped_reads, text_plural(watch->dropped_reads, "sample was", "samples were"));
     if (missed >= MISSED_PERCENT_WORTH_A_WARNING)
         report_warn(report, WARNING_RATE_NOT_REACHED, "%.0f%% of the moments to sample were missed", missed);
 }
@@ -235,14 +234,14 @@ static int explain_emptiness(const struct recorder *recorder, struct error *err)
     if (!recorder->has_attached && recorder->root_problem.message[0] &&
         (recorder->has_failed || !request->is_starting))
         return error_set(err, "%s", recorder->root_problem.message);
-    const struct warning *unreadable = &recorder->session->report->warnings[WARNING_PYTHON_UNREADABLE];
+    const struct warning *unreadable = &recorder->watch->session.report->warnings[WARNING_PYTHON_UNREADABLE];
     if (!recorder->has_attached && unreadable->case_count)
         return error_set(err, "%s", unreadable->cases[0]);
     if (!recorder->has_attached)
         return error_set(
             err, "process %d: was never seen running CPython; raise --rate if it is brief%s", request->pid,
             request->wants_subprocesses ? "" : ", or add --subprocesses if Python is a child of it");
-    if (recorder->session->dropped_reads)
+    if (recorder->watch->dropped_reads)
         return error_set(err, "process %d: its stacks changed during every read; let jdpy stop it",
                          request->pid);
     return error_set(
@@ -251,25 +250,24 @@ static int explain_emptiness(const struct recorder *recorder, struct error *err)
         request->choice.wants_idle ? "" : ", or add --idle to keep threads that wait");
 }
 
-static int finish_profile(struct python_session *session, struct error *err)
+static int finish_profile(struct python_watch *watch, struct error *err)
 {
-    struct profile *profile = session->profile;
+    struct profile *profile = watch->profile;
     for (uint32_t i = 0; i < profile->samples.count; i++)
         profile->samples.items[i].thread_name = profile->threads.items[profile->samples.items[i].thread].name;
     profile->title = profile->processes.items[0].name;
     profile->weights_are_counts = true;
     if (!vector_push(&profile->events, (struct profile_event){profile_string(profile, EVENT_NAME), false}) ||
-        !raw_stacks_count(&session->raw, profile, &session->modules))
+        !raw_stacks_count(&watch->session.raw, profile) ||
+        !frames_replace_raw_stacks(&watch->session, profile))
         return error_memory(err);
-    if (symbolicate(&session->raw, &session->modules, NULL, session->options, profile, err))
-        return -1;
-    return profile->strings.out_of_memory ? error_memory(err) : 0;
+    return passes_run(profile, watch->session.options, true, watch->session.report, err);
 }
 
-int python_record(struct python_session *session, const struct record_request *request, struct error *err)
+int python_record(struct python_watch *watch, const struct record_request *request, struct error *err)
 {
-    struct recorder recorder = {.session = session, .request = request, .family = {.root = request->pid}};
-    struct profile *profile = session->profile;
+    struct recorder recorder = {.watch = watch, .request = request, .family = {.root = request->pid}};
+    struct profile *profile = watch->profile;
     profile->wall_start_time = clock_now(CLOCK_REALTIME);
     profile->start_time = clock_now(CLOCK_MONOTONIC);
     profile->interval = request->interval;
@@ -279,10 +277,10 @@ int python_record(struct python_session *session, const struct record_request *r
         detach(&recorder.processes.items[i]);
     vector_free(&recorder.processes);
     family_free(&recorder.family);
-    if (session->out_of_memory)
+    if (watch->out_of_memory)
         return error_memory(err);
     if (profile->samples.count == 0)
         return explain_emptiness(&recorder, err);
     report_sampling(&recorder);
-    return finish_profile(session, err);
+    return finish_profile(watch, err);
 }

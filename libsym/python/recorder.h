@@ -15,6 +15,6 @@ struct record_request {
     const volatile sig_atomic_t *is_interrupted;
 };
 
-/* Fills the session's profile and report. It ends when the processes have, at the duration, or when
+/* Fills the watch's profile and report. It ends when the processes have, at the duration, or when
  * interrupted. Having no samples is a failure. */
-int python_record(struct python_session *session, const struct record_request *request, struct error *err);
+int python_record(struct python_watch *watch, const struct record_request *request, struct error *err);

@@ -15,22 +15,16 @@ enum {
     NANOSECONDS_BETWEEN_LOOKS = 100 * 1000 * 1000,
 };
 
-static uint32_t named_location(struct python_session *session, const struct profile_function *function,
-                               uint32_t line)
+static uint32_t named_location(struct python_watch *watch, uint32_t frame)
 {
-    struct profile_frame frame = {.address = NO_ADDRESS,
-                                  .function = profile_intern_function(session->profile, function),
-                                  .symbol = NO_INDEX,
-                                  .file = function->file,
-                                  .line = line};
-    uint32_t row = frame.function == NO_INDEX ? NO_INDEX : profile_intern_frame(session->profile, &frame);
-    return row == NO_INDEX ? NO_INDEX : raw_stacks_location(&session->raw, LOCATION_NAMED, 0, row, NULL);
+    return frame == NO_INDEX ? NO_INDEX
+                             : raw_stacks_location(&watch->session.raw, LOCATION_NAMED, 0, frame, NULL);
 }
 
 /* It is spelt as perf would show its trampoline, so that profiles of both kinds compare. */
-static uint32_t locate_site(struct python_session *session, const struct python_site *site)
+static uint32_t locate_site(struct python_watch *watch, const struct python_site *site)
 {
-    struct profile *profile = session->profile;
+    struct profile *profile = watch->profile;
     char *spelling;
     if (asprintf(&spelling, "py::%s:%s", profile_text(profile, site->qualified_name),
                  profile_text(profile, site->file)) < 0)
@@ -43,28 +37,24 @@ static uint32_t locate_site(struct python_session *session, const struct python_
                                         .category = CATEGORY_PYTHON,
                                         .is_script = true};
     free(spelling);
-    return named_location(session, &function, site->line);
+    return named_location(
+        watch, profile_intern_call(profile, &function, (struct profile_frame){.line = site->line}));
 }
 
 static uint32_t location_of(struct python_sampler *sampler, struct merged_frame frame)
 {
-    struct python_session *session = sampler->process.session;
+    struct python_watch *watch = sampler->process.watch;
     if (frame.kind == MERGED_NATIVE)
         return frame.row;
-    if (frame.kind == MERGED_GAP) {
-        struct profile_function label = {.name = profile_string(session->profile, NATIVE_GAP_LABEL),
-                                         .module = NO_INDEX,
-                                         .category = CATEGORY_OTHER,
-                                         .is_label = true};
-        return named_location(session, &label, 0);
-    }
+    if (frame.kind == MERGED_GAP)
+        return named_location(watch, profile_intern_label(watch->profile, NATIVE_GAP_LABEL, CATEGORY_OTHER));
     while (sampler->location_of_site.count <= frame.row) {
         if (!vector_push(&sampler->location_of_site, NO_INDEX))
             return NO_INDEX;
     }
     uint32_t *location = &sampler->location_of_site.items[frame.row];
     if (*location == NO_INDEX)
-        *location = locate_site(session, &sampler->process.codes.sites.items[frame.row]);
+        *location = locate_site(watch, &sampler->process.codes.sites.items[frame.row]);
     return *location;
 }
 
@@ -80,8 +70,9 @@ static uint32_t intern_stack(struct python_sampler *sampler, const merged_list *
         struct merged_frame *last = &sampler->last_frames.items[depth];
         if (depth >= sampler->last_frames.count || last->kind != frame.kind || last->row != frame.row) {
             uint32_t location = location_of(sampler, frame);
-            stack = location == NO_INDEX ? NO_INDEX
-                                         : raw_stacks_intern(&sampler->process.session->raw, stack, location);
+            stack = location == NO_INDEX
+                        ? NO_INDEX
+                        : raw_stacks_intern(&sampler->process.watch->session.raw, stack, location);
             if (stack == NO_INDEX)
                 return NO_INDEX;
             *last = frame;
@@ -95,7 +86,7 @@ static uint32_t intern_stack(struct python_sampler *sampler, const merged_list *
 
 static bool add_process(struct python_sampler *sampler, uint64_t now)
 {
-    struct profile *profile = sampler->process.session->profile;
+    struct profile *profile = sampler->process.watch->profile;
     const struct target *target = sampler->process.target;
     sampler->row = profile->processes.count;
     sampler->has_row =
@@ -107,7 +98,7 @@ static bool add_process(struct python_sampler *sampler, uint64_t now)
 /* Before 3.10 several Python threads may be one of the system's. */
 static bool add_thread(struct python_sampler *sampler, struct python_thread *thread, uint64_t now)
 {
-    struct profile *profile = sampler->process.session->profile;
+    struct profile *profile = sampler->process.watch->profile;
     int32_t id = thread->system->id;
     thread->profile_thread = index_map_get(&sampler->thread_by_id, (uint64_t)id, 0);
     if (thread->profile_thread != NO_INDEX)
@@ -129,7 +120,7 @@ static bool is_time_to_read_name(uint32_t sample_count)
 
 static bool add_sample(struct python_sampler *sampler, struct python_thread *thread, uint64_t now)
 {
-    struct profile *profile = sampler->process.session->profile;
+    struct profile *profile = sampler->process.watch->profile;
     if (thread->sample_count++ == 0 && !add_thread(sampler, thread, now))
         return false;
     if (is_time_to_read_name(thread->sample_count))
@@ -166,7 +157,7 @@ static void keep_stack(struct python_sampler *sampler, struct python_thread *thr
 {
     const merged_list *stack = &sampler->process.stack;
     thread->last_stack = intern_stack(sampler, stack);
-    sampler->process.session->out_of_memory |= thread->last_stack == NO_INDEX;
+    sampler->process.watch->out_of_memory |= thread->last_stack == NO_INDEX;
     uint32_t caller = thread->last_stack != NO_INDEX && stack->count > 1
                           ? sampler->last_stacks.items[stack->count - 2]
                           : NO_INDEX;
@@ -179,7 +170,7 @@ static bool is_calm(const struct python_sampler *sampler, const struct python_th
 {
     const struct python_process *process = &sampler->process;
     bool may_share = process->runtime.is_free_threaded && process->threads.threads.count > 1;
-    return !process->session->wants_native && !may_share && thread->stops_due == 0 &&
+    return !process->watch->wants_native && !may_share && thread->stops_due == 0 &&
            thread->running_streak >= RUNNING_STREAK && thread->caller_streak >= CALLER_STREAK;
 }
 
@@ -187,7 +178,7 @@ static bool read_stack(struct python_sampler *sampler, struct python_thread *thr
 {
     struct python_process *process = &sampler->process;
     if (!python_process_read(process, thread)) {
-        process->session->dropped_reads +=
+        process->watch->dropped_reads +=
             process->target->operations->poll_thread(process->target, thread->system);
         return false;
     }
@@ -206,7 +197,7 @@ static void note_unknown_thread(struct python_sampler *sampler, const struct pyt
     if (sampler->has_unknown_thread || !thread->is_attached || thread->looks < LOOKS_TO_GIVE_UP_ON_THREAD)
         return;
     sampler->has_unknown_thread = true;
-    report_warn(sampler->process.session->report, WARNING_THREAD_UNKNOWN,
+    report_warn(sampler->process.watch->session.report, WARNING_THREAD_UNKNOWN,
                 "%s: ran Python code on a thread that could not be identified, which has no samples",
                 sampler->process.target->subject);
 }
@@ -227,7 +218,7 @@ static void sample_thread(struct python_sampler *sampler, struct python_thread *
         return;
     thread->has_last_stack = thread->has_last_stack || read_stack(sampler, thread);
     if (thread->has_last_stack && thread->last_stack != NO_INDEX)
-        sampler->process.session->out_of_memory |= !add_sample(sampler, thread, now);
+        sampler->process.watch->out_of_memory |= !add_sample(sampler, thread, now);
 }
 
 /* While the calm thread keeps the GIL, no other can have taken it, so the last list of threads still holds.
@@ -242,9 +233,10 @@ static bool sample_by_glance(struct python_sampler *sampler, uint64_t now)
         return false;
     uint32_t leaf =
         location_of(sampler, (struct merged_frame){MERGED_PYTHON, sampler->glance.frames.items[0].site});
-    thread->last_stack =
-        leaf == NO_INDEX ? NO_INDEX : raw_stacks_intern(&process->session->raw, thread->last_caller, leaf);
-    process->session->out_of_memory |= thread->last_stack == NO_INDEX || !add_sample(sampler, thread, now);
+    thread->last_stack = leaf == NO_INDEX
+                             ? NO_INDEX
+                             : raw_stacks_intern(&process->watch->session.raw, thread->last_caller, leaf);
+    process->watch->out_of_memory |= thread->last_stack == NO_INDEX || !add_sample(sampler, thread, now);
     return true;
 }
 
@@ -260,7 +252,7 @@ bool sampler_take(struct python_sampler *sampler, struct sample_choice choice, u
         outcome = threads_look(table);
     }
     const struct python_thread *sampled = sampler->calm_thread;
-    sampler->process.session->out_of_memory |= outcome == THREADS_OUT_OF_MEMORY;
+    sampler->process.watch->out_of_memory |= outcome == THREADS_OUT_OF_MEMORY;
     for (uint32_t i = 0; outcome == THREADS_LISTED && i < table->threads.count; i++) {
         if (&table->threads.items[i] != sampled)
             sample_thread(sampler, &table->threads.items[i], choice, now);

@@ -50,10 +50,11 @@ static int find_offsets(struct task_reader *reader, struct error *err)
         bool is_module = strstr(image->region.path, "/_asyncio.") != NULL;
         if (!is_module && image != image_list_find(&process->images, process->runtime.address))
             continue;
-        uint64_t address = image_section(image, reader->target, &process->session->modules, ".AsyncioDebug");
+        uint64_t address =
+            image_section(image, reader->target, &process->watch->session.modules, ".AsyncioDebug");
         if (address && target_read(reader->target, address, &reader->offsets, sizeof reader->offsets))
             return 0;
-        if (is_module || !image_binary(image, reader->target, &process->session->modules))
+        if (is_module || !image_binary(image, reader->target, &process->watch->session.modules))
             return error_set(err,
                              "%s: its tasks cannot be found without the file %s; supply it with --symbol-dir",
                              reader->target->subject, image->region.path);

@@ -55,19 +55,6 @@ void report_progress(struct report *report, const char *stage, double fraction)
         report->observer.progress(report->observer.context, stage, fraction);
 }
 
-void report_count_frame(struct report *report, bool is_named, uint64_t hits, uint64_t innermost_hits)
-{
-    report->frames += hits;
-    report->resolved_frames += is_named ? hits : 0;
-    report->innermost_frames += innermost_hits;
-    report->resolved_innermost_frames += is_named ? innermost_hits : 0;
-}
-
-void report_doubt_unmarked_stacks(struct report *report)
-{
-    report->unjudged_stacks = report->truncated_stacks ? 0 : report->samples;
-}
-
 void report_add_event(struct report *report, const char *name, uint64_t samples)
 {
     struct report_event event = {report_format(report, "%s", name), samples};

@@ -78,12 +78,6 @@ void report_progress(struct report *report, const char *stage, double fraction);
 /* Text that lives as long as the report. Empty, never NULL, when memory runs out. */
 PRINTF_LIKE(2) const char *report_format(struct report *report, const char *format, ...);
 
-/* Counts the uses of one user frame, and those in which it is the sample's innermost. */
-void report_count_frame(struct report *report, bool is_named, uint64_t hits, uint64_t innermost_hits);
-
-/* For an input whose stacks were made elsewhere: unless it marks some as cut, it may not mark any. */
-void report_doubt_unmarked_stacks(struct report *report);
-
 void report_add_event(struct report *report, const char *name, uint64_t samples);
 
 void report_add_found_file(struct report *report, const struct stat *status);

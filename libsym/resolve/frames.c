@@ -15,12 +15,6 @@ struct symbolicator {
     uint32_t jit_frames_taken;
 };
 
-static bool push_frame(struct symbolicator *symbolicator, uint32_t function, uint64_t address)
-{
-    struct profile_frame frame = {.address = address, .function = function, .symbol = NO_INDEX};
-    return function != NO_INDEX && vector_push(&symbolicator->frames, frame);
-}
-
 static bool name_by_runtime(struct symbolicator *symbolicator, const struct jit_runtime *runtime,
                             const struct jit_code *code, uint64_t offset)
 {
@@ -81,16 +75,15 @@ static bool take_jit_frame(struct symbolicator *symbolicator)
 
 static bool name_by_label(struct symbolicator *symbolicator, const char *text, enum category category)
 {
-    struct profile *profile = symbolicator->profile;
-    struct profile_function function = {
-        .name = profile_string(profile, text), .module = NO_INDEX, .category = category, .is_label = true};
-    return push_frame(symbolicator, profile_intern_function(profile, &function), NO_ADDRESS);
+    uint32_t row = profile_intern_label(symbolicator->profile, text, category);
+    return row != NO_INDEX && vector_push(&symbolicator->frames, symbolicator->profile->frames.items[row]);
 }
 
 static bool name_by_address(struct symbolicator *symbolicator, uint64_t address, enum category category)
 {
-    return push_frame(symbolicator, unnamed_function(symbolicator->profile, NO_INDEX, address, category),
-                      address);
+    struct profile_frame frame = {
+        address, unnamed_function(symbolicator->profile, NO_INDEX, address, category), .symbol = NO_INDEX};
+    return frame.function != NO_INDEX && vector_push(&symbolicator->frames, frame);
 }
 
 static bool name_location(struct symbolicator *symbolicator, uint32_t index)
@@ -109,23 +102,13 @@ static bool name_location(struct symbolicator *symbolicator, uint32_t index)
     case LOCATION_UNMAPPED:
         return name_by_address(symbolicator, location->address, CATEGORY_OTHER);
     case LOCATION_BLOCKED:
-        return name_by_label(symbolicator, "[off-cpu]", CATEGORY_BLOCKED);
+        return name_by_label(symbolicator, BLOCKED_LABEL, CATEGORY_BLOCKED);
     case LOCATION_NAMED:
         return vector_push(&symbolicator->frames, symbolicator->profile->frames.items[location->address]);
     case LOCATION_CUT:
         return name_by_label(symbolicator, TRUNCATED_LABEL, CATEGORY_OTHER);
     }
     return false;
-}
-
-static void count_frames(const struct module_table *modules, const struct location *location,
-                         const struct profile_function *function)
-{
-    if (location->kind == LOCATION_CUT)
-        modules->report->truncated_stacks += location->hits;
-    else if (location_is_user_code(location, modules))
-        report_count_frame(modules->report, !function->is_unnamed && !function->is_label, location->hits,
-                           location->innermost_hits);
 }
 
 static bool add_frames_of(struct symbolicator *symbolicator, uint32_t index, struct location_frames *frames)
@@ -137,11 +120,6 @@ static bool add_frames_of(struct symbolicator *symbolicator, uint32_t index, str
         return true;
     if (!name_location(symbolicator, index))
         return false;
-    const struct profile_function *function =
-        &symbolicator->profile->functions.items[symbolicator->frames.items[0].function];
-    count_frames(native->modules, location, function);
-    if (native->options->is_script_only && !function->is_script && !function->is_label)
-        return true;
     for (uint32_t i = 0; i < symbolicator->frames.count; i++) {
         uint32_t row = profile_intern_frame(symbolicator->profile, &symbolicator->frames.items[i]);
         if (row == NO_INDEX || !vector_push(&frames->rows, row))
@@ -150,20 +128,18 @@ static bool add_frames_of(struct symbolicator *symbolicator, uint32_t index, str
     return true;
 }
 
-bool name_locations(const struct raw_stacks *raw, struct module_table *modules, const struct jit_set *jit,
-                    const struct options *options, struct profile *profile, struct location_frames *frames)
+bool frames_of_locations(struct session *session, struct profile *profile, struct location_frames *frames)
 {
+    const struct raw_stacks *raw = &session->raw;
     struct symbolicator symbolicator = {
-        .native = {.raw = raw, .modules = modules, .options = options, .profile = profile},
-        .jit = jit,
+        .native = {.raw = raw, .modules = &session->modules, .options = session->options, .profile = profile},
+        .jit = &session->jit,
         .profile = profile,
     };
     bool ok = native_namer_start_loading(&symbolicator.native) && name_all_jit_code(&symbolicator) &&
               native_namer_finish_loading(&symbolicator.native) && vector_push(&frames->starts, 0);
     for (uint32_t i = 0; ok && i < raw->locations.count; i++)
         ok = add_frames_of(&symbolicator, i, frames) && vector_push(&frames->starts, frames->rows.count);
-    if (ok)
-        native_namer_explain_gaps(&symbolicator.native);
     native_namer_free(&symbolicator.native);
     jit_line_cache_free(&symbolicator.jit_lines);
     vector_free(&symbolicator.frames);
@@ -171,7 +147,7 @@ bool name_locations(const struct raw_stacks *raw, struct module_table *modules, 
     return ok;
 }
 
-void location_frames_free(struct location_frames *frames)
+void frames_free(struct location_frames *frames)
 {
     vector_free(&frames->starts);
     vector_free(&frames->rows);
@@ -190,21 +166,19 @@ static bool rebuild_stacks(const struct raw_stacks *raw, const struct location_f
                 return false;
         }
     }
-    for (uint32_t i = 0; i < profile->samples.count; i++) {
-        uint32_t *stack = &profile->samples.items[i].stack;
-        *stack = *stack == NO_INDEX ? NO_INDEX : rows[*stack];
-    }
+    profile_renumber_stacks(profile, rows);
     return true;
 }
 
-int symbolicate(const struct raw_stacks *raw, struct module_table *modules, const struct jit_set *jit,
-                const struct options *options, struct profile *profile, struct error *err)
+bool frames_replace_raw_stacks(struct session *session, struct profile *profile)
 {
     struct location_frames frames = {0};
-    uint32_t *rows = calloc((size_t)raw->stacks.count + 1, sizeof *rows);
-    bool ok = rows && name_locations(raw, modules, jit, options, profile, &frames) &&
-              rebuild_stacks(raw, &frames, profile, rows);
+    report_progress(session->report, "naming", 1);
+    index_map_free(&session->raw.stack_index);
+    uint32_t *rows = calloc((size_t)session->raw.stacks.count + 1, sizeof *rows);
+    bool ok = rows && frames_of_locations(session, profile, &frames) &&
+              rebuild_stacks(&session->raw, &frames, profile, rows);
     free(rows);
-    location_frames_free(&frames);
-    return ok ? 0 : error_memory(err);
+    frames_free(&frames);
+    return ok;
 }

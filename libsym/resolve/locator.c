@@ -6,9 +6,9 @@ enum {
     MOST_SITE_BITS = 19, /* a full table of this size is emptied */
 };
 
-bool locator_start(struct locator *locator, struct recording *recording, struct raw_stacks *raw)
+bool locator_start(struct locator *locator, struct session *session, struct raw_stacks *raw)
 {
-    *locator = (struct locator){.recording = recording, .raw = raw, .bits = FIRST_SITE_BITS};
+    *locator = (struct locator){.session = session, .raw = raw, .bits = FIRST_SITE_BITS};
     locator->sites = calloc((size_t)1 << locator->bits, sizeof(struct site));
     return locator->sites != NULL;
 }
@@ -20,27 +20,27 @@ void locator_free(struct locator *locator)
 
 static uint32_t locate_in_kernel(struct locator *locator, uint64_t address, struct moment *moment)
 {
-    const struct recording *recording = locator->recording;
+    const struct session *session = locator->session;
     const struct mapping *mapping =
-        processes_find_mapping(&recording->processes, KERNEL_SPACE, address, moment);
-    uint32_t module = mapping ? mapping->module : recording->kernel_module;
+        processes_find_mapping(&session->processes, KERNEL_SPACE, address, moment);
+    uint32_t module = mapping ? mapping->module : session->kernel_module;
     uint64_t offset = mapping ? address - mapping->start + mapping->file_offset
-                              : address - recording->modules.origin.kernel_base;
+                              : address - session->modules.origin.kernel_base;
     return raw_stacks_location(locator->raw, LOCATION_MODULE, module, offset, NULL);
 }
 
-static struct binary *open_binary(struct recording *recording, uint32_t module)
+static struct binary *open_binary(struct session *session, uint32_t module)
 {
-    pthread_mutex_lock(&recording->lock);
-    struct binary *binary = modules_binary(&recording->modules, module);
-    pthread_mutex_unlock(&recording->lock);
+    pthread_mutex_lock(&session->lock);
+    struct binary *binary = modules_binary(&session->modules, module);
+    pthread_mutex_unlock(&session->lock);
     return binary;
 }
 
 /* Without the binary, the offset in the file has to stand for the address, as it does in perf. */
 static uint32_t locate_in_module(struct locator *locator, const struct mapping *mapping, uint64_t address)
 {
-    struct binary *binary = open_binary(locator->recording, mapping->module);
+    struct binary *binary = open_binary(locator->session, mapping->module);
     uint64_t offset = address - mapping->start + mapping->file_offset;
     if (binary)
         binary_code_address(binary, offset, &offset);
@@ -50,17 +50,17 @@ static uint32_t locate_in_module(struct locator *locator, const struct mapping *
         return index;
     struct location *location = &locator->raw->locations.items[index];
     location->has_binary = true;
-    pthread_mutex_lock(&locator->recording->lock);
+    pthread_mutex_lock(&locator->session->lock);
     location->rule = binary_unwind_rule(binary, offset, &locator->raw->rules);
     location->has_unwind_table = binary_unwind_table(binary) != NULL;
-    pthread_mutex_unlock(&locator->recording->lock);
+    pthread_mutex_unlock(&locator->session->lock);
     return index;
 }
 
 static const struct unwind_rule *rule_of_jit_code(struct locator *locator, const struct jit_code *code,
                                                   uint64_t offset)
 {
-    enum architecture architecture = locator->recording->architecture;
+    enum architecture architecture = locator->session->architecture;
     const struct unwind_rule *rule = NULL;
     /* The size settles these rules, even if the record makes no allowance for signing. */
     if (bytes_start_with(code->name, "py::"))
@@ -77,7 +77,7 @@ static const struct unwind_rule *rule_of_jit_code(struct locator *locator, const
 
 static uint32_t locate_in_jit_code(struct locator *locator, struct jit_hit hit, uint64_t address)
 {
-    const struct jit_code *code = jit_set_code(&locator->recording->jit, hit);
+    const struct jit_code *code = jit_set_code(&locator->session->jit, hit);
     uint64_t offset = address - code->address;
     bool is_new;
     uint32_t index = raw_stacks_location(locator->raw, hit.is_guess ? LOCATION_JIT_GUESS : LOCATION_JIT,
@@ -90,10 +90,10 @@ static uint32_t locate_in_jit_code(struct locator *locator, struct jit_hit hit, 
 static uint32_t locate_in_process(struct locator *locator, uint32_t process, uint64_t address,
                                   struct moment *moment)
 {
-    const struct recording *recording = locator->recording;
-    const struct mapping *mapping = processes_find_mapping(&recording->processes, process, address, moment);
+    const struct session *session = locator->session;
+    const struct mapping *mapping = processes_find_mapping(&session->processes, process, address, moment);
     struct jit_hit hit;
-    if (jit_set_find(&recording->jit, process, address, mapping, moment, &hit))
+    if (jit_set_find(&session->jit, process, address, mapping, moment, &hit))
         return locate_in_jit_code(locator, hit, address);
     if (!mapping)
         return raw_stacks_location(locator->raw, LOCATION_UNMAPPED, 0, address, NULL);

@@ -2,8 +2,7 @@
  * so answers are cached with the stretch of time for which they hold. */
 #pragma once
 
-#include "libsym/input/perf/recording.h"
-#include "libsym/resolve/raw_stacks.h"
+#include "libsym/resolve/session.h"
 
 /* In place of a process, for addresses in the kernel. */
 #define IN_KERNEL (NO_INDEX - 1)
@@ -17,7 +16,7 @@ struct site {
 };
 
 struct locator {
-    struct recording *recording;
+    struct session *session;
     struct raw_stacks *raw;
     struct site *sites; /* open addressing */
     size_t site_count;
@@ -25,7 +24,7 @@ struct locator {
 };
 
 /* False when memory runs out. */
-bool locator_start(struct locator *locator, struct recording *recording, struct raw_stacks *raw);
+bool locator_start(struct locator *locator, struct session *session, struct raw_stacks *raw);
 
 void locator_free(struct locator *locator);
 

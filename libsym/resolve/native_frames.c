@@ -8,16 +8,8 @@
 #include "formats/base/text.h"
 #include "libsym/native/demangle.h"
 
-enum {
-    UNNAMED_PERCENT_WORTH_A_NOTE = 2,
-    /* Of the samples. A short run has a few in the loader or the shell that started it. */
-    UNNAMED_PERCENT_WORTH_A_WARNING = 10,
-};
-
 struct module_work {
     uint32_t module;
-    uint64_t unnamed_frames;
-    uint64_t unnamed_samples; /* whose innermost user frame is one of those */
 };
 
 /* No call precedes the address that a signal handler returns to, so it was stepped back too far. */
@@ -38,7 +30,8 @@ static uint32_t add_module(struct native_namer *namer, uint32_t index)
     struct profile_module row = {profile_string(profile, module->name), profile_string(profile, module->path),
                                  profile_string(profile, id),
                                  !binary && module->identity.mapped_size &&
-                                     module->identity.kind == MODULE_FILE};
+                                     module->identity.kind == MODULE_FILE,
+                                 .lacks_debug_file = binary && !binary_has_debug_file(binary)};
     bool ok = index_map_put(&namer->row_of_module, index, 0, profile->modules.count) &&
               vector_push(&profile->modules, row) &&
               vector_push(&namer->work, (struct module_work){.module = index});
@@ -177,7 +170,6 @@ bool native_namer_name(struct native_namer *namer, uint32_t index, frame_list *f
         .category = module_is_kernel(&namer->modules->modules.items[location->owner]) ? CATEGORY_KERNEL
                                                                                       : CATEGORY_NATIVE,
     };
-    struct module_work *work = &namer->work.items[function.module];
     struct address_name name = naming_answer(&namer->naming, namer->query_of_location[index]);
     struct source_stack sources = name.sources;
     const struct source_frame *outermost = sources.count ? &sources.frames[sources.count - 1] : NULL;
@@ -190,10 +182,6 @@ bool native_namer_name(struct native_namer *namer, uint32_t index, frame_list *f
     else
         frame.function =
             unnamed_function(namer->profile, function.module, location->address, function.category);
-    if (!symbol && !(outermost && outermost->function)) {
-        work->unnamed_frames += location->hits;
-        work->unnamed_samples += location->innermost_hits;
-    }
     bool ok = push_frame(namer, frame, outermost, frames);
     for (uint32_t depth = 1; ok && depth < sources.count; depth++) {
         const struct source_frame *inlined = outermost - depth;
@@ -204,30 +192,6 @@ bool native_namer_name(struct native_namer *namer, uint32_t index, frame_list *f
         ok = push_frame(namer, frame, inlined, frames);
     }
     return ok;
-}
-
-void native_namer_explain_gaps(const struct native_namer *namer)
-{
-    struct report *report = namer->modules->report;
-    for (uint32_t i = 0; i < namer->work.count; i++) {
-        const struct module_work *work = &namer->work.items[i];
-        const struct profile_module *module = &namer->profile->modules.items[i];
-        const struct binary *binary = modules_binary(namer->modules, work->module);
-        double frames = text_percent(work->unnamed_frames, report->frames);
-        double samples = text_percent(work->unnamed_samples, report->samples);
-        bool is_hot = samples >= UNNAMED_PERCENT_WORTH_A_WARNING;
-        if (!binary || binary_has_debug_file(binary) || (!is_hot && frames < UNNAMED_PERCENT_WORTH_A_NOTE))
-            continue;
-        const char *text = report_format(
-            report, "%s has no symbols for %.0f%% of the %s; give its debug file%s%s with --symbol-dir",
-            profile_text(namer->profile, module->path), is_hot ? samples : frames,
-            is_hot ? "samples" : "frames", module->build_id ? " of build id " : "",
-            profile_text(namer->profile, module->build_id));
-        if (is_hot)
-            report_warn(report, WARNING_SYMBOLS_MISSING, "%s", text);
-        else
-            report_note(report, "%s", text);
-    }
 }
 
 void native_namer_free(struct native_namer *namer)

@@ -5,8 +5,6 @@
 #include "libsym/resolve/naming.h"
 #include "libsym/resolve/raw_stacks.h"
 
-typedef VECTOR(struct profile_frame) frame_list;
-
 /* Set the first four fields in a zeroed one. */
 struct native_namer {
     const struct raw_stacks *raw;
@@ -39,8 +37,5 @@ bool native_namer_name(struct native_namer *namer, uint32_t location, frame_list
 
 /* `module` is a row of the profile, or NO_INDEX. Returns NO_INDEX when memory runs out. */
 uint32_t unnamed_function(struct profile *profile, uint32_t module, uint64_t address, enum category category);
-
-/* Once all are named and counted, says which stripped binaries left many without a name. */
-void native_namer_explain_gaps(const struct native_namer *namer);
 
 void native_namer_free(struct native_namer *namer);

@@ -1,13 +1,12 @@
-/* Steps out of the code that CPython generates, with what a recording knows of the process. */
+/* Steps out of the code that CPython generates, with what the session knows of the process. */
 #pragma once
 
-#include "libsym/input/perf/recording.h"
-#include "libsym/resolve/raw_stacks.h"
+#include "libsym/resolve/session.h"
 #include "libsym/unwind/step.h"
 
 /* Start with a zeroed one. The first three fields are the caller's to set. */
 struct python_frames {
-    struct recording *recording;
+    struct session *session;
     uint32_t process;
     uint64_t time;
     /* The last return address that was found to be in the JIT's entry function. */

@@ -1,8 +1,6 @@
 /* Interns locations and the stacks made of them. */
 #include "libsym/resolve/raw_stacks.h"
 
-#include "libsym/resolve/stack_tally.h"
-
 enum {
     KIND_BITS = 3,
 };
@@ -56,35 +54,29 @@ uint32_t *raw_stacks_absorb(struct raw_stacks *raw, struct raw_stacks *other)
     return NULL;
 }
 
-static bool count_guesses(struct raw_stacks *raw, const struct stack_tally *tallies)
+bool raw_stacks_count(struct raw_stacks *raw, const struct profile *profile)
 {
+    uint32_t *samples = calloc((size_t)raw->stacks.count + 1, sizeof *samples);
     bool *has_guess = calloc((size_t)raw->stacks.count + 1, sizeof *has_guess);
-    for (uint32_t i = 0; has_guess && i < raw->stacks.count; i++) {
+    bool ok = samples && has_guess;
+    for (uint32_t i = 0; ok && i < profile->samples.count; i++) {
+        if (profile->samples.items[i].stack != NO_INDEX)
+            samples[profile->samples.items[i].stack]++;
+    }
+    for (uint32_t i = 0; ok && i < raw->stacks.count; i++) {
         const struct profile_stack *stack = &raw->stacks.items[i];
         has_guess[i] = raw->locations.items[stack->frame].kind == LOCATION_JIT_GUESS ||
                        (stack->parent != NO_INDEX && has_guess[stack->parent]);
-        raw->guessed_samples += has_guess[i] ? tallies[i].samples : 0;
+        raw->guessed_samples += has_guess[i] ? samples[i] : 0;
     }
-    bool ok = has_guess != NULL;
-    free(has_guess);
-    return ok;
-}
-
-bool raw_stacks_count(struct raw_stacks *raw, const struct profile *profile,
-                      const struct module_table *modules)
-{
-    struct stack_tally *tallies = calloc((size_t)raw->stacks.count + 1, sizeof *tallies);
-    for (uint32_t i = 0; tallies && i < profile->samples.count; i++)
-        stack_tally_add(tallies, profile->samples.items[i].stack);
-    bool ok = tallies && count_guesses(raw, tallies);
     for (uint32_t i = raw->stacks.count; ok && i-- > 0;) {
         const struct profile_stack *stack = &raw->stacks.items[i];
-        struct location *location = &raw->locations.items[stack->frame];
-        location->hits += tallies[i].samples;
-        location->innermost_hits +=
-            stack_tally_pass_up(tallies, i, stack->parent, location_is_user_code(location, modules));
+        raw->locations.items[stack->frame].hits += samples[i];
+        if (stack->parent != NO_INDEX)
+            samples[stack->parent] += samples[i];
     }
-    free(tallies);
+    free(samples);
+    free(has_guess);
     return ok;
 }
 

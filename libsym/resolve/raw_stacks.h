@@ -45,7 +45,6 @@ struct location {
     bool has_unwind_table;
     const struct unwind_rule *rule; /* NULL where nothing is known of the code */
     uint64_t hits;                  /* frames here, over all samples; set by raw_stacks_count */
-    uint64_t innermost_hits;        /* those of them that are a sample's innermost user frame */
 };
 
 static inline bool location_is_user_code(const struct location *location, const struct module_table *modules)
@@ -80,7 +79,6 @@ static inline uint32_t raw_stacks_intern(struct raw_stacks *raw, uint32_t parent
 uint32_t *raw_stacks_absorb(struct raw_stacks *raw, struct raw_stacks *other);
 
 /* Sets each location's hits from the profile's samples, which hold raw stacks. False when memory runs out. */
-bool raw_stacks_count(struct raw_stacks *raw, const struct profile *profile,
-                      const struct module_table *modules);
+bool raw_stacks_count(struct raw_stacks *raw, const struct profile *profile);
 
 void raw_stacks_free(struct raw_stacks *raw);

@@ -46,12 +46,12 @@ enum root_kind root_kind_of(struct module_table *modules, const struct location 
     return is_c_library(&modules->modules.items[location->owner]) ? ROOT_IF_CALLER : ROOT_NEVER;
 }
 
-bool is_root_location(struct recording *recording, struct location *location, bool is_caller)
+bool is_root_location(struct session *session, struct location *location, bool is_caller)
 {
     if (location->root == ROOT_NOT_ASKED) {
-        pthread_mutex_lock(&recording->lock);
-        location->root = root_kind_of(&recording->modules, location);
-        pthread_mutex_unlock(&recording->lock);
+        pthread_mutex_lock(&session->lock);
+        location->root = root_kind_of(&session->modules, location);
+        pthread_mutex_unlock(&session->lock);
     }
     return location->root == ROOT_ALWAYS || (location->root == ROOT_IF_CALLER && is_caller);
 }

@@ -1,11 +1,10 @@
 /* Tells whether a stack that ends somewhere is whole. */
 #pragma once
 
-#include "libsym/input/perf/recording.h"
-#include "libsym/resolve/raw_stacks.h"
+#include "libsym/resolve/session.h"
 
 enum root_kind root_kind_of(struct module_table *modules, const struct location *location);
 
 /* The code is where a process or a thread starts, so it is right for a stack to end there. `is_caller` is
  * false if the sample itself was taken there. The answer is kept in the location. */
-bool is_root_location(struct recording *recording, struct location *location, bool is_caller);
+bool is_root_location(struct session *session, struct location *location, bool is_caller);

@@ -12,8 +12,7 @@
 #include "formats/bundle/bundle.h"
 #include "libsym/input/bundle/symbols.h"
 #include "libsym/input/conversion.h"
-#include "libsym/input/perf/recording.h"
-#include "libsym/resolve/raw_stacks.h"
+#include "libsym/input/firefox/naming.h"
 
 enum {
     LONGEST_BASE_NAME = 72,
@@ -24,7 +23,7 @@ struct packer {
     bool is_zstd;
     const struct options *options;
     struct output_file *out;
-    struct recording *recording;
+    struct session *session;
     cJSON *manifest;
     tar_members members;
     struct arena arena;
@@ -67,13 +66,15 @@ static void add_fault(cJSON *entry, const struct input *input)
         json_add_text(entry, "compression_fault", input->wrapping_fault == WRAPPING_CUT ? "cut" : "damaged");
 }
 
-static void pack_capture(struct packer *packer, const struct input *input)
+static void pack_capture(struct packer *packer, const struct conversion *conversion)
 {
+    const struct input *input = conversion->input;
+    const struct named_capture *capture = input->kind == INPUT_CAPTURE ? conversion->state : NULL;
     cJSON *entry = cJSON_AddObjectToObject(packer->manifest, "capture");
     json_add_text(entry, "member", add_member(packer, "capture/data", input->file.bytes));
     add_fault(entry, input);
-    if (packer->recording->sidecar.size)
-        json_add_text(entry, "sidecar", add_member(packer, "capture/syms.json", packer->recording->sidecar));
+    if (capture && capture->sidecar_text.size)
+        json_add_text(entry, "sidecar", add_member(packer, "capture/syms.json", capture->sidecar_text));
     cJSON *parts = cJSON_AddArrayToObject(entry, "parts");
     for (uint32_t i = 0; i < input->parts.count; i++) {
         const char *name = arena_format(&packer->arena, "capture/data.%u", i);
@@ -155,7 +156,7 @@ static void pack_module(struct packer *packer, const struct module *module, cJSO
         json_add_text(entry, "problem", module->problem_text);
     }
     if (module->binary && binary_reads_beside(module->binary))
-        report_warn(packer->recording->report, WARNING_NOT_PACKED, "any .dwo or .dwp files of %s",
+        report_warn(packer->session->report, WARNING_NOT_PACKED, "any .dwo or .dwp files of %s",
                     module->path);
 }
 
@@ -179,7 +180,7 @@ static void add_kernel_line(struct packer *packer, const char *line)
 /* Symbols are known by their place in memory. A table's first is kept, so that the table stays listed. */
 static void mark_kernel_symbols(struct packer *packer, const struct raw_stacks *raw, struct index_map *used)
 {
-    struct module_table *table = &packer->recording->modules;
+    struct module_table *table = &packer->session->modules;
     for (uint32_t i = 0; i < raw->locations.count; i++) {
         const struct location *location = &raw->locations.items[i];
         if (location->kind != LOCATION_MODULE || !module_is_kernel(&table->modules.items[location->owner]))
@@ -212,7 +213,7 @@ static void add_kernel_part(struct packer *packer, const struct kernel_part *par
 
 static void pack_kernel(struct packer *packer, const struct raw_stacks *raw)
 {
-    struct module_table *table = &packer->recording->modules;
+    struct module_table *table = &packer->session->modules;
     if (!table->has_sought_kernel)
         return;
     modules_load_kernel(table);
@@ -247,7 +248,7 @@ static void narrow_by_path(struct audience *audience, const char *path)
 /* The found files include the binaries, and the parts of a directory. */
 static int restrict_output(const struct packer *packer, struct error *err)
 {
-    struct audience audience = packer->recording->report->found_audience;
+    struct audience audience = packer->session->report->found_audience;
     for (uint32_t i = 0; i < packer->inputs->count; i++) {
         const struct input *input = &packer->inputs->items[i];
         audience_narrow(&audience, &input->file.status);
@@ -259,18 +260,17 @@ static int restrict_output(const struct packer *packer, struct error *err)
     return output_file_restrict(packer->out, &audience, err) ? error_in_file(err, "the bundle") : 0;
 }
 
-static int pack(struct recording *recording, const struct raw_stacks *raw, void *context, struct error *err)
+static int pack(struct packer *packer, struct conversion *conversion, struct error *err)
 {
-    struct packer *packer = context;
-    packer->recording = recording;
-    report_progress(recording->report, "packing", 1);
+    struct session *session = packer->session = &conversion->session;
+    report_progress(session->report, "packing", 1);
     cJSON_AddNumberToObject(packer->manifest, "version", BUNDLE_VERSION);
     json_add_text(packer->manifest, "writer", "jdpack " JD2FF_VERSION);
     add_member(packer, BUNDLE_MANIFEST, bytes_of("", 0));
-    pack_capture(packer, recording->input);
-    pack_jit_files(packer, &recording->jit);
-    pack_modules(packer, &recording->modules);
-    pack_kernel(packer, raw);
+    pack_capture(packer, conversion);
+    pack_jit_files(packer, &session->jit);
+    pack_modules(packer, &session->modules);
+    pack_kernel(packer, &session->raw);
     if (restrict_output(packer, err))
         return -1;
     char *text = packer->out_of_memory ? NULL : cJSON_Print(packer->manifest);
@@ -291,11 +291,15 @@ int pack_bundle(const input_list *inputs, const struct options *options, bool is
                             .out = out,
                             .manifest = cJSON_CreateObject()};
     struct profile profile = {0};
-    int status = import_concluding(inputs, options, &profile, report, pack, &packer, err);
+    struct conversion conversion;
+    bool failed = conversion_open(&conversion, inputs, options, &profile, report, err) ||
+                  conversion_check_has_code(&conversion, err) || conversion_read(&conversion, err) ||
+                  pack(&packer, &conversion, err);
+    conversion_close(&conversion);
     profile_free(&profile);
     cJSON_Delete(packer.manifest);
     vector_free(&packer.members);
     vector_free(&packer.kernel_text);
     arena_free(&packer.arena);
-    return status;
+    return failed ? -1 : 0;
 }

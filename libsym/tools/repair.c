@@ -157,7 +157,7 @@ static int repair_alone(const struct repair *repair, struct sink *out, struct er
 static int repair_matched(const struct repair *repair, const struct recording *recording, struct sink *out,
                           struct error *err)
 {
-    const struct jit_file *dump = &recording->jit.files.items[0];
+    const struct jit_file *dump = &recording->session->jit.files.items[0];
     if (dump->process == NO_INDEX) {
         const struct warning *unmatched = &recording->report->warnings[WARNING_JIT_FILE_UNMATCHED];
         return error_set(err,
@@ -165,8 +165,8 @@ static int repair_matched(const struct repair *repair, const struct recording *r
                          dump->path, recording->input->path, unmatched->case_count ? ": " : "",
                          unmatched->case_count ? unmatched->cases[0] : "");
     }
-    struct subject subject = {dump, recording->processes.processes.items[dump->process].facts.pid,
-                              recording->architecture, true};
+    struct subject subject = {dump, recording->session->processes.processes.items[dump->process].facts.pid,
+                              recording->session->architecture, true};
     for (uint32_t i = 0; i < recording->report->events.count; i++) {
         const struct report_event *event = &recording->report->events.items[i];
         report_add_event(repair->report, event->name, event->samples);
@@ -180,13 +180,13 @@ int repair_dump(const struct repair *repair, struct sink *out, struct error *err
         return repair_alone(repair, out, err);
     /* What is wrong with the recording's other processes is no concern of this dump's. */
     struct report aside = {.observer = repair->report->observer};
-    struct string_table strings = {0};
-    struct recording recording;
-    int status = recording_open(&recording, repair->inputs, repair->options, &strings, &aside, err);
+    struct profile profile = {0};
+    struct conversion conversion;
+    int status = conversion_open(&conversion, repair->inputs, repair->options, &profile, &aside, err);
     if (status == 0)
-        status = repair_matched(repair, &recording, out, err);
-    recording_free(&recording);
-    string_table_free(&strings);
+        status = repair_matched(repair, conversion.state, out, err);
+    conversion_close(&conversion);
+    profile_free(&profile);
     report_free(&aside);
     return status;
 }

@@ -12,7 +12,7 @@ static void read_threads(struct python_process *process)
     for (uint32_t i = 0; i < table->threads.count; i++) {
         python_process_read(process, &table->threads.items[i]);
         FUZZ_REQUIRE(process->stack.count >= process->frames.count);
-        threads_read_name(table, &table->threads.items[i], &process->session->profile->strings);
+        threads_read_name(table, &table->threads.items[i], &process->watch->profile->strings);
     }
     task_list tasks = {0};
     struct error err;
@@ -25,17 +25,17 @@ void fuzz_one(struct bytes input)
     struct options options = {0};
     struct report report = {0};
     struct profile profile = {0};
-    struct python_session session = {&options, &report, &profile, .wants_native = true, .may_stop = true};
+    struct python_watch watch = {.profile = &profile, .wants_native = true, .may_stop = true};
     struct error err;
-    python_session_start(&session);
-    struct target *target = core_target_open("core", input, &session.modules, &err);
+    session_start(&watch.session, &options, &profile.strings, &report);
+    struct target *target = core_target_open("core", input, &watch.session.modules, &err);
     if (target) {
         struct python_process process;
-        if (python_process_open(&process, &session, target, &err) == RUNTIME_FOUND)
+        if (python_process_open(&process, &watch, target, &err) == RUNTIME_FOUND)
             read_threads(&process);
         python_process_close(&process);
     }
-    python_session_free(&session);
+    session_free(&watch.session);
     profile_free(&profile);
     report_free(&report);
 }

@@ -15,7 +15,7 @@ static void convert(const input_list *inputs, const struct options *options)
     struct profile profile = {0};
     struct report report = {0};
     struct error err = {0};
-    if (import_profile(inputs, options, &profile, &report, &err) == 0) {
+    if (conversion_run(inputs, options, &profile, &report, &err) == 0) {
         firefox_write(&profile, fuzz_sink(), &err);
         collapsed_write(&profile, &style, fuzz_sink(), &err);
     } else {

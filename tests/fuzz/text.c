@@ -5,7 +5,7 @@
 #include "formats/collapsed/read.h"
 #include "formats/perfmap/perfmap.h"
 #include "formats/pprof/pprof.h"
-#include "libsym/input/text/collapsed.h"
+#include "libsym/input/conversion.h"
 #include "libsym/jit/names.h"
 #include "libsym/native/kernel.h"
 
@@ -54,7 +54,8 @@ static void read_as_stacks(struct bytes input)
     struct report report = {0};
     struct error err;
     collapsed_is_stacks(input);
-    if (import_collapsed("fuzz.folded", input, &options, &profile, &report, &err) == 0) {
+    struct input stacks = {.path = "fuzz.folded", .kind = INPUT_COLLAPSED, .file.bytes = input};
+    if (conversion_run(&(input_list){&stacks, 1, 1}, &options, &profile, &report, &err) == 0) {
         FUZZ_REQUIRE(collapsed_write(&profile, &(struct collapsed_style){0}, fuzz_sink(), &err) == 0);
         FUZZ_REQUIRE(pprof_write(&profile, fuzz_sink(), &err) == 0);
     }

@@ -3,6 +3,7 @@
 
 #include "formats/bundle/bundle.h"
 #include "libsym/input/bundle/symbols.h"
+#include "libsym/input/readers.h"
 
 #define NANOSECONDS 1000000000
 
@@ -33,7 +34,7 @@ static int take_input(struct input *input, const cJSON *entry, struct error *err
 static int take_capture(struct input *input, struct error *err)
 {
     const cJSON *entry = manifest_item(input->bundle->manifest, "capture");
-    if (take_input(input, entry, err) || inputs_recognise(input->file.bytes, &input->kind, err))
+    if (take_input(input, entry, err) || readers_recognise(input->file.bytes, &input->kind, err))
         return -1;
     if (!input_has_samples(input))
         return error_set(err, "holds no capture");

@@ -68,7 +68,7 @@ static bool add_region(struct walk *walk, uint64_t address)
     if (region.end == 0 || index_map_get(&walk->regions, region.start, walk->process) != NO_INDEX)
         return true;
     return index_map_put(&walk->regions, region.start, walk->process, 0) &&
-           processes_add_mapping(&walk->named->recording.processes, walk->process, &region);
+           processes_add_mapping(&walk->named->session->processes, walk->process, &region);
 }
 
 /* Here a memo says whether the stack has an absolute frame. */
@@ -93,7 +93,7 @@ static bool observe_use(struct walk *walk, struct stack_use *use, bool is_sample
 {
     uint64_t address = absolute_address_of(walk, use->stack);
     return !is_sample || address == NO_ADDRESS ||
-           jit_set_observe(&walk->named->recording.jit, walk->process, use->time, address);
+           jit_set_observe(&walk->named->session->jit, walk->process, use->time, address);
 }
 
 static bool find_location(struct walk *walk, uint64_t address, uint32_t *location)
@@ -102,11 +102,12 @@ static bool find_location(struct walk *walk, uint64_t address, uint32_t *locatio
     struct moment moment = moment_at(walk->time);
     struct jit_hit hit;
     *location = NO_INDEX;
-    if (!jit_set_find(&named->recording.jit, walk->process, address, NULL, &moment, &hit))
+    if (!jit_set_find(&named->session->jit, walk->process, address, NULL, &moment, &hit))
         return true;
     walk->has_guess |= hit.is_guess;
-    uint32_t offset = (uint32_t)(address - jit_set_code(&named->recording.jit, hit)->address);
-    *location = raw_stacks_location(&named->raw, LOCATION_JIT, hit.file, pair_key(hit.code, offset), NULL);
+    uint32_t offset = (uint32_t)(address - jit_set_code(&named->session->jit, hit)->address);
+    *location =
+        raw_stacks_location(&named->session->raw, LOCATION_JIT, hit.file, pair_key(hit.code, offset), NULL);
     return *location != NO_INDEX;
 }
 
@@ -150,8 +151,8 @@ static uint32_t settle_stack(struct walk *walk, uint32_t stack, uint32_t parent)
 
 static bool depends_on_time(const struct walk *walk)
 {
-    const struct jit_file *dump = jit_set_file_of(&walk->named->recording.jit, walk->process, JIT_DUMP);
-    const struct jit_file *map = jit_set_file_of(&walk->named->recording.jit, walk->process, JIT_MAP);
+    const struct jit_file *dump = jit_set_file_of(&walk->named->session->jit, walk->process, JIT_DUMP);
+    const struct jit_file *map = jit_set_file_of(&walk->named->session->jit, walk->process, JIT_MAP);
     return (dump && dump->reuses_addresses) || (map && map->reuses_addresses);
 }
 
@@ -188,7 +189,7 @@ static bool visit_uses(struct walk *walk, bool (*visit)(struct walk *, struct st
                 calloc((size_t)capture->tables.items[walk->tables].stacks.count + 1, sizeof *walk->memos);
             ok = walk->memos != NULL;
         }
-        walk->process = walk->named->recording.processes.threads.items[i].process;
+        walk->process = walk->named->session->processes.threads.items[i].process;
         for (uint32_t use = 0; ok && use < thread->uses.count; use++) {
             walk->time = thread->uses.items[use].time;
             ok = thread->uses.items[use].stack == NO_INDEX ||
@@ -202,8 +203,8 @@ static bool visit_uses(struct walk *walk, bool (*visit)(struct walk *, struct st
 static bool mark_processes_with_jit_code(struct walk *walk)
 {
     bool has_any = false;
-    for (uint32_t i = 0; i < walk->named->recording.processes.processes.count; i++) {
-        struct process *process = &walk->named->recording.processes.processes.items[i];
+    for (uint32_t i = 0; i < walk->named->session->processes.processes.count; i++) {
+        struct process *process = &walk->named->session->processes.processes.items[i];
         process->has_anonymous_code =
             text_percent(walk->absolute_samples[i], process->samples) >= PERCENT_THAT_SHOWS_JIT_CODE;
         process->maps_anonymous_code = process->has_anonymous_code;
@@ -217,61 +218,50 @@ static bool mark_processes_with_jit_code(struct walk *walk)
 static void warn(const struct walk *walk)
 {
     const struct named_capture *named = walk->named;
-    for (uint32_t i = 0; i < named->recording.processes.processes.count; i++) {
-        const struct process *process = &named->recording.processes.processes.items[i];
-        if (process->has_anonymous_code && !jit_set_file_of(&named->recording.jit, i, JIT_DUMP) &&
-            !jit_set_file_of(&named->recording.jit, i, JIT_MAP))
-            report_warn(named->recording.report, WARNING_JIT_FILE_MISSING,
+    for (uint32_t i = 0; i < named->session->processes.processes.count; i++) {
+        const struct process *process = &named->session->processes.processes.items[i];
+        if (process->has_anonymous_code && !jit_set_file_of(&named->session->jit, i, JIT_DUMP) &&
+            !jit_set_file_of(&named->session->jit, i, JIT_MAP))
+            report_warn(named->session->report, WARNING_JIT_FILE_MISSING,
                         "%s (pid %d) has frames outside any library, and no dump or map of it was found",
                         profile_text(named->profile, process->facts.name), process->facts.pid);
     }
     if (walk->guessed_samples)
-        report_warn(named->recording.report, WARNING_JIT_ADDRESS_AMBIGUOUS,
+        report_warn(named->session->report, WARNING_JIT_ADDRESS_AMBIGUOUS,
                     "%" PRIu64 " samples have a frame at an address that may have held other code at the "
                     "time; the last name on record is used",
                     walk->guessed_samples);
 }
 
-static int locate(struct walk *walk, const input_list *inputs, struct error *err)
+static int locate(struct walk *walk, struct error *err)
 {
     struct named_capture *named = walk->named;
     if (!walk->absolute_samples || !visit_uses(walk, survey_use) ||
-        !processes_index(&named->recording.processes))
+        !processes_index(&named->session->processes))
         return error_memory(err);
     named->jit_options.are_shared |= !mark_processes_with_jit_code(walk);
-    for (uint32_t i = 0; i < inputs->count; i++) {
-        if (!input_has_samples(&inputs->items[i]) &&
-            jit_set_add_named(&named->recording.jit, input_jit_file(&inputs->items[i]), err))
-            return -1;
-    }
-    if (jit_set_match(&named->recording.jit, err))
+    if (jit_set_match(&named->session->jit, err))
         return -1;
     if (!visit_uses(walk, observe_use))
         return error_memory(err);
-    if (jit_set_align(&named->recording.jit, err))
+    if (jit_set_align(&named->session->jit, err))
         return -1;
-    if (named->recording.jit.files.count && !visit_uses(walk, settle_use))
+    if (named->session->jit.files.count && !visit_uses(walk, settle_use))
         return error_memory(err);
     warn(walk);
     return 0;
 }
 
-int capture_locate_jit_code(struct named_capture *named, const input_list *inputs, struct error *err)
+int capture_locate_jit_code(struct named_capture *named, struct error *err)
 {
-    named->jit_options = named->recording.options->jit;
-    named->recording.jit = (struct jit_set){
-        .options = &named->jit_options,
-        .table = &named->recording.processes,
-        .report = named->recording.report,
-        .clock = {.has_times = true,
-                  .wall_start = nanoseconds_of(named->recording.input->file.status.st_mtim)},
-        .is_bundled = named->recording.input->bundle != NULL,
-        .recording_path = named->recording.input->path,
-    };
+    named->jit_options = named->session->options->jit;
+    named->session->jit.options = &named->jit_options;
+    named->session->jit.clock = (struct recording_clock){
+        .has_times = true, .wall_start = nanoseconds_of(named->input->file.status.st_mtim)};
     struct walk walk = {.named = named,
                         .absolute_samples =
-                            calloc((size_t)named->recording.processes.processes.count + 1, sizeof(uint64_t))};
-    int status = locate(&walk, inputs, err);
+                            calloc((size_t)named->session->processes.processes.count + 1, sizeof(uint64_t))};
+    int status = locate(&walk, err);
     free(walk.absolute_samples);
     free(walk.memos);
     vector_free(&walk.path);

@@ -40,7 +40,7 @@ static bool is_from_macos(struct named_capture *named, const char *path)
 /* Its addresses count from _text, wherever that was. */
 static void describe_kernel(struct named_capture *named, const struct module_identity *identity)
 {
-    struct origin *origin = &named->recording.modules.origin;
+    struct origin *origin = &named->session->modules.origin;
     origin->kernel_build_id = identity->build_id;
     origin->kernel_base_symbol = "_text";
     origin->kernel_base = 1;
@@ -68,7 +68,7 @@ static uint32_t add_module(struct named_capture *named, uint32_t library)
     } else {
         identity.kind = strcmp(path, VDSO_PATH) == 0 ? MODULE_VDSO : MODULE_FILE;
     }
-    return modules_intern(&named->recording.modules, &identity);
+    return modules_intern(&named->session->modules, &identity);
 }
 
 static bool has_file_offsets(const struct named_capture *named, uint32_t library)
@@ -83,7 +83,7 @@ static void warn_of_unplaced_offset(struct named_capture *named, struct module *
     module->problem = WARNING_BINARY_MISSING;
     module->problem_text =
         "has frames at offsets in its file, which only the binary itself can place, not a debug file";
-    report_warn(named->recording.report, module->problem, "%s: %s", module->path, module->problem_text);
+    report_warn(named->session->report, module->problem, "%s: %s", module->path, module->problem_text);
 }
 
 bool capture_locate_in_library(struct named_capture *named, const struct capture_frame *frame,
@@ -96,13 +96,13 @@ bool capture_locate_in_library(struct named_capture *named, const struct capture
         return false;
     uint64_t address = frame->address;
     if (has_file_offsets(named, frame->library)) {
-        const struct binary *binary = modules_binary(&named->recording.modules, *module);
+        const struct binary *binary = modules_binary(&named->session->modules, *module);
         if (binary && !binary_code_address(binary, address, &address)) {
-            warn_of_unplaced_offset(named, &named->recording.modules.modules.items[*module]);
+            warn_of_unplaced_offset(named, &named->session->modules.modules.items[*module]);
             return true;
         }
     }
-    *location = raw_stacks_location(&named->raw, LOCATION_MODULE, *module, address, NULL);
+    *location = raw_stacks_location(&named->session->raw, LOCATION_MODULE, *module, address, NULL);
     return *location != NO_INDEX;
 }
 
@@ -111,10 +111,10 @@ static bool check_sidecar(struct named_capture *named, const char *path, struct 
 {
     struct error err;
     if (json_check(contents, root, &err)) {
-        report_note(named->recording.report, "%s: not used: %s", path, err.message);
+        report_note(named->session->report, "%s: not used: %s", path, err.message);
         return false;
     }
-    named->recording.sidecar = contents;
+    named->sidecar_text = contents;
     return true;
 }
 
@@ -128,21 +128,20 @@ static bool open_bundled_sidecar(struct named_capture *named, const struct bundl
 /* profile.json.gz has profile.json.syms.json, or in some versions profile.syms.json. */
 static bool open_sidecar(struct named_capture *named, struct bytes *root)
 {
-    if (named->recording.input->bundle)
-        return open_bundled_sidecar(named, named->recording.input->bundle, root);
-    const char *path = named->recording.input->path;
+    if (named->input->bundle)
+        return open_bundled_sidecar(named, named->input->bundle, root);
+    const char *path = named->input->path;
     size_t length = strlen(path);
     for (int attempt = 0; attempt < 2; attempt++) {
         const char *dot = memrchr(path, '.', length);
         length = dot && dot > text_base_name(path) ? (size_t)(dot - path) : length;
-        const char *sidecar =
-            report_format(named->recording.report, "%.*s" SIDECAR_SUFFIX, (int)length, path);
+        const char *sidecar = report_format(named->session->report, "%.*s" SIDECAR_SUFFIX, (int)length, path);
         struct error err;
         if (file_map(sidecar, &named->sidecar, &err)) {
-            report_trace(named->recording.report, "%s: %s", sidecar, err.message);
+            report_trace(named->session->report, "%s: %s", sidecar, err.message);
             continue;
         }
-        report_add_found_file(named->recording.report, &named->sidecar.status);
+        report_add_found_file(named->session->report, &named->sidecar.status);
         return check_sidecar(named, sidecar, named->sidecar.bytes, root);
     }
     return false;
@@ -241,7 +240,7 @@ static void close_sidecar(void *context)
 
 bool capture_provide_sidecar(struct named_capture *named)
 {
-    struct module_table *table = &named->recording.modules;
+    struct module_table *table = &named->session->modules;
     struct sidecar *sidecar = arena_allocate(&table->arena, sizeof *sidecar);
     if (!sidecar)
         return false;

@@ -32,7 +32,7 @@ static uint64_t start_time(const struct capture_thread *thread, const char *key)
 static uint32_t process_of(struct named_capture *named, const struct capture_thread *thread,
                            struct index_map *by_id)
 {
-    struct process_table *table = &named->recording.processes;
+    struct process_table *table = &named->session->processes;
     uint32_t id = string_intern(&named->profile->strings, id_text(thread, "pid"));
     uint32_t index = index_map_get(by_id, id, 0);
     if (index != NO_INDEX)
@@ -65,13 +65,13 @@ static bool add_thread(struct named_capture *named, const struct capture_thread 
     };
     if (row.process == NO_INDEX)
         return false;
-    struct process *process = &named->recording.processes.processes.items[row.process];
+    struct process *process = &named->session->processes.processes.items[row.process];
     process->samples += thread->sample_count;
     if (thread->dump_path.size) {
         process->dump_path = string_intern(&named->profile->strings, thread->dump_path);
         process->dump_time = thread->dump_time == CAPTURE_EPOCH ? 0 : thread->dump_time;
     }
-    return vector_push(&named->recording.processes.threads, row);
+    return vector_push(&named->session->processes.threads, row);
 }
 
 bool capture_list_processes(struct named_capture *named)

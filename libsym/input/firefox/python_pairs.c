@@ -14,14 +14,12 @@ static bool replace_with_call(struct named_capture *named, struct capture_frame 
 {
     struct profile *profile = named->profile;
     struct profile_function function;
-    struct profile_frame call = {.address = NO_ADDRESS, .symbol = NO_INDEX};
+    struct profile_frame call = {0};
     jit_describe(&profile->strings, NULL, &(struct jit_code){.name = name}, &function, &call);
-    call.function = profile_intern_function(profile, &function);
-    call.file = function.file;
     uint32_t *row = arena_allocate(&named->capture.arena, sizeof *row);
-    if (!row || call.function == NO_INDEX)
+    if (!row)
         return false;
-    *row = profile_intern_frame(profile, &call);
+    *row = profile_intern_call(profile, &function, call);
     frame->replacement = row;
     frame->replacement_count = 1;
     return *row != NO_INDEX;

@@ -23,7 +23,7 @@ static uint64_t next_amount(struct cursor *column, double otherwise, double most
 
 static bool has_room(const struct profile_sample *total, const struct profile_sample *sample)
 {
-    return total->weight <= UINT64_MAX - sample->weight &&
+    return total->weight <= UINT64_MAX - sample->weight && total->extra_count < INT32_MAX &&
            total->cpu_microseconds <= UINT32_MAX - sample->cpu_microseconds;
 }
 
@@ -37,6 +37,7 @@ static bool add_to_total(struct profile *profile, struct totals *totals, const s
                vector_push(&profile->samples, *sample);
     struct profile_sample *total = &profile->samples.items[row];
     total->time = MIN(total->time, sample->time);
+    total->extra_count++;
     total->weight += sample->weight;
     total->cpu_microseconds += sample->cpu_microseconds;
     return true;
@@ -46,6 +47,7 @@ static bool add_to_total(struct profile *profile, struct totals *totals, const s
 static bool close_totals(struct profile *profile, struct totals *totals)
 {
     totals->latest.weight = 0;
+    totals->latest.extra_count = -1;
     totals->latest.cpu_microseconds = 0;
     bool ok = totals->row_by_stack.count == 0 || vector_push(&profile->samples, totals->latest);
     index_map_free(&totals->row_by_stack);
@@ -56,7 +58,7 @@ static bool move_rows(struct named_capture *named, uint32_t index, const uint32_
                       uint64_t first_time)
 {
     struct profile *profile = named->profile;
-    const struct options *options = named->recording.options;
+    const struct options *options = named->session->options;
     const struct capture_thread *thread = &named->capture.threads.items[index];
     struct bytes weight_text = json_get(&thread->samples, "weight");
     struct bytes cpu_text = json_get(&thread->samples, "threadCPUDelta");
@@ -75,9 +77,8 @@ static bool move_rows(struct named_capture *named, uint32_t index, const uint32_
             .cpu_microseconds = (uint32_t)next_amount(&cpu_times, 0, UINT32_MAX),
         };
         profile->is_weighted |= sample.weight != 1;
-        if (!filter_passes_time(&options->filter, first_time, use->time))
+        if (!filter_keeps_sample(&options->filter, profile, first_time, &sample))
             continue;
-        named->recording.report->samples++;
         ok = options->needs_only_totals ? add_to_total(profile, &totals, &sample)
                                         : vector_push(&profile->samples, sample);
     }
@@ -90,12 +91,8 @@ bool capture_move_samples(struct named_capture *named, uint32_t index, const uin
                           uint64_t first_time)
 {
     struct profile *profile = named->profile;
-    const struct profile_thread *thread = &profile->threads.items[index];
     uint32_t first_row = profile->samples.count;
-    bool is_wanted =
-        filter_passes_thread(&named->recording.options->filter, profile->processes.items[thread->process].pid,
-                             thread->tid, profile_text(profile, thread->name));
-    bool ok = !is_wanted || move_rows(named, index, stack_rows, first_time);
+    bool ok = move_rows(named, index, stack_rows, first_time);
     vector_free(&named->capture.threads.items[index].uses);
     uint32_t count = profile->samples.count - first_row;
     return ok && (count == 0 ||

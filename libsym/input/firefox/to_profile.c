@@ -1,8 +1,9 @@
-/* Moves a named capture into the profile model, for the tools that do not write it back. */
+/* Moves a named capture into the profile model: all of it, or only the frames where it is written back. */
 #include <sys/param.h>
 
 #include "formats/base/text.h"
 #include "libsym/input/firefox/naming.h"
+#include "libsym/model/counts.h"
 #include "libsym/resolve/native_frames.h"
 
 struct mover {
@@ -11,7 +12,7 @@ struct mover {
     uint64_t first_time;
     struct index_map module_by_library;
     /* Of the tables in hand. */
-    VECTOR(uint32_t) frame_rows; /* of the frames that were not replaced */
+    VECTOR(uint32_t) frame_rows; /* of a replaced frame, the first; NO_INDEX for a dropped one */
     VECTOR(uint32_t) stack_rows;
 };
 
@@ -42,8 +43,13 @@ static bool find_module(struct mover *mover, uint32_t library, uint32_t *row)
 
 static enum category category_of(struct mover *mover, const struct capture_frame *frame, bool is_script)
 {
+    struct capture *capture = &mover->named->capture;
+    struct bytes name =
+        frame->category < capture->categories.count
+            ? json_to_text(json_find(capture->categories.items[frame->category], "name"), &capture->arena)
+            : bytes_of("", 0);
     for (enum category category = CATEGORY_OTHER + 1; category < CATEGORY_COUNT; category++) {
-        if (capture_frame_is_in(&mover->named->capture, frame, category))
+        if (bytes_equal(name, bytes_of_string(profile_category_name(category))))
             return category;
     }
     if (is_script)
@@ -99,36 +105,35 @@ static uint32_t move_frame(struct mover *mover, const struct capture_tables *tab
     return frame.function == NO_INDEX ? NO_INDEX : profile_intern_frame(profile, &frame);
 }
 
-static bool extend_stack(struct mover *mover, uint32_t *stack, uint32_t frame)
+static bool move_frames(struct mover *mover, uint32_t index)
 {
-    const struct profile *profile = mover->profile;
-    const struct profile_function *function =
-        &profile->functions.items[profile->frames.items[frame].function];
-    if (mover->named->recording.options->is_script_only && !function->is_script && !function->is_label)
-        return true;
-    *stack = profile_intern_stack(mover->profile, *stack, frame);
-    return *stack != NO_INDEX;
+    const struct capture_tables *tables = &mover->named->capture.tables.items[index];
+    mover->frame_rows.count = 0;
+    for (uint32_t i = 0; i < tables->frames.count; i++) {
+        const struct capture_frame *frame = &tables->frames.items[i];
+        uint32_t row = frame->replacement_count ? frame->replacement[0] : NO_INDEX;
+        if (!frame->replacement)
+            row = move_frame(mover, tables, frame, &mover->named->facts[index].items[i]);
+        if ((!frame->replacement && row == NO_INDEX) || !vector_push(&mover->frame_rows, row))
+            return false;
+    }
+    return true;
 }
 
 static bool move_tables(struct mover *mover, uint32_t index)
 {
     const struct capture_tables *tables = &mover->named->capture.tables.items[index];
-    mover->frame_rows.count = 0;
     mover->stack_rows.count = 0;
-    bool ok = true;
-    for (uint32_t i = 0; ok && i < tables->frames.count; i++) {
-        const struct capture_frame *frame = &tables->frames.items[i];
-        uint32_t row =
-            frame->replacement ? 0 : move_frame(mover, tables, frame, &mover->named->facts[index].items[i]);
-        ok = row != NO_INDEX && vector_push(&mover->frame_rows, row);
-    }
+    bool ok = move_frames(mover, index);
     for (uint32_t i = 0; ok && i < tables->stacks.count; i++) {
         const struct profile_stack *old = &tables->stacks.items[i];
         const struct capture_frame *frame = &tables->frames.items[old->frame];
+        const uint32_t *rows = frame->replacement ? frame->replacement : &mover->frame_rows.items[old->frame];
         uint32_t stack = old->parent == NO_INDEX ? NO_INDEX : mover->stack_rows.items[old->parent];
-        ok = frame->replacement || extend_stack(mover, &stack, mover->frame_rows.items[old->frame]);
-        for (uint32_t copy = 0; ok && copy < frame->replacement_count; copy++)
-            ok = extend_stack(mover, &stack, frame->replacement[copy]);
+        for (uint32_t copy = 0; ok && copy < capture_frame_copies(frame); copy++) {
+            stack = profile_intern_stack(mover->profile, stack, rows[copy]);
+            ok = stack != NO_INDEX;
+        }
         ok = ok && vector_push(&mover->stack_rows, stack);
     }
     return ok;
@@ -152,36 +157,57 @@ static bool describe_capture(struct mover *mover)
         if (capture->threads.items[i].sample_count)
             mover->first_time = MIN(mover->first_time, capture->threads.items[i].uses.items[0].time);
     }
-    return vector_push(&profile->events,
-                       (struct profile_event){.name = profile_string(profile, CAPTURE_EVENT_NAME)}) &&
-           processes_copy_to_profile(&mover->named->recording.processes, profile);
+    return processes_copy_to_profile(&mover->named->session->processes, profile);
 }
 
-int capture_to_profile(struct named_capture *named, struct error *err)
+static int finish_moving(struct mover *mover, bool ok, struct error *err)
 {
+    index_map_free(&mover->module_by_library);
+    vector_free(&mover->frame_rows);
+    vector_free(&mover->stack_rows);
+    ok = ok && !mover->profile->strings.out_of_memory && !mover->named->session->report->out_of_memory;
+    return ok ? 0 : error_memory(err);
+}
+
+int capture_to_profile(struct conversion *conversion, struct error *err)
+{
+    struct named_capture *named = conversion->state;
     struct mover mover = {.named = named, .profile = named->profile, .first_time = NO_TIME};
     const struct capture_thread *threads = named->capture.threads.items;
-    const char *event = named->recording.options->filter.event;
-    if ((event && strcmp(event, CAPTURE_EVENT_NAME) != 0) || named->recording.options->adds_off_cpu)
-        return error_set(err,
-                         "%s: is a Firefox profile, to which --event and --off-cpu do not apply; --only-comm "
-                         "chooses tracks",
-                         named->recording.input->path);
-    struct report *report = named->recording.report;
-    bool holds_samples = report->samples > 0;
-    report->samples = 0;
     bool ok = describe_capture(&mover);
     for (uint32_t i = 0; ok && i < named->capture.threads.count; i++)
         ok = ((i && threads[i].tables == threads[i - 1].tables) || move_tables(&mover, threads[i].tables)) &&
              capture_move_samples(named, i, mover.stack_rows.items, mover.first_time);
-    report_doubt_unmarked_stacks(report);
-    index_map_free(&mover.module_by_library);
-    vector_free(&mover.frame_rows);
-    vector_free(&mover.stack_rows);
-    if (!ok || named->profile->strings.out_of_memory)
-        return error_memory(err);
-    if (named->profile->samples.count == 0)
-        return error_set(err, "%s: %s", named->recording.input->path,
-                         holds_samples ? "no sample passes the filters" : "holds no samples");
-    return 0;
+    return finish_moving(&mover, ok, err);
+}
+
+/* Threads with tables of their own come in the order of those. */
+static bool count_tables(struct mover *mover, uint32_t index)
+{
+    const struct capture *capture = &mover->named->capture;
+    const stack_list *stacks = &capture->tables.items[index].stacks;
+    uint64_t *samples = move_frames(mover, index) ? calloc((size_t)stacks->count + 1, sizeof *samples) : NULL;
+    if (!samples)
+        return false;
+    for (uint32_t i = index; i < capture->threads.count && capture->threads.items[i].tables == index; i++) {
+        const struct capture_thread *thread = &capture->threads.items[i];
+        for (uint32_t use = 0; use < thread->sample_count; use++)
+            samples[MIN(thread->uses.items[use].stack, stacks->count)]++;
+    }
+    counts_add_stacks(mover->profile, mover->named->session->report, stacks, mover->frame_rows.items,
+                      samples);
+    free(samples);
+    return true;
+}
+
+int capture_write_named(struct conversion *conversion, struct sink *out, struct error *err)
+{
+    struct named_capture *named = conversion->state;
+    struct mover mover = {.named = named, .profile = named->profile};
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < named->capture.tables.count; i++)
+        ok = count_tables(&mover, i);
+    conversion->session.report->samples = conversion->sample_count;
+    counts_conclude(named->profile, conversion->session.report, conversion->reader->marks_all_cuts);
+    return finish_moving(&mover, ok, err) ? -1 : capture_write(&named->capture, named->profile, out, err);
 }

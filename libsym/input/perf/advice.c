@@ -37,17 +37,17 @@ static bool has_call_stacks(const struct recording *recording)
 
 static bool has_jit_file(const struct recording *recording, uint32_t process)
 {
-    return jit_set_file_of(&recording->jit, process, JIT_DUMP) ||
-           jit_set_file_of(&recording->jit, process, JIT_MAP);
+    return jit_set_file_of(&recording->session->jit, process, JIT_DUMP) ||
+           jit_set_file_of(&recording->session->jit, process, JIT_MAP);
 }
 
 static void advise_on_process(const struct recording *recording, uint32_t index,
                               const struct process_tally *tally, uint64_t samples)
 {
-    const struct process *process = &recording->processes.processes.items[index];
-    const struct string_table *strings = recording->processes.strings;
+    const struct process *process = &recording->session->processes.processes.items[index];
+    const struct string_table *strings = recording->session->processes.strings;
     const char *name = string_text(strings, process->facts.name);
-    const struct jit_file *dump = jit_set_file_of(&recording->jit, index, JIT_DUMP);
+    const struct jit_file *dump = jit_set_file_of(&recording->session->jit, index, JIT_DUMP);
     if (dump && tally->nameless_frames && jit_file_ends_at_flush(dump) && !jit_file_has_losses(dump))
         report_warn(recording->report, WARNING_JITDUMP_TRUNCATED, "%s lacks functions that were sampled",
                     dump->path);
@@ -58,7 +58,7 @@ static void advise_on_process(const struct recording *recording, uint32_t index,
                     "the recording does not say what pid %d had mapped, so its frames have no names",
                     process->facts.pid);
     if (has_jit_file(recording, index)) {
-        if (!jit_set_lost_names(&recording->jit, index) &&
+        if (!jit_set_lost_names(&recording->session->jit, index) &&
             text_percent(tally->nameless_frames, tally->samples) >= NAMELESS_PERCENT_WORTH_A_WARNING)
             report_warn(recording->report, WARNING_JIT_CODE_UNNAMED,
                         "%s (pid %d) has %" PRIu64 " frames in JIT code that its dump or map does not name",
@@ -94,9 +94,9 @@ static bool count_unjudged_stacks(struct recording *recording, const struct sele
         return false;
     for (uint32_t i = 0; i < raw->stacks.count; i++) {
         const struct profile_stack *stack = &raw->stacks.items[i];
-        is_judged[i] = stack->parent == NO_INDEX
-                           ? shows_where_stack_ends(&recording->modules, &raw->locations.items[stack->frame])
-                           : is_judged[stack->parent];
+        is_judged[i] = stack->parent == NO_INDEX ? shows_where_stack_ends(&recording->session->modules,
+                                                                          &raw->locations.items[stack->frame])
+                                                 : is_judged[stack->parent];
     }
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         uint32_t stack = profile->samples.items[i].stack;

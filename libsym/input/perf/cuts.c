@@ -44,8 +44,9 @@ struct blame {
 /* NULL if there is none. */
 static struct binary *binary_at(const struct cut *cut, const struct location *location)
 {
-    return location->kind == LOCATION_MODULE ? modules_binary(&cut->recording->modules, location->owner)
-                                             : NULL;
+    return location->kind == LOCATION_MODULE
+               ? modules_binary(&cut->recording->session->modules, location->owner)
+               : NULL;
 }
 
 static bool lacks_frame_pointer(const struct location *location)
@@ -57,7 +58,7 @@ static bool lacks_frame_pointer(const struct location *location)
 static struct shape extend_shape(const struct cut *cut, struct shape shape, const struct profile_stack *stack)
 {
     const struct location *location = &cut->raw->locations.items[stack->frame];
-    if (!shape.is_cut || !location_is_user_code(location, &cut->recording->modules))
+    if (!shape.is_cut || !location_is_user_code(location, &cut->recording->session->modules))
         return shape;
     uint32_t caller = cut->raw->stacks.items[stack->parent].frame;
     if (cut->reason != CUT_COPY_TOO_SMALL && shape.frames == 0)
@@ -75,7 +76,7 @@ static struct shape extend_shape(const struct cut *cut, struct shape shape, cons
 static void add_up_shapes(struct cut *cut, const struct profile *profile, const struct shape *shapes,
                           struct blame *blames)
 {
-    uint32_t modules = cut->recording->modules.modules.count;
+    uint32_t modules = cut->recording->session->modules.modules.count;
     const struct location *locations = cut->raw->locations.items;
     struct blame *worst = blames;
     uint64_t samples = 0;
@@ -104,7 +105,7 @@ static bool measure_cut(struct cut *cut, const struct profile *profile, uint32_t
 {
     const stack_list *stacks = &cut->raw->stacks;
     struct shape *shapes = calloc((size_t)stacks->count + 1, sizeof *shapes);
-    struct blame *blames = calloc((size_t)cut->recording->modules.modules.count + 2, sizeof *blames);
+    struct blame *blames = calloc((size_t)cut->recording->session->modules.modules.count + 2, sizeof *blames);
     bool ok = shapes && blames;
     for (uint32_t i = 0; ok && i < stacks->count; i++) {
         const struct profile_stack *stack = &stacks->items[i];
@@ -125,13 +126,14 @@ static const char *culprit_name(const struct cut *cut)
     uint32_t owner = cut->culprit->owner;
     switch (cut->culprit->kind) {
     case LOCATION_MODULE:
-        return recording->modules.modules.items[owner].path;
+        return recording->session->modules.modules.items[owner].path;
     case LOCATION_JIT:
     case LOCATION_JIT_GUESS:
-        return report_format(recording->report, "the JIT code of %s", recording->jit.files.items[owner].path);
+        return report_format(recording->report, "the JIT code of %s",
+                             recording->session->jit.files.items[owner].path);
     case LOCATION_ANONYMOUS:
         return report_format(recording->report, "the JIT code of pid %d",
-                             recording->processes.processes.items[owner].facts.pid);
+                             recording->session->processes.processes.items[owner].facts.pid);
     default:
         return "code that the recording has no mapping for";
     }
@@ -229,7 +231,7 @@ static const char *explain_lost_frame_pointer(const struct cut *cut)
 static bool is_foreign(const struct cut *cut)
 {
     const struct binary *binary = binary_at(cut, cut->culprit);
-    return (binary ? binary->elf.architecture : cut->recording->architecture) == ARCHITECTURE_OTHER;
+    return (binary ? binary->elf.architecture : cut->recording->session->architecture) == ARCHITECTURE_OTHER;
 }
 
 static const char *explain_failed_unwinding(const struct cut *cut)

@@ -38,7 +38,8 @@ static void mark_stacks(const struct recording *recording, const struct raw_stac
         is_in_interpreter[i] =
             (parent != NO_INDEX && is_in_interpreter[parent]) ||
             (location->kind == LOCATION_MODULE &&
-             python_file_named(recording->modules.modules.items[location->owner].name) != NOT_PYTHON);
+             python_file_named(recording->session->modules.modules.items[location->owner].name) !=
+                 NOT_PYTHON);
     }
 }
 
@@ -60,14 +61,14 @@ static void judge_processes(struct process_table *table, const struct selection 
 bool find_embedded_pythons(struct recording *recording, const struct selection *selection,
                            const struct raw_stacks *raw)
 {
-    if (raw->stacks.count == 0 || !has_process_in_doubt(&recording->processes))
+    if (raw->stacks.count == 0 || !has_process_in_doubt(&recording->session->processes))
         return true;
     bool *is_in_interpreter = calloc(raw->stacks.count, sizeof *is_in_interpreter);
-    struct stack_tally *tallies = calloc(recording->processes.processes.count, sizeof *tallies);
+    struct stack_tally *tallies = calloc(recording->session->processes.processes.count, sizeof *tallies);
     bool ok = is_in_interpreter && tallies;
     if (ok) {
         mark_stacks(recording, raw, is_in_interpreter);
-        judge_processes(&recording->processes, selection, is_in_interpreter, tallies);
+        judge_processes(&recording->session->processes, selection, is_in_interpreter, tallies);
     }
     free(is_in_interpreter);
     free(tallies);

@@ -33,7 +33,7 @@ static bool is_mapped_only_by_exec(const struct recording *recording, const stru
 {
     if (mapping->module == NO_INDEX)
         return false;
-    const struct module *module = &recording->modules.modules.items[mapping->module];
+    const struct module *module = &recording->session->modules.modules.items[mapping->module];
     return text_starts_with(module->path, "[vdso") ||
            (text_starts_with(module->name, "ld-") && strstr(module->name, ".so"));
 }

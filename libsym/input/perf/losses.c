@@ -117,15 +117,3 @@ void report_losses(struct report *report, const struct input *input, const struc
     warn_of_damage(report, input->path, file);
     note_skipped(report, input->path, file);
 }
-
-void report_wrapping_fault(struct report *report, const struct input *input)
-{
-    if (input->wrapping_fault == WRAPPING_CUT)
-        report_warn(report, WARNING_COMPRESSION_DAMAGED,
-                    "%s: the compressed stream is cut short, and was read to there", input->path);
-    if (input->wrapping_fault == WRAPPING_DAMAGED)
-        report_warn(
-            report, WARNING_COMPRESSION_DAMAGED,
-            "%s: the compressed stream is damaged, so what was read from it may be incomplete or wrong",
-            input->path);
-}

@@ -8,8 +8,6 @@
 /* After a whole pass over `file`. */
 void report_losses(struct report *report, const struct input *input, const struct perf_file *file);
 
-void report_wrapping_fault(struct report *report, const struct input *input);
-
 struct obstacle_tally {
     uint64_t samples;
     uint64_t bits;

@@ -38,9 +38,9 @@ static void classify_user_module(const struct perf_mmap *mmap, struct module_ide
 static bool note_kernel_base(struct recording *recording, const struct perf_mmap *mmap,
                              struct mapping *mapping)
 {
-    struct origin *origin = &recording->modules.origin;
+    struct origin *origin = &recording->session->modules.origin;
     origin->kernel_base_symbol =
-        arena_copy(&recording->modules.arena, bytes_from(mmap->path, strlen(KERNEL_PATH)));
+        arena_copy(&recording->session->modules.arena, bytes_from(mmap->path, strlen(KERNEL_PATH)));
     origin->kernel_base = mmap->file_offset;
     origin->kernel_size = mmap->size;
     mapping->file_offset = mapping->start - origin->kernel_base;
@@ -74,9 +74,9 @@ static bool identify_module(struct recording *recording, const struct perf_mmap 
     }
     if (identity.kind != MODULE_FILE && identity.kind != MODULE_KERNEL)
         mapping->file_offset = 0;
-    mapping->module = modules_intern(&recording->modules, &identity);
+    mapping->module = modules_intern(&recording->session->modules, &identity);
     if (identity.kind == MODULE_KERNEL)
-        recording->kernel_module = mapping->module;
+        recording->session->kernel_module = mapping->module;
     return mapping->module != NO_INDEX;
 }
 
@@ -89,7 +89,7 @@ bool survey_mapping(struct recording *recording, const struct perf_mmap *mmap, e
     strip_deleted_suffix(&path);
     if (has_name_like(path, "jit-", ".dump")) {
         change.kind = CHANGE_DUMP;
-        change.text = string_intern(recording->processes.strings, path);
+        change.text = string_intern(recording->session->processes.strings, path);
         return vector_push(&recording->changes, change);
     }
     if (!mmap->is_executable || perf_is_guest_mode(mode))
@@ -117,7 +117,7 @@ bool survey_kernel_symbol(struct recording *recording, const struct perf_kernel_
         .time = time,
         .start = symbol->address,
         .end = symbol->address + symbol->size,
-        .module = modules_intern(&recording->modules, &identity),
+        .module = modules_intern(&recording->session->modules, &identity),
     };
     return change.mapping.module != NO_INDEX && vector_push(&recording->changes, change);
 }

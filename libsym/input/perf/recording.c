@@ -24,7 +24,7 @@ static void describe_clock(const struct perf_file *file, struct recording_clock 
 /* Without a wall clock, the file is taken to have been written at its last sample. */
 static void date_recording(const struct recording *recording, struct origin *origin)
 {
-    const struct recording_clock *clock = &recording->jit.clock;
+    const struct recording_clock *clock = &recording->session->jit.clock;
     if (recording->samples.count == 0)
         return;
     origin->start_time = recording->samples.items[0].time;
@@ -38,10 +38,11 @@ static void date_recording(const struct recording *recording, struct origin *ori
 static void describe_host(struct recording *recording)
 {
     const struct perf_features *features = &recording->file.features;
-    struct origin *origin = &recording->modules.origin;
+    struct origin *origin = &recording->session->modules.origin;
     origin->host_name = features->host_name;
     origin->kernel_release = features->kernel_release;
-    origin->kernel_build_id = recording->modules.modules.items[recording->kernel_module].identity.build_id;
+    origin->kernel_build_id =
+        recording->session->modules.modules.items[recording->session->kernel_module].identity.build_id;
     for (uint32_t i = 0; origin->kernel_build_id.size == 0 && i < features->build_ids.count; i++) {
         if (strcmp(features->build_ids.items[i].path, KERNEL_PATH) == 0)
             origin->kernel_build_id = features->build_ids.items[i].id;
@@ -51,20 +52,20 @@ static void describe_host(struct recording *recording)
 void recording_note_kernel_sample(struct recording *recording)
 {
     recording->has_kernel_samples = true;
-    if (recording->kernel_module == NO_INDEX || recording->options->jobs < 2)
+    if (recording->session->kernel_module == NO_INDEX || recording->options->jobs < 2)
         return;
     describe_host(recording);
-    modules_start_kernel(&recording->modules);
+    modules_start_kernel(&recording->session->modules);
 }
 
 static bool describe_modules(struct recording *recording)
 {
     const struct perf_features *features = &recording->file.features;
-    struct module_table *modules = &recording->modules;
-    if (recording->kernel_module == NO_INDEX)
-        recording->kernel_module = modules_intern(
+    struct module_table *modules = &recording->session->modules;
+    if (recording->session->kernel_module == NO_INDEX)
+        recording->session->kernel_module = modules_intern(
             modules, &(struct module_identity){.kind = MODULE_KERNEL, .path = bytes_of_string(KERNEL_PATH)});
-    if (recording->kernel_module == NO_INDEX)
+    if (recording->session->kernel_module == NO_INDEX)
         return false;
     for (uint32_t i = 0; i < features->build_ids.count; i++)
         modules_set_build_id(modules, features->build_ids.items[i].path, &features->build_ids.items[i].id);
@@ -79,43 +80,31 @@ static void note_unmapped_samples(struct recording *recording)
     for (uint32_t i = 0; i < recording->samples.count; i++) {
         const struct sample_head *sample = &recording->samples.items[i];
         uint32_t index = recording_process_of(recording, sample);
-        struct process *process = &recording->processes.processes.items[index];
+        struct process *process = &recording->session->processes.processes.items[index];
         if (!sample->user_address || process->has_anonymous_code || process->has_unmapped_samples)
             continue;
         struct moment moment = moment_at(sample->time);
         process->has_unmapped_samples =
-            !processes_find_mapping(&recording->processes, index, sample->user_address, &moment);
+            !processes_find_mapping(&recording->session->processes, index, sample->user_address, &moment);
     }
 }
 
 static int join_jit_files(struct recording *recording, struct error *err)
 {
-    const struct origin *origin = &recording->modules.origin;
-    recording->jit.clock.is_this_host = !recording->input->bundle && origin_is_this_host(origin);
-    recording->jit.clock.wall_start = origin->start_time + (uint64_t)origin->wall_offset;
+    const struct origin *origin = &recording->session->modules.origin;
+    recording->session->jit.clock.is_this_host = !recording->input->bundle && origin_is_this_host(origin);
+    recording->session->jit.clock.wall_start = origin->start_time + (uint64_t)origin->wall_offset;
     note_unmapped_samples(recording);
-    if (jit_set_match(&recording->jit, err) || jit_set_split_shared_dumps(&recording->jit, err))
+    if (jit_set_match(&recording->session->jit, err) ||
+        jit_set_split_shared_dumps(&recording->session->jit, err))
         return -1;
     for (uint32_t i = 0; i < recording->samples.count; i++) {
         const struct sample_head *sample = &recording->samples.items[i];
-        if (!jit_set_observe(&recording->jit, recording_process_of(recording, sample), sample->time,
+        if (!jit_set_observe(&recording->session->jit, recording_process_of(recording, sample), sample->time,
                              sample->user_address))
             return error_memory(err);
     }
-    return jit_set_align(&recording->jit, err);
-}
-
-static int take_inputs(struct recording *recording, const input_list *inputs, struct error *err)
-{
-    for (uint32_t i = 0; i < inputs->count; i++) {
-        const struct input *input = &inputs->items[i];
-        report_wrapping_fault(recording->report, input);
-        if (input->kind == INPUT_RECORDING)
-            recording->input = input;
-        else if (jit_set_add_named(&recording->jit, input_jit_file(input), err))
-            return -1;
-    }
-    return recording->input ? 0 : error_set(err, "there is no recording among the inputs");
+    return jit_set_align(&recording->session->jit, err);
 }
 
 /* In place of the machine's name, perf may give its family, and "x86" has both word sizes. */
@@ -141,45 +130,31 @@ static int open_file(struct recording *recording, struct error *err)
         report_add_found_file(recording->report, &input->parts.items[i].status);
     }
     settle_architecture(file);
-    recording->architecture = architecture_named(file->features.architecture);
+    recording->session->architecture = architecture_named(file->features.architecture);
     return 0;
 }
 
-int recording_open(struct recording *recording, const input_list *inputs, const struct options *options,
-                   struct string_table *strings, struct report *report, struct error *err)
+int recording_open(struct conversion *conversion, struct error *err)
 {
-    *recording = (struct recording){
-        .options = options,
-        .report = report,
-        .processes = {.strings = strings},
-        .modules = {.options = &options->native, .report = report},
-        .jit = {.options = &options->jit, .table = &recording->processes, .report = report},
-        .kernel_module = NO_INDEX,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-    };
-    if (take_inputs(recording, inputs, err))
-        return -1;
-    if (!bundled_symbols_provide(&recording->modules, recording->input->bundle))
-        return error_memory(err);
-    recording->jit.is_bundled = recording->input->bundle != NULL;
+    struct recording *recording = conversion->state;
+    struct session *session = &conversion->session;
+    struct report *report = session->report;
+    *recording = (struct recording){conversion->input, session->options, report, .session = session};
     if (open_file(recording, err) || recording_survey(recording, err))
         return error_in_file(err, recording->input->path);
     report_losses(report, recording->input, &recording->file);
-    describe_clock(&recording->file, &recording->jit.clock);
-    recording->jit.recording_path =
-        recording->input->directory ? recording->input->directory : recording->input->path;
+    describe_clock(&recording->file, &recording->session->jit.clock);
     if (!recording_replay(recording) || !describe_modules(recording))
         return error_memory(err);
     for (uint32_t i = 0; i < recording->file.events.count; i++)
         report_add_event(report, recording->file.events.items[i].name, recording->event_samples.items[i]);
+    conversion->sample_count = recording->samples.count;
     return join_jit_files(recording, err);
 }
 
-void recording_free(struct recording *recording)
+void recording_close(void *state)
 {
-    jit_set_free(&recording->jit);
-    modules_free(&recording->modules);
-    processes_free(&recording->processes);
+    struct recording *recording = state;
     perf_file_free(&recording->file);
     vector_free(&recording->changes);
     vector_free(&recording->samples);

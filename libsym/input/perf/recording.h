@@ -1,14 +1,12 @@
 /* A perf recording, surveyed: everything but its stacks.
  *
  * A first pass over the file keeps a few words of each sample, and every change to a process. Those are
- * sorted and replayed into tables that answer for any time. The pass that reads the stacks can then take
+ * sorted and fed to the session, which answers for any time. The pass that reads the stacks can then take
  * the samples in file order, with no queue, however far out of order they are. */
 #pragma once
 
 #include "formats/perf/records.h"
-#include "libsym/input/inputs.h"
-#include "libsym/jit/jit_set.h"
-#include "libsym/native/modules.h"
+#include "libsym/input/conversion.h"
 
 struct sample_head {
     uint64_t time;
@@ -52,30 +50,6 @@ struct losses {
     uint64_t total_at_end;
 };
 
-enum change_kind {
-    CHANGE_MAPPING,
-    CHANGE_DUMP,
-    CHANGE_NAME,
-    CHANGE_EXEC,
-    CHANGE_FORK,
-    CHANGE_EXIT,
-};
-
-struct change {
-    uint64_t time;
-    enum change_kind kind;
-    int32_t pid;
-    int32_t tid;
-    union {
-        struct mapping mapping;
-        uint32_t text; /* a name, or a dump's path */
-        struct {
-            int32_t pid;
-            int32_t tid;
-        } parent;
-    };
-};
-
 enum {
     SAMPLES_BETWEEN_BOOKMARKS = 1024,
 };
@@ -90,14 +64,8 @@ struct recording {
     const struct input *input;
     const struct options *options;
     struct report *report;
-    const struct capture *capture; /* set for a Firefox profile, which has no `file` and no `samples` */
-    struct bytes sidecar;          /* samply's saved symbols, if the capture needed them */
+    struct session *session;
     struct perf_file file;
-    enum architecture architecture;
-    struct process_table processes;
-    struct module_table modules;
-    struct jit_set jit;
-    uint32_t kernel_module;             /* for kernel addresses outside any mapping */
     VECTOR(struct change) changes;      /* until they are replayed */
     VECTOR(struct sample_head) samples; /* in time order */
     VECTOR(uint64_t) event_samples;     /* beside the file's events */
@@ -106,21 +74,18 @@ struct recording {
     struct losses losses;
     VECTOR(struct bytes) deferred_chains; /* the user parts of call chains that were recorded late */
     struct index_map deferred_by_cookie;
-    uint32_t
-        switch_like_event; /* one more than a tracepoint whose samples look like sched:sched_switch's; or 0 */
+    /* One more than a tracepoint whose samples look like sched:sched_switch's; or 0. */
+    uint32_t switch_like_event;
     VECTOR(struct bookmark) bookmarks;
-    pthread_mutex_t lock; /* for the modules and the report, while several threads walk stacks */
     uint32_t sample_records;
     uint32_t longest_call_chain;
     bool has_kernel_samples;
 };
 
-/* Surveys the one recording among `inputs`, and matches the dumps and maps to it. Names go into `strings`.
- * The arguments outlive the recording, which must not move. Free it whether or not this succeeds. */
-int recording_open(struct recording *recording, const input_list *inputs, const struct options *options,
-                   struct string_table *strings, struct report *report, struct error *err);
-
-void recording_free(struct recording *recording);
+/* The row of the table of readers. Its state is a `struct recording`. */
+int recording_open(struct conversion *conversion, struct error *err);
+int recording_read(struct conversion *conversion, struct error *err);
+void recording_close(void *state);
 
 /* The steps of recording_open. */
 int recording_survey(struct recording *recording, struct error *err);
@@ -130,7 +95,7 @@ bool recording_replay(struct recording *recording);
 static inline uint32_t recording_process_of(const struct recording *recording,
                                             const struct sample_head *sample)
 {
-    return recording->processes.threads.items[sample->thread].process;
+    return recording->session->processes.threads.items[sample->thread].process;
 }
 
 /* Without -T, a recording of one thread has none, and the survey makes them up. */

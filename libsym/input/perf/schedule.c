@@ -46,7 +46,7 @@ static void clip_to_filter(const struct recording *recording, uint64_t *start, u
 static bool add_blocked_time(struct scheduler *scheduler, uint32_t index, uint64_t end)
 {
     struct thread_state *state = &scheduler->threads[index];
-    const struct process_table *table = &scheduler->recording->processes;
+    const struct process_table *table = &scheduler->recording->session->processes;
     const struct profile_thread *thread = &table->threads.items[index];
     struct sample_head sample = {
         .time = state->since,
@@ -89,7 +89,7 @@ static bool start_running(struct scheduler *scheduler, uint32_t thread, uint64_t
 /* The thread is seen to run. If that is the first news of it, it has run since its start, or for a moment. */
 static bool note_running(struct scheduler *scheduler, uint32_t thread, uint64_t time)
 {
-    uint64_t start = scheduler->recording->processes.threads.items[thread].start_time;
+    uint64_t start = scheduler->recording->session->processes.threads.items[thread].start_time;
     if (!scheduler->threads[thread].is_known)
         time = start ? MIN(start, time) : time - MIN(time, scheduler->interval);
     return start_running(scheduler, thread, time);
@@ -186,8 +186,9 @@ static bool follow_threads(struct scheduler *scheduler)
         ok = is_switch ? apply_switch(scheduler, &recording->switches.items[next++])
                        : apply_sample(scheduler, &recording->samples.items[i++]);
     }
-    for (uint32_t thread = 0; ok && thread < recording->processes.threads.count; thread++)
-        ok = start_running(scheduler, thread, MIN(end, recording->processes.threads.items[thread].end_time));
+    for (uint32_t thread = 0; ok && thread < recording->session->processes.threads.count; thread++)
+        ok = start_running(scheduler, thread,
+                           MIN(end, recording->session->processes.threads.items[thread].end_time));
     return ok;
 }
 
@@ -241,10 +242,10 @@ int schedule_samples(struct recording *recording, const struct event_choice *cho
         .recording = recording,
         .choice = choice,
         .interval = event_interval(&recording->file.events.items[choice->main_event]),
-        .threads = calloc(recording->processes.threads.count, sizeof(struct thread_state)),
+        .threads = calloc(recording->session->processes.threads.count, sizeof(struct thread_state)),
     };
-    for (uint32_t i = 0; scheduler.threads && i < recording->processes.threads.count; i++)
-        scheduler.threads[i].name = recording->processes.threads.items[i].name;
+    for (uint32_t i = 0; scheduler.threads && i < recording->session->processes.threads.count; i++)
+        scheduler.threads[i].name = recording->session->processes.threads.items[i].name;
     bool ok = scheduler.threads && follow_threads(&scheduler) && merge_blocked_samples(&scheduler);
     free(scheduler.threads);
     index_map_free(&scheduler.mark_index);

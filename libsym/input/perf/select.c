@@ -1,7 +1,5 @@
-/* Applies the sample filters. */
+/* Puts the samples of the chosen events through the filters. */
 #include "libsym/input/perf/select.h"
-
-#include <inttypes.h>
 
 #include "formats/base/sort.h"
 #include "libsym/input/perf/schedule.h"
@@ -15,15 +13,11 @@ struct selector {
     uint64_t first_time;
 };
 
-static bool is_wanted(const struct selector *selector, const struct sample_head *sample)
+static bool is_of_chosen_event(const struct selector *selector, const struct sample_head *sample)
 {
-    const struct sample_filter *filter = selector->filter;
     bool only_lends_its_stack =
         sample->event == selector->events.blocking_event && !sample->blocked_intervals;
-    return selector->events.rows.items[sample->event] != NO_INDEX && !only_lends_its_stack &&
-           filter_passes_time(filter, selector->first_time, sample->time) &&
-           filter_passes_thread(filter, sample->pid, sample->tid,
-                                profile_text(selector->profile, sample->thread_name));
+    return selector->events.rows.items[sample->event] != NO_INDEX && !only_lends_its_stack;
 }
 
 static uint64_t weight_of(const struct selector *selector, const struct sample_head *head)
@@ -45,6 +39,8 @@ static bool add_sample(struct selector *selector, const struct sample_head *head
         .thread_name = head->thread_name,
         .cpu_microseconds = head->cpu_microseconds,
     };
+    if (!filter_keeps_sample(selector->filter, selector->profile, selector->first_time, &sample))
+        return true;
     if (head->record != NO_INDEX && selection->records.items[head->record].process == NO_INDEX)
         selection->records.items[head->record] =
             (struct wanted_record){head->time, recording_process_of(selector->recording, head), NO_INDEX};
@@ -64,7 +60,7 @@ static bool add_samples(struct selector *selector, struct selection *selection)
     }
     for (uint32_t i = 0; i < recording->samples.count; i++) {
         const struct sample_head *head = &recording->samples.items[i];
-        if (is_wanted(selector, head) && !add_sample(selector, head, selection))
+        if (is_of_chosen_event(selector, head) && !add_sample(selector, head, selection))
             return false;
     }
     return true;
@@ -76,13 +72,13 @@ static bool add_markers(struct selector *selector)
     const struct recording *recording = selector->recording;
     for (uint32_t i = 0; i < recording->incidents.count; i++) {
         const struct incident *incident = &recording->incidents.items[i];
-        uint32_t thread = index_map_get(&recording->processes.thread_by_tid, (uint32_t)incident->tid,
+        uint32_t thread = index_map_get(&recording->session->processes.thread_by_tid, (uint32_t)incident->tid,
                                         (uint32_t)incident->pid);
         uint32_t name =
             profile_string(selector->profile, incident->kind == MARKER_LOST ? "Lost" : "Throttled");
         struct profile_marker marker = {
             incident->time, incident->end_time, incident->count, incident->kind, name, thread};
-        if (filter_passes_time(selector->filter, selector->first_time, incident->time) &&
+        if (filter_keeps_time(selector->filter, selector->first_time, incident->time) &&
             !vector_push(&selector->profile->markers, marker))
             return false;
     }
@@ -97,11 +93,9 @@ static int fill_profile(struct selector *selector, struct selection *selection, 
     profile->interval = event_interval(&recording->file.events.items[selector->events.main_event]);
     profile->is_weighted = recording->options->weighs_by_period || recording->options->adds_off_cpu;
     profile->weights_are_counts = !recording->options->weighs_by_period;
-    if (!add_samples(selector, selection) || !add_markers(selector) ||
-        !processes_copy_to_profile(&recording->processes, profile))
+    if (!processes_copy_to_profile(&recording->session->processes, profile) ||
+        !add_samples(selector, selection) || !add_markers(selector))
         return error_memory(err);
-    if (profile->samples.count == 0)
-        return error_set(err, "no sample passes the filters, of %" PRIu32, recording->samples.count);
     return 0;
 }
 

@@ -22,7 +22,7 @@ struct selection {
     VECTOR(struct wanted_record) records;
 };
 
-/* Also fills in the profile's events, processes, threads and markers. Fails if no sample is left. */
+/* Also fills in the profile's events, processes, threads and markers. */
 int select_samples(struct recording *recording, struct profile *profile, struct selection *selection,
                    struct error *err);
 

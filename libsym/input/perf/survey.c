@@ -47,7 +47,7 @@ static bool survey_comm(struct survey *survey, const struct perf_record *record,
         .kind = comm.is_exec ? CHANGE_EXEC : CHANGE_NAME,
         .pid = comm.pid,
         .tid = comm.tid,
-        .text = string_intern(survey->recording->processes.strings, comm.name),
+        .text = string_intern(survey->recording->session->processes.strings, comm.name),
     };
     return vector_push(&survey->recording->changes, change);
 }
@@ -79,7 +79,7 @@ static void survey_time_conversion(struct survey *survey, const struct perf_reco
     struct perf_time_conversion conversion;
     if (!perf_read_time_conversion(record, &conversion))
         return;
-    struct tick_rates *ticks = &survey->recording->jit.clock.ticks;
+    struct tick_rates *ticks = &survey->recording->session->jit.clock.ticks;
     ticks->recorded_length = (double)conversion.multiplier / (double)(UINT64_C(1) << conversion.shift);
     ticks->recorded_zero = MAX(MIN((int64_t)conversion.zero, FARTHEST_OFFSET), -FARTHEST_OFFSET);
 }

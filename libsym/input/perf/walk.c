@@ -32,9 +32,9 @@ struct stretch {
 /* The stretches take about as long as each other, so the first speaks for all. */
 static void show_progress(const struct stretch *stretch, uint32_t ordinal)
 {
-    pthread_mutex_lock(&stretch->recording->lock);
+    pthread_mutex_lock(&stretch->recording->session->lock);
     report_progress(stretch->recording->report, "unwinding", (double)ordinal / stretch->end);
-    pthread_mutex_unlock(&stretch->recording->lock);
+    pthread_mutex_unlock(&stretch->recording->session->lock);
 }
 
 static int walk_records(struct stretch *stretch, struct walker *walker)

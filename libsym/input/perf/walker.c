@@ -18,8 +18,8 @@ struct walker *walker_create(struct recording *recording, struct raw_stacks *raw
         return NULL;
     walker->recording = recording;
     walker->raw = raw;
-    walker->python.recording = recording;
-    if (locator_start(&walker->locator, recording, raw))
+    walker->python.session = recording->session;
+    if (locator_start(&walker->locator, recording->session, raw))
         return walker;
     free(walker);
     return NULL;
@@ -140,7 +140,7 @@ static uint32_t push_call_chain(struct walker *walker, const struct perf_sample 
 {
     uint32_t space = space_of_mode(walker, sample->mode);
     uint32_t user_frames = 0;
-    uint64_t code_mask = unwind_code_address(walker->recording->architecture, UINT64_MAX);
+    uint64_t code_mask = unwind_code_address(walker->recording->session->architecture, UINT64_MAX);
     bool is_deferred = false;
     for (struct cursor chain = sample->call_chain; cursor_left(&chain);) {
         uint64_t entry = cursor_u64(&chain);
@@ -190,14 +190,14 @@ static enum cut_reason push_branches(struct walker *walker, struct cursor branch
     struct location *outermost = location_of(walker, walker->frame_count - 1);
 
     bool can_tell = outermost->kind != LOCATION_MODULE || outermost->has_binary;
-    return can_tell && !is_root_location(walker->recording, outermost, true) ? CUT_BRANCHES_TOO_FEW
-                                                                             : CUT_NONE;
+    return can_tell && !is_root_location(walker->recording->session, outermost, true) ? CUT_BRANCHES_TOO_FEW
+                                                                                      : CUT_NONE;
 }
 
 static bool is_generated_by_python(const struct walker *walker, const struct location *location)
 {
     return location->kind == LOCATION_ANONYMOUS &&
-           walker->recording->processes.processes.items[walker->process].maps_python;
+           walker->recording->session->processes.processes.items[walker->process].maps_python;
 }
 
 /* In a binary that has unwind rules, an address without one is not in a compiled function. */
@@ -237,7 +237,7 @@ static enum cut_reason judge_call_chain(struct walker *walker, const struct perf
         !is_generated_by_python(walker, outermost))
         return CUT_NONE;
     walker->frame_count = end;
-    if (is_root_location(walker->recording, outermost, has_callers))
+    if (is_root_location(walker->recording->session, outermost, has_callers))
         return CUT_NONE;
     return is_full && !ends_in_junk ? CUT_CHAIN_TOO_DEEP : CUT_NO_FRAME_POINTER;
 }
@@ -260,7 +260,8 @@ static inline enum unwind_result step_out(struct walker *walker, struct unwind_s
 static enum cut_reason judge_unwinding(struct walker *walker, enum unwind_result result, bool is_copy_full)
 {
     struct location *outermost = location_of(walker, walker->frame_count - 1);
-    if (outermost->rule ? result == UNWIND_ROOT : is_root_location(walker->recording, outermost, false))
+    if (outermost->rule ? result == UNWIND_ROOT
+                        : is_root_location(walker->recording->session, outermost, false))
         return CUT_NONE;
     if (outermost->kind == LOCATION_MODULE && !outermost->has_binary)
         return CUT_NO_BINARY;
@@ -320,13 +321,14 @@ static enum cut_reason push_frames(struct walker *walker, const struct perf_samp
     const struct perf_event *event = &walker->recording->file.events.items[sample->stamp.event];
     bool has_user_state =
         sample->mode != CPU_MODE_KERNEL ||
-        !processes_may_be_in_exec(&walker->recording->processes, walker->process, walker->time);
+        !processes_may_be_in_exec(&walker->recording->session->processes, walker->process, walker->time);
     bool has_copy =
         has_user_state && event->sample_fields & SAMPLE_USER_STACK && cursor_left(&sample->user_registers);
     struct unwind_state state;
-    bool unwinds = has_copy && !sample->is_32_bit_process &&
-                   unwind_start_from_perf(&state, walker->recording->architecture, event->user_register_mask,
-                                          sample->user_registers, sample->user_stack);
+    bool unwinds =
+        has_copy && !sample->is_32_bit_process &&
+        unwind_start_from_perf(&state, walker->recording->session->architecture, event->user_register_mask,
+                               sample->user_registers, sample->user_stack);
     bool has_branches =
         has_user_state && event->branch_fields & BRANCH_CALL_STACK && cursor_left(&sample->branches);
     uint32_t most_user_frames = has_branches ? 1 : MOST_FRAMES;

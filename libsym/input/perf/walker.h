@@ -3,6 +3,7 @@
 
 #include "formats/base/limits.h"
 #include "formats/perf/sample.h"
+#include "libsym/input/perf/recording.h"
 #include "libsym/resolve/locator.h"
 #include "libsym/resolve/python_frames.h"
 

@@ -1,0 +1,45 @@
+/* Lists the readers. */
+#include "libsym/input/readers.h"
+
+#include "formats/collapsed/read.h"
+#include "formats/perfmap/perfmap.h"
+#include "libsym/input/firefox/naming.h"
+#include "libsym/input/foreign.h"
+#include "libsym/input/perf/recording.h"
+#include "libsym/input/text/collapsed.h"
+
+static const struct reader readers[INPUT_KIND_COUNT] = {
+    [INPUT_RECORDING] = {perf_is_recording, .has_times = true, .has_ids = true, .has_events = true,
+                         .has_code = true, .marks_all_cuts = true, .state_size = sizeof(struct recording),
+                         recording_open, recording_read, recording_close},
+    [INPUT_JITDUMP] = {jitdump_is_dump},
+    [INPUT_CAPTURE] = {capture_is_json, .description = "is a Firefox profile, which has", .has_times = true,
+                       .has_ids = true, .has_code = true, .state_size = sizeof(struct named_capture),
+                       capture_open, capture_to_profile, capture_close},
+    [INPUT_PERF_MAP] = {perfmap_is_map, .is_lines = true},
+    [INPUT_COLLAPSED] = {collapsed_is_stacks, .is_lines = true, "holds collapsed stacks, which have",
+                         .open = collapsed_open, collapsed_to_profile},
+};
+
+const struct reader *readers_row(enum input_kind kind)
+{
+    return &readers[kind];
+}
+
+int readers_recognise(struct bytes contents, enum input_kind *kind, struct error *err)
+{
+    const char *other = NULL;
+    for (enum input_kind row = 0; !other && row < INPUT_KIND_COUNT; row++) {
+        other = readers[row].is_lines ? describe_perf_text(contents) : NULL;
+        if (!other && readers[row].recognises(contents)) {
+            *kind = row;
+            return 0;
+        }
+    }
+    if (!other)
+        other = describe_foreign_file(contents);
+    return error_set(
+        err, "%s",
+        other ? other
+              : "is not a perf.data file, a Firefox profile, collapsed stacks, a jitdump or a perf map");
+}

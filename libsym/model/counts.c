@@ -1,0 +1,124 @@
+/* The one meaning of each figure: a frame counts if it is user code and not inlined, once for each sample. */
+#include "libsym/model/counts.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "formats/base/text.h"
+
+enum {
+    UNNAMED_PERCENT_WORTH_A_NOTE = 2,
+    /* Of the samples. A short run has a few in the loader or the shell that started it. */
+    UNNAMED_PERCENT_WORTH_A_WARNING = 10,
+};
+
+static const struct profile_function *function_of(const struct profile *profile, uint32_t frame)
+{
+    return &profile->functions.items[profile->frames.items[frame].function];
+}
+
+static bool is_label(const struct profile *profile, const struct profile_function *function,
+                     const char *label)
+{
+    return function->is_label && strcmp(profile_text(profile, function->name), label) == 0;
+}
+
+/* Returns whether it is a user frame. A label in place of a name is one, and has no name. */
+static bool count_frame(struct profile *profile, struct report *report, uint32_t frame, uint64_t uses,
+                        bool is_innermost)
+{
+    if (frame == NO_INDEX || profile->frames.items[frame].inline_depth)
+        return false;
+    const struct profile_function *function = function_of(profile, frame);
+    if (is_label(profile, function, TRUNCATED_LABEL) || is_label(profile, function, NATIVE_GAP_LABEL)) {
+        report->truncated_stacks += uses;
+        return false;
+    }
+    if (function->category == CATEGORY_KERNEL || function->category == CATEGORY_BLOCKED)
+        return false;
+    *(is_innermost ? &report->innermost_frames : &report->frames) += uses;
+    if (!function->is_unnamed && !is_label(profile, function, LOST_NAME_LABEL)) {
+        *(is_innermost ? &report->resolved_innermost_frames : &report->resolved_frames) += uses;
+    } else if (function->module != NO_INDEX) {
+        struct profile_module *module = &profile->modules.items[function->module];
+        *(is_innermost ? &module->unnamed_innermost_frames : &module->unnamed_frames) += uses;
+    }
+    return true;
+}
+
+void counts_add_frame(struct profile *profile, struct report *report, uint32_t frame, uint64_t uses)
+{
+    count_frame(profile, report, frame, uses, false);
+}
+
+/* Moves samples towards the root, counting the frames that they pass. With `stops_at_user_frame`, each sample
+ * stays at its innermost one. */
+static void pass_up(struct profile *profile, struct report *report, const stack_list *stacks,
+                    const uint32_t *frame_rows, uint64_t *samples, bool stops_at_user_frame)
+{
+    for (uint32_t i = stacks->count; i-- > 0;) {
+        const struct profile_stack *stack = &stacks->items[i];
+        if (samples[i] == 0)
+            continue;
+        uint32_t frame = frame_rows ? frame_rows[stack->frame] : stack->frame;
+        if (count_frame(profile, report, frame, samples[i], stops_at_user_frame) && stops_at_user_frame)
+            continue;
+        if (stack->parent != NO_INDEX)
+            samples[stack->parent] += samples[i];
+        samples[i] = 0;
+    }
+}
+
+void counts_add_stacks(struct profile *profile, struct report *report, const stack_list *stacks,
+                       const uint32_t *frame_rows, uint64_t *samples)
+{
+    pass_up(profile, report, stacks, frame_rows, samples, true);
+    pass_up(profile, report, stacks, frame_rows, samples, false);
+}
+
+/* A line of collapsed stacks stands for as many samples as its count, rounded up. */
+bool counts_add_samples(struct profile *profile, struct report *report)
+{
+    uint64_t *samples = calloc((size_t)profile->stacks.count + 1, sizeof *samples);
+    if (!samples)
+        return false;
+    uint64_t unit = (uint64_t)llround(pow(10, profile->weight_decimals));
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        const struct profile_sample *sample = &profile->samples.items[i];
+        uint64_t count = profile->has_only_stacks ? howmany(sample->weight, unit)
+                                                  : (uint64_t)(1 + (int64_t)sample->extra_count);
+        report->samples += count;
+        if (sample->stack != NO_INDEX)
+            samples[sample->stack] += count;
+    }
+    counts_add_stacks(profile, report, &profile->stacks, NULL, samples);
+    free(samples);
+    return true;
+}
+
+static void explain_gaps(const struct profile *profile, const struct profile_module *module,
+                         struct report *report)
+{
+    double frames = text_percent(module->unnamed_frames, report->frames);
+    double samples = text_percent(module->unnamed_innermost_frames, report->samples);
+    bool is_hot = samples >= UNNAMED_PERCENT_WORTH_A_WARNING;
+    if (!module->lacks_debug_file || (!is_hot && frames < UNNAMED_PERCENT_WORTH_A_NOTE))
+        return;
+    const char *text = report_format(
+        report, "%s has no symbols for %.0f%% of the %s; give its debug file%s%s with --symbol-dir",
+        profile_text(profile, module->path), is_hot ? samples : frames, is_hot ? "samples" : "frames",
+        module->build_id ? " of build id " : "", profile_text(profile, module->build_id));
+    if (is_hot)
+        report_warn(report, WARNING_SYMBOLS_MISSING, "%s", text);
+    else
+        report_note(report, "%s", text);
+}
+
+void counts_conclude(const struct profile *profile, struct report *report, bool marks_all_cuts)
+{
+    report->truncated_stacks = MIN(report->truncated_stacks, report->samples);
+    if (!marks_all_cuts && report->truncated_stacks == 0)
+        report->unjudged_stacks = report->samples;
+    for (uint32_t i = 0; i < profile->modules.count; i++)
+        explain_gaps(profile, &profile->modules.items[i], report);
+}
