@@ -3,10 +3,9 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <dlfcn.h>
-#include <errno.h>
 #include <zstd.h>
 
+#include "formats/base/loader.h"
 #include "formats/base/text.h"
 
 #define LIBRARY_NAME "libarchive.so.13"
@@ -21,29 +20,24 @@ enum {
 
 /* clang-format off */
 #define FUNCTIONS(X) \
-    X(read_new) X(read_support_format_tar) X(read_open_memory) X(read_next_header) X(filter_bytes) \
-    X(error_string) X(free) X(entry_new) X(entry_free) X(entry_pathname) X(entry_filetype) X(entry_hardlink) \
-    X(entry_sparse_count) X(entry_size) X(entry_set_pathname) X(entry_set_mode) X(entry_set_size) \
-    X(write_new) X(write_set_format_gnutar) X(write_set_bytes_per_block) X(write_open) X(write_header) \
-    X(write_data) X(write_close) X(read_data_block) X(set_error)
-#define DECLARE(name) __typeof__(&archive_##name) name; /* NOLINT(bugprone-macro-parentheses) */
-#define RESOLVE(name) ok = ok && (library->name = (__typeof__(library->name))dlsym(handle, "archive_" #name));
-struct library { FUNCTIONS(DECLARE) };
+    X(archive_read_new) X(archive_read_support_format_tar) X(archive_read_open_memory) X(archive_free) \
+    X(archive_read_next_header) X(archive_read_data_block) X(archive_filter_bytes) X(archive_error_string) \
+    X(archive_entry_new) X(archive_entry_free) X(archive_entry_pathname) X(archive_entry_filetype) \
+    X(archive_entry_hardlink) X(archive_entry_sparse_count) X(archive_entry_size) X(archive_entry_set_size) \
+    X(archive_entry_set_pathname) X(archive_entry_set_mode) X(archive_write_new) X(archive_write_open) \
+    X(archive_write_set_format_gnutar) X(archive_write_set_bytes_per_block) X(archive_write_header) \
+    X(archive_write_data) X(archive_write_close) X(archive_set_error) X(archive_errno)
 /* clang-format on */
 
-static int load_library(struct library *library, struct error *err)
-{
-    void *handle = dlopen(LIBRARY_NAME, RTLD_LAZY | RTLD_LOCAL);
-    bool ok = handle != NULL;
-    FUNCTIONS(RESOLVE)
-    if (!ok)
-        error_set(err, "bundles need libarchive: %s", dlerror());
-    return ok ? 0 : -1;
-}
+struct library {
+    FUNCTIONS(LOADER_FIELD)
+};
 
 static int fail(const struct library *library, struct archive *archive, const char *what, struct error *err)
 {
-    const char *cause = library->error_string(archive);
+    if (library->archive_errno(archive) == ENOMEM)
+        return error_memory(err);
+    const char *cause = library->archive_error_string(archive);
     return error_set(err, "%s: %s", what, cause ? cause : "no cause is given");
 }
 
@@ -63,12 +57,12 @@ bool tar_starts_with(struct bytes contents, const char *name)
 
 static bool is_plain(const struct library *library, struct archive_entry *entry)
 {
-    const char *name = library->entry_pathname(entry);
+    const char *name = library->archive_entry_pathname(entry);
     if (!name || name[0] == '/' || strlen(name) > NAME_FIELD_SIZE || strcmp(name, "..") == 0 ||
         text_starts_with(name, "../") || strstr(name, "/../") || text_ends_with(name, "/.."))
         return false;
-    return library->entry_filetype(entry) == AE_IFREG && !library->entry_hardlink(entry) &&
-           library->entry_sparse_count(entry) == 0;
+    return library->archive_entry_filetype(entry) == AE_IFREG && !library->archive_entry_hardlink(entry) &&
+           library->archive_entry_sparse_count(entry) == 0;
 }
 
 /* libarchive says how far it has read, but does not promise that a member's data starts there. So the slice
@@ -80,7 +74,7 @@ static bool is_member_data(const struct library *library, struct archive *archiv
         const void *block = NULL;
         size_t size = 0;
         la_int64_t offset = 0;
-        if (!has_succeeded(library->read_data_block(archive, &block, &size, &offset)) ||
+        if (!has_succeeded(library->archive_read_data_block(archive, &block, &size, &offset)) ||
             (uint64_t)offset != checked || size == 0 || size > slice.size - checked)
             return false;
         if (block != slice.data + checked && memcmp(block, slice.data + checked, size) != 0)
@@ -94,18 +88,19 @@ static int list_members(const struct library *library, struct archive *archive, 
                         struct arena *names, tar_members *members, struct error *err)
 {
     struct archive_entry *entry;
-    int status = library->read_support_format_tar(archive);
+    int status = library->archive_read_support_format_tar(archive);
     if (has_succeeded(status))
-        status = library->read_open_memory(archive, contents.data, contents.size);
+        status = library->archive_read_open_memory(archive, contents.data, contents.size);
     while (has_succeeded(status)) {
-        status = library->read_next_header(archive, &entry);
+        status = library->archive_read_next_header(archive, &entry);
         if (!has_succeeded(status) || !is_plain(library, entry))
             continue;
-        uint64_t size = (uint64_t)library->entry_size(entry);
-        struct tar_member member = {arena_copy(names, bytes_of_string(library->entry_pathname(entry))),
-                                    bytes_slice(contents, (uint64_t)library->filter_bytes(archive, 0), size)};
+        uint64_t size = (uint64_t)library->archive_entry_size(entry);
+        struct tar_member member = {
+            arena_copy(names, bytes_of_string(library->archive_entry_pathname(entry))),
+            bytes_slice(contents, (uint64_t)library->archive_filter_bytes(archive, 0), size)};
         if (members->count == MOST_MEMBERS)
-            return error_set(err, "has more than %d members, which is the limit", MOST_MEMBERS);
+            return error_limit(err, "has more than %d members, which is the limit", MOST_MEMBERS);
         if (!member.name || !vector_push(members, member))
             return error_memory(err);
         if (member.contents.size != size)
@@ -119,13 +114,13 @@ static int list_members(const struct library *library, struct archive *archive, 
 int tar_read(struct bytes contents, struct arena *names, tar_members *members, struct error *err)
 {
     struct library library;
-    if (load_library(&library, err))
+    if (LOADER_OPEN(LIBRARY_NAME, FUNCTIONS, &library, err))
         return -1;
-    struct archive *archive = library.read_new();
+    struct archive *archive = library.archive_read_new();
     if (!archive)
         return error_memory(err);
     int status = list_members(&library, archive, contents, names, members, err);
-    library.free(archive);
+    library.archive_free(archive);
     return status;
 }
 
@@ -160,23 +155,23 @@ static la_ssize_t take_block(struct archive *archive, void *context, const void 
     struct target *target = context;
     if (emit(target, bytes_of(data, size), ZSTD_e_continue))
         return (la_ssize_t)size;
-    target->library->set_error(archive, EIO, "%s", "zstd failed");
+    target->library->archive_set_error(archive, EIO, "%s", "zstd failed");
     return -1;
 }
 
 static bool write_member(const struct library *library, struct archive *archive, struct tar_member member)
 {
-    struct archive_entry *entry = library->entry_new();
+    struct archive_entry *entry = library->archive_entry_new();
     if (!entry)
         return false;
-    library->entry_set_pathname(entry, member.name);
-    library->entry_set_mode(entry, AE_IFREG | MEMBER_MODE);
-    library->entry_set_size(entry, (la_int64_t)member.contents.size);
-    bool ok = has_succeeded(library->write_header(archive, entry));
-    library->entry_free(entry);
+    library->archive_entry_set_pathname(entry, member.name);
+    library->archive_entry_set_mode(entry, AE_IFREG | MEMBER_MODE);
+    library->archive_entry_set_size(entry, (la_int64_t)member.contents.size);
+    bool ok = has_succeeded(library->archive_write_header(archive, entry));
+    library->archive_entry_free(entry);
     for (size_t at = 0; ok && at < member.contents.size;) {
         struct bytes part = bytes_slice(member.contents, at, CHUNK_SIZE);
-        la_ssize_t written = library->write_data(archive, part.data, part.size);
+        la_ssize_t written = library->archive_write_data(archive, part.data, part.size);
         ok = written > 0;
         at += (size_t)written;
     }
@@ -186,21 +181,22 @@ static bool write_member(const struct library *library, struct archive *archive,
 static bool write_members(const struct library *library, struct archive *archive, const tar_members *members,
                           struct target *target)
 {
-    bool ok = library->write_set_format_gnutar(archive) == ARCHIVE_OK &&
-              library->write_set_bytes_per_block(archive, 0) == ARCHIVE_OK &&
-              library->write_open(archive, target, NULL, take_block, NULL) == ARCHIVE_OK;
+    bool ok = library->archive_write_set_format_gnutar(archive) == ARCHIVE_OK &&
+              library->archive_write_set_bytes_per_block(archive, 0) == ARCHIVE_OK &&
+              library->archive_write_open(archive, target, NULL, take_block, NULL) == ARCHIVE_OK;
     for (uint32_t i = 0; ok && i < members->count; i++)
         ok = write_member(library, archive, members->items[i]);
-    return ok && library->write_close(archive) == ARCHIVE_OK && emit(target, bytes_of("", 0), ZSTD_e_end);
+    return ok && library->archive_write_close(archive) == ARCHIVE_OK &&
+           emit(target, bytes_of("", 0), ZSTD_e_end);
 }
 
 int tar_write(const tar_members *members, bool is_zstd, struct sink *out, struct error *err)
 {
     struct library library;
-    if (load_library(&library, err))
+    if (LOADER_OPEN(LIBRARY_NAME, FUNCTIONS, &library, err))
         return -1;
     struct target target = {&library, out, is_zstd ? ZSTD_createCCtx() : NULL};
-    struct archive *archive = library.write_new();
+    struct archive *archive = library.archive_write_new();
     int status = 0;
     if (!archive || (is_zstd && !target.zstd))
         status = error_memory(err);
@@ -209,7 +205,7 @@ int tar_write(const tar_members *members, bool is_zstd, struct sink *out, struct
     else if (!write_members(&library, archive, members, &target))
         status = fail(&library, archive, "cannot write the bundle", err);
     if (archive)
-        library.free(archive);
+        library.archive_free(archive);
     ZSTD_freeCCtx(target.zstd);
     return status;
 }

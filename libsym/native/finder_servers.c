@@ -1,16 +1,23 @@
 /* Asks debuginfod servers. Their library brings in curl and TLS, so it is loaded only when it is needed. */
 #include "libsym/native/finder_search.h"
 
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
 #include <unistd.h>
 
 #include "formats/base/clock.h"
 #include "formats/base/limits.h"
+#include "formats/base/loader.h"
 
-/* The function of that name, with the type that the library's header gives it. */
-#define FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, #name))
+/* clang-format off */
+#define FUNCTIONS(X) \
+    X(debuginfod_begin) X(debuginfod_end) X(debuginfod_find_executable) X(debuginfod_find_debuginfo) \
+    X(debuginfod_set_progressfn) X(debuginfod_set_user_data) X(debuginfod_get_user_data)
+/* clang-format on */
+
+struct library {
+    FUNCTIONS(LOADER_FIELD)
+};
 
 struct transfer {
     time_t start;
@@ -23,8 +30,7 @@ struct transfer {
 struct servers {
     struct transfer transfer;
     debuginfod_client *client; /* used by one thread at a time, as the finder is */
-    __typeof__(&debuginfod_end) end;
-    __typeof__(&debuginfod_find_executable) find[SERVED_DEBUG_FILE + 1];
+    struct library library;
     bool have_failed;
 };
 
@@ -37,10 +43,11 @@ static time_t seconds_now(void)
  * client is all the context that this gets. */
 static int check_progress(debuginfod_client *client, long done, long total)
 {
-    __auto_type get_data = FUNCTION(RTLD_DEFAULT, debuginfod_get_user_data);
-    struct transfer *transfer = get_data ? get_data(client) : NULL;
-    if (!transfer)
-        return 0;
+    struct library library;
+    struct error err;
+    if (LOADER_OPEN(DEBUGINFOD_SONAME, FUNCTIONS, &library, &err))
+        return true;
+    struct transfer *transfer = library.debuginfod_get_user_data(client);
     time_t now = seconds_now();
     if (total > 0 ? done != transfer->done : done - 1 > transfer->done)
         transfer->last_progress = now;
@@ -64,24 +71,14 @@ static int start_client(struct servers *servers, struct error *err)
     const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
     if (!urls || !urls[strspn(urls, " ")])
         return error_set(err, DEBUGINFOD_URLS_ENV_VAR " names no server");
-    /* It is never unloaded, since TLS libraries leave handlers for exit. */
-    void *library = dlopen(DEBUGINFOD_SONAME, RTLD_NOW | RTLD_GLOBAL);
-    if (!library)
-        return error_set(err, "%s", dlerror());
-    __auto_type begin = FUNCTION(library, debuginfod_begin);
-    __auto_type set_progress = FUNCTION(library, debuginfod_set_progressfn);
-    __auto_type set_data = FUNCTION(library, debuginfod_set_user_data);
-    servers->end = FUNCTION(library, debuginfod_end);
-    servers->find[SERVED_BINARY] = FUNCTION(library, debuginfod_find_executable);
-    servers->find[SERVED_DEBUG_FILE] = FUNCTION(library, debuginfod_find_debuginfo);
-    if (!begin || !set_data || !set_progress || !servers->end || !servers->find[SERVED_BINARY] ||
-        !servers->find[SERVED_DEBUG_FILE])
-        return error_set(err, DEBUGINFOD_SONAME " lacks a function that is needed");
-    servers->client = begin();
+    struct library *library = &servers->library;
+    if (LOADER_OPEN(DEBUGINFOD_SONAME, FUNCTIONS, library, err))
+        return -1;
+    servers->client = library->debuginfod_begin();
     if (!servers->client)
         return error_system(err, DEBUGINFOD_SONAME " cannot be started");
-    set_data(servers->client, &servers->transfer);
-    set_progress(servers->client, check_progress);
+    library->debuginfod_set_user_data(servers->client, &servers->transfer);
+    library->debuginfod_set_progressfn(servers->client, check_progress);
     return 0;
 }
 
@@ -125,7 +122,9 @@ bool search_servers(struct search *search, enum served_file kind)
         return false;
     char *path = NULL;
     servers->transfer = new_transfer();
-    int result = servers->find[kind](servers->client, search->build_id.data, search->build_id.size, &path);
+    __auto_type find = kind == SERVED_BINARY ? servers->library.debuginfod_find_executable
+                                             : servers->library.debuginfod_find_debuginfo;
+    int result = find(servers->client, search->build_id.data, search->build_id.size, &path);
     if (result >= 0) {
         close(result);
         bool is_found = path && search->try_path(search, path);
@@ -147,7 +146,7 @@ bool search_servers(struct search *search, enum served_file kind)
 void servers_free(struct finder *finder)
 {
     if (finder->servers && finder->servers->client)
-        finder->servers->end(finder->servers->client);
+        finder->servers->library.debuginfod_end(finder->servers->client);
     free(finder->servers);
     finder->servers = NULL;
 }
