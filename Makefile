@@ -177,8 +177,8 @@ fuzzers: | needs-build needs-test needs-fuzz
 fuzz: fuzzers
 	$(MAKE) $(FUZZ_BUILD) $(FUZZ_TARGETS:%=fuzz-with-%)
 
-linters: | needs-build needs-test needs-lint
-	.ci/lint $(PROJECT_CPPFLAGS) $(TEST_CPPFLAGS) $(PROJECT_CFLAGS)
+linters: $(TOOLS) | needs-test needs-lint
+	OBJECTS=$(BUILD)/obj .ci/lint $(PROJECT_CPPFLAGS) $(TEST_CPPFLAGS) $(PROJECT_CFLAGS)
 
 lint: linters
 	$(MAKE) BUILD=$(BUILD)/werror CFLAGS='-O2 -Werror' test-programs
