@@ -20,12 +20,12 @@ static int check_usage(const struct settings *settings, void *context, struct er
     if (!viewing->is_wanted)
         return 0;
     if (settings->is_each)
-        return error_set(err, "--open shows one profile, and does not go with --each");
+        return error_usage(err, "--open shows one profile, and does not go with --each");
     struct stat status;
     const char *output = settings->output;
     if (output &&
         (output_path_descriptor(output) >= 0 || (stat(output, &status) == 0 && !S_ISREG(status.st_mode))))
-        return error_set(err, "--open needs the output to be a file, which '%s' is not", output);
+        return error_usage(err, "--open needs the output to be a file, which '%s' is not", output);
     return 0;
 }
 

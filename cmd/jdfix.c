@@ -13,11 +13,11 @@ static int check_inputs(const struct run *run, struct error *err)
     for (uint32_t i = 0; i < run->inputs.count; i++) {
         const struct input *input = &run->inputs.items[i];
         if (input->kind != INPUT_JITDUMP && input->kind != INPUT_RECORDING)
-            return error_set(err, "%s is neither a jitdump nor a perf recording", input->path);
+            return error_usage(err, "%s is neither a jitdump nor a perf recording", input->path);
         dumps += input->kind == INPUT_JITDUMP;
     }
     if (dumps != 1 || run->inputs.count > 2)
-        return error_set(err, "name one jitdump, and at most one recording");
+        return error_usage(err, "name one jitdump, and at most one recording");
     return 0;
 }
 

@@ -22,7 +22,7 @@ static int check_inputs(const struct run *run, struct error *err)
     for (uint32_t i = 0; i < run->inputs.count; i++)
         can_list |= !input_has_samples(&run->inputs.items[i]);
     return request->wants_records && !can_list
-               ? error_set(err, "--records lists a jitdump or a perf map; name one")
+               ? error_usage(err, "--records lists a jitdump or a perf map; name one")
                : 0;
 }
 

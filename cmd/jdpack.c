@@ -6,12 +6,13 @@
 static int check_inputs(const struct run *run, struct error *err)
 {
     if (text_ends_with(run->settings.output, ".xz") || text_ends_with(run->settings.output, ".bz2"))
-        return error_set(err, "a bundle is compressed with zstd or gzip; name it .tar.zst, .tar.gz or .tar");
+        return error_usage(err,
+                           "a bundle is compressed with zstd or gzip; name it .tar.zst, .tar.gz or .tar");
     uint32_t captures = 0;
     for (uint32_t i = 0; i < run->inputs.count; i++)
         captures += input_has_samples(&run->inputs.items[i]);
     return captures == 1 ? 0
-                         : error_set(err, "a bundle holds one recording, and the inputs have %u", captures);
+                         : error_usage(err, "a bundle holds one recording, and the inputs have %u", captures);
 }
 
 static int pack(struct run *run, struct error *err)

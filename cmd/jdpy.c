@@ -75,21 +75,21 @@ static int check_dump(const struct run *run, const struct request *request, stru
 {
     if (request->rate || request->seconds || request->format || request->choice.wants_idle ||
         request->choice.wants_only_gil || request->wants_subprocesses)
-        return error_set(err,
-                         "--rate, --duration, --format, --idle, --gil and --subprocesses are for record");
+        return error_usage(err,
+                           "--rate, --duration, --format, --idle, --gil and --subprocesses are for record");
     if (!request->pid == !request->core || run->settings.paths.count)
-        return error_set(err, "dump wants either -p PID or --core FILE");
+        return error_usage(err, "dump wants either -p PID or --core FILE");
     if (request->wants_tasks && request->is_nonblocking && request->pid)
-        return error_set(err, "--tasks has to stop the process, and does not go with --nonblocking");
+        return error_usage(err, "--tasks has to stop the process, and does not go with --nonblocking");
     return 0;
 }
 
 static int check_record(const struct run *run, const struct request *request, struct error *err)
 {
     if (request->core || request->wants_json || request->wants_tasks)
-        return error_set(err, "--core, --json and --tasks are for dump");
+        return error_usage(err, "--core, --json and --tasks are for dump");
     if (!request->pid == !run->settings.paths.count)
-        return error_set(err, "record wants either -p PID or -- COMMAND");
+        return error_usage(err, "record wants either -p PID or -- COMMAND");
     return 0;
 }
 
@@ -97,9 +97,9 @@ static int check_usage(const struct run *run, struct error *err)
 {
     const struct request *request = run->tool->context;
     if (request->job == JOB_NONE)
-        return error_set(err, "start with dump or record");
+        return error_usage(err, "start with dump or record");
     if (request->wants_native && request->is_nonblocking && !request->core)
-        return error_set(err, "--native has to stop each thread, and does not go with --nonblocking");
+        return error_usage(err, "--native has to stop each thread, and does not go with --nonblocking");
     return request->job == JOB_DUMP ? check_dump(run, request, err) : check_record(run, request, err);
 }
 

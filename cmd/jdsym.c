@@ -57,13 +57,13 @@ static int check_usage(const struct run *run, struct error *err)
     const struct query *query = run->tool->context;
     const text_list *operands = &run->settings.paths;
     if (query->request && (operands->count || query->style.is_json))
-        return error_set(err, "--request takes neither addresses nor --json");
+        return error_usage(err, "--request takes neither addresses nor --json");
     if (!query->request && query->files.count != 1)
-        return error_set(err, "name one file with -e FILE");
+        return error_usage(err, "name one file with -e FILE");
     for (uint32_t i = 0; i < operands->count; i++) {
         uint64_t address;
         if (!address_parse(bytes_of_string(operands->items[i]), &address))
-            return error_set(err, "'%s' is not a hex address", operands->items[i]);
+            return error_usage(err, "'%s' is not a hex address", operands->items[i]);
     }
     return 0;
 }

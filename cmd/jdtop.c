@@ -52,13 +52,13 @@ static int check_usage(const struct settings *settings, void *context, struct er
     (void)settings;
     const struct top *top = context;
     if (top->as_json && top->as_markdown)
-        return error_set(err, "choose one of --json and --markdown");
+        return error_usage(err, "choose one of --json and --markdown");
     if (top->max_increase >= 0 && !top->base)
-        return error_set(err, "--max-increase needs --base OLD to compare with");
+        return error_usage(err, "--max-increase needs --base OLD to compare with");
     if (top->max_increase >= 0 && top->ranking.callee)
-        return error_set(err, "--max-increase checks every function, so it does not go with --callers");
+        return error_usage(err, "--max-increase checks every function, so it does not go with --callers");
     if (top->base && top->ranking.splits_lines)
-        return error_set(err, "--lines does not go with --base, since lines move between builds");
+        return error_usage(err, "--lines does not go with --base, since lines move between builds");
     return 0;
 }
 

@@ -21,13 +21,13 @@ static int check_inputs(const struct run *run, struct error *err)
         if (!input_has_samples(input))
             continue;
         if (recording)
-            return error_set(
+            return error_usage(
                 err, "%s and %s both hold samples; convert one at a time, or use jd2ff --each --out-dir DIR",
                 recording->path, input->path);
         recording = input;
     }
     if (!recording)
-        return error_set(
+        return error_usage(
             err,
             "%s names code but holds no samples; add the perf.data or the samply capture that it belongs to",
             run->inputs.items[0].path);

@@ -40,10 +40,10 @@ struct batch {
 int each_check_usage(const struct settings *settings, struct error *err)
 {
     if (settings->is_each && settings->output)
-        return error_set(err, "--each writes to --out-dir, and takes no -o");
+        return error_usage(err, "--each writes to --out-dir, and takes no -o");
     if (settings->is_each && (!settings->output_folder || settings->paths.count == 0))
-        return error_set(err, "--each needs the captures, and --out-dir DIR");
-    return settings->output_folder && !settings->is_each ? error_set(err, "--out-dir goes with --each") : 0;
+        return error_usage(err, "--each needs the captures, and --out-dir DIR");
+    return settings->output_folder && !settings->is_each ? error_usage(err, "--out-dir goes with --each") : 0;
 }
 
 static int make_folders(const char *path, struct arena *arena, struct error *err)

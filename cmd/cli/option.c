@@ -1,92 +1,89 @@
-/* Options and operands may come in any order, and `--` ends the options. */
+/* Gives getopt_long the tables of options, and words its complaints. */
 #include "cmd/cli/option.h"
 
-#include <errno.h>
+#include <assert.h>
+#include <getopt.h>
 #include <string.h>
 
 enum {
     HELP_COLUMN = 32,
+    MOST_OPTIONS = 96,
+    OPERAND_KEY = 1,
+    FIRST_KEY_WITHOUT_LETTER = 256,
 };
+
+/* The leading `-` has operands returned in their place, whatever POSIXLY_CORRECT says. The `:` keeps
+ * getopt_long quiet, and has it tell a missing value from an unknown option. */
+#define PARSING_MODE "-:"
 
 struct parser {
-    char **next;
-    const struct option_group *groups;
-    struct error *err;
+    char letters[sizeof PARSING_MODE + (size_t)2 * MOST_OPTIONS];
+    struct option options[MOST_OPTIONS + 1];
+    const struct option_spec *specs[MOST_OPTIONS + 1]; /* these two are beside the options */
+    void *fields[MOST_OPTIONS];
 };
 
-struct match {
-    const struct option_spec *spec;
-    void *field;
-};
-
-/* By letter if one is given, and otherwise by the first `length` bytes of `name`. */
-static struct match find_option(const struct option_group *groups, char letter, const char *name,
-                                size_t length)
+static void list_options(struct parser *parser, const struct option_group *groups)
 {
+    char *letter = stpcpy(parser->letters, PARSING_MODE);
+    int row = 0;
     for (const struct option_group *group = groups; group->specs; group++) {
-        for (const struct option_spec *spec = group->specs; spec->name; spec++) {
-            if (letter ? spec->letter == letter
-                       : strncmp(spec->name, name, length) == 0 && !spec->name[length])
-                return (struct match){spec, (char *)group->target + spec->offset};
+        for (const struct option_spec *spec = group->specs; spec->name; spec++, row++) {
+            assert(row < MOST_OPTIONS);
+            parser->options[row] =
+                (struct option){spec->name, spec->value_name ? required_argument : no_argument, NULL,
+                                spec->letter ? spec->letter : FIRST_KEY_WITHOUT_LETTER + row};
+            parser->specs[row] = spec;
+            parser->fields[row] = (char *)group->target + spec->offset;
+            if (spec->letter)
+                letter += sprintf(letter, "%c%s", spec->letter, spec->value_name ? ":" : "");
         }
     }
-    return (struct match){0};
 }
 
-static int apply(struct parser *parser, struct match match, const char *value)
+/* `key` is what getopt_long made of `word`. It also takes the start of a long option, which is refused here.
+ */
+static int apply(const struct parser *parser, int key, const char *word, struct error *err)
 {
-    const struct option_spec *spec = match.spec;
-    if (value && !spec->value_name)
-        return error_set(parser->err, "--%s takes no value", spec->name);
-    if (!value && spec->value_name) {
-        if (!*parser->next)
-            return error_set(parser->err, "--%s needs a value: %s", spec->name, spec->value_name);
-        value = *parser->next++;
-    }
-    const char *wanted = spec->set(match.field, value);
-    return wanted ? error_set(parser->err, "--%s wants %s, not '%s'", spec->name, wanted, value ? value : "")
-                  : 0;
-}
-
-static int parse_long(struct parser *parser, const char *text)
-{
-    size_t length = strcspn(text, "=");
-    struct match match = find_option(parser->groups, 0, text, length);
-    if (!match.spec)
-        return error_set(parser->err, "unknown option --%.*s", (int)length, text);
-    return apply(parser, match, text[length] ? text + length + 1 : NULL);
-}
-
-static int parse_letters(struct parser *parser, const char *letters)
-{
-    for (; *letters; letters++) {
-        struct match match = find_option(parser->groups, *letters, NULL, 0);
-        if (!match.spec)
-            return error_set(parser->err, "unknown option -%c", *letters);
-        if (match.spec->value_name)
-            return apply(parser, match, letters[1] ? letters + 1 : NULL);
-        if (apply(parser, match, NULL))
-            return -1;
-    }
-    return 0;
+    size_t row = 0;
+    while (parser->specs[row] && parser->options[row].val != (key == '?' || key == ':' ? optopt : key))
+        row++;
+    const struct option_spec *spec = parser->specs[row];
+    size_t length = strcspn(word, "=");
+    if (word[1] == '-' && (!spec || strlen("--") + strlen(spec->name) != length))
+        return error_usage(err, "unknown option %.*s", (int)length, word);
+    if (!spec)
+        return error_usage(err, "unknown option -%c", optopt);
+    if (key == '?')
+        return error_usage(err, "--%s takes no value", spec->name);
+    if (key == ':')
+        return error_usage(err, "--%s needs a value: %s", spec->name, spec->value_name);
+    errno = 0;
+    const char *wanted = spec->set(parser->fields[row], spec->value_name ? optarg : NULL);
+    if (wanted && errno == ENOMEM)
+        return error_memory(err);
+    return wanted ? error_usage(err, "--%s wants %s, not '%s'", spec->name, wanted, optarg) : 0;
 }
 
 int option_parse(char **arguments, const struct option_group *groups, text_list *operands, struct error *err)
 {
-    struct parser parser = {arguments, groups, err};
-    bool takes_options = true;
-    int status = 0;
-    while (status == 0 && *parser.next) {
-        const char *argument = *parser.next++;
-        if (!takes_options || argument[0] != '-' || argument[1] == '\0')
-            status = vector_push(operands, argument) ? 0 : error_memory(err);
-        else if (strcmp(argument, "--") == 0)
-            takes_options = false;
-        else
-            status =
-                argument[1] == '-' ? parse_long(&parser, argument + 2) : parse_letters(&parser, argument + 1);
+    struct parser parser = {0};
+    list_options(&parser, groups);
+    int count = 0;
+    while (arguments[count])
+        count++;
+    for (int at = optind, key;
+         (key = getopt_long(count, arguments, parser.letters, parser.options, NULL)) != -1; at = optind) {
+        if (key == OPERAND_KEY && !vector_push(operands, optarg))
+            return error_memory(err);
+        if (key != OPERAND_KEY && apply(&parser, key, arguments[at], err))
+            return -1;
     }
-    return status;
+    for (int at = optind; at < count; at++) {
+        if (!vector_push(operands, arguments[at]))
+            return error_memory(err);
+    }
+    return 0;
 }
 
 static void print_option(FILE *stream, const struct option_spec *spec)

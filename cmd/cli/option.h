@@ -25,7 +25,8 @@ struct option_group {
     void *target;
 };
 
-/* Whatever is not an option is added to `operands`. */
+/* Call it once, with the program's name first. Options and operands may come in any order, and `--` ends the
+ * options. */
 int option_parse(char **arguments, const struct option_group *groups, text_list *operands, struct error *err);
 
 void option_print_help(FILE *stream, const struct option_group *groups);

@@ -1,7 +1,6 @@
 /* The steps that every tool goes through. */
 #include "cmd/cli/run.h"
 
-#include <errno.h>
 #include <malloc.h>
 #include <sched.h>
 #include <unistd.h>
@@ -63,13 +62,13 @@ static int apply_defaults(struct run *run, struct error *err)
         settings->output =
             run->tool->choose_output ? run->tool->choose_output(run) : run->tool->default_output;
     if (!settings->output)
-        return error_set(err, "name the output with -o FILE");
+        return error_usage(err, "name the output with -o FILE");
     if (settings->report && output_paths_collide(settings->report, settings->output))
-        return error_set(err, "the output and the report cannot both go to '%s'", settings->output);
+        return error_usage(err, "the output and the report cannot both go to '%s'", settings->output);
     if (settings->paths.count || run->tool->opens_own_inputs)
         return 0;
     if (!run->tool->default_input)
-        return error_set(err, "name an input");
+        return error_usage(err, "name an input");
     return vector_push(&settings->paths, run->tool->default_input) ? 0 : error_memory(err);
 }
 
@@ -96,7 +95,8 @@ static int check_named_places(const struct options *options, struct error *err)
 
 int run_skip_input(struct run *run, struct error *err)
 {
-    if (!run->tool->skips_bad_inputs || run->input_errors.count + 1 >= run->settings.paths.count)
+    if (!run->tool->skips_bad_inputs || err->code == ERROR_MEMORY ||
+        run->input_errors.count + 1 >= run->settings.paths.count)
         return -1;
     console_say(&run->console, TONE_ERROR, "%s", err->message);
     const char *message = report_format(&run->report, "%s", err->message);
@@ -233,41 +233,47 @@ static void spare_input_named_as_default(struct run *run)
                 tool->spare_output);
 }
 
-static enum exit_status fail(struct run *run, enum exit_status status, const struct error *err)
+static enum exit_status fail(struct run *run, const struct error *err)
 {
-    if (status == EXIT_USAGE)
+    if (err->code == ERROR_USAGE) {
         console_say(&run->console, TONE_ERROR, "%s (see %s --help)", err->message, run->tool->name);
-    else if (run->output.sink.failure != EPIPE) /* a reader such as head has simply seen enough */
+        return EXIT_USAGE;
+    }
+    if (err->number != EPIPE) /* a reader such as head has simply seen enough */
         console_say(&run->console, TONE_ERROR, "%s", err->message);
-    return status;
+    return EXIT_FAILED;
+}
+
+static int check_inputs(struct run *run, struct error *err)
+{
+    spare_input_named_as_default(run);
+    if (run->tool->check_inputs && run->tool->check_inputs(run, err))
+        return -1;
+    /* Only here is that wrong usage. Later it concerns a file that the user did not name. */
+    struct error clash;
+    return protect_inputs(run, &clash) ? error_usage(err, "%s", clash.message) : 0;
 }
 
 static enum exit_status run_steps(struct run *run, const struct option_group *groups, char **arguments)
 {
     struct error err;
     if (option_parse(arguments, groups, &run->settings.paths, &err))
-        return fail(run, EXIT_USAGE, &err);
+        return fail(run, &err);
     if (run->settings.wants_help)
         return print_help(run->tool, groups);
     if (run->settings.wants_version)
         return printf("%s %s\n", run->tool->name, JD2FF_VERSION) > 0 ? EXIT_DONE : EXIT_FAILED;
     if (apply_defaults(run, &err) || (run->tool->check_usage && run->tool->check_usage(run, &err)))
-        return fail(run, EXIT_USAGE, &err);
+        return fail(run, &err);
     if (run->settings.is_each)
-        return check_named_places(&run->settings.options, &err) ? fail(run, EXIT_FAILED, &err)
-                                                                : each_run(run);
-    if (open_inputs(run, &err))
-        return fail(run, EXIT_FAILED, &err);
-    spare_input_named_as_default(run);
-    if ((run->tool->check_inputs && run->tool->check_inputs(run, &err)) || protect_inputs(run, &err))
-        return fail(run, EXIT_USAGE, &err);
-    if (produce(run, &err))
-        return fail(run, EXIT_FAILED, &err);
+        return check_named_places(&run->settings.options, &err) ? fail(run, &err) : each_run(run);
+    if (open_inputs(run, &err) || check_inputs(run, &err) || produce(run, &err))
+        return fail(run, &err);
     summary_print(run);
     enum exit_status status =
         summary_check_gates(run) && !run->has_failed_gate ? EXIT_DONE : EXIT_GATE_FAILED;
     if (run->tool->afterwards && run->tool->afterwards(run, &err))
-        return fail(run, EXIT_FAILED, &err);
+        return fail(run, &err);
     return run->input_errors.count ? EXIT_FAILED : status;
 }
 
@@ -280,7 +286,7 @@ enum exit_status run_tool(struct run *run, const struct tool *tool, const struct
     run->report_file.descriptor = -1;
     console_start(&run->console, tool->name);
     signals_watch(run);
-    enum exit_status status = run_steps(run, groups, *arguments ? arguments + 1 : arguments);
+    enum exit_status status = run_steps(run, groups, arguments);
     console_clear_progress(&run->console);
     output_file_close(&run->output);
     output_file_close(&run->report_file);

@@ -30,9 +30,9 @@ struct tool {
     bool opens_own_inputs;      /* its operands are not files, and there may be none */
     /* In place of `default_output`, where that depends on the options; or NULL. */
     const char *(*choose_output)(const struct run *run);
-    /* Refuses options that do not go together; or NULL. */
+    /* Refuses options that do not go together, with error_usage; or NULL. */
     int (*check_usage)(const struct run *run, struct error *err);
-    /* Says whether the inputs, now open, are what the tool wants; or NULL. */
+    /* Likewise refuses inputs, now open, that are not what the tool wants; or NULL. */
     int (*check_inputs)(const struct run *run, struct error *err);
     /* Reads the inputs, fills the report and writes to `run->output.sink`. */
     int (*work)(struct run *run, struct error *err);
@@ -54,7 +54,7 @@ struct run {
 };
 
 /* Says `err` and goes on without one input, so that the run fails only at its end. Returns -1, leaving `err`
- * to be said, if that was the last input or the tool needs them all. */
+ * to be said, if that was the last input, the tool needs them all, or memory ran out. */
 int run_skip_input(struct run *run, struct error *err);
 
 /* The steps of a run. The first does the tool's work, and puts `settings.output` in place. The last deletes

@@ -66,9 +66,9 @@ static int parse(struct request *request, struct bytes text, struct error *err)
     if (text.size == 0)
         return error_set(err, "is empty");
     if (text.size > LARGEST_REQUEST)
-        return error_set(err, "is larger than %d MiB, which is the limit", LARGEST_REQUEST >> 20);
+        return error_limit(err, "is larger than %d MiB, which is the limit", LARGEST_REQUEST >> 20);
     if (nests_too_deeply(text))
-        return error_set(err, "nests more than %d deep, which is the limit", DEEPEST_REQUEST);
+        return error_limit(err, "nests more than %d deep, which is the limit", DEEPEST_REQUEST);
     const char *start = (const char *)text.data;
     const char *end = start;
     request->root = cJSON_ParseWithLengthOpts(start, text.size, &end, false);

@@ -10,11 +10,11 @@ static inline int expansion_check(uint64_t bytes_in, uint64_t bytes_out, struct 
 {
     if (bytes_out <= FREE_EXPANSION + bytes_in * LARGEST_RATIO)
         return 0;
-    return error_set(err, "decompresses to more than %d times its size, which is the limit", LARGEST_RATIO);
+    return error_limit(err, "decompresses to more than %d times its size, which is the limit", LARGEST_RATIO);
 }
 
 static inline int expansion_refuse_window(struct error *err)
 {
-    return error_set(err, "needs a zstd window of more than %d MiB, which is the limit",
-                     1 << (LARGEST_WINDOW_LOG - 20));
+    return error_limit(err, "needs a zstd window of more than %d MiB, which is the limit",
+                       1 << (LARGEST_WINDOW_LOG - 20));
 }

@@ -49,10 +49,10 @@ static int check_opened(int descriptor, struct stat *status, struct error *err)
     if (!S_ISREG(status->st_mode))
         return error_set(err, "is not a regular file");
     if (size > LARGEST_FOUND_FILE)
-        return error_set(err, "is larger than the limit of %" PRIu64 " GiB", LARGEST_FOUND_FILE >> 30);
+        return error_limit(err, "is larger than the limit of %" PRIu64 " GiB", LARGEST_FOUND_FILE >> 30);
     if (size > MOST_HOLE_BYTES && count_hole_bytes(descriptor, status->st_size) > MOST_HOLE_BYTES)
-        return error_set(err, "is sparse, with more holes than the limit of %" PRIu64 " MiB",
-                         MOST_HOLE_BYTES >> 20);
+        return error_limit(err, "is sparse, with more holes than the limit of %" PRIu64 " MiB",
+                           MOST_HOLE_BYTES >> 20);
     return 0;
 }
 
@@ -60,17 +60,14 @@ int file_open_regular(const char *path, struct stat *status, struct error *err)
 {
     if (stat(path, status))
         return error_system(err, "cannot open");
-    if (!S_ISREG(status->st_mode)) {
-        errno = EINVAL;
+    if (!S_ISREG(status->st_mode))
         return error_set(err, "is not a regular file");
-    }
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0)
         return error_system(err, "cannot open");
     if (check_opened(descriptor, status, err) == 0)
         return descriptor;
     close(descriptor);
-    errno = EINVAL;
     return -1;
 }
 

@@ -21,7 +21,7 @@ int file_status(int descriptor, struct stat *status);
 
 /* Opens a path that came from a recording. Anything but a regular file is refused before it is opened, so
  * a FIFO cannot block and a device is not disturbed. So is a file past the limits of limits.h. Returns a
- * descriptor, or -1 with errno set. The errors of this file do not name the path. */
+ * descriptor, or -1. The errors of this file do not name the path. */
 int file_open_regular(const char *path, struct stat *status, struct error *err);
 
 /* Maps the whole of a regular file. The descriptor stays the caller's. */

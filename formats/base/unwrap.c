@@ -130,8 +130,8 @@ static int write_blocks(struct decoder *decoder, int target, content_test *is_wa
             break;
         written += block.size;
         if (written > LARGEST_CONTENTS)
-            return error_set(err, "decompresses to more than %d GiB, which is the limit",
-                             (int)(LARGEST_CONTENTS >> 30));
+            return error_limit(err, "decompresses to more than %d GiB, which is the limit",
+                               (int)(LARGEST_CONTENTS >> 30));
         if (expansion_check(cursor_offset(&decoder->in), written, err))
             return -1;
         if (decoder->in.at - released_up_to > RELEASE_STEP) {

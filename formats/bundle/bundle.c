@@ -8,16 +8,17 @@ enum {
 static int read_manifest(struct bundle *bundle, struct bytes text, struct error *err)
 {
     if (text.size > LARGEST_MANIFEST)
-        return error_set(err, "has a manifest of more than %d MiB, which is the limit",
-                         LARGEST_MANIFEST >> 20);
+        return error_limit(err, "has a manifest of more than %d MiB, which is the limit",
+                           LARGEST_MANIFEST >> 20);
     bundle->manifest = cJSON_ParseWithLength((const char *)text.data, text.size);
     const cJSON *version = manifest_item(bundle->manifest, "version");
     if (!version || !cJSON_IsNumber(version) || version->valueint < 1)
         return error_set(err, "has a manifest that is not JSON with a version");
     bundle->version = version->valueint;
     if (bundle->version > BUNDLE_VERSION)
-        return error_set(err, "is a bundle of version %d, and this release reads up to %d; use a newer jd2ff",
-                         bundle->version, BUNDLE_VERSION);
+        return error_limit(err,
+                           "is a bundle of version %d, and this release reads up to %d; use a newer jd2ff",
+                           bundle->version, BUNDLE_VERSION);
     return 0;
 }
 

@@ -83,7 +83,7 @@ int core_file_open(struct core_file *core, struct bytes contents, struct error *
     if (!elf_is_elf(contents) || elf_file_open_memory(&core->elf, contents, err) || core->elf.type != ET_CORE)
         return error_set(err, "is not a core file");
     if (core->elf.architecture == ARCHITECTURE_OTHER)
-        return error_set(err, "is a core file of neither x86-64 nor aarch64");
+        return error_limit(err, "is a core file of neither x86-64 nor aarch64");
     if (!read_segments(core))
         return error_memory(err);
     if (core->threads.count == 0 || core->mappings.count == 0)

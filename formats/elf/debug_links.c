@@ -61,8 +61,8 @@ static int unpack(lzma_stream *stream, byte_list *unpacked, struct error *err)
     lzma_ret status = lzma_stream_decoder(stream, LARGEST_MINI_DEBUG_INFO, 0);
     while (status == LZMA_OK) {
         if (unpacked->count >= LARGEST_MINI_DEBUG_INFO)
-            return error_set(err, ".gnu_debugdata is larger than the limit of %d MiB",
-                             LARGEST_MINI_DEBUG_INFO >> 20);
+            return error_limit(err, ".gnu_debugdata is larger than the limit of %d MiB",
+                               LARGEST_MINI_DEBUG_INFO >> 20);
         if (!vector_reserve(unpacked, (size_t)unpacked->count + UNPACKING_STEP))
             return error_memory(err);
         stream->next_out = unpacked->items + unpacked->count;

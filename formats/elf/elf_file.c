@@ -127,7 +127,7 @@ static int adopt(struct elf_file *file, Elf *handle, struct error *err)
         file->contents.data = (const uint8_t *)elf_rawfile(handle, &file->contents.size);
     if (!file->contents.data) {
         elf_file_close(file);
-        return error_set(err, "is not an ELF file");
+        return errno == ENOMEM ? error_memory(err) : error_set(err, "is not an ELF file");
     }
     file->type = header.e_type;
     file->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
@@ -146,11 +146,13 @@ static void set_libelf_version(void)
     elf_version(EV_CURRENT);
 }
 
-/* libelf keeps the version in a global. */
+/* libelf keeps the version in a global. Its error numbers are private, so only errno shows a lack of memory.
+ */
 static void start_libelf(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_libelf_version);
+    errno = 0;
 }
 
 int elf_file_open(struct elf_file *file, int descriptor, struct error *err)
@@ -163,7 +165,10 @@ int elf_file_open(struct elf_file *file, int descriptor, struct error *err)
         return adopt(file, handle, err);
     }
     *file = (struct elf_file){0};
-    error_set(err, "cannot be read as an ELF file: %s", elf_errmsg(-1));
+    if (errno == ENOMEM)
+        error_memory(err);
+    else
+        error_set(err, "cannot be read as an ELF file: %s", elf_errmsg(-1));
     elf_end(handle);
     return -1;
 }

@@ -128,7 +128,8 @@ int json_check(struct bytes text, struct bytes *value, struct error *err)
     *value = bytes_of(start, (size_t)(in->at - start));
     skip_space(in);
     if (checker.is_too_deep)
-        return error_at(err, cursor_offset(in), "its JSON is nested more than %d deep", DEEPEST_JSON_TEXT);
+        return error_limit(err, "its JSON is nested more than %d deep (at byte %zu)", DEEPEST_JSON_TEXT,
+                           cursor_offset(in));
     if (is_valid && cursor_left(in) == 0)
         return 0;
     return error_at(err, cursor_offset(in), cursor_left(in) ? "is not valid JSON" : "its JSON is cut short");

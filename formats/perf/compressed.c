@@ -89,8 +89,8 @@ static int refill(struct perf_decompressor *decompressor, struct perf_losses *lo
     decompressor->has_more = decompressor->input.size || (result && out.pos == out.size);
     decompressor->bytes_out += out.pos - kept.size;
     if (decompressor->records_out > FREE_RECORDS + MOST_RECORDS_A_BYTE * decompressor->bytes_in)
-        return error_set(err, "holds more than %d records a compressed byte, which is the limit",
-                         MOST_RECORDS_A_BYTE);
+        return error_limit(err, "holds more than %d records a compressed byte, which is the limit",
+                           MOST_RECORDS_A_BYTE);
     return expansion_check(decompressor->bytes_in, decompressor->bytes_out, err);
 }
 

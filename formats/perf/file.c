@@ -99,7 +99,7 @@ bool perf_has_parts(struct bytes contents)
 int perf_add_event(struct perf_file *file, struct cursor attributes, struct cursor ids, struct error *err)
 {
     if (file->events.count == MOST_EVENTS)
-        return error_set(err, "has more than %d events, which is the limit", MOST_EVENTS);
+        return error_limit(err, "has more than %d events, which is the limit", MOST_EVENTS);
     struct perf_event event;
     perf_read_event(attributes, &event);
     while (cursor_left(&ids) >= sizeof(uint64_t)) {
@@ -210,8 +210,8 @@ int perf_file_open(struct perf_file *file, struct bytes contents, struct error *
     if (file->is_pipe ? perf_read_pipe_header(file, err) : read_sections(file, &header, err))
         return -1;
     if (file->features.compression > COMPRESSION_ZSTD)
-        return error_set(err, "is compressed by perf's method %u, and only zstd is read; record without -z",
-                         file->features.compression);
+        return error_limit(err, "is compressed by perf's method %u, and only zstd is read; record without -z",
+                           file->features.compression);
     return name_events(file) ? 0 : error_memory(err);
 }
 

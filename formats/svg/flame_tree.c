@@ -231,7 +231,7 @@ static int sum_weights(const struct profile *profile, const char *name, uint64_t
 {
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         if (__builtin_add_overflow(*total, profile->samples.items[i].weight, total))
-            return error_set(err, "the weights of the %s add up to more than 64 bits hold", name);
+            return error_limit(err, "the weights of the %s add up to more than 64 bits hold", name);
     }
     return *total ? 0
                   : error_set(err, "no sample of the %s has any weight, so there is nothing to draw", name);

@@ -168,7 +168,7 @@ sym_results *sym_module_lookup(sym_module *module, const uint64_t *addresses, si
 {
     if (module_is_jit(module) && flags & SYM_RELATIVE) {
         struct error err;
-        error_set(&err, "%s: JIT code has no image base for addresses to be relative to", module->path);
+        error_usage(&err, "%s: JIT code has no image base for addresses to be relative to", module->path);
         publish_error(error, &err);
         return NULL;
     }

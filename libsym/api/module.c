@@ -15,16 +15,19 @@
 /* Where the first version of the options ended. */
 #define SMALLEST_OPTIONS (offsetof(struct sym_options, symbol_folders) + sizeof(const char *const *))
 
-int publish_message(struct sym_error *error, const char *message)
+int publish_error(struct sym_error *error, const struct error *err)
 {
     if (error)
-        snprintf(error->message, sizeof error->message, "%s", message);
+        snprintf(error->message, sizeof error->message, "%s", err->message);
+    errno = err->number;
     return -1;
 }
 
-int publish_error(struct sym_error *error, const struct error *err)
+int publish_message(struct sym_error *error, const char *message)
 {
-    return publish_message(error, err->message);
+    struct error err;
+    error_usage(&err, "%s", message);
+    return publish_error(error, &err);
 }
 
 static sym_module *new_module(const struct finder *finder, const char *path, unsigned jobs, struct error *err)
@@ -145,12 +148,13 @@ static int read_options(const struct sym_options *given, struct sym_options *opt
     if (!given)
         return 0;
     if (given->size < SMALLEST_OPTIONS)
-        return error_set(err, "the options' size must be sizeof(struct sym_options)");
+        return error_usage(err, "the options' size must be sizeof(struct sym_options)");
     memcpy(options, given, MIN(given->size, sizeof *options));
     bool asks_for_more = (options->flags & ~(uint32_t)(SYM_NO_DWARF | SYM_DEBUGINFOD)) != 0;
     for (size_t i = sizeof *options; i < given->size; i++)
         asks_for_more |= ((const uint8_t *)given)[i] != 0;
-    return asks_for_more ? error_set(err, "the options ask for something that this libsym does not know") : 0;
+    return asks_for_more ? error_usage(err, "the options ask for something that this libsym does not know")
+                         : 0;
 }
 
 static int convert_options(const struct sym_options *options, struct native_options *native,

@@ -26,8 +26,8 @@ sym_results *results_finish(sym_results *results, bool is_complete, struct sym_e
         return results;
     struct error err;
     error_memory(&err);
-    publish_error(error, &err);
     sym_results_free(results);
+    publish_error(error, &err);
     return NULL;
 }
 

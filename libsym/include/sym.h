@@ -22,7 +22,9 @@ typedef struct sym_module sym_module;
 typedef struct sym_process sym_process;
 typedef struct sym_results sym_results;
 
-/* Filled by a function that returns NULL or -1. The pointer to it may be NULL. Its size is fixed. */
+/* Filled by a function that returns NULL or -1. The pointer to it may be NULL. Its size is fixed. Such a
+ * function also sets errno: ENOMEM if memory ran out, EINVAL for a wrong argument, EBADMSG for a file that is
+ * damaged or of another kind, ENOTSUP for one past a limit, or what a system call gave, such as ENOENT. */
 struct sym_error {
     char message[1024];
 };

@@ -151,6 +151,7 @@ static struct jit_file *load_new_file(struct matcher *matcher, const char *path,
     struct jit_file file = {.path = report_format(set->report, "%s", path), .kind = kind};
     struct error err;
     if (file_map(path, &file.file, &err) || jit_file_read(&file, set->options->layout, &err)) {
+        matcher->out_of_memory |= err.code == ERROR_MEMORY;
         if (is_expected)
             report_warn(set->report, WARNING_JIT_FILE_UNREADABLE, "%s: %s", path, err.message);
     } else if (vector_push(&set->files, file)) {

@@ -14,12 +14,13 @@ int search_open(struct search *search, const char *path, struct image_choice cho
 {
     struct stat status;
     int descriptor = file_open_regular(path, &status, err);
-    if (descriptor < 0)
-        return -1;
-    report_add_found_file(search->finder->report, &status);
-    if (binary_open(binary, descriptor, path, choice, err) == 0)
-        return descriptor;
-    close(descriptor);
+    if (descriptor >= 0) {
+        report_add_found_file(search->finder->report, &status);
+        if (binary_open(binary, descriptor, path, choice, err) == 0)
+            return descriptor;
+        close(descriptor);
+    }
+    search->finder->report->out_of_memory |= err->code == ERROR_MEMORY;
     return -1;
 }
 

@@ -37,6 +37,35 @@ TEST_EACH(wrong_usage_exits_with_2, COUNT_OF(wrong_usages))
     ck_assert(!file_exists("profile.json.gz"));
 }
 
+static const char *const complaints[][2] = {
+    {"--outpu x", "unknown option --outpu "},
+    {"--outpu", "unknown option --outpu "},
+    {"--qui=1", "unknown option --qui "},
+    {"--only 1", "unknown option --only "},
+    {"--=x", "unknown option -- "},
+    {"-qz", "unknown option -z "},
+    {"-:", "unknown option -: "},
+    {"'-?'", "unknown option -? "},
+    {"--quiet=1", "--quiet takes no value"},
+    {"--strict=", "--strict takes no value"},
+    {"perf.data -qo", "--output needs a value: FILE"},
+    {"--event", "--event needs a value: NAME"},
+    {"--event=", "--event wants a name, not ''"},
+    {"-j -q", "--jobs wants a number from 1 up, not '-q'"},
+};
+
+TEST_EACH(a_wrong_option_is_named, COUNT_OF(complaints))
+{
+    expect_contains(run_expecting(2, "jd2fold %s", complaints[_i][0]).messages, complaints[_i][1]);
+}
+
+TEST(options_may_follow_inputs_until_two_dashes)
+{
+    write_plain_recording();
+    succeed("cp perf.data ./-q; POSIXLY_CORRECT=1 jd2fold perf.data -qj1 -o --");
+    ck_assert_str_eq(output_of("jd2fold -- -q"), output_of("cat ./--"));
+}
+
 static const char *const bad_inputs[] = {
     "true",
     ": >input",

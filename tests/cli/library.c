@@ -2,6 +2,8 @@
 #include "libsym/include/sym.h"
 #include "tests/cli/cli.h"
 
+#include <errno.h>
+
 static const char *name_at(const sym_results *results, size_t index)
 {
     const struct sym_frame *frame = sym_results_frame(results, index, 0);
@@ -62,6 +64,28 @@ TEST(takes_newer_options_that_ask_for_nothing)
     expect_contains(error.message, "does not know");
     ck_assert_ptr_null(sym_module_open("map", &(struct sym_options){0}, &error));
     expect_contains(error.message, "size");
+}
+
+static int cause_of_refusal(const char *path, const struct sym_options *options)
+{
+    errno = 0;
+    ck_assert_ptr_null(sym_module_open(path, options, NULL));
+    return errno;
+}
+
+TEST(errno_gives_the_cause_of_a_failure)
+{
+    succeed("echo 'Dear diary' >text; ln -s loop loop; truncate -s 1G sparse; echo '1000 10 f' >map");
+    ck_assert_int_eq(cause_of_refusal("absent", NULL), ENOENT);
+    ck_assert_int_eq(cause_of_refusal("loop", NULL), ELOOP);
+    ck_assert_int_eq(cause_of_refusal("text", NULL), EBADMSG);
+    ck_assert_int_eq(cause_of_refusal("sparse", NULL), ENOTSUP);
+    ck_assert_int_eq(cause_of_refusal("map", &(struct sym_options){0}), EINVAL);
+    sym_module *map = sym_module_open("map", NULL, NULL);
+    errno = 0;
+    ck_assert_ptr_null(sym_module_lookup(map, &(uint64_t){0x1000}, 1, SYM_RELATIVE, NULL));
+    ck_assert_int_eq(errno, EINVAL);
+    sym_module_close(map);
 }
 
 TEST(the_header_the_map_and_both_libraries_have_the_same_functions)

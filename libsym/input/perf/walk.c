@@ -130,8 +130,10 @@ int walk_recording(struct recording *recording, struct selection *selection, str
     *raw = stretches[0].raw;
     int status = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (status == 0 && stretches[i].status)
-            status = error_set(err, "%s", stretches[i].err.message);
+        if (status == 0 && stretches[i].status) {
+            *err = stretches[i].err;
+            status = -1;
+        }
         if (i == 0)
             continue;
         if (status == 0)
