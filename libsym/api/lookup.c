@@ -1,4 +1,4 @@
-/* Answers addresses in one module: from its symbols and DWARF, or from its JIT code. */
+/* Turns what the naming step and JIT files say into the answers of sym.h. */
 #include <inttypes.h>
 
 #include "libsym/api/results.h"
@@ -38,23 +38,22 @@ static bool fill_frames(sym_results *results, struct result *row, struct source_
     return !symbol || results_name_frame(results, outermost, symbol->name);
 }
 
-static bool answer_native(sym_results *results, struct result *row, sym_module *module, uint64_t address,
-                          struct source_stack stack)
+static bool answer_native(sym_results *results, struct result *row, struct address_name name)
 {
-    const struct symbol *symbol = symbol_table_find(&module->binary.symbols, address);
+    const struct symbol *symbol = name.symbol;
     if (symbol && symbol->name.size == 0)
         symbol = NULL;
-    row->answer = (struct sym_answer){.module = module, .status = SYM_NO_SYMBOL};
+    row->answer = (struct sym_answer){.module = row->asked, .status = SYM_NO_SYMBOL};
     if (symbol) {
-        row->answer.function_offset = address - symbol->address;
+        row->answer.function_offset = name.address - symbol->address;
         row->answer.function_size = symbol->size;
-    } else if (!may_be_code(&module->binary, address)) {
+    } else if (!may_be_code(&row->asked->binary, name.address)) {
         row->answer.status = SYM_OUTSIDE_CODE;
         return true;
-    } else if (stack.count == 0) {
+    } else if (name.sources.count == 0) {
         return true;
     }
-    if (!fill_frames(results, row, stack, symbol))
+    if (!fill_frames(results, row, name.sources, symbol))
         return false;
     if (row->frames[row->answer.frame_count - 1].function)
         row->answer.status = SYM_FOUND;
@@ -70,23 +69,21 @@ static void warn_of_dwarf(sym_module *module)
     report_warn(module->report, WARNING_DWARF_INCOMPLETE, "%s: %s", module->path, problem);
 }
 
-bool answer_from_binary(sym_results *results, sym_module *module, const uint64_t *addresses,
-                        const uint32_t *indexes, size_t count)
+bool results_take_names(sym_results *results, struct naming *naming)
 {
-    struct source_stack *stacks = calloc(count + 1, sizeof *stacks);
-    bool ok = stacks && binary_symbols(&module->binary) &&
-              (module->skips_dwarf ||
-               binary_find_sources(&module->binary, &(struct source_query){addresses, count, module->jobs,
-                                                                           &results->arena, stacks}));
-    for (size_t i = 0; ok && i < count; i++)
-        ok =
-            answer_native(results, &results->rows[indexes ? indexes[i] : i], module, addresses[i], stacks[i]);
-    free(stacks);
-    warn_of_dwarf(module);
+    bool ok = naming_finish(naming);
+    for (uint32_t i = 0, question = 0; ok && i < results->count; i++) {
+        struct result *row = &results->rows[i];
+        if (row->asked && (i == 0 || row->asked != row[-1].asked))
+            warn_of_dwarf(row->asked);
+        ok = !row->asked || answer_native(results, row, naming_answer(naming, question++));
+    }
+    arena_adopt(&results->arena, &naming->arena);
+    naming_free(naming);
     return ok;
 }
 
-struct jit_match match_jit_code(const sym_module *module, uint64_t address, const uint64_t *time)
+struct jit_match results_match_jit(const sym_module *module, uint64_t address, const uint64_t *time)
 {
     struct moment moment = moment_at(time ? *time : 0);
     struct jit_match match = {.status = SYM_FOUND};
@@ -121,8 +118,8 @@ static bool add_jit_source(sym_module *module, const struct jit_code *code, uint
     return !strings->out_of_memory;
 }
 
-bool answer_from_jit(sym_results *results, struct result *row, sym_module *module, uint64_t address,
-                     struct jit_match match)
+bool results_take_jit(sym_results *results, struct result *row, sym_module *module, uint64_t address,
+                      struct jit_match match)
 {
     row->answer = (struct sym_answer){.module = module, .status = match.status};
     if (!match.span)
@@ -143,8 +140,8 @@ bool answer_from_jit(sym_results *results, struct result *row, sym_module *modul
 static bool look_up_jit(sym_results *results, sym_module *module, const uint64_t *addresses)
 {
     for (size_t i = 0; i < results->count; i++) {
-        struct jit_match match = match_jit_code(module, addresses[i], NULL);
-        if (!answer_from_jit(results, &results->rows[i], module, addresses[i], match))
+        struct jit_match match = results_match_jit(module, addresses[i], NULL);
+        if (!results_take_jit(results, &results->rows[i], module, addresses[i], match))
             return false;
     }
     return true;
@@ -153,14 +150,12 @@ static bool look_up_jit(sym_results *results, sym_module *module, const uint64_t
 static bool look_up_native(sym_results *results, sym_module *module, const uint64_t *addresses)
 {
     uint64_t base = results->flags & SYM_RELATIVE ? 0 : module->binary.base_address;
-    uint64_t *offsets = calloc(results->count + 1, sizeof *offsets);
-    if (!offsets)
-        return false;
-    for (size_t i = 0; i < results->count; i++)
-        offsets[i] = addresses[i] - base;
-    bool ok = answer_from_binary(results, module, offsets, NULL, results->count);
-    free(offsets);
-    return ok;
+    struct naming naming = {.modules = &module->alone};
+    for (size_t i = 0; i < results->count; i++) {
+        results->rows[i].asked = module;
+        naming_ask(&naming, 0, addresses[i] - base);
+    }
+    return results_take_names(results, &naming);
 }
 
 sym_results *sym_module_lookup(sym_module *module, const uint64_t *addresses, size_t count, uint32_t flags,

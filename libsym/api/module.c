@@ -47,11 +47,26 @@ static sym_module *new_module(const struct finder *finder, const char *path, uns
     return module;
 }
 
+/* The module's place in memory is its identity. */
+uint32_t module_lend(sym_module *module, struct module_table *table)
+{
+    struct module_identity identity = {.path = bytes_of_string(""), .inode = (uintptr_t)module};
+    uint32_t index = modules_intern(table, &identity);
+    if (index == NO_INDEX)
+        return NO_INDEX;
+    struct module *row = &table->modules.items[index];
+    row->was_sought = true;
+    row->binary = &module->binary;
+    row->skips_sources = module->skips_dwarf;
+    row->jobs = module->jobs;
+    return index;
+}
+
 static int complete_binary(sym_module *module, struct finder *finder, struct error *err)
 {
     finder_seek_debug_files(finder, &module->binary);
     module->id = text_hex(&module->arena, build_id_bytes(&module->binary.build_id));
-    return module->id ? 0 : error_memory(err);
+    return module->id && module_lend(module, &module->alone) != NO_INDEX ? 0 : error_memory(err);
 }
 
 static bool is_jit_file(struct bytes contents)
@@ -197,6 +212,7 @@ void sym_module_close(sym_module *module)
 {
     if (!module)
         return;
+    modules_free(&module->alone);
     binary_close(&module->binary);
     jit_line_cache_free(&module->jit_lines);
     string_table_free(&module->jit_strings);

@@ -14,7 +14,8 @@ struct sym_module {
     struct report *report; /* a tool's, or `own_report` */
     struct report own_report;
 
-    struct binary binary; /* closed for a JIT file */
+    struct binary binary;      /* closed for a JIT file */
+    struct module_table alone; /* has only this module, for look-ups outside a process */
     bool has_warned_of_dwarf;
 
     struct jit_file jit;
@@ -33,6 +34,14 @@ sym_module *module_of_binary(struct finder *finder, struct binary *binary, unsig
 static inline bool module_is_jit(const sym_module *module)
 {
     return !binary_is_open(&module->binary);
+}
+
+/* The row of `table` that borrows the module's binary, added if need be. NO_INDEX when memory runs out. */
+uint32_t module_lend(sym_module *module, struct module_table *table);
+
+static inline sym_module *module_lender(const struct module_table *table, uint32_t row)
+{
+    return (sym_module *)((char *)table->modules.items[row].binary - offsetof(sym_module, binary));
 }
 
 /* The hex digits of one of its addresses. */

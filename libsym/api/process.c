@@ -1,12 +1,6 @@
-/* A process that the caller describes: finds the module at each address and time, and asks each module once.
- */
-#include "formats/base/sort.h"
+/* A process that the caller describes is a session of one process, whose modules are borrowed. */
 #include "libsym/api/results.h"
-
-struct process_mapping {
-    sym_module *module; /* or NULL */
-    uint64_t file_offset;
-};
+#include "libsym/resolve/session.h"
 
 struct process_jit {
     sym_module *module;
@@ -14,21 +8,13 @@ struct process_jit {
 };
 
 struct sym_process {
-    VECTOR(struct process_mapping) mappings;
-    VECTOR(struct span) spans; /* beside the mappings */
+    struct options options;
+    struct string_table strings;
+    struct report report;
+    struct session session;
+    /* These are not in the session's set, which puts each file on one clock and gives a process one dump. */
     VECTOR(struct process_jit) jit_files;
-    struct timeline timeline; /* made again by the first look-up after a new mapping */
-    bool is_indexed;
 };
-
-struct native_query {
-    uint64_t key; /* brings one module's together */
-    sym_module *module;
-    uint64_t address;
-    uint32_t row;
-};
-
-typedef VECTOR(struct native_query) query_list;
 
 static int publish_memory_error(struct sym_error *error)
 {
@@ -40,19 +26,23 @@ static int publish_memory_error(struct sym_error *error)
 sym_process *sym_process_new(struct sym_error *error)
 {
     sym_process *process = calloc(1, sizeof *process);
-    if (!process)
-        publish_memory_error(error);
-    return process;
+    if (process)
+        session_start(&process->session, &process->options, &process->strings, &process->report);
+    if (process && processes_current(&process->session.processes, 0) != NO_INDEX)
+        return process;
+    sym_process_free(process);
+    publish_memory_error(error);
+    return NULL;
 }
 
 void sym_process_free(sym_process *process)
 {
     if (!process)
         return;
-    vector_free(&process->mappings);
-    vector_free(&process->spans);
     vector_free(&process->jit_files);
-    timeline_free(&process->timeline);
+    session_free(&process->session);
+    report_free(&process->report);
+    string_table_free(&process->strings);
     free(process);
 }
 
@@ -63,12 +53,11 @@ int sym_process_add_mapping(sym_process *process, sym_module *module, uint64_t s
         return publish_message(error, "a jitdump or a perf map is added with sym_process_add_jit");
     if (size == 0 || size > UINT64_MAX - start)
         return publish_message(error, "the mapping is empty, or passes the end of memory");
-    struct span span = {time, start, start + size, process->mappings.count};
-    if (!vector_reserve(&process->spans, (size_t)process->spans.count + 1) ||
-        !vector_push(&process->mappings, (struct process_mapping){module, file_offset}))
+    uint32_t row = module ? module_lend(module, &process->session.modules) : NO_INDEX;
+    struct change change = {
+        .time = time, .kind = CHANGE_MAPPING, .mapping = {time, start, start + size, file_offset, row}};
+    if ((module && row == NO_INDEX) || !session_apply(&process->session, &change))
         return publish_memory_error(error);
-    process->spans.items[process->spans.count++] = span;
-    process->is_indexed = false;
     return 0;
 }
 
@@ -82,20 +71,6 @@ int sym_process_add_jit(sym_process *process, sym_module *module, int64_t clock_
     return 0;
 }
 
-static bool index_mappings(sym_process *process)
-{
-    if (process->is_indexed)
-        return true;
-    timeline_free(&process->timeline);
-    process->timeline = (struct timeline){0};
-    for (uint32_t i = 0; i < process->spans.count; i++) {
-        if (!vector_push(&process->timeline.spans, process->spans.items[i]))
-            return false;
-    }
-    process->is_indexed = timeline_index(&process->timeline);
-    return process->is_indexed;
-}
-
 struct jit_choice {
     sym_module *module;
     struct jit_match match;
@@ -107,8 +82,8 @@ static struct jit_choice ask_jit_file(const struct process_jit *file, uint64_t a
     uint64_t own_time = 0;
     if (time && __builtin_sub_overflow(*time, file->clock_offset, &own_time))
         own_time = file->clock_offset < 0 ? UINT64_MAX : 0;
-    struct jit_choice choice = {file->module, match_jit_code(file->module, address, time ? &own_time : NULL),
-                                0};
+    struct jit_choice choice = {file->module,
+                                results_match_jit(file->module, address, time ? &own_time : NULL), 0};
     if (choice.match.span && file->module->jit.kind == JIT_DUMP)
         choice.load_time =
             jit_clock_convert(&(struct jit_clock){.offset = file->clock_offset}, choice.match.span->time);
@@ -137,44 +112,26 @@ static struct jit_choice choose_jit_code(const sym_process *process, uint64_t ad
     return best;
 }
 
-/* Answers at once, or else adds a query. Within a mapped file, only a later load describes the code. */
-static bool locate(const sym_process *process, sym_results *results, uint32_t index, uint64_t address,
-                   const uint64_t *time, query_list *queries)
+/* Answers at once, or else asks the naming step. Within a mapped file, only a later load describes the code.
+ */
+static bool locate(sym_process *process, sym_results *results, struct result *row, uint64_t address,
+                   const uint64_t *time, struct naming *naming)
 {
-    struct result *row = &results->rows[index];
+    struct session *session = &process->session;
     struct moment moment = moment_at(time ? *time : UINT64_MAX);
-    const struct span *span = timeline_find(&process->timeline, address, &moment);
-    const struct process_mapping *mapping = span ? &process->mappings.items[span->value] : NULL;
-    sym_module *binary = mapping ? mapping->module : NULL;
+    const struct mapping *mapping = processes_find_mapping(&session->processes, 0, address, &moment);
+    sym_module *binary =
+        mapping && mapping->module != NO_INDEX ? module_lender(&session->modules, mapping->module) : NULL;
     struct jit_choice jit = choose_jit_code(process, address, time);
-    if (jit.module && (!binary || (jit.load_time && jit.load_time >= span->time)))
-        return answer_from_jit(results, row, jit.module, address, jit.match);
+    if (jit.module && (!binary || (jit.load_time && jit.load_time >= mapping->time)))
+        return results_take_jit(results, row, jit.module, address, jit.match);
     row->answer = (struct sym_answer){.module = binary, .status = binary ? SYM_OUTSIDE_CODE : SYM_UNMAPPED};
-    struct native_query query = {.key = (uintptr_t)binary, .module = binary, .row = index};
-    return !binary ||
-           !binary_code_address(&binary->binary, mapping->file_offset + (address - span->start),
-                                &query.address) ||
-           vector_push(queries, query);
-}
-
-static bool answer_queries(sym_results *results, query_list *queries)
-{
-    uint64_t *addresses = calloc((size_t)queries->count + 1, sizeof *addresses);
-    uint32_t *rows = calloc((size_t)queries->count + 1, sizeof *rows);
-    bool ok = addresses && rows && vector_sort_by_key(queries);
-    size_t count = 0;
-    for (uint32_t i = 0; ok && i < queries->count; i++) {
-        const struct native_query *query = &queries->items[i];
-        addresses[count] = query->address;
-        rows[count++] = query->row;
-        if (i + 1 < queries->count && query[1].module == query->module)
-            continue;
-        ok = answer_from_binary(results, query->module, addresses, rows, count);
-        count = 0;
+    if (binary &&
+        binary_code_address(&binary->binary, address - mapping->start + mapping->file_offset, &address)) {
+        row->asked = binary;
+        naming_ask(naming, mapping->module, address);
     }
-    free(addresses);
-    free(rows);
-    return ok;
+    return true;
 }
 
 sym_results *sym_process_lookup(sym_process *process, const uint64_t *addresses, const uint64_t *times,
@@ -183,11 +140,10 @@ sym_results *sym_process_lookup(sym_process *process, const uint64_t *addresses,
     sym_results *results = results_new(count, flags, error);
     if (!results)
         return NULL;
-    query_list queries = {0};
-    bool ok = index_mappings(process);
+    struct naming naming = {.modules = &process->session.modules};
+    bool ok = processes_index(&process->session.processes);
     for (uint32_t i = 0; ok && i < count; i++)
-        ok = locate(process, results, i, addresses[i], times ? &times[i] : NULL, &queries);
-    ok = ok && answer_queries(results, &queries);
-    vector_free(&queries);
-    return results_finish(results, ok, error);
+        ok = locate(process, results, &results->rows[i], addresses[i], times ? &times[i] : NULL, &naming);
+    naming.out_of_memory |= !ok;
+    return results_finish(results, results_take_names(results, &naming), error);
 }

@@ -3,10 +3,12 @@
 #pragma once
 
 #include "libsym/api/module.h"
+#include "libsym/resolve/naming.h"
 
 struct result {
     struct sym_answer answer;
     struct sym_frame *frames;
+    sym_module *asked; /* whose answer is awaited from the naming step, or NULL */
 };
 
 struct sym_results {
@@ -29,10 +31,8 @@ bool results_add_frames(sym_results *results, struct result *row, size_t count);
 /* `name` must stay in place while the results are being filled. */
 bool results_name_frame(sym_results *results, struct sym_frame *frame, struct bytes name);
 
-/* The addresses count from the image base. Their answers go to the rows with those `indexes`, or to the first
- * rows if that is NULL. */
-bool answer_from_binary(sym_results *results, sym_module *module, const uint64_t *addresses,
-                        const uint32_t *indexes, size_t count);
+/* Finishes and frees the naming, whose questions are those of the rows with `asked`, in order. */
+bool results_take_names(sym_results *results, struct naming *naming);
 
 /* What a JIT file had at an address. Without a time, that is the last function that was ever there. */
 struct jit_match {
@@ -42,7 +42,7 @@ struct jit_match {
 };
 
 /* `time` is on the file's own clock, or NULL. */
-struct jit_match match_jit_code(const sym_module *module, uint64_t address, const uint64_t *time);
+struct jit_match results_match_jit(const sym_module *module, uint64_t address, const uint64_t *time);
 
-bool answer_from_jit(sym_results *results, struct result *row, sym_module *module, uint64_t address,
-                     struct jit_match match);
+bool results_take_jit(sym_results *results, struct result *row, sym_module *module, uint64_t address,
+                      struct jit_match match);

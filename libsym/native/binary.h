@@ -33,7 +33,7 @@ struct binary {
     struct binary_file files[BINARY_ROLE_COUNT];
     struct build_id build_id; /* or a Mach-O file's UUID */
     uint64_t base_address;
-    bool is_debug_file; /* its own file is a dSYM */
+    bool is_debug_file; /* it is a dSYM, or Mach-O with DWARF of its own */
 
     /* Those files, where they are ELF. The unwinder reads the first. */
     struct elf_file elf;

@@ -8,7 +8,6 @@
 #include "formats/base/text.h"
 #include "formats/elf/debug_links.h"
 #include "formats/elf/dwarf.h"
-#include "formats/macho/macho.h"
 #include "libsym/native/finder_search.h"
 #include "libsym/native/symbol_source.h"
 
@@ -30,11 +29,12 @@ static struct debug_search new_search(struct finder *finder, struct binary *bina
 }
 
 /* A debug file that is there and cannot be read is worth a warning, and one that is not there is not. */
-static void refuse_unreadable(struct search *search, const char *path, const char *cause)
+static void refuse_unreadable(struct search *search, const char *path, enum warning_code code,
+                              const char *cause)
 {
     struct stat status;
     bool is_there = stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    search_refuse(search, path, is_there ? WARNING_DWARF_INCOMPLETE : WARNING_BINARY_MISSING, cause);
+    search_refuse(search, path, is_there ? code : WARNING_BINARY_MISSING, cause);
 }
 
 static bool open_candidate(struct search *search, const char *path, struct binary *candidate)
@@ -42,13 +42,14 @@ static bool open_candidate(struct search *search, const char *path, struct binar
     struct error err;
     int descriptor = search_open(search, path, (struct image_choice){0}, candidate, &err);
     if (descriptor < 0) {
-        refuse_unreadable(search, path, err.message);
+        refuse_unreadable(search, path, WARNING_DWARF_INCOMPLETE, err.message);
         return false;
     }
     close(descriptor);
     if (!candidate->elf.has_lost_sections)
         return true;
-    refuse_unreadable(search, path, "is cut short or damaged, so it is not used; copy it again");
+    refuse_unreadable(search, path, WARNING_DWARF_INCOMPLETE,
+                      "is cut short or damaged, so it is not used; copy it again");
     binary_close(candidate);
     return false;
 }
@@ -223,42 +224,27 @@ static void find_supplement(struct finder *finder, struct binary *binary)
         report_wrong_file(search);
 }
 
-/* False for a file that cannot be read, so that attaching it says what is wrong. */
-static bool is_plain_binary(int descriptor)
-{
-    struct mapped_file file;
-    struct macho_slices slices;
-    struct macho_image image;
-    struct error ignored;
-    bool result = false;
-    if (file_map_descriptor(descriptor, &file, &ignored) == 0 && file.bytes.size &&
-        macho_list_slices(file.bytes, &slices, &ignored) == 0 && slices.count &&
-        macho_image_open(&image, slices.items[0].contents, &ignored) == 0) {
-        result = !image.is_dsym;
-        macho_image_close(&image);
-    }
-    file_unmap(&file);
-    return result;
-}
-
 static bool try_dsym(struct search *search, const char *path)
 {
     struct binary *binary = ((struct debug_search *)search)->binary;
-    struct stat status;
+    struct binary candidate;
     struct error err;
-    int descriptor = file_open_regular(path, &status, &err);
+    int descriptor =
+        search_open(search, path, (struct image_choice){.uuid = &binary->build_id}, &candidate, &err);
     if (descriptor < 0) {
-        refuse_unreadable(search, path, err.message);
+        refuse_unreadable(search, path,
+                          err.code == ERROR_SYSTEM ? WARNING_DWARF_INCOMPLETE : WARNING_BUILD_ID_MISMATCH,
+                          err.message);
         return false;
     }
-    report_add_found_file(search->finder->report, &status);
     /* A copy of the binary has its UUID too, and adds nothing. */
-    if (is_plain_binary(descriptor))
+    if (!candidate.is_debug_file)
         search_refuse(search, path, WARNING_BINARY_MISSING, "is not a dSYM");
     else if (binary_attach(binary, BINARY_DEBUG, descriptor, path, &err))
         search_refuse(search, path, WARNING_BUILD_ID_MISMATCH, err.message);
     else
         search_accept(search, path);
+    binary_close(&candidate);
     close(descriptor);
     return search->problem_text == NULL;
 }

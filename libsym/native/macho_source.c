@@ -115,7 +115,7 @@ static int open_file(struct binary *binary, int descriptor, struct image_choice 
     binary->build_id = macho->own.image.uuid;
     binary->base_address = macho->own.image.base_address;
     struct stored_dwarf stored = macho_stored_dwarf(&macho->own.image);
-    binary->is_debug_file = dwarf_is_stored(&stored);
+    binary->is_debug_file = macho->own.image.is_dsym || dwarf_is_stored(&stored);
     return 0;
 }
 

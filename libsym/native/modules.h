@@ -52,6 +52,8 @@ struct module {
     const struct jit_runtime *runtime; /* of an injected one, or NULL */
     bool was_sought;
     struct binary *binary; /* which other modules may share; NULL if none was found */
+    bool skips_sources;    /* symbols are all that is wanted of it */
+    unsigned jobs;         /* for its DWARF, or 0 for as many as name the modules */
     uint64_t provider_key; /* a provider's own mark, or 0 */
     symbol_table saved;    /* symbols that came with the recording, in place of a binary */
     enum warning_code problem;

@@ -11,13 +11,14 @@ struct naming_question {
 struct naming_batch {
     struct binary *binary; /* NULL in the batch of the modules that have none */
     bool needs_sources;
+    unsigned jobs;
     VECTOR(uint64_t) addresses;
     struct source_stack *sources; /* beside the addresses, or NULL */
     struct arena arena;
     bool is_done;
 };
 
-bool naming_ask(struct naming *naming, uint32_t module, uint64_t address)
+static bool add_question(struct naming *naming, uint32_t module, uint64_t address)
 {
     struct binary *binary = modules_binary(naming->modules, module);
     uint32_t row = index_map_get(&naming->batch_of_binary, (uintptr_t)binary, 0);
@@ -28,12 +29,18 @@ bool naming_ask(struct naming *naming, uint32_t module, uint64_t address)
             return false;
     }
     struct naming_batch *batch = &naming->batches.items[row];
+    const struct module *asked = &naming->modules->modules.items[module];
     /* The names in a file from `perf inject` are a JIT's, which give their own lines. */
-    batch->needs_sources |=
-        !naming->skips_sources && !naming->modules->modules.items[module].identity.is_injected;
+    batch->needs_sources |= !naming->skips_sources && !asked->skips_sources && !asked->identity.is_injected;
+    batch->jobs = asked->jobs ? asked->jobs : naming->jobs;
     return vector_push(&naming->questions,
                        (struct naming_question){NULL, module, row, batch->addresses.count}) &&
            vector_push(&batch->addresses, address);
+}
+
+void naming_ask(struct naming *naming, uint32_t module, uint64_t address)
+{
+    naming->out_of_memory = naming->out_of_memory || !add_question(naming, module, address);
 }
 
 static void answer_batch(void *context, size_t row)
@@ -44,7 +51,7 @@ static void answer_batch(void *context, size_t row)
     if (!batch->binary || !batch->is_done || !batch->needs_sources)
         return;
     batch->sources = calloc(batch->addresses.count, sizeof *batch->sources);
-    struct source_query query = {batch->addresses.items, batch->addresses.count, naming->jobs, &batch->arena,
+    struct source_query query = {batch->addresses.items, batch->addresses.count, batch->jobs, &batch->arena,
                                  batch->sources};
     batch->is_done = batch->sources && binary_find_sources(batch->binary, &query);
 }
@@ -53,6 +60,8 @@ static void answer_batch(void *context, size_t row)
 static void *answer_batches(void *context)
 {
     struct naming *naming = context;
+    if (naming->out_of_memory)
+        return NULL;
     parallel_for(naming->jobs, naming->batches.count, answer_batch, naming);
     const symbol_table *symbols = NULL;
     for (uint32_t i = 0; i < naming->questions.count; i++) {
@@ -77,7 +86,7 @@ bool naming_finish(struct naming *naming)
     if (!naming->was_started)
         answer_batches(naming);
     parallel_finish(&naming->loader);
-    bool ok = true;
+    bool ok = !naming->out_of_memory;
     for (uint32_t i = 0; i < naming->batches.count; i++) {
         arena_adopt(&naming->arena, &naming->batches.items[i].arena);
         ok &= naming->batches.items[i].is_done;
@@ -89,7 +98,7 @@ struct address_name naming_answer(const struct naming *naming, uint32_t index)
 {
     const struct naming_question *question = &naming->questions.items[index];
     const struct naming_batch *batch = &naming->batches.items[question->batch];
-    return (struct address_name){question->symbol,
+    return (struct address_name){batch->addresses.items[question->place], question->symbol,
                                  batch->sources ? batch->sources[question->place] : (struct source_stack){0}};
 }
 

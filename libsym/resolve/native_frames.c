@@ -42,9 +42,9 @@ static bool add_query(struct native_namer *namer, uint32_t index)
 {
     const struct location *location = &namer->raw->locations.items[index];
     namer->query_of_location[index] = namer->naming.questions.count;
-    return (index_map_get(&namer->row_of_module, location->owner, 0) != NO_INDEX ||
-            add_module(namer, location->owner) != NO_INDEX) &&
-           naming_ask(&namer->naming, location->owner, address_to_name(location));
+    naming_ask(&namer->naming, location->owner, address_to_name(location));
+    return index_map_get(&namer->row_of_module, location->owner, 0) != NO_INDEX ||
+           add_module(namer, location->owner) != NO_INDEX;
 }
 
 bool native_namer_start_loading(struct native_namer *namer)

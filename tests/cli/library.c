@@ -48,6 +48,29 @@ TEST(looks_up_by_address_and_time)
     sym_module_close(binary);
 }
 
+TEST(each_module_of_a_process_keeps_its_options)
+{
+    struct sym_options options = {.size = sizeof options, .flags = SYM_NO_DWARF};
+    succeed("cc -g -fPIE -pie %s -o app", source_path("testdata/programs/specimen.c"));
+    uint64_t offset = strtoull(output_of("nm app | grep ' main$'"), NULL, 16);
+    sym_module *modules[] = {sym_module_open("app", NULL, NULL), sym_module_open("app", &options, NULL)};
+    sym_process *process = sym_process_new(NULL);
+    const uint64_t addresses[] = {SPECIMEN_BASE + offset, 2 * SPECIMEN_BASE + offset, SPECIMEN_BASE + offset};
+    for (size_t i = 0; i < COUNT_OF(modules); i++) {
+        ck_assert_int_eq(
+            sym_process_add_mapping(process, modules[i], (i + 1) * SPECIMEN_BASE, 1 << 20, 0, 0, NULL), 0);
+        sym_results *results = sym_process_lookup(process, addresses, NULL, COUNT_OF(addresses), 0, NULL);
+        ck_assert_str_eq(name_at(results, 1), i ? "main" : "unmapped");
+        ck_assert_ptr_eq(sym_results_answer(results, 2)->module, modules[0]);
+        ck_assert_uint_ne(sym_results_frame(results, 2, 0)->line, 0);
+        ck_assert(i == 0 || sym_results_frame(results, 1, 0)->line == 0);
+        sym_results_free(results);
+    }
+    sym_process_free(process);
+    sym_module_close(modules[0]);
+    sym_module_close(modules[1]);
+}
+
 TEST(takes_newer_options_that_ask_for_nothing)
 {
     write_text("map", "1000 10 mapped\n");
