@@ -7,7 +7,7 @@
 #include "formats/base/json.h"
 #include "formats/base/string_table.h"
 #include "formats/base/text.h"
-#include "libsym/native/cache.h"
+#include "libsym/native/binary_cache.h"
 
 #define OUTPUT_SUFFIX ".json.gz"
 

@@ -164,7 +164,7 @@ sym_results *sym_module_lookup(sym_module *module, const uint64_t *addresses, si
     if (module_is_jit(module) && flags & SYM_RELATIVE) {
         struct error err;
         error_usage(&err, "%s: JIT code has no image base for addresses to be relative to", module->path);
-        publish_error(error, &err);
+        api_publish_error(error, &err);
         return NULL;
     }
     sym_results *results = results_new(count, flags, error);

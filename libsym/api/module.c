@@ -15,7 +15,7 @@
 /* Where the first version of the options ended. */
 #define SMALLEST_OPTIONS (offsetof(struct sym_options, symbol_folders) + sizeof(const char *const *))
 
-int publish_error(struct sym_error *error, const struct error *err)
+int api_publish_error(struct sym_error *error, const struct error *err)
 {
     if (error)
         snprintf(error->message, sizeof error->message, "%s", err->message);
@@ -23,11 +23,11 @@ int publish_error(struct sym_error *error, const struct error *err)
     return -1;
 }
 
-int publish_message(struct sym_error *error, const char *message)
+int api_publish_message(struct sym_error *error, const char *message)
 {
     struct error err;
     error_usage(&err, "%s", message);
-    return publish_error(error, &err);
+    return api_publish_error(error, &err);
 }
 
 static sym_module *new_module(const struct finder *finder, const char *path, unsigned jobs, struct error *err)
@@ -200,7 +200,7 @@ sym_module *sym_module_open(const char *path, const struct sym_options *options,
     vector_free(&native.symbol_folders);
     if (!module) {
         report_free(&report);
-        publish_error(error, &err);
+        api_publish_error(error, &err);
         return NULL;
     }
     module->own_report = report;

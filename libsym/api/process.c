@@ -20,7 +20,7 @@ static int publish_memory_error(struct sym_error *error)
 {
     struct error err;
     error_memory(&err);
-    return publish_error(error, &err);
+    return api_publish_error(error, &err);
 }
 
 sym_process *sym_process_new(struct sym_error *error)
@@ -50,9 +50,9 @@ int sym_process_add_mapping(sym_process *process, sym_module *module, uint64_t s
                             uint64_t file_offset, uint64_t time, struct sym_error *error)
 {
     if (module && module_is_jit(module))
-        return publish_message(error, "a jitdump or a perf map is added with sym_process_add_jit");
+        return api_publish_message(error, "a jitdump or a perf map is added with sym_process_add_jit");
     if (size == 0 || size > UINT64_MAX - start)
-        return publish_message(error, "the mapping is empty, or passes the end of memory");
+        return api_publish_message(error, "the mapping is empty, or passes the end of memory");
     uint32_t row = module ? module_lend(module, &process->session.modules) : NO_INDEX;
     struct change change = {
         .time = time, .kind = CHANGE_MAPPING, .mapping = {time, start, start + size, file_offset, row}};
@@ -65,7 +65,7 @@ int sym_process_add_jit(sym_process *process, sym_module *module, int64_t clock_
                         struct sym_error *error)
 {
     if (!module || !module_is_jit(module))
-        return publish_message(error, "the module is neither a jitdump nor a perf map");
+        return api_publish_message(error, "the module is neither a jitdump nor a perf map");
     if (!vector_push(&process->jit_files, (struct process_jit){module, clock_offset}))
         return publish_memory_error(error);
     return 0;

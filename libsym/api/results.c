@@ -6,11 +6,11 @@
 sym_results *results_new(size_t count, uint32_t flags, struct sym_error *error)
 {
     if (flags & ~(uint32_t)(SYM_DEMANGLE | SYM_RELATIVE)) {
-        publish_message(error, "the flags ask for something that this libsym does not know");
+        api_publish_message(error, "the flags ask for something that this libsym does not know");
         return NULL;
     }
     if (count >= NO_INDEX) {
-        publish_message(error, "too many addresses for one look-up");
+        api_publish_message(error, "too many addresses for one look-up");
         return NULL;
     }
     sym_results *results = calloc(1, sizeof *results);
@@ -27,7 +27,7 @@ sym_results *results_finish(sym_results *results, bool is_complete, struct sym_e
     struct error err;
     error_memory(&err);
     sym_results_free(results);
-    publish_error(error, &err);
+    api_publish_error(error, &err);
     return NULL;
 }
 
@@ -48,7 +48,7 @@ bool results_name_frame(sym_results *results, struct sym_frame *frame, struct by
         return true;
     }
     if (results->flags & SYM_DEMANGLE)
-        frame->function = demangle(&results->arena, name, DEMANGLE_FULL);
+        frame->function = demangle_name(&results->arena, name, DEMANGLE_FULL);
     if (!frame->function)
         frame->function = arena_copy(&results->arena, name);
     return frame->function &&

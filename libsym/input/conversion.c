@@ -18,7 +18,7 @@ static void report_wrapping_fault(struct report *report, const struct input *inp
 static int take_inputs(struct conversion *conversion, const input_list *inputs, struct error *err)
 {
     struct session *session = &conversion->session;
-    if (!bundled_symbols_provide(&session->modules, conversion->input->bundle))
+    if (!bundle_provide_symbols(&session->modules, conversion->input->bundle))
         return error_memory(err);
     session->jit.is_bundled = conversion->input->bundle != NULL;
     session->jit.recording_path =

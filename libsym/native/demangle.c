@@ -34,7 +34,7 @@ static bool expand(const char *mangled, int options, struct name_buffer *buffer)
     return cplus_demangle_v3_callback(mangled, options, append, buffer);
 }
 
-const char *demangle(struct arena *arena, struct bytes name, enum demangle_style style)
+const char *demangle_name(struct arena *arena, struct bytes name, enum demangle_style style)
 {
     if (name.size > LONGEST_DEMANGLED_NAME || !(bytes_start_with(name, "_Z") || bytes_start_with(name, "_R")))
         return NULL;

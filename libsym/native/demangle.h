@@ -9,4 +9,4 @@ enum demangle_style {
 };
 
 /* The demangled name, or NULL if `name` is not mangled. */
-const char *demangle(struct arena *arena, struct bytes name, enum demangle_style style);
+const char *demangle_name(struct arena *arena, struct bytes name, enum demangle_style style);

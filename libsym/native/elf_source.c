@@ -10,7 +10,7 @@
 #include "libsym/native/finder.h"
 #include "libsym/native/symbol_source.h"
 
-extern const struct symbol_source elf_source;
+extern const struct symbol_source native_elf_source;
 
 struct collector {
     struct binary *binary;
@@ -123,7 +123,7 @@ static bool add_stubs(struct collector *collector)
 
 static bool add_symbols(struct binary *binary)
 {
-    if (binary->format != &elf_source)
+    if (binary->format != &native_elf_source)
         return true;
     struct collector collector = {.binary = binary};
     const struct elf_file *full =
@@ -137,7 +137,7 @@ static bool add_symbols(struct binary *binary)
 
 static void describe(struct binary *binary)
 {
-    binary->format = &elf_source;
+    binary->format = &native_elf_source;
     binary->files[BINARY_OWN].contents = binary->elf.contents;
     binary->build_id = binary->elf.build_id;
     binary->base_address = binary->elf.base_address;
@@ -195,7 +195,7 @@ static void close_files(struct binary *binary)
     elf_file_close(&binary->elf);
 }
 
-const struct symbol_source elf_source = {
+const struct symbol_source native_elf_source = {
     .recognises = elf_is_elf,
     .open = open_file,
     .attach = attach,

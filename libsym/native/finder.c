@@ -5,8 +5,8 @@
 
 #include "formats/base/file.h"
 #include "formats/elf/debug_links.h"
-#include "libsym/native/finder_search.h"
 #include "libsym/native/perf_cache.h"
+#include "libsym/native/search.h"
 #include "libsym/native/verify.h"
 
 struct binary_search {
@@ -224,5 +224,5 @@ void finder_seek_binary(struct finder *finder, struct module *module, const stru
 void finder_free(struct finder *finder)
 {
     binary_cache_free(&finder->own_cache);
-    servers_free(finder);
+    search_free_servers(finder);
 }

@@ -8,7 +8,7 @@
 #include "formats/base/text.h"
 #include "formats/elf/debug_links.h"
 #include "formats/elf/dwarf.h"
-#include "libsym/native/finder_search.h"
+#include "libsym/native/search.h"
 #include "libsym/native/symbol_source.h"
 
 struct debug_search {

@@ -1,5 +1,5 @@
 /* Lists the binaries below each --symbol-dir with their ids, when the folder is first needed. */
-#include "libsym/native/finder_search.h"
+#include "libsym/native/search.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -216,7 +216,7 @@ bool search_symbol_folders(struct search *search)
     return false;
 }
 
-void folder_index_free(struct folder_index *index)
+void search_free_index(struct folder_index *index)
 {
     vector_free(&index->entries);
     vector_free(&index->binaries);

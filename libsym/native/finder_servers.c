@@ -1,5 +1,5 @@
 /* Asks debuginfod servers. Their library brings in curl and TLS, so it is loaded only when it is needed. */
-#include "libsym/native/finder_search.h"
+#include "libsym/native/search.h"
 
 #include <elfutils/debuginfod.h>
 #include <errno.h>
@@ -143,7 +143,7 @@ bool search_servers(struct search *search, enum served_file kind)
     return false;
 }
 
-void servers_free(struct finder *finder)
+void search_free_servers(struct finder *finder)
 {
     if (finder->servers && finder->servers->client)
         finder->servers->library.debuginfod_end(finder->servers->client);

@@ -29,7 +29,7 @@ static int32_t room_made_by(struct bytes code)
     return bytes_start_with(code, "\x48\x81\xec") ? (int32_t)cursor_u32(&operand) : 0;
 }
 
-uint32_t least_frame_size(struct binary *binary, uint64_t address)
+uint32_t frame_size_at_least(struct binary *binary, uint64_t address)
 {
     bool is_known = binary && binary->elf.architecture == ARCHITECTURE_X86_64;
     const symbol_table *symbols = is_known ? binary_symbols(binary) : NULL;

@@ -5,4 +5,4 @@
 
 /* A lower bound for the function at `address`, fit for advice and not for unwinding. It is that of an empty
  * frame if `binary` is NULL or not for x86-64, or if no symbol gives the function's start. */
-uint32_t least_frame_size(struct binary *binary, uint64_t address);
+uint32_t frame_size_at_least(struct binary *binary, uint64_t address);

@@ -15,9 +15,15 @@ static const struct provider *provider_of_kernel(const struct module_table *tabl
     return NULL;
 }
 
-static void *load_kernel_in_background(void *context)
+/* The table borrows the list of the conversion before, and modules_free gives it back. */
+static void *load_from_machine(void *context)
 {
     struct module_table *table = context;
+    struct binary_cache *cache = table->options->cache;
+    if (cache) {
+        table->kernel = cache->kernel;
+        cache->kernel = (struct kernel_symbols){0};
+    }
     kernel_symbols_load(&table->kernel, table->options->kallsyms, &table->kernel_origin,
                         &table->kernel_problem);
     return NULL;
@@ -28,7 +34,7 @@ void modules_start_kernel(struct module_table *table)
     if (table->has_sought_kernel || provider_of_kernel(table))
         return;
     table->kernel_origin = table->origin;
-    table->has_sought_kernel = parallel_start(&table->kernel_task, load_kernel_in_background, table);
+    table->has_sought_kernel = parallel_start(&table->kernel_task, load_from_machine, table);
 }
 
 void modules_load_kernel(struct module_table *table)
@@ -37,11 +43,12 @@ void modules_load_kernel(struct module_table *table)
     if (table->has_sought_kernel)
         return;
     table->has_sought_kernel = true;
+    table->kernel_origin = table->origin;
     const struct provider *provider = provider_of_kernel(table);
     if (provider)
         provider->load_kernel(provider->context, table);
     else
-        kernel_symbols_load(&table->kernel, table->options->kallsyms, &table->origin, &table->kernel_problem);
+        load_from_machine(table);
 }
 
 /* perf says /lib/modules/.../snd-pcm.ko.xz or [snd_pcm], and kallsyms says snd_pcm. */
@@ -78,4 +85,4 @@ static void warn(struct module_table *table, uint32_t index)
                     table->kernel_problem.message);
 }
 
-const struct symbol_source kallsyms_source = {.list = list, .warn = warn};
+const struct symbol_source native_kallsyms_source = {.list = list, .warn = warn};

@@ -139,8 +139,8 @@ static int load_named_or_running(struct kernel_symbols *kernel, const char *path
     return error_in_file(err, path);
 }
 
-int kernel_symbols_load(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
-                        struct error *err)
+static int load_anew(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
+                     struct error *err)
 {
     if (load_named_or_running(kernel, path, origin, err) == 0)
         return 0;
@@ -153,6 +153,27 @@ int kernel_symbols_load(struct kernel_symbols *kernel, const char *path, const s
         return -1;
     err->message[0] = '\0';
     return 0;
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return hash_words(hash, text ? index_hash_bytes(bytes_of_string(text)) : 0);
+}
+
+int kernel_symbols_load(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
+                        struct error *err)
+{
+    uint64_t key = hash_words(index_hash_bytes(build_id_bytes(&origin->kernel_build_id)),
+                              hash_words(origin->kernel_base, origin->kernel_size));
+    key = hash_text(hash_text(hash_text(key, origin->host_name), origin->kernel_release),
+                    origin->kernel_base_symbol) |
+          1;
+    if (kernel->origin_key == key)
+        return 0;
+    kernel_symbols_free(kernel);
+    int status = load_anew(kernel, path, origin, err);
+    kernel->origin_key = status == 0 ? key : 0;
+    return status;
 }
 
 bool kernel_running_has_recorded_size(const struct origin *origin)
@@ -177,5 +198,5 @@ void kernel_symbols_free(struct kernel_symbols *kernel)
     vector_free(&kernel->parts);
     index_map_free(&kernel->part_by_name);
     free((void *)kernel->text.data);
-    kernel->text = (struct bytes){0};
+    *kernel = (struct kernel_symbols){0};
 }

@@ -16,12 +16,14 @@ struct kernel_part {
 /* A zeroed one has no symbols. */
 struct kernel_symbols {
     struct bytes text;
+    uint64_t origin_key; /* tells whose they are, if kernel_symbols_load read them; else 0 */
     VECTOR(struct kernel_part) parts;
     struct index_map part_by_name;
 };
 
 /* Reads `path`, which is trusted, or without one /proc/kallsyms if that is the recorded kernel's, or
- * else the copy in perf's cache. The error says why there are no symbols. */
+ * else the copy in perf's cache. Symbols that `kernel` already has are kept if they are for the same
+ * origin. The error says why there are no symbols. */
 int kernel_symbols_load(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
                         struct error *err);
 

@@ -7,7 +7,7 @@
 #include "libsym/native/macho_symbols.h"
 #include "libsym/native/symbol_source.h"
 
-extern const struct symbol_source macho_source;
+extern const struct symbol_source native_macho_source;
 
 /* The chosen image of one file. A zeroed one is closed. */
 struct macho_part {
@@ -24,7 +24,7 @@ struct macho_binary {
 /* NULL for a binary of another format. */
 static struct macho_binary *macho_of(const struct binary *binary)
 {
-    return *symbol_source_state(&macho_source, (struct binary *)binary);
+    return *symbol_source_state(&native_macho_source, (struct binary *)binary);
 }
 
 struct id_text {
@@ -108,7 +108,7 @@ static void close_part(struct macho_part *part)
 static int open_file(struct binary *binary, int descriptor, struct image_choice choice, struct error *err)
 {
     struct macho_binary *macho = arena_allocate(&binary->names, sizeof *macho);
-    *symbol_source_state(&macho_source, binary) = macho;
+    *symbol_source_state(&native_macho_source, binary) = macho;
     if (macho ? open_part(&macho->own, descriptor, choice, err) : error_memory(err))
         return -1;
     binary->files[BINARY_OWN].contents = macho->own.file.bytes;
@@ -201,7 +201,7 @@ static void close_files(struct binary *binary)
     close_part(&macho->own);
 }
 
-const struct symbol_source macho_source = {
+const struct symbol_source native_macho_source = {
     .recognises = macho_is_macho,
     .list_images = list_images,
     .open = open_file,

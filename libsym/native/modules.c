@@ -9,7 +9,7 @@
 
 #define DELETED_SUFFIX " (deleted)"
 
-bool strip_deleted_suffix(struct bytes *path)
+bool modules_strip_deleted_suffix(struct bytes *path)
 {
     struct bytes suffix = bytes_of_string(DELETED_SUFFIX);
     if (path->size < suffix.size || !bytes_equal(bytes_from(*path, path->size - suffix.size), suffix))
@@ -146,7 +146,7 @@ static const symbol_table *list_saved(struct module_table *table, struct module 
 }
 
 /* Names that came with the recording: a provider's, such as samply's sidecar, or a kernel routine's own. */
-const struct symbol_source saved_source = {.list = list_saved};
+const struct symbol_source native_saved_source = {.list = list_saved};
 
 static const symbol_table *listed_symbols(struct module_table *table, struct module *module)
 {
@@ -196,7 +196,10 @@ void modules_free(struct module_table *table)
     vector_free(&table->modules);
     index_map_free(&table->by_identity);
     index_map_free(&table->last_by_path);
-    kernel_symbols_free(&table->kernel);
+    if (table->kernel.origin_key && table->options->cache)
+        table->options->cache->kernel = table->kernel;
+    else
+        kernel_symbols_free(&table->kernel);
     finder_free(&table->finder);
     arena_free(&table->arena);
 }

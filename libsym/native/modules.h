@@ -4,7 +4,7 @@
 
 #include "formats/base/index_map.h"
 #include "formats/base/parallel.h"
-#include "libsym/native/cache.h"
+#include "libsym/native/binary_cache.h"
 #include "libsym/native/kernel.h"
 #include "libsym/report/report.h"
 
@@ -40,7 +40,7 @@ struct module_identity {
 };
 
 /* Takes off the mark that the kernel puts after the path of a deleted file. False if there is none. */
-bool strip_deleted_suffix(struct bytes *path);
+bool modules_strip_deleted_suffix(struct bytes *path);
 
 struct module {
     struct module_identity identity;
@@ -99,7 +99,7 @@ struct module_table {
     struct kernel_symbols kernel;
     bool has_sought_kernel;
     struct background_task kernel_task;
-    struct origin kernel_origin; /* as it was when that task began */
+    struct origin kernel_origin; /* as it was when the loading began */
     struct error kernel_problem; /* an empty message if there is none */
 };
 

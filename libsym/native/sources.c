@@ -47,8 +47,8 @@ static void note_problem(struct dwarf_sources *sources, const char *problem)
         error_set(&sources->problem, "%s", problem);
 }
 
-struct dwarf_sources *dwarf_sources_open(const struct stored_dwarf *program,
-                                         const struct stored_dwarf *supplement, const char *path)
+struct dwarf_sources *sources_open(const struct stored_dwarf *program, const struct stored_dwarf *supplement,
+                                   const char *path)
 {
     struct dwarf_sources *sources = calloc(1, sizeof *sources);
     if (!sources)
@@ -182,7 +182,7 @@ static bool make_stack(const struct source_place *place, struct arena *arena, st
     return true;
 }
 
-bool dwarf_sources_find(struct dwarf_sources *sources, uint64_t base, const struct source_query *query)
+bool sources_find(struct dwarf_sources *sources, uint64_t base, const struct source_query *query)
 {
     if (query->count && sources->reader_count == 0)
         load(sources, query->jobs);
@@ -200,7 +200,7 @@ bool dwarf_sources_find(struct dwarf_sources *sources, uint64_t base, const stru
 }
 
 /* Split DWARF needs .debug_addr, so most programs are not read to answer this. */
-bool dwarf_sources_are_split(struct dwarf_sources *sources)
+bool sources_are_split(struct dwarf_sources *sources)
 {
     if (sources->program.of[DEBUG_ADDR].bytes.size == 0)
         return false;
@@ -217,12 +217,12 @@ bool dwarf_sources_are_split(struct dwarf_sources *sources)
     return false;
 }
 
-const char *dwarf_sources_problem(const struct dwarf_sources *sources)
+const char *sources_problem(const struct dwarf_sources *sources)
 {
     return sources->problem.message[0] ? sources->problem.message : NULL;
 }
 
-void dwarf_sources_close(struct dwarf_sources *sources)
+void sources_close(struct dwarf_sources *sources)
 {
     unit_index_free(&sources->index);
     for (unsigned i = 0; i < sources->reader_count; i++)

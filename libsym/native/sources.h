@@ -35,16 +35,16 @@ struct dwarf_sources;
 
 /* `supplement` is that of the dwz file, or NULL. The files that hold them must outlive the result. .dwo files
  * are looked for beside `path`, which may be NULL. Returns NULL when memory runs out. */
-struct dwarf_sources *dwarf_sources_open(const struct stored_dwarf *program,
-                                         const struct stored_dwarf *supplement, const char *path);
+struct dwarf_sources *sources_open(const struct stored_dwarf *program, const struct stored_dwarf *supplement,
+                                   const char *path);
 
 /* `base` is added to each address. False when memory runs out. */
-bool dwarf_sources_find(struct dwarf_sources *sources, uint64_t base, const struct source_query *query);
+bool sources_find(struct dwarf_sources *sources, uint64_t base, const struct source_query *query);
 
 /* Whether a unit has its entries in a .dwo or .dwp file. */
-bool dwarf_sources_are_split(struct dwarf_sources *sources);
+bool sources_are_split(struct dwarf_sources *sources);
 
 /* Such as a missing .dwo file, or a damaged unit; NULL if there was none so far. */
-const char *dwarf_sources_problem(const struct dwarf_sources *sources);
+const char *sources_problem(const struct dwarf_sources *sources);
 
-void dwarf_sources_close(struct dwarf_sources *sources);
+void sources_close(struct dwarf_sources *sources);

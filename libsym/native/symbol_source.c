@@ -1,10 +1,12 @@
 /* The table of symbol sources. */
 #include "libsym/native/symbol_source.h"
 
-extern const struct symbol_source kallsyms_source, saved_source, elf_source, macho_source, dwarf_source;
+extern const struct symbol_source native_kallsyms_source, native_saved_source, native_elf_source,
+    native_macho_source, native_dwarf_source;
 
 const struct symbol_source *const symbol_sources[] = {
-    &kallsyms_source, &saved_source, &elf_source, &macho_source, &dwarf_source, NULL,
+    &native_kallsyms_source, &native_saved_source, &native_elf_source,
+    &native_macho_source,    &native_dwarf_source, NULL,
 };
 
 _Static_assert(COUNT_OF(symbol_sources) - 1 <= MOST_SYMBOL_SOURCES, "a binary has a state for each source");

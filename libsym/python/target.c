@@ -5,7 +5,7 @@
 
 bool target_regions_add(struct target_regions *regions, struct target_region region, struct bytes path)
 {
-    region.is_deleted = strip_deleted_suffix(&path);
+    region.is_deleted = modules_strip_deleted_suffix(&path);
     const char *copy = arena_copy(&regions->paths, path);
     if (!copy)
         return false;

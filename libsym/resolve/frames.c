@@ -81,8 +81,9 @@ static bool name_by_label(struct symbolicator *symbolicator, const char *text, e
 
 static bool name_by_address(struct symbolicator *symbolicator, uint64_t address, enum category category)
 {
-    struct profile_frame frame = {
-        address, unnamed_function(symbolicator->profile, NO_INDEX, address, category), .symbol = NO_INDEX};
+    struct profile_frame frame = {address,
+                                  native_unnamed_function(symbolicator->profile, NO_INDEX, address, category),
+                                  .symbol = NO_INDEX};
     return frame.function != NO_INDEX && vector_push(&symbolicator->frames, frame);
 }
 

@@ -78,7 +78,8 @@ const struct symbol *native_namer_symbol(const struct native_namer *namer, const
     return naming_answer(&namer->naming, question).symbol;
 }
 
-uint32_t unnamed_function(struct profile *profile, uint32_t module, uint64_t address, enum category category)
+uint32_t native_unnamed_function(struct profile *profile, uint32_t module, uint64_t address,
+                                 enum category category)
 {
     const char *module_name =
         module == NO_INDEX ? "" : profile_text(profile, profile->modules.items[module].name);
@@ -99,9 +100,9 @@ static uint32_t intern_function(struct native_namer *namer, struct profile_funct
                                 struct bytes name, const struct source_frame *source)
 {
     struct profile *profile = namer->profile;
-    const char *demangled = demangle(&namer->scratch, name, DEMANGLE_FULL);
+    const char *demangled = demangle_name(&namer->scratch, name, DEMANGLE_FULL);
     function.name = string_intern(&profile->strings, demangled ? bytes_of_string(demangled) : name);
-    function.spelling = optional_string(profile, demangle(&namer->scratch, name, DEMANGLE_NAME_ONLY));
+    function.spelling = optional_string(profile, demangle_name(&namer->scratch, name, DEMANGLE_NAME_ONLY));
     function.has_arguments = !demangled && text_has_argument_list(name);
     if (source) {
         function.file =
@@ -181,7 +182,7 @@ bool native_namer_name(struct native_namer *namer, uint32_t index, frame_list *f
         frame.function = function_of_source(namer, function, outermost);
     else
         frame.function =
-            unnamed_function(namer->profile, function.module, location->address, function.category);
+            native_unnamed_function(namer->profile, function.module, location->address, function.category);
     bool ok = push_frame(namer, frame, outermost, frames);
     for (uint32_t depth = 1; ok && depth < sources.count; depth++) {
         const struct source_frame *inlined = outermost - depth;

@@ -36,6 +36,7 @@ const struct symbol *native_namer_symbol(const struct native_namer *namer, const
 bool native_namer_name(struct native_namer *namer, uint32_t location, frame_list *frames);
 
 /* `module` is a row of the profile, or NO_INDEX. Returns NO_INDEX when memory runs out. */
-uint32_t unnamed_function(struct profile *profile, uint32_t module, uint64_t address, enum category category);
+uint32_t native_unnamed_function(struct profile *profile, uint32_t module, uint64_t address,
+                                 enum category category);
 
 void native_namer_free(struct native_namer *namer);

@@ -146,11 +146,11 @@ static void add_symbol_file(struct packer *packer, cJSON *entry, const char *key
 
 static void pack_module(struct packer *packer, const struct module *module, cJSON *entry)
 {
-    const char *key = bundled_module_key(&packer->arena, module);
+    const char *key = bundle_module_key(&packer->arena, module);
     packer->out_of_memory |= !key;
     cJSON_AddStringToObject(entry, "key", key ? key : "");
     for (enum binary_role role = 0; module->binary && role < BINARY_ROLE_COUNT; role++)
-        add_symbol_file(packer, entry, bundled_role_keys[role], module, module->binary->files[role].contents);
+        add_symbol_file(packer, entry, bundle_role_keys[role], module, module->binary->files[role].contents);
     if (module->problem_text) {
         json_add_text(entry, "warning", warning_name(module->problem));
         json_add_text(entry, "problem", module->problem_text);

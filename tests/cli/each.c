@@ -85,3 +85,18 @@ TEST(each_capture_is_told_of_a_wrong_debug_file)
             "jd2ff --each a/perf.data b/perf.data --out-dir out --report report.json");
     expect_contains(json_string(last_report(), "captures.1.warnings.0.code"), "build-id-mismatch");
 }
+
+TEST(kernel_symbols_serve_only_captures_of_one_kernel)
+{
+    for (int i = 0; i < 3; i++) {
+        struct recording *recording = recording_new();
+        if (i != 2)
+            add_kernel(recording);
+        struct specimen app = start_app(recording);
+        add_sample(recording, UNDER_MAIN(app, IN_SYSTEM_CALL, app.leaf));
+        recording_write(recording, text("%d.data", i));
+    }
+    succeed("jd2ff --kallsyms kallsyms --each 0.data 1.data 2.data --out-dir out && for i in 0 1 2; do "
+            "jd2ff --kallsyms kallsyms $i.data && cmp profile.json.gz out/$i.json.gz || exit; done");
+    expect_contains(output_of("jd2fold out/1.json.gz"), "enter_system_call");
+}

@@ -10,7 +10,7 @@ void fuzz_one(struct bytes input)
     struct error err;
     if (inputs_add(&inputs, fuzz_file(input), &err) == 0 && inputs.items[0].bundle) {
         struct module_table table = {.options = &(struct native_options){0}};
-        if (bundled_symbols_provide(&table, inputs.items[0].bundle))
+        if (bundle_provide_symbols(&table, inputs.items[0].bundle))
             modules_load_kernel(&table);
         modules_free(&table);
         for (uint32_t i = 0; i < inputs.count; i++)

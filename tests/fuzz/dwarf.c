@@ -23,8 +23,8 @@ static void look_up(struct dwarf_sources *sources, uint64_t base)
     struct source_stack stacks[ADDRESS_COUNT] = {0};
     for (size_t i = 0; i < ADDRESS_COUNT; i++)
         addresses[i] = i * ADDRESS_STEP;
-    bool ok = dwarf_sources_find(sources, base,
-                                 &(struct source_query){addresses, ADDRESS_COUNT, 1, &arena, stacks});
+    bool ok =
+        sources_find(sources, base, &(struct source_query){addresses, ADDRESS_COUNT, 1, &arena, stacks});
     for (size_t i = 0; ok && i < ADDRESS_COUNT; i++) {
         for (uint32_t depth = 0; depth < stacks[i].count; depth++) {
             touch_text(stacks[i].frames[depth].function);
@@ -32,7 +32,7 @@ static void look_up(struct dwarf_sources *sources, uint64_t base)
             touch_text(stacks[i].frames[depth].function_file);
         }
     }
-    touch_text(dwarf_sources_problem(sources));
+    touch_text(sources_problem(sources));
     arena_free(&arena);
 }
 
@@ -51,10 +51,10 @@ void fuzz_one(struct bytes input)
     bool has_supplement = input.size && elf_file_open_memory(&supplement, input, &err) == 0;
     struct stored_dwarf stored = elf_stored_dwarf(&file, "");
     struct stored_dwarf shared = elf_stored_dwarf(&supplement, "");
-    struct dwarf_sources *sources = dwarf_sources_open(&stored, has_supplement ? &shared : NULL, "program");
+    struct dwarf_sources *sources = sources_open(&stored, has_supplement ? &shared : NULL, "program");
     if (sources) {
         look_up(sources, file.entry_address);
-        dwarf_sources_close(sources);
+        sources_close(sources);
     }
     elf_file_close(&supplement);
     elf_file_close(&file);

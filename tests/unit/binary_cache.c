@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "libsym/native/cache.h"
+#include "libsym/native/binary_cache.h"
 #include "tests/support/command.h"
 #include "tests/support/scratch.h"
 #include "tests/support/test.h"

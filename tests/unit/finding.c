@@ -13,7 +13,7 @@ static const char *const names[][2] = {
 TEST_EACH(demangles_each_scheme, COUNT_OF(names))
 {
     struct arena arena = {0};
-    ck_assert_pstr_eq(demangle(&arena, bytes_of_string(names[_i][0]), DEMANGLE_FULL), names[_i][1]);
+    ck_assert_pstr_eq(demangle_name(&arena, bytes_of_string(names[_i][0]), DEMANGLE_FULL), names[_i][1]);
     arena_free(&arena);
 }
 

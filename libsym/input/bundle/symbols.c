@@ -9,9 +9,9 @@
 #include "formats/base/text.h"
 #include "formats/bundle/bundle.h"
 
-const char *const bundled_role_keys[BINARY_ROLE_COUNT] = {"binary", "debug", "supplement"};
+const char *const bundle_role_keys[BINARY_ROLE_COUNT] = {"binary", "debug", "supplement"};
 
-const char *bundled_module_key(struct arena *arena, const struct module *module)
+const char *bundle_module_key(struct arena *arena, const struct module *module)
 {
     const struct module_identity *identity = &module->identity;
     const char *id = text_hex(arena, build_id_bytes(&identity->build_id));
@@ -24,7 +24,7 @@ const char *bundled_module_key(struct arena *arena, const struct module *module)
 static const cJSON *find_entry(const struct bundle *bundle, struct module_table *table,
                                const struct module *module)
 {
-    const char *key = bundled_module_key(&table->arena, module);
+    const char *key = bundle_module_key(&table->arena, module);
     const cJSON *entry = key ? manifest_first(bundle->manifest, "modules") : NULL;
     while (entry && strcmp(manifest_text(entry, "key"), key) != 0)
         entry = entry->next;
@@ -101,7 +101,7 @@ static bool open_module(void *context, struct module_table *table, uint32_t inde
     const cJSON *entry = find_entry(bundle, table, module);
     const struct tar_member *members[BINARY_ROLE_COUNT];
     for (enum binary_role role = 0; role < BINARY_ROLE_COUNT; role++)
-        members[role] = bundle_member(bundle, manifest_item(entry, bundled_role_keys[role]));
+        members[role] = bundle_member(bundle, manifest_item(entry, bundle_role_keys[role]));
     if (!members[BINARY_OWN] && may_search)
         return false;
     if (warning_from_name(manifest_text(entry, "warning"), &module->problem))
@@ -153,7 +153,7 @@ static void load_kernel(void *context, struct module_table *table)
     error_memory(&table->kernel_problem);
 }
 
-bool bundled_symbols_provide(struct module_table *table, const struct bundle *bundle)
+bool bundle_provide_symbols(struct module_table *table, const struct bundle *bundle)
 {
     struct provider provider = {.context = (void *)bundle, .open = open_module, .load_kernel = load_kernel};
     return !bundle || modules_add_provider(table, provider);

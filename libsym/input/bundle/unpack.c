@@ -102,7 +102,7 @@ static int check_symbol_files(const struct bundle *bundle, struct error *err)
     struct bytes unused;
     for (const cJSON *entry = manifest_first(bundle->manifest, "modules"); entry; entry = entry->next) {
         for (size_t i = 0; i < BINARY_ROLE_COUNT; i++) {
-            const cJSON *name = manifest_item(entry, bundled_role_keys[i]);
+            const cJSON *name = manifest_item(entry, bundle_role_keys[i]);
             if (name && take_member(bundle, name, &unused, err))
                 return -1;
         }

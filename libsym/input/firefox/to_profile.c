@@ -100,7 +100,7 @@ static uint32_t move_frame(struct mover *mover, const struct capture_tables *tab
         .inline_depth = old->inline_depth,
     };
     frame.function = facts->is_unnamed
-                         ? unnamed_function(profile, function.module, frame.address, function.category)
+                         ? native_unnamed_function(profile, function.module, frame.address, function.category)
                          : profile_intern_function(profile, &function);
     return frame.function == NO_INDEX ? NO_INDEX : profile_intern_frame(profile, &frame);
 }

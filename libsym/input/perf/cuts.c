@@ -67,7 +67,7 @@ static struct shape extend_shape(const struct cut *cut, struct shape shape, cons
         shape.culprit = caller;
     shape.frames++;
     if (cut->reason == CUT_CHAIN_TOO_DEEP)
-        shape.bytes += least_frame_size(binary_at(cut, location), location->address);
+        shape.bytes += frame_size_at_least(binary_at(cut, location), location->address);
     return shape;
 }
 

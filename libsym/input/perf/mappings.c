@@ -61,7 +61,7 @@ static bool identify_module(struct recording *recording, const struct perf_mmap 
         .mapped_offset = mmap->file_offset,
         .mapped_size = mmap->size,
     };
-    identity.is_deleted = strip_deleted_suffix(&identity.path);
+    identity.is_deleted = modules_strip_deleted_suffix(&identity.path);
     if (!is_kernel) {
         classify_user_module(mmap, &identity);
     } else if (bytes_start_with(mmap->path, KERNEL_PATH)) {
@@ -86,7 +86,7 @@ bool survey_mapping(struct recording *recording, const struct perf_mmap *mmap, e
     bool is_kernel = mode == CPU_MODE_KERNEL || mmap->pid == KERNEL_PID;
     struct change change = {.time = time, .pid = is_kernel ? KERNEL_PID : mmap->pid, .tid = mmap->tid};
     struct bytes path = mmap->path;
-    strip_deleted_suffix(&path);
+    modules_strip_deleted_suffix(&path);
     if (has_name_like(path, "jit-", ".dump")) {
         change.kind = CHANGE_DUMP;
         change.text = string_intern(recording->session->processes.strings, path);

@@ -4,6 +4,7 @@
 
 #include "formats/base/index_map.h"
 #include "libsym/native/binary.h"
+#include "libsym/native/kernel.h"
 
 /* A zeroed one is empty. Its conversions must have the same options. */
 struct binary_cache {
@@ -12,6 +13,7 @@ struct binary_cache {
     struct index_map by_contents;
     VECTOR(struct folder_index *) indexes; /* of the symbol folders that were needed so far */
     struct error server_failure;           /* empty while the servers are worth asking */
+    struct kernel_symbols kernel;          /* of the last conversion that read them from this machine */
 };
 
 /* Takes over an open binary that has its debug files, and returns the one to use in its place: an earlier

@@ -44,5 +44,5 @@ bool search_symbol_folders(struct search *search);
 /* Does nothing unless the options ask for it. */
 bool search_servers(struct search *search, enum served_file kind);
 
-void folder_index_free(struct folder_index *index);
-void servers_free(struct finder *finder);
+void search_free_index(struct folder_index *index);
+void search_free_servers(struct finder *finder);

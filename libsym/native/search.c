@@ -1,5 +1,5 @@
 /* Opens the files that a search comes by, and knows the places whose paths follow from a build id. */
-#include "libsym/native/finder_search.h"
+#include "libsym/native/search.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,10 +1,10 @@
 /* Each module finds and checks its own files. Only then are they compared with those of other modules. */
-#include "libsym/native/cache.h"
+#include "libsym/native/binary_cache.h"
 
 #include <sys/param.h>
 
 #include "formats/base/file.h"
-#include "libsym/native/finder_search.h"
+#include "libsym/native/search.h"
 
 enum {
     HASHED_SIZE = 4096,
@@ -81,7 +81,8 @@ void binary_cache_free(struct binary_cache *cache)
     for (uint32_t i = 0; i < cache->binaries.count; i++)
         binary_close(cache->binaries.items[i]);
     for (uint32_t i = 0; i < cache->indexes.count; i++)
-        folder_index_free(cache->indexes.items[i]);
+        search_free_index(cache->indexes.items[i]);
+    kernel_symbols_free(&cache->kernel);
     vector_free(&cache->binaries);
     vector_free(&cache->indexes);
     index_map_free(&cache->by_contents);
