@@ -50,6 +50,7 @@ struct module {
     uint32_t previous_at_path;         /* continues `last_by_path` */
     bool has_late_build_id;            /* perf read the id from the path when it finished */
     const struct jit_runtime *runtime; /* of an injected one, or NULL */
+    bool is_interpreter;               /* of CPython */
     bool was_sought;
     struct binary *binary; /* which other modules may share; NULL if none was found */
     bool skips_sources;    /* symbols are all that is wanted of it */
@@ -132,6 +133,14 @@ void modules_load_kernel(struct module_table *table);
 
 /* NULL if there are none. */
 const symbol_table *modules_symbols(struct module_table *table, uint32_t module);
+
+/* NULL if none covers the address. */
+static inline const struct symbol *modules_symbol_at(struct module_table *table, uint32_t module,
+                                                     uint64_t address)
+{
+    const symbol_table *symbols = modules_symbols(table, module);
+    return symbols ? symbol_table_find(symbols, address) : NULL;
+}
 
 /* Warns of whatever kept the module's frames from being named. */
 void modules_warn(struct module_table *table, uint32_t module);

@@ -16,7 +16,8 @@ struct mapping {
     uint64_t file_offset;
     uint32_t module; /* NO_INDEX for anonymous memory, where JIT code lives */
     bool is_shared;
-    bool is_injected; /* one JIT function, which `perf inject --jit` made into a file */
+    bool is_injected;    /* one JIT function, which `perf inject --jit` made into a file */
+    bool is_whole_image; /* all the segments of a module, from its base */
 };
 
 static inline bool mapping_holds_jit_code(const struct mapping *mapping)

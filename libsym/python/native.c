@@ -1,12 +1,10 @@
-/* Steps with libsym's rules, over locations that are named later like those of any recording. */
+/* Gives libsym's unwinder a process's mappings and stack as it comes to need them. */
 #include "libsym/python/native.h"
 
 #include <sys/param.h>
 
 #include "formats/base/limits.h"
 #include "formats/base/sort.h"
-#include "libsym/resolve/roots.h"
-#include "libsym/unwind/step.h"
 
 #define LOOP_NAME "_PyEval_EvalFrameDefault"
 #define TAIL_CALL_PREFIX "_TAIL_CALL_" /* where each instruction is a function of its own */
@@ -34,13 +32,6 @@ static void list_images_if_older(struct native_unwinder *unwinder, uint64_t now,
         return;
     unwinder->listing_time = now;
     image_list_read(unwinder->images, unwinder->target, &ignored);
-}
-
-static const struct target_region *region_at(struct native_unwinder *unwinder, uint64_t address, uint64_t now)
-{
-    if (!image_list_region(unwinder->images, address))
-        list_images_if_older(unwinder, now, SHORTEST_LISTING_AGE);
-    return image_list_region(unwinder->images, address);
 }
 
 static bool start_state(const struct native_unwinder *unwinder, struct unwind_state *state)
@@ -86,8 +77,9 @@ void native_copy_stack(struct native_unwinder *unwinder, uint64_t now)
 
 /* A signal's handler may have a stack of its own. In a core, the interrupted one is still there to be copied.
  */
-static void follow_stack_pointer(struct native_unwinder *unwinder, struct unwind_state *state)
+static void find_stack(void *context, struct unwind_state *state)
 {
+    struct native_unwinder *unwinder = context;
     uint64_t address = *unwind_stack_pointer(state);
     if (!unwinder->target->is_live && !state->is_return_address &&
         address - unwinder->copy_address > unwinder->copy.count)
@@ -96,32 +88,65 @@ static void follow_stack_pointer(struct native_unwinder *unwinder, struct unwind
     state->stack_address = unwinder->copy_address;
 }
 
-static uint32_t locate(struct native_unwinder *unwinder, uint64_t address, uint64_t now)
+/* Opens the image's file, so that the session finds it open. */
+static void describe_image(struct native_unwinder *unwinder, struct image *image, struct mapping *mapping)
 {
-    struct image *image =
-        region_at(unwinder, address, now) ? image_list_find(unwinder->images, address) : NULL;
-    if (!image)
-        return raw_stacks_location(unwinder->raw, LOCATION_UNMAPPED, 0, address, NULL);
-    if (image->module == NO_INDEX)
-        image_binary(image, unwinder->target, unwinder->modules);
-    if (image->module == NO_INDEX)
-        return NO_INDEX;
-    bool is_new;
-    uint64_t offset = address - image->region.start;
-    uint32_t index = raw_stacks_location(unwinder->raw, LOCATION_MODULE, image->module, offset, &is_new);
-    struct binary *binary =
-        index != NO_INDEX && is_new ? image_binary_or_copy(image, unwinder->target, unwinder->modules) : NULL;
-    if (binary)
-        unwinder->raw->locations.items[index].rule =
-            binary_unwind_rule(binary, offset, &unwinder->raw->rules);
-    return index;
+    struct module_table *modules = &unwinder->session->modules;
+    image_binary_or_copy(image, unwinder->target, modules);
+    mapping->module = image->module;
+    unwinder->unwinder.out_of_memory |= image->module == NO_INDEX;
+    if (image->module != NO_INDEX &&
+        unwinder->runtime->address - mapping->start < mapping->end - mapping->start)
+        modules->modules.items[image->module].is_interpreter = true;
+}
+
+/* The session keeps no history here: each mapping replaces what was known of its addresses. */
+static bool find_code(void *context, uint64_t address)
+{
+    struct native_unwinder *unwinder = context;
+    if (!image_list_region(unwinder->images, address))
+        list_images_if_older(unwinder, unwinder->now, SHORTEST_LISTING_AGE);
+    const struct target_region *region = image_list_region(unwinder->images, address);
+    if (!region)
+        return false;
+    struct image *image = image_list_find(unwinder->images, address);
+    struct mapping mapping = {.start = image ? image->region.start : region->start,
+                              .end = image ? image->end : region->end,
+                              .module = image ? image->module : NO_INDEX,
+                              .is_whole_image = image != NULL};
+    struct moment moment = moment_at(0);
+    const struct mapping *known =
+        processes_find_mapping(&unwinder->session->processes, unwinder->unwinder.process, address, &moment);
+    if (known && known->start == mapping.start && known->module == mapping.module &&
+        known->is_whole_image == mapping.is_whole_image)
+        return true;
+    if (image)
+        describe_image(unwinder, image, &mapping);
+    struct change change = {.kind = CHANGE_MAPPING, .pid = unwinder->target->pid, .mapping = mapping};
+    unwinder->unwinder.out_of_memory |= !session_apply(unwinder->session, &change);
+    return true;
+}
+
+static bool start_unwinder(struct native_unwinder *unwinder)
+{
+    struct session *session = unwinder->session;
+    uint32_t index = processes_current(&session->processes, unwinder->target->pid);
+    if (index == NO_INDEX || !unwinder_start(&unwinder->unwinder, session, &session->raw, MOST_PYTHON_FRAMES))
+        return false;
+    unwinder->unwinder.source = (struct unwind_source){find_code, find_stack, unwinder};
+    unwinder->unwinder.process = index;
+    session->architecture = unwinder->target->architecture;
+    session->processes.processes.items[index].maps_python = true;
+    session->processes.processes.items[index].python_minor_version = unwinder->runtime->minor_version;
+    return true;
 }
 
 static enum role find_role(struct native_unwinder *unwinder, const struct location *location)
 {
-    const symbol_table *symbols =
-        location->kind == LOCATION_MODULE ? modules_symbols(unwinder->modules, location->owner) : NULL;
-    const struct symbol *symbol = symbols ? symbol_table_find(symbols, location->address) : NULL;
+    const struct symbol *symbol =
+        location->kind == LOCATION_MODULE
+            ? modules_symbol_at(&unwinder->session->modules, location->owner, location->address)
+            : NULL;
     if (symbol && bytes_start_with(symbol->name, LOOP_NAME))
         return ROLE_LOOP;
     return symbol && bytes_start_with(symbol->name, TAIL_CALL_PREFIX) ? ROLE_LOOP_PIECE : ROLE_OTHER;
@@ -133,7 +158,7 @@ static bool push_frame(struct native_unwinder *unwinder, uint32_t index, struct 
         if (!vector_push(&unwinder->roles, ROLE_UNKNOWN))
             return false;
     }
-    const struct location *location = &unwinder->raw->locations.items[index];
+    const struct location *location = &unwinder->session->raw.locations.items[index];
     uint8_t *role = &unwinder->roles.items[index];
     if (*role == ROLE_UNKNOWN)
         *role = (uint8_t)find_role(unwinder, location);
@@ -144,48 +169,34 @@ static bool push_frame(struct native_unwinder *unwinder, uint32_t index, struct 
     return vector_push(&stack->frames, frame);
 }
 
-static const struct unwind_rule *rule_of_last_frame(const struct native_unwinder *unwinder,
-                                                    const struct native_stack *stack)
-{
-    const struct native_frame *frame = vector_last(&stack->frames);
-    const struct unwind_rule *rule = unwinder->raw->locations.items[frame->location].rule;
-    if (rule)
-        return rule;
-    bool is_trampoline = native_is_trampoline(stack, stack->frames.count - 1);
-    return is_trampoline ? unwind_rule_python_call(unwinder->target->architecture)
-                         : unwind_rule_frame_pointer(unwinder->target->architecture);
-}
-
 bool native_unwind(struct native_unwinder *unwinder, uint64_t now, struct native_stack *stack)
 {
+    struct unwinder *shared = &unwinder->unwinder;
     struct unwind_state state;
     stack->frames.count = 0;
     stack->is_whole = false;
     if (!start_state(unwinder, &state))
         return true;
+    if (!shared->source.find_code && !start_unwinder(unwinder))
+        return false;
+    unwinder->now = now;
     list_images_if_older(unwinder, now, LONGEST_LISTING_AGE);
-    enum unwind_result result = UNWIND_STEPPED;
-    while (result == UNWIND_STEPPED && stack->frames.count < MOST_PYTHON_FRAMES) {
-        uint64_t address = state.address - state.is_return_address;
-        /* Code cannot have been called from where there is none, so the last step was wrong. */
-        if (stack->frames.count && !region_at(unwinder, address, now))
-            return true;
-        uint32_t location = locate(unwinder, address, now);
-        if (location == NO_INDEX || !push_frame(unwinder, location, stack))
+    uint64_t bottom = *unwind_stack_pointer(&state);
+    unwinder_begin(shared, shared->process, 0);
+    stack->is_whole = unwinder_unwind(shared, &state) == CUT_NONE;
+    for (uint32_t i = 0; i < shared->frames.count; i++) {
+        if (!push_frame(unwinder, shared->frames.items[i], stack))
             return false;
         struct native_frame *frame = vector_last(&stack->frames);
-        follow_stack_pointer(unwinder, &state);
-        frame->bottom = *unwind_stack_pointer(&state);
-        result = unwind_step(&state, rule_of_last_frame(unwinder, stack));
-        frame->top = result == UNWIND_STEPPED ? *unwind_stack_pointer(&state) : frame->bottom;
+        frame->bottom = bottom;
+        frame->top = bottom = i < shared->tops.count ? shared->tops.items[i] : bottom;
     }
-    const struct location *outermost = &unwinder->raw->locations.items[vector_last(&stack->frames)->location];
-    stack->is_whole = root_kind_of(unwinder->modules, outermost) == ROOT_ALWAYS;
-    return true;
+    return !shared->out_of_memory;
 }
 
-void native_unwinder_free(struct native_unwinder *unwinder)
+void native_free(struct native_unwinder *unwinder)
 {
+    unwinder_free(&unwinder->unwinder);
     vector_free(&unwinder->copy);
     vector_free(&unwinder->roles);
 }

@@ -1,8 +1,8 @@
 /* Unwinds the C stack of a stopped thread. */
 #pragma once
 
-#include "libsym/python/image.h"
-#include "libsym/resolve/raw_stacks.h"
+#include "libsym/python/runtime.h"
+#include "libsym/resolve/unwinder.h"
 
 struct native_frame {
     uint32_t location;
@@ -29,9 +29,11 @@ static inline bool native_is_trampoline(const struct native_stack *stack, uint32
 struct native_unwinder {
     struct target *target;
     struct image_list *images;
-    struct module_table *modules;
-    struct raw_stacks *raw;
+    const struct python_runtime *runtime;
+    struct session *session;
 
+    struct unwinder unwinder; /* started on first use */
+    uint64_t now;
     uint64_t listing_time; /* of the images */
     struct target_registers registers;
     VECTOR(uint8_t) copy;
@@ -45,4 +47,4 @@ void native_copy_stack(struct native_unwinder *unwinder, uint64_t now);
 /* Replaces `stack` by the frames of that copy. False when memory runs out. */
 bool native_unwind(struct native_unwinder *unwinder, uint64_t now, struct native_stack *stack);
 
-void native_unwinder_free(struct native_unwinder *unwinder);
+void native_free(struct native_unwinder *unwinder);

@@ -25,8 +25,8 @@ enum runtime_finding python_process_open(struct python_process *process, struct 
         .codes = {.runtime = &process->runtime, .strings = &watch->profile->strings},
         .unwinder = {.target = target,
                      .images = &process->images,
-                     .modules = &watch->session.modules,
-                     .raw = &watch->session.raw},
+                     .runtime = &process->runtime,
+                     .session = &watch->session},
     };
     if (image_list_read(&process->images, target, err))
         return RUNTIME_ABSENT;
@@ -163,7 +163,7 @@ void python_process_close(struct python_process *process)
 {
     threads_free(&process->threads);
     codes_free(&process->codes);
-    native_unwinder_free(&process->unwinder);
+    native_free(&process->unwinder);
     image_list_free(&process->images);
     vector_free(&process->frames);
     vector_free(&process->native.frames);

@@ -61,27 +61,13 @@ static uint32_t location_of(struct python_sampler *sampler, struct merged_frame 
 /* The stack is not empty. NO_INDEX when memory runs out. */
 static uint32_t intern_stack(struct python_sampler *sampler, const merged_list *frames)
 {
-    if (!vector_reserve(&sampler->last_frames, frames->count) ||
-        !vector_reserve(&sampler->last_stacks, frames->count))
-        return NO_INDEX;
-    uint32_t stack = NO_INDEX;
-    for (uint32_t depth = 0; depth < frames->count; depth++) {
-        struct merged_frame frame = frames->items[frames->count - 1 - depth];
-        struct merged_frame *last = &sampler->last_frames.items[depth];
-        if (depth >= sampler->last_frames.count || last->kind != frame.kind || last->row != frame.row) {
-            uint32_t location = location_of(sampler, frame);
-            stack = location == NO_INDEX
-                        ? NO_INDEX
-                        : raw_stacks_intern(&sampler->process.watch->session.raw, stack, location);
-            if (stack == NO_INDEX)
-                return NO_INDEX;
-            *last = frame;
-            sampler->last_stacks.items[depth] = stack;
-            sampler->last_frames.count = depth + 1;
-        }
-        stack = sampler->last_stacks.items[depth];
+    sampler->locations.count = 0;
+    for (uint32_t i = 0; i < frames->count; i++) {
+        uint32_t location = location_of(sampler, frames->items[i]);
+        if (location == NO_INDEX || !vector_push(&sampler->locations, location))
+            return NO_INDEX;
     }
-    return stack;
+    return raw_stacks_add(&sampler->process.watch->session.raw, &sampler->locations, &sampler->trail);
 }
 
 static bool add_process(struct python_sampler *sampler, uint64_t now)
@@ -159,7 +145,7 @@ static void keep_stack(struct python_sampler *sampler, struct python_thread *thr
     thread->last_stack = intern_stack(sampler, stack);
     sampler->process.watch->out_of_memory |= thread->last_stack == NO_INDEX;
     uint32_t caller = thread->last_stack != NO_INDEX && stack->count > 1
-                          ? sampler->last_stacks.items[stack->count - 2]
+                          ? sampler->trail.items[stack->count - 2]
                           : NO_INDEX;
     thread->caller_streak = caller == thread->last_caller ? thread->caller_streak + 1 : 0;
     thread->last_caller = caller;
@@ -266,6 +252,6 @@ void sampler_close(struct python_sampler *sampler)
     glance_free(&sampler->glance);
     index_map_free(&sampler->thread_by_id);
     vector_free(&sampler->location_of_site);
-    vector_free(&sampler->last_frames);
-    vector_free(&sampler->last_stacks);
+    vector_free(&sampler->locations);
+    vector_free(&sampler->trail);
 }

@@ -18,9 +18,8 @@ struct python_sampler {
     uint32_t row; /* among the profile's processes */
     struct index_map thread_by_id;
     VECTOR(uint32_t) location_of_site;
-    /* The last stack, outermost first: the next shares most of it. */
-    merged_list last_frames;
-    VECTOR(uint32_t) last_stacks;
+    location_list locations; /* of the stack in hand */
+    stack_trail trail;
 
     uint64_t look_time; /* at the list of threads */
     struct glance glance;

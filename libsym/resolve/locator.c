@@ -29,21 +29,21 @@ static uint32_t locate_in_kernel(struct locator *locator, uint64_t address, stru
     return raw_stacks_location(locator->raw, LOCATION_MODULE, module, offset, NULL);
 }
 
-static struct binary *open_binary(struct session *session, uint32_t module)
+struct binary *locator_module_address(struct session *session, const struct mapping *mapping,
+                                      uint64_t *address)
 {
     pthread_mutex_lock(&session->lock);
-    struct binary *binary = modules_binary(&session->modules, module);
+    struct binary *binary = modules_binary(&session->modules, mapping->module);
     pthread_mutex_unlock(&session->lock);
+    *address += mapping->file_offset - mapping->start;
+    if (binary && !mapping->is_whole_image)
+        binary_code_address(binary, *address, address);
     return binary;
 }
 
-/* Without the binary, the offset in the file has to stand for the address, as it does in perf. */
-static uint32_t locate_in_module(struct locator *locator, const struct mapping *mapping, uint64_t address)
+static uint32_t locate_in_module(struct locator *locator, const struct mapping *mapping, uint64_t offset)
 {
-    struct binary *binary = open_binary(locator->session, mapping->module);
-    uint64_t offset = address - mapping->start + mapping->file_offset;
-    if (binary)
-        binary_code_address(binary, offset, &offset);
+    struct binary *binary = locator_module_address(locator->session, mapping, &offset);
     bool is_new;
     uint32_t index = raw_stacks_location(locator->raw, LOCATION_MODULE, mapping->module, offset, &is_new);
     if (index == NO_INDEX || !is_new || !binary)
@@ -102,6 +102,24 @@ static uint32_t locate_in_process(struct locator *locator, uint32_t process, uin
     return locate_in_module(locator, mapping, address);
 }
 
+static void forget_sites(struct locator *locator)
+{
+    memset(locator->sites, 0, sizeof(struct site) << locator->bits);
+    locator->site_count = 0;
+}
+
+bool locator_catch_up(struct locator *locator)
+{
+    struct session *session = locator->session;
+    if (locator->change_count == session->change_count)
+        return true;
+    if (locator->site_count)
+        forget_sites(locator);
+    memset(locator->site_at_depth, 0, sizeof locator->site_at_depth);
+    locator->change_count = session->change_count;
+    return processes_index(&session->processes);
+}
+
 static void make_room(struct locator *locator)
 {
     size_t size = (size_t)1 << locator->bits;
@@ -111,8 +129,7 @@ static void make_room(struct locator *locator)
     struct site *larger =
         locator->bits < MOST_SITE_BITS ? vector_allocate_table(size * 2, sizeof *larger) : NULL;
     if (!larger) {
-        memset(old, 0, size * sizeof *old);
-        locator->site_count = 0;
+        forget_sites(locator);
         return;
     }
     locator->sites = larger;

@@ -7,6 +7,10 @@
 /* In place of a process, for addresses in the kernel. */
 #define IN_KERNEL (NO_INDEX - 1)
 
+enum {
+    REMEMBERED_DEPTHS = 128,
+};
+
 struct site {
     uint64_t address;
     uint64_t from;
@@ -20,13 +24,23 @@ struct locator {
     struct raw_stacks *raw;
     struct site *sites; /* open addressing */
     size_t site_count;
-    unsigned bits; /* of the table's size */
+    unsigned bits;                                /* of the table's size */
+    struct site site_at_depth[REMEMBERED_DEPTHS]; /* of the last call chains, which the next mostly repeats */
+    uint64_t change_count;                        /* the session's, when the sites were found */
 };
 
 /* False when memory runs out. */
 bool locator_start(struct locator *locator, struct session *session, struct raw_stacks *raw);
 
 void locator_free(struct locator *locator);
+
+/* Call it after the session has changed, before the next look-up. False when memory runs out. */
+bool locator_catch_up(struct locator *locator);
+
+/* Turns an address in the mapping into one of its module, and returns the binary. Without one, the offset in
+ * the file has to stand for the address, as it does in perf. */
+struct binary *locator_module_address(struct session *session, const struct mapping *mapping,
+                                      uint64_t *address);
 
 /* locator_find's slow path. */
 uint32_t locator_search(struct locator *locator, uint32_t process, uint64_t address, uint64_t time);

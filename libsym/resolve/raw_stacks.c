@@ -1,6 +1,8 @@
 /* Interns locations and the stacks made of them. */
 #include "libsym/resolve/raw_stacks.h"
 
+#include <sys/param.h>
+
 enum {
     KIND_BITS = 3,
 };
@@ -20,6 +22,22 @@ uint32_t raw_stacks_location(struct raw_stacks *raw, enum location_kind kind, ui
                    index_map_put(&raw->location_index, address, scope, index)
                ? index
                : NO_INDEX;
+}
+
+uint32_t raw_stacks_add(struct raw_stacks *raw, const location_list *frames, stack_trail *trail)
+{
+    const uint32_t *outermost = vector_last(frames);
+    uint32_t depth = 0;
+    while (depth < MIN(frames->count, trail->count) &&
+           raw->stacks.items[trail->items[depth]].frame == *(outermost - depth))
+        depth++;
+    uint32_t stack = depth ? trail->items[depth - 1] : NO_INDEX;
+    for (trail->count = depth; depth < frames->count; depth++) {
+        stack = raw_stacks_intern(raw, stack, *(outermost - depth));
+        if (stack == NO_INDEX || !vector_push(trail, stack))
+            return NO_INDEX;
+    }
+    return stack;
 }
 
 static bool absorb_locations(struct raw_stacks *raw, const struct raw_stacks *other, uint32_t *rows)

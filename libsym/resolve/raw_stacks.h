@@ -74,6 +74,15 @@ static inline uint32_t raw_stacks_intern(struct raw_stacks *raw, uint32_t parent
     return stacks_intern(&raw->stacks, &raw->stack_index, parent, location);
 }
 
+/* Innermost first. */
+typedef VECTOR(uint32_t) location_list;
+
+/* The rows of a thread's last stack, outermost first, most of which its next one shares. */
+typedef VECTOR(uint32_t) stack_trail;
+
+/* The stack of these frames, of which there is at least one. */
+uint32_t raw_stacks_add(struct raw_stacks *raw, const location_list *frames, stack_trail *trail);
+
 /* Adds all of `other`, and takes over its rules. Returns the new row of each of its stacks, for the caller to
  * free, or NULL when memory runs out. */
 uint32_t *raw_stacks_absorb(struct raw_stacks *raw, struct raw_stacks *other);

@@ -28,7 +28,7 @@ static bool is_c_library(const struct module *module)
            text_starts_with(module->name, "libpthread") || text_starts_with(module->name, "ld-musl");
 }
 
-enum root_kind root_kind_of(struct module_table *modules, const struct location *location)
+enum root_kind roots_kind_of(struct module_table *modules, const struct location *location)
 {
     if (location->kind != LOCATION_MODULE)
         return ROOT_NEVER;
@@ -38,19 +38,18 @@ enum root_kind root_kind_of(struct module_table *modules, const struct location 
     if (binary && !location->rule && binary->elf.entry_address &&
         location->address + binary->elf.base_address - binary->elf.entry_address < ENTRY_CODE_SIZE)
         return ROOT_ALWAYS;
-    const symbol_table *symbols = modules_symbols(modules, location->owner);
-    const struct symbol *symbol = symbols ? symbol_table_find(symbols, location->address) : NULL;
+    const struct symbol *symbol = modules_symbol_at(modules, location->owner, location->address);
     if (symbol)
         return is_start_routine(symbol->name) ? ROOT_ALWAYS : ROOT_NEVER;
     /* Those routines are not exported, so a stripped C library gets the benefit of the doubt. */
     return is_c_library(&modules->modules.items[location->owner]) ? ROOT_IF_CALLER : ROOT_NEVER;
 }
 
-bool is_root_location(struct session *session, struct location *location, bool is_caller)
+bool roots_include(struct session *session, struct location *location, bool is_caller)
 {
     if (location->root == ROOT_NOT_ASKED) {
         pthread_mutex_lock(&session->lock);
-        location->root = root_kind_of(&session->modules, location);
+        location->root = roots_kind_of(&session->modules, location);
         pthread_mutex_unlock(&session->lock);
     }
     return location->root == ROOT_ALWAYS || (location->root == ROOT_IF_CALLER && is_caller);

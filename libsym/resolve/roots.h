@@ -3,8 +3,8 @@
 
 #include "libsym/resolve/session.h"
 
-enum root_kind root_kind_of(struct module_table *modules, const struct location *location);
+enum root_kind roots_kind_of(struct module_table *modules, const struct location *location);
 
 /* The code is where a process or a thread starts, so it is right for a stack to end there. `is_caller` is
  * false if the sample itself was taken there. The answer is kept in the location. */
-bool is_root_location(struct session *session, struct location *location, bool is_caller);
+bool roots_include(struct session *session, struct location *location, bool is_caller);

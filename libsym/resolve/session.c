@@ -18,11 +18,12 @@ void session_start(struct session *session, const struct options *options, struc
     };
 }
 
-static void note_python(struct process *process, const struct module *module)
+static void note_python(struct process *process, struct module *module)
 {
     enum python_file file = python_file_named(module->name);
     if (file == NOT_PYTHON)
         return;
+    module->is_interpreter = true;
     process->maps_python = true;
     process->is_python |= file == PYTHON_PROGRAM;
     if (process->python_minor_version == 0)

@@ -59,6 +59,15 @@ class NativeFrames(PythonCase):
             names = [frame.split(":")[2] if frame.startswith("py::") else frame for frame in stack]
             self.assert_in_order(names, "_start", "Py_BytesMain", "<module>", "main")
 
+    @on_each(("3.13", "3.14", "3.15"))
+    def test_stacks_pass_through_the_code_of_the_interpreters_own_jit(self, version):
+        program = ["env", "PYTHON_JIT=1", python(version), PROGRAMS / "jit_loops.py"]
+        stacks = without_start_and_exit(self.record("--native", "-r", 200, "--", *program))
+        in_jit = {stack: weight for stack, weight in stacks.items() if "[unknown]" in stack}
+        self.assertGreater(sum(in_jit.values()), stacks.total() / 2)
+        whole = sum(weight for stack, weight in in_jit.items() if stack[1] == "_start" and GAP not in stack)
+        self.assertGreaterEqual(whole, 0.95 * sum(in_jit.values()))
+
     @on_each(("3.9", "3.14"))
     def test_a_recording(self, version):
         trampolines = ["-X", "perf"] * (version == "3.14")

@@ -160,6 +160,8 @@ class Profiles(PythonCase):
 
     def test_a_signal_ends_the_recording_and_keeps_it(self):
         pid = self.start_restless("3.14", "steady")
+        # Under nohup, jdpy would inherit an ignored SIGHUP, and rightly keep it so.
+        self.addCleanup(signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.SIG_DFL))
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             recorder = self.start_recording("-p", pid, "-o", f"{number}.json.gz")
             recorder.send_signal(number)

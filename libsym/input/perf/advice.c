@@ -83,7 +83,7 @@ static void advise_on_process(const struct recording *recording, uint32_t index,
 static bool shows_where_stack_ends(struct module_table *modules, const struct location *outermost)
 {
     return !location_is_user_code(outermost, modules) || outermost->rule || outermost->has_unwind_table ||
-           root_kind_of(modules, outermost) == ROOT_ALWAYS;
+           roots_kind_of(modules, outermost) == ROOT_ALWAYS;
 }
 
 static bool count_unjudged_stacks(struct recording *recording, const struct selection *selection,

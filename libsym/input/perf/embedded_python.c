@@ -2,7 +2,6 @@
 #include "libsym/input/perf/embedded_python.h"
 
 #include "formats/base/text.h"
-#include "libsym/process/python_names.h"
 
 enum {
     /* A program may start an interpreter that it never gives work. */
@@ -35,11 +34,9 @@ static void mark_stacks(const struct recording *recording, const struct raw_stac
     for (uint32_t i = 0; i < raw->stacks.count; i++) {
         uint32_t parent = raw->stacks.items[i].parent;
         const struct location *location = &raw->locations.items[raw->stacks.items[i].frame];
-        is_in_interpreter[i] =
-            (parent != NO_INDEX && is_in_interpreter[parent]) ||
-            (location->kind == LOCATION_MODULE &&
-             python_file_named(recording->session->modules.modules.items[location->owner].name) !=
-                 NOT_PYTHON);
+        is_in_interpreter[i] = (parent != NO_INDEX && is_in_interpreter[parent]) ||
+                               (location->kind == LOCATION_MODULE &&
+                                recording->session->modules.modules.items[location->owner].is_interpreter);
     }
 }
 

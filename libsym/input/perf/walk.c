@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "formats/base/limits.h"
 #include "formats/base/parallel.h"
 #include "formats/base/text.h"
 #include "libsym/input/perf/embedded_python.h"
@@ -50,7 +51,7 @@ static int walk_records(struct stretch *stretch, struct walker *walker)
         struct wanted_record *wanted = &stretch->selection->records.items[ordinal];
         if (wanted->process != NO_INDEX && perf_read_sample(&stretch->recording->file, &record, &sample))
             wanted->stack = walker_walk(walker, &sample, wanted->process, wanted->time);
-        if (walker->out_of_memory)
+        if (walker->unwinder.out_of_memory)
             return error_memory(&stretch->err);
         if (++ordinal % SAMPLES_BETWEEN_BOOKMARKS == 0 && stretch->first == 0)
             show_progress(stretch, ordinal);
@@ -61,12 +62,13 @@ static int walk_records(struct stretch *stretch, struct walker *walker)
 static void walk_stretch(void *context, size_t index)
 {
     struct stretch *stretch = (struct stretch *)context + index;
-    struct walker *walker = walker_create(stretch->recording, &stretch->raw);
-    stretch->status = walker ? walk_records(stretch, walker) : error_memory(&stretch->err);
-    if (walker)
-        stretch->losses = walker->losses;
+    struct walker walker = {.recording = stretch->recording};
+    bool is_started =
+        unwinder_start(&walker.unwinder, stretch->recording->session, &stretch->raw, MOST_FRAMES);
+    stretch->status = is_started ? walk_records(stretch, &walker) : error_memory(&stretch->err);
+    stretch->losses = walker.losses;
     perf_stream_free(&stretch->stream);
-    walker_destroy(walker);
+    walker_free(&walker);
 }
 
 static int join_stretch(struct raw_stacks *raw, struct stretch *stretch, struct error *err)

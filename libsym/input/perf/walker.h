@@ -1,15 +1,9 @@
 /* Turns one sample at a time into a raw stack, from its call chain or by unwinding its stack copy. */
 #pragma once
 
-#include "formats/base/limits.h"
 #include "formats/perf/sample.h"
 #include "libsym/input/perf/recording.h"
-#include "libsym/resolve/locator.h"
-#include "libsym/resolve/python_frames.h"
-
-enum {
-    REMEMBERED_DEPTHS = 128,
-};
+#include "libsym/resolve/unwinder.h"
 
 /* Call chains that could not be followed to their ends. */
 struct chain_losses {
@@ -18,35 +12,17 @@ struct chain_losses {
     uint64_t unknown_marker; /* the highest */
 };
 
+/* Start the unwinder in a zeroed one, with MOST_FRAMES. */
 struct walker {
-    struct recording *recording;
-    struct raw_stacks *raw;
-    struct locator locator;
-    struct site site_at_depth[REMEMBERED_DEPTHS]; /* of the last call chains, which the next mostly repeats */
-    bool out_of_memory;
+    const struct recording *recording;
+    struct unwinder unwinder;
+    stack_trail trail;
     struct chain_losses losses;
-    struct python_frames python;
-
-    /* The sample in hand. Its frames are locations, innermost first. */
-    uint32_t process;
-    uint64_t time;
-    uint32_t frames[MOST_FRAMES];
-    uint32_t frame_count;
-    bool is_chain_partial;
-
-    /* The previous sample, outermost first: most samples share most of it. */
-    uint32_t previous_frames[MOST_FRAMES];
-    uint32_t previous_stacks[MOST_FRAMES];
-    uint32_t previous_count;
-    uint64_t frame_tops[MOST_FRAMES]; /* the stack pointer in each of its callers */
-    uint32_t frame_top_count;
+    bool is_chain_partial; /* in the sample in hand */
 };
 
-/* NULL when memory runs out. */
-struct walker *walker_create(struct recording *recording, struct raw_stacks *raw);
-
-/* The sample's raw stack; NO_INDEX if it has none, or memory ran out. */
+/* The sample's raw stack; NO_INDEX if it has none, or the unwinder ran out of memory. */
 uint32_t walker_walk(struct walker *walker, const struct perf_sample *sample, uint32_t process,
                      uint64_t time);
 
-void walker_destroy(struct walker *walker);
+void walker_free(struct walker *walker);
