@@ -2,6 +2,7 @@
 #include "cmd/cli/summary.h"
 #include "cmd/info/facts.h"
 #include "formats/base/json.h"
+#include "formats/base/sort.h"
 #include "formats/bundle/bundle.h"
 #include "libsym/jit/jit_report.h"
 
@@ -12,7 +13,11 @@ struct input_state {
 
 struct gatherer {
     struct run *run;
-    struct input_state *states; /* beside the run's inputs */
+    struct input_state *states;     /* beside the run's inputs */
+    struct index_map input_by_path; /* by the path's address, which a named file shares with its input */
+    struct index_map
+        reported_paths; /* by their hashes, for the first `reported_count` of the report's files */
+    uint32_t reported_count;
     cJSON *recordings;
     cJSON *jit_files;
     cJSON *current; /* the recording that is being converted */
@@ -20,27 +25,29 @@ struct gatherer {
 
 static struct input_state *state_of(const struct gatherer *gatherer, const struct jit_file *file)
 {
-    const input_list *inputs = &gatherer->run->inputs;
-    for (uint32_t i = 0; file->is_named && i < inputs->count; i++) {
-        if (inputs->items[i].path == file->path)
-            return &gatherer->states[i];
-    }
-    return NULL;
+    uint32_t input = index_map_get(&gatherer->input_by_path, (uintptr_t)file->path, 0);
+    return input == NO_INDEX ? NULL : &gatherer->states[input];
 }
 
-static bool is_reported(const struct report *report, const struct jit_file *file)
+static uint64_t hash_of(const char *path)
 {
-    for (uint32_t i = 0; i < report->jit_files.count; i++) {
-        if (strcmp(report->jit_files.items[i].path, file->path) == 0)
-            return true;
+    return index_hash_bytes(bytes_of_string(path));
+}
+
+static bool is_reported(struct gatherer *gatherer, const struct jit_file *file)
+{
+    struct report *report = &gatherer->run->report;
+    while (gatherer->reported_count < report->jit_files.count) {
+        const char *path = report->jit_files.items[gatherer->reported_count++].path;
+        report->out_of_memory |= !index_map_put(&gatherer->reported_paths, hash_of(path), 0, 0);
     }
-    return false;
+    return index_map_get(&gatherer->reported_paths, hash_of(file->path), 0) != NO_INDEX;
 }
 
 static cJSON *add_jit_file(struct gatherer *gatherer, const struct jit_file *file)
 {
     struct report *report = &gatherer->run->report;
-    if (file->process == NO_INDEX && !is_reported(report, file))
+    if (file->process == NO_INDEX && !is_reported(gatherer, file))
         jit_report_file(report, file, file->pid);
     cJSON *entry = json_append_object(gatherer->jit_files);
     facts_of_jit_file(entry, file, report);
@@ -198,8 +205,11 @@ static int read_inputs(struct gatherer *gatherer, struct error *err)
 {
     const input_list *inputs = &gatherer->run->inputs;
     bool has_recording = false;
-    for (uint32_t i = 0; i < inputs->count; i++)
+    for (uint32_t i = 0; i < inputs->count; i++) {
         has_recording |= input_has_samples(&inputs->items[i]);
+        if (!index_map_put(&gatherer->input_by_path, (uintptr_t)inputs->items[i].path, 0, i))
+            return error_memory(err);
+    }
     for (uint32_t i = 0; has_recording && i < inputs->count; i++) {
         if (read_alone(gatherer, i, false, err))
             return -1;
@@ -215,22 +225,29 @@ static int read_inputs(struct gatherer *gatherer, struct error *err)
     return 0;
 }
 
-static cJSON *find_same_path(const cJSON *list, const cJSON *entry)
-{
-    for (cJSON *other = list ? list->child : NULL; other; other = other->next) {
-        if (cJSON_Compare(cJSON_GetObjectItem(other, "path"), cJSON_GetObjectItem(entry, "path"), true))
-            return other;
-    }
-    return NULL;
-}
+struct waiting {
+    uint64_t path; /* its hash */
+    cJSON *entry;  /* NULL once it is taken */
+};
 
-/* Puts each file's further facts after the fields that the report has for it. */
-static void join_jit_files(cJSON *root, const cJSON *described)
+/* Puts each file's further facts after the fields that the report has for it, once for each recording. */
+static void join_jit_files(cJSON *root, const cJSON *described, struct report *report)
 {
     cJSON *reported = cJSON_DetachItemFromObject(root, "jit");
     cJSON *joined = cJSON_AddArrayToObject(root, "jit");
+    VECTOR(struct waiting) queue = {0};
+    for (cJSON *entry = reported ? reported->child : NULL; entry; entry = entry->next)
+        report->out_of_memory |=
+            !vector_push(&queue, (struct waiting){hash_of(manifest_text(entry, "path")), entry});
+    report->out_of_memory |= !vector_sort_by_key(&queue);
     for (const cJSON *facts = described->child; joined && facts; facts = facts->next) {
-        cJSON *entry = cJSON_DetachItemViaPointer(reported, find_same_path(reported, facts));
+        uint64_t path = hash_of(manifest_text(facts, "path"));
+        cJSON *entry = NULL;
+        for (uint32_t i = vector_count_up_to(&queue, path - 1);
+             !entry && i < queue.count && queue.items[i].path == path; i++) {
+            entry = cJSON_DetachItemViaPointer(reported, queue.items[i].entry);
+            queue.items[i].entry = NULL;
+        }
         if (!entry)
             entry = cJSON_CreateObject();
         cJSON_AddItemToArray(joined, entry);
@@ -239,6 +256,7 @@ static void join_jit_files(cJSON *root, const cJSON *described)
                 cJSON_AddItemToObject(entry, field->string, cJSON_Duplicate(field, true));
         }
     }
+    vector_free(&queue);
     cJSON_Delete(reported);
 }
 
@@ -246,7 +264,7 @@ static cJSON *join_report(struct gatherer *gatherer)
 {
     struct run *run = gatherer->run;
     cJSON *root = summary_json(&run->report);
-    join_jit_files(root, gatherer->jit_files);
+    join_jit_files(root, gatherer->jit_files, &run->report);
     if (cJSON_AddItemToObject(root, "recordings", gatherer->recordings))
         gatherer->recordings = NULL;
     cJSON *errors = cJSON_AddArrayToObject(root, "errors");
@@ -271,5 +289,7 @@ cJSON *facts_gather(struct run *run, struct error *err)
     cJSON_Delete(gatherer.recordings);
     cJSON_Delete(gatherer.jit_files);
     free(gatherer.states);
+    index_map_free(&gatherer.input_by_path);
+    index_map_free(&gatherer.reported_paths);
     return root;
 }

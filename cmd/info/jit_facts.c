@@ -6,7 +6,6 @@
 #include "cmd/info/records.h"
 #include "formats/base/json.h"
 #include "formats/base/sort.h"
-#include "libsym/jit/fit.h"
 
 #define YEAR_2001_IN_NANOSECONDS UINT64_C(1000000000000000000)
 
@@ -98,27 +97,12 @@ void facts_of_jit_file(cJSON *entry, const struct jit_file *file, struct report 
         add_map(entry, file, report);
 }
 
-static const char *refusal_of(const struct jit_set *set, const struct jit_file *file)
-{
-    const char *refusal = "no process has its pid, and its addresses single none out";
-    for (uint32_t i = 0; i < set->processes.count; i++) {
-        if (set->table->processes.items[i].facts.pid != file->pid && jit_inner_pid(set, i) != file->pid)
-            continue;
-        if (jit_set_file_of(set, i, file->kind))
-            return "the process with its pid has another such file";
-        struct fit fit = jit_fit(set, file, i);
-        if (fit.refusal)
-            refusal = fit.refusal;
-    }
-    return refusal;
-}
-
 void facts_of_match(cJSON *entry, const struct jit_file *file, const struct conversion *conversion)
 {
     json_add_text(entry, "recording", conversion->input->path);
     cJSON_AddBoolToObject(entry, "used", file->process != NO_INDEX);
     if (file->process == NO_INDEX) {
-        json_add_text(entry, "refusal", refusal_of(&conversion->session.jit, file));
+        json_add_text(entry, "refusal", file->refusal);
         return;
     }
     if (file->clock.tick_length > 0) {

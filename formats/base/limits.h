@@ -14,7 +14,7 @@ enum {
     DEEPEST_JSON_TEXT = 256, /* in a profile */
     LONGEST_NAME = 64 << 10,
     LONGEST_DEMANGLED_NAME = 16 << 10,
-    /* Forks in a line of descent with no exec. A look-up may have to ask each ancestor. */
+    /* Parents that jdpy follows up from a process, to see whether it is in the family that it records. */
     MOST_GENERATIONS = 1024,
     /* In a Python process. The lists that hold these may be torn, and then loop. */
     MOST_INTERPRETERS = 4096,

@@ -105,20 +105,18 @@ static void close_input(struct input *input)
     free(input->directory);
 }
 
-static bool is_listed(const input_list *inputs, const struct input *input)
-{
-    for (uint32_t i = 0; i < inputs->count; i++) {
-        if (is_same_file(&inputs->items[i].file.status, &input->file.status))
-            return true;
-    }
-    return false;
-}
-
 int inputs_add(input_list *inputs, const char *path, struct error *err)
 {
     struct input input = {.path = strcmp(path, "-") == 0 ? "standard input" : path};
     int status = open_input(&input, path, err);
-    if (status == 0 && !is_listed(inputs, &input)) {
+    uint64_t inode = input.file.status.st_ino;
+    uint32_t device = (uint32_t)input.file.status.st_dev;
+    uint32_t listed = index_map_get(&inputs->by_file, inode, device);
+    bool is_listed =
+        listed < inputs->count && is_same_file(&inputs->items[listed].file.status, &input.file.status);
+    if (status == 0 && !is_listed && !index_map_put(&inputs->by_file, inode, device, inputs->count))
+        status = error_memory(err);
+    if (status == 0 && !is_listed) {
         if (bundle_is_bundle(input.file.bytes) && !input.directory)
             status = unpack_inputs(inputs, &input, err);
         else if (!vector_push(inputs, input))
@@ -153,4 +151,5 @@ void inputs_free(input_list *inputs)
     for (uint32_t i = 0; i < inputs->count; i++)
         close_input(&inputs->items[i]);
     vector_free(inputs);
+    index_map_free(&inputs->by_file);
 }

@@ -1,6 +1,7 @@
 /* The files named on a command line, opened and told apart by their content. */
 #pragma once
 
+#include "formats/base/index_map.h"
 #include "formats/base/spool.h"
 #include "libsym/jit/jit_file.h"
 
@@ -42,7 +43,12 @@ static inline struct jit_file input_jit_file(const struct input *input)
 }
 
 /* A zeroed list is empty. */
-typedef VECTOR(struct input) input_list;
+typedef struct {
+    struct input *items; /* a vector */
+    uint32_t count;
+    uint32_t capacity;
+    struct index_map by_file; /* for inputs_add */
+} input_list;
 
 /* `-` is stdin. A file that is named twice is listed once. A bundle adds its capture, dumps and maps.
  * The error names the file. */

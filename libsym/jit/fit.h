@@ -8,11 +8,20 @@
 
 struct fit {
     uint32_t inside;     /* entries in the process's anonymous code */
+    uint32_t in_files;   /* entries in the files that it mapped */
     uint32_t outside;    /* entries where it had no code at all */
     const char *refusal; /* why the file is not this process's; NULL if it may be */
 };
 
+/* For a process that has the file's pid. */
 struct fit jit_fit(const struct jit_set *set, const struct jit_file *file, uint32_t process);
 
-/* The pid that the process saw itself as, which differs from perf's inside a pid namespace. */
-int32_t jit_inner_pid(const struct jit_set *set, uint32_t process);
+/* Lists who mapped each address: the anonymous code of all processes, and whatever a forked child added. A
+ * span's time is its process plus one, so that a look-up gives the next. False when memory runs out. */
+bool jit_fit_list_mappers(const struct process_table *table, struct timeline *mappers);
+
+/* For a file whose pid is unknown or means nothing here. Address randomisation makes a fit good evidence, but
+ * forked children share their parent's addresses. So of the processes that fit best, only the first can have
+ * the file, and only if the others are its descendants and it has no such file yet. Otherwise NO_INDEX. */
+uint32_t jit_fit_by_address(const struct jit_set *set, const struct timeline *mappers,
+                            const struct jit_file *file);

@@ -15,9 +15,11 @@ enum {
     CPYTHON_BUFFER_SIZE = 4096,
 };
 
-struct code_event {
+struct jit_event {
+    uint64_t sort_key;
     uint64_t time;
     struct jit_code code;
+    uint32_t pid;
     bool is_move;
     uint64_t old_address;
 };
@@ -26,7 +28,6 @@ struct code_event {
 struct dump_state {
     struct bytes unwind_frame;
     const struct jitdump_lines *lines;
-    VECTOR(struct code_event) events;
     struct index_map guest_by_pid;
 };
 
@@ -48,33 +49,30 @@ static bool add_code(struct jit_file *file, struct jit_code *code, uint64_t time
     return vector_push(&file->codes, *code) && vector_push(&file->timeline.spans, span);
 }
 
-static bool add_load(struct dump_state *state, const struct jitdump_record *record)
+static bool add_event(struct jit_file *file, struct dump_state *state, const struct jitdump_record *record)
 {
-    struct code_event load = {
-        .time = record->time,
-        .code = {record->code.address, record->code.size, record->code.name, state->unwind_frame, NULL},
-    };
-    if (state->lines && state->lines->address == load.code.address) {
-        load.code.lines = state->lines;
-        state->lines = NULL;
-    }
-    state->unwind_frame = (struct bytes){0};
-    return vector_push(&state->events, load);
-}
-
-static bool add_move(struct dump_state *state, const struct jitdump_record *record)
-{
-    struct code_event move = {
+    struct jit_event event = {
+        .sort_key = record->time,
         .time = record->time,
         .code = {.address = record->code.address, .size = record->code.size},
-        .is_move = true,
+        .pid = record->code.pid,
+        .is_move = record->type == JITDUMP_MOVE,
         .old_address = record->code.old_address,
     };
-    return vector_push(&state->events, move);
+    if (!event.is_move) {
+        event.code.name = record->code.name;
+        event.code.unwind_frame = state->unwind_frame;
+        state->unwind_frame = (struct bytes){0};
+        if (state->lines && state->lines->address == event.code.address) {
+            event.code.lines = state->lines;
+            state->lines = NULL;
+        }
+    }
+    return vector_push(&file->events, event);
 }
 
 static bool apply_event(struct jit_file *file, struct index_map *code_by_address,
-                        const struct code_event *event)
+                        const struct jit_event *event)
 {
     struct jit_code code = event->code;
     if (event->is_move) {
@@ -94,19 +92,29 @@ static bool apply_event(struct jit_file *file, struct index_map *code_by_address
            add_code(file, &code, event->time);
 }
 
-/* Threads may write their records out of order, and a move takes whatever was there at its time. */
-static bool apply_events(struct jit_file *file, struct dump_state *state)
+static bool apply_events(struct jit_file *file, const struct jit_event *events, uint32_t count)
 {
     struct index_map code_by_address = {0};
-    bool ok = vector_sort_by_key(&state->events);
-    for (uint32_t i = 0; ok && i < state->events.count; i++)
-        ok = apply_event(file, &code_by_address, &state->events.items[i]);
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < count; i++)
+        ok = apply_event(file, &code_by_address, &events[i]);
     index_map_free(&code_by_address);
-    if (state->events.count) {
-        file->first_time = state->events.items[0].time;
-        file->last_time = MAX(file->last_time, vector_last(&state->events)->time);
+    if (count) {
+        file->first_time = events[0].time;
+        file->last_time = MAX(file->last_time, events[count - 1].time);
     }
     return ok;
+}
+
+/* Threads may write their records out of order, and a move takes whatever was there at its time. */
+static bool settle_events(struct jit_file *file)
+{
+    bool ok = vector_sort_by_key(&file->events) && apply_events(file, file->events.items, file->events.count);
+    if (file->guests.count == 0)
+        vector_free(&file->events);
+    for (uint32_t i = 0; i < file->events.count; i++)
+        file->events.items[i].sort_key = file->events.items[i].pid;
+    return ok && vector_sort_by_key(&file->events);
 }
 
 static bool note_writer(struct jit_file *file, struct dump_state *state, const struct jitdump_code *code)
@@ -131,13 +139,7 @@ static bool add_record(struct jit_file *file, struct dump_state *state, const st
         file->last_time = MAX(file->last_time, record->time);
     if (record->type != JITDUMP_LOAD && record->type != JITDUMP_MOVE)
         return true;
-    if (file->only_pid && (int32_t)record->code.pid != file->only_pid) {
-        state->unwind_frame = (struct bytes){0};
-        return true;
-    }
-    if (!note_writer(file, state, &record->code))
-        return false;
-    return record->type == JITDUMP_LOAD ? add_load(state, record) : add_move(state, record);
+    return note_writer(file, state, &record->code) && add_event(file, state, record);
 }
 
 static int read_dump(struct jit_file *file, enum jit_layout layout, struct error *err)
@@ -158,7 +160,7 @@ static int read_dump(struct jit_file *file, enum jit_layout layout, struct error
     bool ok = true;
     while (ok && jitdump_reader_next(&reader, &record))
         ok = add_record(file, &state, &record);
-    ok = ok && apply_events(file, &state);
+    ok = ok && settle_events(file);
 
     if (MAX(reader.header.time, file->first_time) - MIN(reader.header.time, file->first_time) < HOUR)
         file->opened_time = reader.header.time;
@@ -166,7 +168,6 @@ static int read_dump(struct jit_file *file, enum jit_layout layout, struct error
     file->pid = (int32_t)reader.header.pid;
     ok = ok && !reader.out_of_memory;
     jitdump_reader_free(&reader);
-    vector_free(&state.events);
     index_map_free(&state.guest_by_pid);
     return ok ? 0 : error_memory(err);
 }
@@ -187,16 +188,32 @@ static int read_map(struct jit_file *file, struct error *err)
     return 0;
 }
 
+static bool index_code(struct jit_file *file)
+{
+    bool ok = timeline_index(&file->timeline);
+    file->reuses_addresses = file->timeline.has_overlaps;
+    return ok;
+}
+
 int jit_file_read(struct jit_file *file, enum jit_layout layout, struct error *err)
 {
     file->process = NO_INDEX;
     file->pid = jit_pid_from_path(file->path, file->kind);
     if (file->kind == JIT_DUMP ? read_dump(file, layout, err) : read_map(file, err))
         return -1;
-    if (!timeline_index(&file->timeline))
-        return error_memory(err);
-    file->reuses_addresses = file->timeline.has_overlaps;
-    return 0;
+    return index_code(file) ? 0 : error_memory(err);
+}
+
+bool jit_file_take_part(struct jit_file *view, const struct jit_file *whole, int32_t pid)
+{
+    view->path = whole->path;
+    view->file = whole->file;
+    view->pid = whole->pid;
+    view->header = whole->header;
+    view->contents = whole->contents;
+    uint32_t first = pid ? vector_count_up_to(&whole->events, (uint32_t)pid - 1) : 0;
+    uint32_t end = vector_count_up_to(&whole->events, (uint32_t)pid);
+    return apply_events(view, whole->events.items + first, end - first) && index_code(view);
 }
 
 struct claims {
@@ -267,5 +284,6 @@ void jit_file_free(struct jit_file *file)
     arena_free(&file->arena);
     vector_free(&file->codes);
     vector_free(&file->guests);
+    vector_free(&file->events);
     timeline_free(&file->timeline);
 }

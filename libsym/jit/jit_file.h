@@ -50,12 +50,12 @@ struct jit_file {
     struct jit_packing packing;
     struct mapped_file file;
     struct arena arena;
-    int32_t pid;      /* as the runtime saw it; 0 if not known */
-    int32_t only_pid; /* if set before reading, the records of other pids are left out */
-    bool is_stray;    /* read on the chance that it fits a process, and it did not */
-    bool is_view;     /* of one writer's part of another file of the set, whose clock it shares */
-    uint32_t whole;   /* that file */
-    uint32_t process; /* the first that it was matched to, or NO_INDEX */
+    int32_t pid;         /* as the runtime saw it; 0 if not known */
+    bool is_stray;       /* read on the chance that it fits a process, and it did not */
+    bool is_view;        /* of one writer's part of another file of the set, whose clock it shares */
+    uint32_t whole;      /* that file */
+    uint32_t process;    /* the first that it was matched to, or NO_INDEX */
+    const char *refusal; /* why it has no process */
     VECTOR(struct jit_code) codes;
     /* Values are rows of `codes`, or NO_INDEX where code moved away. A map's times are all 0. A dump's
      * are its own until its clock is applied, and the recording's from then on. */
@@ -67,6 +67,7 @@ struct jit_file {
     struct jitdump_header header;
     struct jitdump_contents contents;
     VECTOR(struct jit_writer) guests; /* forked children that went on writing to it */
+    VECTOR(struct jit_event) events;  /* if it has guests: its loads and moves, by pid and then by time */
     uint64_t first_time;              /* of its records, on its own clock */
     uint64_t last_time;
     uint64_t opened_time; /* the header's, if it is on that clock too; else 0 */
@@ -80,6 +81,9 @@ struct jit_file {
 
 /* Free the file whether or not this succeeds. */
 int jit_file_read(struct jit_file *file, enum jit_layout layout, struct error *err);
+
+/* Fills a view with the code that one pid wrote to `whole`, which has guests. False when memory runs out. */
+bool jit_file_take_part(struct jit_file *view, const struct jit_file *whole, int32_t pid);
 
 /* The code that was at `address` at that moment. Without a moment, the last code that was ever there. NULL if
  * there is none. `is_ambiguous` is set if code of another name has as good a claim, and cleared if not. */

@@ -26,15 +26,32 @@ uint64_t jit_header_wall_time(const struct jit_file *dump)
     return is_date && !dump->opened_time ? time * 1000 : 0;
 }
 
+static const struct timeline *code_of_dump(const void *set, uint32_t process)
+{
+    const struct jit_file *dump = jit_set_file_of(set, process, JIT_DUMP);
+    return dump ? &dump->timeline : NULL;
+}
+
+static const struct timeline *code_of_map(const void *set, uint32_t process)
+{
+    const struct jit_file *map = jit_set_file_of(set, process, JIT_MAP);
+    return map ? &map->timeline : NULL;
+}
+
+/* It costs nothing after the first time. False when memory runs out. */
+static bool trace_dumps_ever(struct jit_set *set)
+{
+    set->dumps_ever.ignores_time = true;
+    return lineage_extend(&set->dumps_ever, set->table, code_of_dump, set);
+}
+
 static bool may_be_inherited(const struct jit_set *set, uint32_t process, uint64_t address)
 {
-    while ((process = set->table->processes.items[process].forked_from) != NO_INDEX) {
-        const struct jit_file *dump = jit_set_file_of(set, process, JIT_DUMP);
-        struct moment end = moment_at(NO_TIME);
-        if (dump && timeline_find(&dump->timeline, address, &end))
-            return true;
-    }
-    return false;
+    const struct jit_file *dump =
+        jit_set_file_of(set, set->table->processes.items[process].forked_from, JIT_DUMP);
+    struct moment end = moment_at(NO_TIME);
+    return (dump && timeline_find(&dump->timeline, address, &end)) ||
+           lineage_next_heir(&set->dumps_ever, set->table, process, address) != 0;
 }
 
 bool jit_set_observe(struct jit_set *set, uint32_t process, uint64_t time, uint64_t address)
@@ -43,6 +60,8 @@ bool jit_set_observe(struct jit_set *set, uint32_t process, uint64_t time, uint6
     if (!dump || dump->timeline.boundaries.count == 0 || address < dump->timeline.boundaries.items[0] ||
         address >= *vector_last(&dump->timeline.boundaries))
         return true;
+    if (!trace_dumps_ever(set))
+        return false;
     /* V8 also logs code that is part of its binary, long after that first ran. */
     struct moment moment = moment_at(time);
     const struct mapping *mapping = processes_find_mapping(set->table, process, address, &moment);
@@ -109,7 +128,15 @@ int jit_set_align(struct jit_set *set, struct error *err)
             return error_memory(err);
         jit_report_file(set->report, file, set->table->processes.items[file->process].facts.pid);
     }
-    return 0;
+    for (uint32_t i = 0; i < set->processes.count; i++) {
+        const struct jit_file *dump = jit_set_file_of(set, i, JIT_DUMP);
+        set->processes.items[i].has_lost_names =
+            dump ? jit_file_has_losses(dump) || jit_file_ends_at_flush(dump)
+                 : jit_set_lost_names(set, set->table->processes.items[i].forked_from);
+    }
+    bool ok = trace_dumps_ever(set) && lineage_extend(&set->dumps_at_fork, set->table, code_of_dump, set) &&
+              lineage_extend(&set->maps, set->table, code_of_map, set);
+    return ok ? 0 : error_memory(err);
 }
 
 void jit_set_free(struct jit_set *set)
@@ -120,4 +147,7 @@ void jit_set_free(struct jit_set *set)
         vector_free(&set->processes.items[i].evidence.sightings);
     vector_free(&set->files);
     vector_free(&set->processes);
+    lineage_free(&set->dumps_ever);
+    lineage_free(&set->dumps_at_fork);
+    lineage_free(&set->maps);
 }

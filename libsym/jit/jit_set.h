@@ -1,4 +1,4 @@
-/* The JIT code of all of a recording's processes. Use it in this order: add the named files, match, split,
+/* The JIT code of all of a recording's processes. Use it in this order: add the named files, match,
  * pass it the samples, align the clocks, and then look up addresses, from any number of threads. */
 #pragma once
 
@@ -9,6 +9,7 @@
 
 struct jit_process {
     uint32_t files[JIT_KIND_COUNT]; /* its own; NO_INDEX for none */
+    bool has_lost_names;            /* the nearest dump in its line of descent has lost records */
     struct clock_evidence evidence;
 };
 
@@ -35,6 +36,10 @@ struct jit_set {
     VECTOR(struct jit_file) files;
     VECTOR(struct jit_process)
     processes; /* beside those that the table had at the match; later ones have no code */
+    /* Which ancestors had code at an address. */
+    struct lineage dumps_ever;
+    struct lineage dumps_at_fork;
+    struct lineage maps;
 };
 
 struct jit_hit {
@@ -46,11 +51,9 @@ struct jit_hit {
 /* Reads the file that `description` describes. Its bytes, path and owners must outlive the set. */
 int jit_set_add_named(struct jit_set *set, struct jit_file description, struct error *err);
 
-/* Gives each process its dump and its map: a named one, or else one that is found. */
+/* Gives each process its dump and its map: a named one, or else one that is found. A child that does not open
+ * a dump of its own goes on writing to its parent's, and is given its part. */
 int jit_set_match(struct jit_set *set, struct error *err);
-
-/* A child that does not open a dump of its own goes on writing to its parent's. Gives each its part. */
-int jit_set_split_shared_dumps(struct jit_set *set, struct error *err);
 
 /* Notes a sample's first address, if it says something about a clock. False when memory runs out. */
 bool jit_set_observe(struct jit_set *set, uint32_t process, uint64_t time, uint64_t address);
@@ -63,7 +66,10 @@ bool jit_set_find(const struct jit_set *set, uint32_t process, uint64_t address,
                   const struct mapping *mapping, struct moment *moment, struct jit_hit *hit);
 
 /* Anonymous code of the process that has no name had one, in a record that was lost. */
-bool jit_set_lost_names(const struct jit_set *set, uint32_t process);
+static inline bool jit_set_lost_names(const struct jit_set *set, uint32_t process)
+{
+    return process < set->processes.count && set->processes.items[process].has_lost_names;
+}
 
 static inline const struct jit_code *jit_set_code(const struct jit_set *set, struct jit_hit hit)
 {

@@ -58,23 +58,37 @@ static bool find_in_own_files(const struct question *question, uint32_t process,
     return find_in_file(question, jit_set_file_of(question->set, process, JIT_MAP), moment, hit);
 }
 
+static bool is_shared(const struct question *question)
+{
+    return question->mapping && question->mapping->is_shared;
+}
+
+/* Of two ancestors, the nearer comes later in the table. */
+static uint32_t next_heir(const struct question *question, uint32_t heir)
+{
+    const struct jit_set *set = question->set;
+    const struct lineage *dumps = is_shared(question) ? &set->dumps_ever : &set->dumps_at_fork;
+    uint32_t by_dump = lineage_next_heir(dumps, set->table, heir, question->address);
+    uint32_t by_map = lineage_next_heir(&set->maps, set->table, heir, question->address);
+    return is_file_backed(question) ? by_dump : MAX(by_dump, by_map);
+}
+
 /* Memory that was mapped after the fork is the child's own, whatever the parent has at that address.
  * Memory that they share goes on changing for both. */
 static bool find_inherited(const struct question *question, uint32_t process, struct moment *moment,
                            struct jit_hit *hit)
 {
     const struct jit_set *set = question->set;
-    bool is_shared = question->mapping && question->mapping->is_shared;
-    for (const struct process *child = &set->table->processes.items[process]; child->forked_from != NO_INDEX;
-         child = &set->table->processes.items[child->forked_from]) {
-        struct moment fork = moment_at(child->facts.start_time);
-        if (!find_in_own_files(question, child->forked_from, is_shared ? moment : &fork, hit))
+    const struct process *processes = set->table->processes.items;
+    for (uint32_t heir = process; processes[heir].forked_from != NO_INDEX; heir = next_heir(question, heir)) {
+        uint32_t parent = processes[heir].forked_from;
+        struct moment fork = moment_at(processes[heir].facts.start_time);
+        if (!find_in_own_files(question, parent, is_shared(question) ? moment : &fork, hit))
             continue;
-        if (question->mapping &&
-            !processes_find_mapping(set->table, child->forked_from, question->address, &fork))
+        if (question->mapping && !processes_find_mapping(set->table, parent, question->address, &fork))
             return false;
         /* A map does not say what the parent added after the fork, where the child may have added its own. */
-        hit->is_guess |= !is_shared && set->files.items[hit->file].kind == JIT_MAP &&
+        hit->is_guess |= !is_shared(question) && set->files.items[hit->file].kind == JIT_MAP &&
                          !jit_set_file_of(set, process, JIT_MAP);
         return true;
     }
@@ -124,14 +138,4 @@ bool jit_set_find(const struct jit_set *set, uint32_t process, uint64_t address,
                find_loaded_later(&question, process, moment, hit);
     hit->is_guess |= may_hide_inherited(&question, process, moment, *hit);
     return true;
-}
-
-bool jit_set_lost_names(const struct jit_set *set, uint32_t process)
-{
-    for (; process != NO_INDEX; process = set->table->processes.items[process].forked_from) {
-        const struct jit_file *dump = jit_set_file_of(set, process, JIT_DUMP);
-        if (dump)
-            return jit_file_has_losses(dump) || jit_file_ends_at_flush(dump);
-    }
-    return false;
 }

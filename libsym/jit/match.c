@@ -4,6 +4,7 @@
 #include "libsym/jit/fit.h"
 #include "libsym/jit/jit_report.h"
 #include "libsym/jit/search.h"
+#include "libsym/jit/split.h"
 #include "libsym/jit/votes.h"
 
 enum {
@@ -18,12 +19,27 @@ struct matcher {
     struct index_map processes_by_pid; /* successive scopes hold those with one pid, outer or inner */
     struct index_map count_by_pid;
     struct index_map file_by_inode; /* holds those that were tried */
+    struct timeline mappers;        /* listed when a file is first matched by address */
     bool out_of_memory;
 };
 
 static const struct process *process_at(const struct matcher *matcher, uint32_t process)
 {
     return &matcher->set->table->processes.items[process];
+}
+
+/* The pid that the process saw itself as, which differs from perf's inside a pid namespace. */
+static int32_t inner_pid(const struct matcher *matcher, uint32_t index)
+{
+    const struct process *process = process_at(matcher, index);
+    int32_t pid = jit_pid_from_path(string_text(matcher->set->table->strings, process->dump_path), JIT_DUMP);
+    return pid ? pid : process->facts.pid;
+}
+
+/* The process of that rank among those with this pid, outer or inner; NO_INDEX past the last. */
+static uint32_t with_pid(const struct matcher *matcher, int64_t pid, uint32_t rank)
+{
+    return index_map_get(&matcher->processes_by_pid, (uint32_t)pid, rank);
 }
 
 static bool lacks(const struct matcher *matcher, uint32_t process, enum jit_kind kind)
@@ -56,8 +72,8 @@ static void index_processes(struct matcher *matcher)
             !vector_push(&set->processes, (struct jit_process){.files = {NO_INDEX, NO_INDEX}});
         int32_t pid = process_at(matcher, i)->facts.pid;
         index_pid(matcher, pid, i);
-        if (jit_inner_pid(set, i) != pid)
-            index_pid(matcher, jit_inner_pid(set, i), i);
+        if (inner_pid(matcher, i) != pid)
+            index_pid(matcher, inner_pid(matcher, i), i);
     }
 }
 
@@ -77,10 +93,7 @@ static const char *match_by_pid(struct matcher *matcher, struct jit_file *file, 
     const char *refusal = NULL;
     uint32_t best = NO_INDEX;
     uint64_t best_score = 0;
-    uint32_t process;
-    for (uint32_t scope = 0;
-         (process = index_map_get(&matcher->processes_by_pid, (uint32_t)file->pid, scope)) != NO_INDEX;
-         scope++) {
+    for (uint32_t rank = 0, process; (process = with_pid(matcher, file->pid, rank)) != NO_INDEX; rank++) {
         if (!lacks(matcher, process, file->kind))
             continue;
         struct fit fit = jit_fit(matcher->set, file, process);
@@ -99,29 +112,10 @@ static const char *match_by_pid(struct matcher *matcher, struct jit_file *file, 
     return refusal;
 }
 
-/* For a file whose pid is unknown or means nothing here. Address randomisation makes a fit good evidence,
- * but forked children share their parent's addresses. So of the processes that fit best, only the first can
- * have the file, and only if the others are its descendants. */
 static void match_by_address(struct matcher *matcher, struct jit_file *file)
 {
-    uint32_t best = NO_INDEX;
-    uint32_t best_inside = 0;
-    bool has_rival = false;
-    for (uint32_t process = 0; process < matcher->set->processes.count; process++) {
-        if (!process_at(matcher, process)->has_anonymous_code)
-            continue;
-        struct fit fit = jit_fit(matcher->set, file, process);
-        if (fit.refusal || fit.inside <= fit.outside || fit.inside < best_inside)
-            continue;
-        if (fit.inside == best_inside) {
-            has_rival |= !processes_descends_from(matcher->set->table, process, best);
-            continue;
-        }
-        best = process;
-        best_inside = fit.inside;
-        has_rival = false;
-    }
-    if (best == NO_INDEX || has_rival || !lacks(matcher, best, file->kind))
+    uint32_t best = jit_fit_by_address(matcher->set, &matcher->mappers, file);
+    if (best == NO_INDEX)
         return;
     bind_file(matcher, file, best);
     report_note(matcher->set->report, "%s: taken to be pid %d's, going by its addresses", file->path,
@@ -194,7 +188,7 @@ static void search_for_process(struct matcher *matcher, uint32_t index, enum jit
     struct refused refused = {0};
     if (kind == JIT_DUMP && process->dump_path != EMPTY_STRING && lacks(matcher, index, kind))
         try_path(matcher, string_text(set->table->strings, process->dump_path), kind, &refused);
-    const int32_t pids[] = {jit_inner_pid(set, index), process->facts.pid};
+    const int32_t pids[] = {inner_pid(matcher, index), process->facts.pid};
     for (size_t i = 0; i < COUNT_OF(pids); i++) {
         for (uint32_t at = jit_search_first(&matcher->search, kind, pids[i]);
              at != NO_INDEX && lacks(matcher, index, kind); at = matcher->search.candidates.items[at].next)
@@ -236,7 +230,9 @@ static void match_rest_by_address(struct matcher *matcher, uint32_t first_file)
                 !vector_push(&order, pair_key((uint32_t)set->files.items[i].pid - 1, i));
     }
     matcher->out_of_memory |= !vector_sort_by_key(&order);
-    for (uint32_t i = 0; i < order.count; i++)
+    if (order.count && matcher->mappers.spans.count == 0)
+        matcher->out_of_memory |= !jit_fit_list_mappers(set->table, &matcher->mappers);
+    for (uint32_t i = 0; !matcher->out_of_memory && i < order.count; i++)
         match_by_address(matcher, &set->files.items[(uint32_t)order.items[i]]);
     vector_free(&order);
 }
@@ -247,10 +243,7 @@ static void match_as_packed(struct matcher *matcher, struct jit_file *file)
     for (uint32_t i = 0; i < file->packing.owner_count; i++) {
         int64_t pid = file->packing.owners[i].pid;
         int64_t earlier = file->packing.owners[i].earlier;
-        uint32_t process;
-        for (uint32_t scope = 0;
-             (process = index_map_get(&matcher->processes_by_pid, (uint32_t)pid, scope)) != NO_INDEX;
-             scope++) {
+        for (uint32_t rank = 0, process; (process = with_pid(matcher, pid, rank)) != NO_INDEX; rank++) {
             if (earlier >= 0 && process_at(matcher, process)->facts.pid == pid && earlier-- == 0 &&
                 lacks(matcher, process, file->kind))
                 bind_file(matcher, file, process);
@@ -317,6 +310,19 @@ static void find_other_files(struct matcher *matcher)
         search_container_maps(matcher);
 }
 
+static const char *refusal_of(const struct matcher *matcher, const struct jit_file *file)
+{
+    const char *refusal = "no process has its pid, and its addresses single none out";
+    for (uint32_t rank = 0, process; (process = with_pid(matcher, file->pid, rank)) != NO_INDEX; rank++) {
+        if (!lacks(matcher, process, file->kind))
+            return "the process with its pid has another such file";
+        struct fit fit = jit_fit(matcher->set, file, process);
+        if (fit.refusal)
+            refusal = fit.refusal;
+    }
+    return refusal;
+}
+
 int jit_set_match(struct jit_set *set, struct error *err)
 {
     struct matcher matcher = {.set = set};
@@ -326,6 +332,13 @@ int jit_set_match(struct jit_set *set, struct error *err)
         if (!set->is_bundled || set->options->folders.count)
             find_other_files(&matcher);
     }
+    for (uint32_t i = 0; !matcher.out_of_memory && i < set->files.count; i++)
+        matcher.out_of_memory = set->files.items[i].process != NO_INDEX && !jit_split_dump(set, i);
+    for (uint32_t i = 0; i < set->files.count; i++) {
+        if (set->files.items[i].process == NO_INDEX)
+            set->files.items[i].refusal = refusal_of(&matcher, &set->files.items[i]);
+    }
+    timeline_free(&matcher.mappers);
     jit_search_free(&matcher.search);
     index_map_free(&matcher.processes_by_pid);
     index_map_free(&matcher.count_by_pid);

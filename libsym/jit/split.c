@@ -1,21 +1,12 @@
-/* Divides a dump among the processes that wrote to it, so that siblings do not share names. */
-#include "libsym/jit/jit_set.h"
+/* Finds the process of each pid that wrote to a dump. */
+#include "libsym/jit/split.h"
 
-/* Returns the view's index, or NO_INDEX. */
-static uint32_t add_view(struct jit_set *set, uint32_t whole, int32_t pid, uint32_t process,
-                         struct error *err)
+static bool add_view(struct jit_set *set, uint32_t whole, int32_t pid, uint32_t process)
 {
-    const struct jit_file *dump = &set->files.items[whole];
-    struct jit_file view = {
-        .path = dump->path, .file = dump->file, .only_pid = pid, .is_view = true, .whole = whole};
-    if (!vector_push(&set->files, view)) {
-        error_memory(err);
-        return NO_INDEX;
-    }
-    if (jit_file_read(vector_last(&set->files), set->options->layout, err))
-        return NO_INDEX;
-    vector_last(&set->files)->process = process;
-    return set->files.count - 1;
+    if (!vector_push(&set->files, (struct jit_file){.is_view = true, .whole = whole, .process = process}))
+        return false;
+    set->processes.items[process].files[JIT_DUMP] = set->files.count - 1;
+    return jit_file_take_part(vector_last(&set->files), &set->files.items[whole], pid);
 }
 
 /* The child of the dump's owner that has this pid and no dump of its own, or NO_INDEX. */
@@ -37,7 +28,7 @@ static bool writes_shared_memory(const struct jit_set *set, uint32_t process, ui
     return mapping && mapping->is_shared;
 }
 
-static int split_dump(struct jit_set *set, uint32_t whole, struct error *err)
+bool jit_split_dump(struct jit_set *set, uint32_t whole)
 {
     uint32_t owner = set->files.items[whole].process;
     bool is_split = false;
@@ -47,23 +38,12 @@ static int split_dump(struct jit_set *set, uint32_t whole, struct error *err)
         if (guest == NO_INDEX || writes_shared_memory(set, guest, writer.first_address))
             continue;
         is_split = true;
-        set->processes.items[guest].files[JIT_DUMP] = add_view(set, whole, writer.pid, guest, err);
-        if (set->processes.items[guest].files[JIT_DUMP] == NO_INDEX)
-            return -1;
+        if (!add_view(set, whole, writer.pid, guest))
+            return false;
     }
-    if (!is_split)
-        return 0;
-    set->processes.items[owner].files[JIT_DUMP] =
-        add_view(set, whole, set->files.items[whole].pid, owner, err);
-    return set->processes.items[owner].files[JIT_DUMP] == NO_INDEX ? -1 : 0;
-}
-
-int jit_set_split_shared_dumps(struct jit_set *set, struct error *err)
-{
-    uint32_t count = set->files.count;
-    for (uint32_t i = 0; i < count; i++) {
-        if (set->files.items[i].process != NO_INDEX && split_dump(set, i, err))
-            return -1;
-    }
-    return 0;
+    /* Without a pid in the header, nothing says which records are the owner's. */
+    int32_t pid = set->files.items[whole].pid;
+    bool ok = !is_split || pid == 0 || add_view(set, whole, pid, owner);
+    vector_free(&set->files.items[whole].events);
+    return ok;
 }

@@ -4,8 +4,6 @@
 
 #include <stdio.h>
 
-#include "formats/base/limits.h"
-
 enum {
     EXEC_TAIL = 100000, /* nanoseconds */
     SLOW_EXEC_TAIL = 50000000,
@@ -24,6 +22,7 @@ static uint32_t add_process(struct process_table *table, int32_t pid, uint64_t t
     struct process process = {
         .facts = {.start_time = time, .end_time = NO_TIME, .pid = pid, .name = name},
         .forked_from = NO_INDEX,
+        .shortcut = table->processes.count,
         .replaced = NO_INDEX,
     };
     uint32_t index = table->processes.count;
@@ -61,6 +60,15 @@ uint32_t processes_current_thread(struct process_table *table, int32_t pid, int3
     return add_thread(table, processes_current(table, pid), tid, 0, default_name(table, tid));
 }
 
+/* Two shortcuts of one length, end to end, make the next: 1, 1, 3, 1, 1, 3, 7 and so on. */
+static uint32_t shortcut_of_child(const struct process *processes, uint32_t parent)
+{
+    const struct process *middle = &processes[processes[parent].shortcut];
+    uint32_t first_length = processes[parent].generation - middle->generation;
+    uint32_t second_length = middle->generation - processes[middle->shortcut].generation;
+    return first_length == second_length ? middle->shortcut : parent;
+}
+
 bool processes_fork(struct process_table *table, uint64_t time, int32_t parent_pid, int32_t parent_tid,
                     int32_t pid, int32_t tid)
 {
@@ -78,12 +86,10 @@ bool processes_fork(struct process_table *table, uint64_t time, int32_t parent_p
     if (child == NO_INDEX)
         return false;
     struct process *processes = table->processes.items;
-    if (processes[parent].generation < MOST_GENERATIONS) {
-        processes[child].forked_from = parent;
-        processes[child].generation = processes[parent].generation + 1;
-    } else {
-        table->disinherited++;
-    }
+    processes[parent].has_forked = true;
+    processes[child].forked_from = parent;
+    processes[child].generation = processes[parent].generation + 1;
+    processes[child].shortcut = shortcut_of_child(processes, parent);
     processes[child].has_anonymous_code = processes[parent].has_anonymous_code;
     processes[child].maps_python = processes[parent].maps_python;
     processes[child].python_minor_version = processes[parent].python_minor_version;
@@ -144,13 +150,19 @@ bool processes_add_mapping(struct process_table *table, uint32_t process, const 
            vector_push(&space->mappings, *mapping) && vector_push(&space->timeline.spans, span);
 }
 
+static const struct timeline *mappings_of(const void *table, uint32_t process)
+{
+    return &((const struct process_table *)table)->processes.items[process].space.timeline;
+}
+
 bool processes_index(struct process_table *table)
 {
     for (; table->changed.count; table->changed.count--) {
         if (!timeline_index(&table->processes.items[*vector_last(&table->changed)].space.timeline))
             return false;
     }
-    return timeline_index(&table->kernel.timeline);
+    return timeline_index(&table->kernel.timeline) &&
+           lineage_extend(&table->lineage, table, mappings_of, table);
 }
 
 static const struct mapping *find_in_space(const struct address_space *space, uint64_t address,
@@ -165,21 +177,32 @@ const struct mapping *processes_find_mapping(const struct process_table *table, 
 {
     if (process == KERNEL_SPACE)
         return find_in_space(&table->kernel, address, moment);
-    const struct process *owner = &table->processes.items[process];
-    const struct mapping *mapping = find_in_space(&owner->space, address, moment);
-    while (!mapping && owner->forked_from != NO_INDEX) {
-        struct moment fork = moment_at(owner->facts.start_time);
-        owner = &table->processes.items[owner->forked_from];
-        mapping = find_in_space(&owner->space, address, &fork);
+    const struct process *processes = table->processes.items;
+    const struct mapping *mapping = find_in_space(&processes[process].space, address, moment);
+    for (uint32_t heir = process; !mapping && processes[heir].forked_from != NO_INDEX;) {
+        struct moment fork = moment_at(processes[heir].facts.start_time);
+        mapping = find_in_space(&processes[processes[heir].forked_from].space, address, &fork);
+        if (!mapping)
+            heir = lineage_next_heir(&table->lineage, table, heir, address);
     }
     return mapping;
 }
 
+/* A parent comes before its children in the table. */
+uint32_t processes_heir(const struct process_table *table, uint32_t process, uint32_t ancestor)
+{
+    const struct process *processes = table->processes.items;
+    while (processes[process].forked_from != NO_INDEX && processes[process].forked_from > ancestor) {
+        uint32_t shortcut = processes[process].shortcut;
+        process = shortcut > ancestor ? shortcut : processes[process].forked_from;
+    }
+    return process;
+}
+
 bool processes_descends_from(const struct process_table *table, uint32_t process, uint32_t ancestor)
 {
-    while (process != NO_INDEX && process != ancestor)
-        process = table->processes.items[process].forked_from;
-    return process == ancestor;
+    return process == ancestor ||
+           table->processes.items[processes_heir(table, process, ancestor)].forked_from == ancestor;
 }
 
 /* The last steps leave no record. They take microseconds unless the thread is preempted, which matters only
@@ -224,6 +247,7 @@ void processes_free(struct process_table *table)
     vector_free(&table->processes);
     vector_free(&table->threads);
     vector_free(&table->changed);
+    lineage_free(&table->lineage);
     index_map_free(&table->process_by_pid);
     index_map_free(&table->thread_by_tid);
 }

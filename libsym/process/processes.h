@@ -4,7 +4,7 @@
 #pragma once
 
 #include "formats/profile/profile.h"
-#include "libsym/process/timeline.h"
+#include "libsym/process/lineage.h"
 
 #define KERNEL_PID (-1)
 #define KERNEL_SPACE NO_INDEX /* in place of a process, where mappings are added or sought */
@@ -34,8 +34,10 @@ struct process {
     struct profile_process facts;
     uint32_t forked_from; /* NO_INDEX after an exec, or if it was already running */
     uint32_t generation;  /* the length of the chain of `forked_from` */
+    uint32_t shortcut;    /* an ancestor, chosen so that any other is a logarithmic number of steps away */
     uint32_t replaced;    /* the program before its exec, or NO_INDEX */
     struct address_space space;
+    bool has_forked;
     bool has_anonymous_code; /* of its own or inherited */
     bool maps_anonymous_code;
     bool has_unmapped_samples;     /* the recording may have lost the mapping of its JIT code */
@@ -60,7 +62,7 @@ struct process_table {
     VECTOR(uint32_t) changed;        /* processes with mappings that are not indexed yet */
     struct index_map process_by_pid; /* the latest with each id */
     struct index_map thread_by_tid;
-    uint32_t disinherited; /* forks past MOST_GENERATIONS, which start with no memory */
+    struct lineage lineage; /* of mappings */
 };
 
 /* These make up a process or thread that was not announced. NO_INDEX when memory runs out. */
@@ -81,6 +83,9 @@ bool processes_index(struct process_table *table);
 /* Also looks in what the process inherited. */
 const struct mapping *processes_find_mapping(const struct process_table *table, uint32_t process,
                                              uint64_t address, struct moment *moment);
+
+/* The child of `ancestor` that `process` is, or descends from. */
+uint32_t processes_heir(const struct process_table *table, uint32_t process, uint32_t ancestor);
 
 /* By forks alone; a process descends from itself. */
 bool processes_descends_from(const struct process_table *table, uint32_t process, uint32_t ancestor);

@@ -75,7 +75,7 @@ static const struct {
     [WARNING_MAP_LOSES_TIMES] = {"map-loses-times", "Leave out --map to keep the times."},
     [WARNING_MAP_DAMAGED] = {"map-damaged",
                              "Each line should read `START SIZE name`, in hex, and end in a newline."},
-    [WARNING_FORKS_TOO_DEEP] = {"forks-too-deep", "Record a shorter run, or attach later with -p."},
+    [WARNING_FORKS_TOO_DEEP] = {"forks-too-deep", NULL}, /* never given, but scripts may allow it */
     [WARNING_NO_SAMPLES] = {"no-samples", "Record for longer, or more often with -F."},
     [WARNING_PYTHON_UNREADABLE] = {"python-unreadable", "Such a process is left out of the profile."},
     [WARNING_THREAD_UNKNOWN] = {"thread-unknown", "`jdpy dump` shows its frames, without a thread id."},

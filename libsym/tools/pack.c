@@ -84,19 +84,25 @@ static void pack_capture(struct packer *packer, const struct conversion *convers
     cJSON_AddBoolToObject(entry, "lacks_parts", input->lacks_parts);
 }
 
-static void add_owners(const struct jit_set *set, const struct jit_file *file, cJSON *owners)
+/* `entries` are beside the set's files. Of those who share a dump, only its owner is listed. */
+static void add_owners(struct packer *packer, const struct jit_set *set, cJSON **entries)
 {
-    const struct process *processes = set->table->processes.items;
+    struct index_map count_by_pid = {0};
     for (uint32_t i = 0; i < set->processes.count; i++) {
-        if (jit_set_file_of(set, i, file->kind) != file)
-            continue;
-        uint32_t earlier = 0;
-        for (uint32_t j = 0; j < i; j++)
-            earlier += processes[j].facts.pid == processes[i].facts.pid;
-        cJSON *owner = json_append_object(owners);
-        add_integer(owner, "pid", processes[i].facts.pid);
-        add_integer(owner, "earlier", earlier);
+        int32_t pid = set->table->processes.items[i].facts.pid;
+        uint32_t earlier = index_map_get(&count_by_pid, (uint32_t)pid, 0) + 1; /* NO_INDEX gives 0 */
+        packer->out_of_memory |= !index_map_put(&count_by_pid, (uint32_t)pid, 0, earlier);
+        for (enum jit_kind kind = 0; kind < JIT_KIND_COUNT; kind++) {
+            const struct jit_file *file = jit_set_file_of(set, i, kind);
+            if (!file || (file->is_view && set->files.items[file->whole].process != i))
+                continue;
+            cJSON *entry = entries[file->is_view ? file->whole : file - set->files.items];
+            cJSON *owner = json_append_object(cJSON_GetObjectItem(entry, "processes"));
+            add_integer(owner, "pid", pid);
+            add_integer(owner, "earlier", earlier);
+        }
     }
+    index_map_free(&count_by_pid);
 }
 
 static void add_clock(const struct jit_set *set, const struct jit_file *dump, cJSON *entry)
@@ -112,20 +118,26 @@ static void add_clock(const struct jit_set *set, const struct jit_file *dump, cJ
 static void pack_jit_files(struct packer *packer, const struct jit_set *set)
 {
     cJSON *list = cJSON_AddArrayToObject(packer->manifest, "jit");
+    cJSON **entries = (cJSON **)arena_allocate(&packer->arena, (set->files.count + 1) * sizeof(cJSON *));
+    packer->out_of_memory |= !entries;
+    if (!entries)
+        return;
     for (uint32_t i = 0; i < set->files.count; i++) {
         const struct jit_file *file = &set->files.items[i];
         if (file->is_view || file->process == NO_INDEX)
             continue;
-        cJSON *entry = json_append_object(list);
+        cJSON *entry = entries[i] = json_append_object(list);
         json_add_text(entry, "member", add_file(packer, "jit", file->path, file->file.bytes));
         json_add_text(entry, "kind", file->kind == JIT_DUMP ? "jitdump" : "map");
-        add_owners(set, file, cJSON_AddArrayToObject(entry, "processes"));
+        cJSON_AddArrayToObject(entry, "processes");
         if (file->kind == JIT_DUMP)
             add_clock(set, file, entry);
-        for (uint32_t j = 0; j < packer->inputs->count; j++) {
-            if (packer->inputs->items[j].path == file->path)
-                add_fault(entry, &packer->inputs->items[j]);
-        }
+    }
+    add_owners(packer, set, entries);
+    /* The named files are the first of the set, in the order of the inputs. */
+    for (uint32_t i = 0, named = 0; i < packer->inputs->count && named < set->files.count; i++) {
+        if (packer->inputs->items[i].path == set->files.items[named].path)
+            add_fault(entries[named++], &packer->inputs->items[i]);
     }
 }
 

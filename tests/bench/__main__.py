@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tests.bench.captures import large_captures
+from tests.bench.families import foreign_maps, fork_chain, grow, shared_dump
 from tests.bench.samplers import samplers
 from tests.bench.timing import compare
 from tests.live.recording import DUMP, PROGRAMS, TOOLS, peer, perf_sample_count, record, record_tree, run
@@ -215,6 +216,9 @@ WORKLOADS: dict[str, Callable[[str, Path, argparse.Namespace], None]] = {
     "more-samples": tenfold("-F 20000 -g", "--seconds 1", "--seconds 10"),
     "more-processes": tenfold("-F 2000 -g", "--seconds 0.02 --forks 20", "--seconds 0.02 --forks 200"),
     "more-functions": tenfold("-F 5000 -g", "--fanout 10 --depth 3", "--fanout 10 --depth 4"),
+    "more-foreign-maps": functools.partial(grow, foreign_maps),
+    "more-dump-writers": functools.partial(grow, shared_dump),
+    "more-generations": functools.partial(grow, fork_chain),
     "huge": functools.partial(growth, (("-F 4000 -m 4096 --call-graph dwarf,65528", "--seconds 21"),)),
 }
 

@@ -69,6 +69,9 @@ TEST(children_that_write_to_their_parents_dump_keep_their_own_names)
                                                      "parents") "1\n" IN_JIT("seconds") "4\n");
     expect_warnings("");
     ck_assert_int_eq(json_length(last_report(), "jit"), 1);
+    succeed("jdpack perf.data shared.dump -o bundle.tar");
+    expect_contains(output_of("tar -xOf bundle.tar jd2ff-bundle.json"), text("\"%d\"", FIRST_PID));
+    expect_contains(output_of("jd2fold bundle.tar"), IN_JIT("seconds") "4\n");
 }
 
 TEST(a_childs_empty_dump_labels_its_code_as_lost)
@@ -171,4 +174,30 @@ TEST(the_tick_rate_follows_from_when_code_first_runs)
     }
     dump_write(dump, "ticks.dump");
     expect_lines(fold(recording, "ticks.dump"), IN_JIT("even") "30\n" IN_JIT("odd") "90\n");
+}
+
+/* Each generation loads a slot of its own, and overwrites slot 0 once it has forked. */
+TEST(a_long_line_of_forks_inherits_code_as_of_each_fork)
+{
+    const uint32_t generations = 1500;
+    struct recording *recording = recording_new();
+    struct specimen app = start_jit_app(recording);
+    add_anonymous_mapping(recording, JIT_BASE, SLOT(generations + 1) - JIT_BASE);
+    struct dump *dump = dump_new(FIRST_PID);
+    dump_load(dump, recording->time, SLOT(0), SLOT_SIZE, "founders");
+    for (uint32_t i = 1; i <= generations; i++) {
+        dump_load(dump, recording->time, SLOT(i), SLOT_SIZE, text("f%u", i));
+        recording->time += MILLISECOND;
+        add_fork(recording, FIRST_PID + i, FIRST_PID + i);
+        recording->time += MILLISECOND;
+        dump_load(dump, recording->time, SLOT(0), SLOT_SIZE, "too_late");
+        dump->pid = FIRST_PID + i;
+        recording_switch_to(recording, dump->pid, dump->pid);
+    }
+    for (unsigned slot = 0; slot <= generations; slot += 500)
+        sample_slot(recording, &app, slot, 1);
+    dump_write(dump, "shared.dump");
+    expect_lines(fold(recording, "shared.dump --clock-offset 0"),
+                 IN_JIT("f1000") "1\n" IN_JIT("f1500") "1\n" IN_JIT("f500") "1\n" IN_JIT("founders") "1\n");
+    expect_warnings("");
 }

@@ -61,13 +61,11 @@ static struct recording *chain_of_forks(unsigned length)
     return recording;
 }
 
-TEST(forks_inherit_up_to_the_limit)
+TEST(forks_inherit_through_any_number_of_generations)
 {
-    expect_lines(fold(chain_of_forks(1024), ""), "app;_start;main;specimen_leaf 1024\n");
+    expect_lines(fold(chain_of_forks(5000), "--allow forks-too-deep"),
+                 "app;_start;main;specimen_leaf 5000\n");
     expect_warnings("");
-    expect_contains(fold(chain_of_forks(5000), ""), "app;_start;main;specimen_leaf 1024\n");
-    expect_contains(warning_codes(last_report()), "forks-too-deep");
-    ck_assert_int_eq(json_integer(last_report(), "samples"), 5000);
 }
 
 TEST(very_many_programs_with_one_pid)

@@ -57,7 +57,7 @@ static void solve_clock(struct jit_file *file, struct cursor in)
 static void repair(struct bytes contents)
 {
     struct input input = {.path = "fuzz.dump", .kind = INPUT_JITDUMP, .file.bytes = contents};
-    const input_list inputs = {&input, 1, 1};
+    const input_list inputs = {.items = &input, .count = 1};
     const struct options options = {0};
     struct report report = {0};
     struct error err;

@@ -55,7 +55,7 @@ static void read_as_stacks(struct bytes input)
     struct error err;
     collapsed_is_stacks(input);
     struct input stacks = {.path = "fuzz.folded", .kind = INPUT_COLLAPSED, .file.bytes = input};
-    if (conversion_run(&(input_list){&stacks, 1, 1}, &options, &profile, &report, &err) == 0) {
+    if (conversion_run(&(input_list){.items = &stacks, .count = 1}, &options, &profile, &report, &err) == 0) {
         FUZZ_REQUIRE(collapsed_write(&profile, &(struct collapsed_style){0}, fuzz_sink(), &err) == 0);
         FUZZ_REQUIRE(pprof_write(&profile, fuzz_sink(), &err) == 0);
     }

@@ -8,15 +8,6 @@ from tests.live.following import PERF, RECORD, AdviceCase, follows, part_of
 from tests.live.stacks import weight_of
 
 # The last of a long line of children burns CPU until its input ends.
-FORKS = """
-import os, select
-for _ in range(1100):
-    if os.fork():
-        os._exit(0)
-print(os.getpid(), flush=True)
-while not select.select([0], [], [], 0)[0]:
-    sum(range(100000))
-"""
 
 
 class RecordingAdvice(AdviceCase):
@@ -72,17 +63,6 @@ class RecordingAdvice(AdviceCase):
         self.shell(f"{RECORD} --threads ./deep; cp perf.data/data header")
         self.shell("jd2fold header", status=1)
         self.assert_cured("recording-truncated", "burn", "perf.data")
-
-    @follows("or attach later with -p")
-    def test_a_long_line_of_forks(self):
-        (self.folder / "forks.py").write_text(FORKS)
-        self.shell(f"""mkfifo hold pids; exec 3<>hold 4<>pids
-            {RECORD} -F 99 sh -c 'python -IS forks.py <hold >pids 3>&- & head -n 1 pids >pid'
-            {RECORD} -o later.data -p $(cat pid) -- sleep 0.3""")
-        self.problem("forks-too-deep")
-        self.stacks("later.data")
-        self.assertNotIn("forks-too-deep", self.warnings)
-        self.assertGreater(self.report["frames"]["resolved"], 0.8 * self.report["frames"]["total"])
 
 
 class BlockedTimeAdvice(AdviceCase):

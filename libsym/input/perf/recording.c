@@ -95,8 +95,7 @@ static int join_jit_files(struct recording *recording, struct error *err)
     recording->session->jit.clock.is_this_host = !recording->input->bundle && origin_is_this_host(origin);
     recording->session->jit.clock.wall_start = origin->start_time + (uint64_t)origin->wall_offset;
     note_unmapped_samples(recording);
-    if (jit_set_match(&recording->session->jit, err) ||
-        jit_set_split_shared_dumps(&recording->session->jit, err))
+    if (jit_set_match(&recording->session->jit, err))
         return -1;
     for (uint32_t i = 0; i < recording->samples.count; i++) {
         const struct sample_head *sample = &recording->samples.items[i];

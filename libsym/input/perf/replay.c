@@ -1,5 +1,4 @@
 /* Feeds the session a recording's changes in time order, and gives each sample its thread as of its time. */
-#include "formats/base/limits.h"
 #include "formats/base/sort.h"
 #include "libsym/input/perf/execs.h"
 #include "libsym/input/perf/recording.h"
@@ -53,10 +52,5 @@ bool recording_replay(struct recording *recording)
     if (!replay_up_to(recording, NO_TIME, &next_switch, &next_change))
         return false;
     vector_free(&recording->changes);
-    if (recording->session->processes.disinherited)
-        report_warn(recording->report, WARNING_FORKS_TOO_DEEP,
-                    "%s: more than %d forks follow one another with no exec, so the code that the later "
-                    "processes inherited has no names",
-                    recording->input->path, MOST_GENERATIONS);
     return processes_index(&recording->session->processes);
 }
