@@ -8,7 +8,7 @@
 
 enum {
     HEADER_VERSION = 1,
-    SEARCH_ENCODING = EH_POINTER_FROM_DATA | EH_POINTER_S32, /* what linkers write; others get an index */
+    SEARCH_ENCODING = DW_EH_PE_datarel | DW_EH_PE_sdata4, /* what linkers write; others get an index */
     SEARCH_FIELD_SIZE = 4,
     SEARCH_ROW_SIZE = 2 * SEARCH_FIELD_SIZE, /* a function's address, then its FDE's */
 };

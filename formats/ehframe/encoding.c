@@ -4,22 +4,22 @@
 static uint64_t read_value(struct cursor *in, uint8_t encoding)
 {
     switch (encoding & EH_POINTER_FORMAT_MASK) {
-    case EH_POINTER_S32:
+    case DW_EH_PE_sdata4:
         return (uint64_t)(int32_t)cursor_u32(in);
-    case EH_POINTER_U32:
+    case DW_EH_PE_udata4:
         return cursor_u32(in);
-    case EH_POINTER_S16:
+    case DW_EH_PE_sdata2:
         return (uint64_t)(int16_t)cursor_u16(in);
-    case EH_POINTER_U16:
+    case DW_EH_PE_udata2:
         return cursor_u16(in);
-    case EH_POINTER_NATIVE:
-    case EH_POINTER_SIGNED_NATIVE:
-    case EH_POINTER_U64:
-    case EH_POINTER_S64:
+    case DW_EH_PE_absptr:
+    case DW_EH_PE_signed:
+    case DW_EH_PE_udata8:
+    case DW_EH_PE_sdata8:
         return cursor_u64(in);
-    case EH_POINTER_ULEB128:
+    case DW_EH_PE_uleb128:
         return eh_read_unsigned(in);
-    case EH_POINTER_SLEB128:
+    case DW_EH_PE_sleb128:
         return eh_read_signed(in);
     default:
         cursor_fail(in);
@@ -30,16 +30,16 @@ static uint64_t read_value(struct cursor *in, uint8_t encoding)
 uint64_t eh_read_pointer(struct cursor *in, uint8_t encoding, uint64_t cursor_address, uint64_t data_address)
 {
     uint64_t field_address = cursor_address + cursor_offset(in);
-    switch (encoding & (EH_POINTER_BASE_MASK | EH_POINTER_INDIRECT)) {
-    case EH_POINTER_FROM_FIELD:
+    switch (encoding & (EH_POINTER_BASE_MASK | DW_EH_PE_indirect)) {
+    case DW_EH_PE_pcrel:
         return field_address + read_value(in, encoding);
-    case EH_POINTER_FROM_DATA:
+    case DW_EH_PE_datarel:
         return data_address + read_value(in, encoding);
-    case EH_POINTER_ABSOLUTE:
-    case EH_POINTER_FROM_TEXT:
-    case EH_POINTER_FROM_FUNCTION:
+    case DW_EH_PE_absptr:
+    case DW_EH_PE_textrel:
+    case DW_EH_PE_funcrel:
         return read_value(in, encoding);
-    case EH_POINTER_ALIGNED:
+    case DW_EH_PE_aligned:
         cursor_skip(in, -field_address % sizeof(uint64_t));
         return read_value(in, encoding);
     default:
@@ -50,6 +50,6 @@ uint64_t eh_read_pointer(struct cursor *in, uint8_t encoding, uint64_t cursor_ad
 
 void eh_skip_pointer(struct cursor *in, uint8_t encoding, uint64_t cursor_address)
 {
-    if (encoding != EH_POINTER_OMITTED)
-        eh_read_pointer(in, (uint8_t)(encoding & ~EH_POINTER_INDIRECT), cursor_address, 0);
+    if (encoding != DW_EH_PE_omit)
+        eh_read_pointer(in, (uint8_t)(encoding & ~DW_EH_PE_indirect), cursor_address, 0);
 }

@@ -1,32 +1,14 @@
 /* The number and pointer encodings of .eh_frame, for little-endian 64-bit targets. */
 #pragma once
 
+#include <dwarf.h>
+
 #include "formats/base/cursor.h"
 
-/* DW_EH_PE values: a format in the low four bits, and what the value is relative to in the next three. */
+/* A DW_EH_PE value has a format in the low four bits, and what the value is relative to in the next three. */
 enum {
-    EH_POINTER_NATIVE = 0x00,
-    EH_POINTER_ULEB128 = 0x01,
-    EH_POINTER_U16 = 0x02,
-    EH_POINTER_U32 = 0x03,
-    EH_POINTER_U64 = 0x04,
-    EH_POINTER_SIGNED_NATIVE = 0x08,
-    EH_POINTER_SLEB128 = 0x09,
-    EH_POINTER_S16 = 0x0a,
-    EH_POINTER_S32 = 0x0b,
-    EH_POINTER_S64 = 0x0c,
     EH_POINTER_FORMAT_MASK = 0x0f,
-
-    EH_POINTER_ABSOLUTE = 0x00,
-    EH_POINTER_FROM_FIELD = 0x10,
-    EH_POINTER_FROM_TEXT = 0x20,
-    EH_POINTER_FROM_DATA = 0x30,
-    EH_POINTER_FROM_FUNCTION = 0x40,
-    EH_POINTER_ALIGNED = 0x50,
     EH_POINTER_BASE_MASK = 0x70,
-
-    EH_POINTER_INDIRECT = 0x80,
-    EH_POINTER_OMITTED = 0xff,
 };
 
 static inline struct cursor eh_cursor(struct bytes input)

@@ -85,7 +85,7 @@ static bool read_cie(const struct eh_frame_sections *sections, uint64_t offset, 
         if (address_size != sizeof(uint64_t) || segment_size != 0)
             return false;
     }
-    *cie = (struct eh_cie){.pointer_encoding = EH_POINTER_NATIVE};
+    *cie = (struct eh_cie){.pointer_encoding = DW_EH_PE_absptr};
     cie->code_alignment = eh_read_unsigned(&in);
     cie->data_alignment = eh_read_signed(&in);
     cie->return_register = version == 1 ? cursor_u8(&in) : eh_read_unsigned(&in);

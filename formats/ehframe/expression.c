@@ -1,60 +1,11 @@
 /* The stack machine of DWARF expressions (DWARF 5, section 2.5), with bounded steps and depth. */
 #include "formats/ehframe/expression.h"
 
+#include <dwarf.h>
+
 enum {
     MAX_DEPTH = 64,
     MAX_STEPS = 1000,
-};
-
-/* DW_OP_addr is left out: its operand needs the module's load address, which is not known here. */
-enum opcode {
-    OP_DEREF = 0x06,
-    OP_CONST1U = 0x08,
-    OP_CONST1S = 0x09,
-    OP_CONST2U = 0x0a,
-    OP_CONST2S = 0x0b,
-    OP_CONST4U = 0x0c,
-    OP_CONST4S = 0x0d,
-    OP_CONST8U = 0x0e,
-    OP_CONST8S = 0x0f,
-    OP_CONSTU = 0x10,
-    OP_CONSTS = 0x11,
-    OP_DUP = 0x12,
-    OP_DROP = 0x13,
-    OP_OVER = 0x14,
-    OP_PICK = 0x15,
-    OP_SWAP = 0x16,
-    OP_ROT = 0x17,
-    OP_ABS = 0x19,
-    OP_AND = 0x1a,
-    OP_DIV = 0x1b,
-    OP_MINUS = 0x1c,
-    OP_MOD = 0x1d,
-    OP_MUL = 0x1e,
-    OP_NEG = 0x1f,
-    OP_NOT = 0x20,
-    OP_OR = 0x21,
-    OP_PLUS = 0x22,
-    OP_PLUS_UCONST = 0x23,
-    OP_SHL = 0x24,
-    OP_SHR = 0x25,
-    OP_SHRA = 0x26,
-    OP_XOR = 0x27,
-    OP_BRA = 0x28,
-    OP_EQ = 0x29,
-    OP_GE = 0x2a,
-    OP_GT = 0x2b,
-    OP_LE = 0x2c,
-    OP_LT = 0x2d,
-    OP_NE = 0x2e,
-    OP_SKIP = 0x2f,
-    OP_LIT0 = 0x30,
-    OP_LIT31 = 0x4f,
-    OP_BREG0 = 0x70,
-    OP_BREG31 = 0x8f,
-    OP_BREGX = 0x92,
-    OP_DEREF_SIZE = 0x94,
-    OP_NOP = 0x96,
 };
 
 /* Any failure fails the cursor, which ends the run. */
@@ -149,39 +100,39 @@ static uint64_t compute_binary(struct evaluator *self, uint8_t opcode)
     uint64_t right = pop(self);
     uint64_t left = pop(self);
     switch (opcode) {
-    case OP_AND:
+    case DW_OP_and:
         return left & right;
-    case OP_OR:
+    case DW_OP_or:
         return left | right;
-    case OP_XOR:
+    case DW_OP_xor:
         return left ^ right;
-    case OP_PLUS:
+    case DW_OP_plus:
         return left + right;
-    case OP_MINUS:
+    case DW_OP_minus:
         return left - right;
-    case OP_MUL:
+    case DW_OP_mul:
         return left * right;
-    case OP_DIV:
+    case DW_OP_div:
         return divide(self, left, right);
-    case OP_MOD:
+    case DW_OP_mod:
         return right != 0 ? left % right : fail(self);
-    case OP_SHL:
+    case DW_OP_shl:
         return right < 64 ? left << right : 0;
-    case OP_SHR:
+    case DW_OP_shr:
         return right < 64 ? left >> right : 0;
-    case OP_SHRA:
+    case DW_OP_shra:
         return (uint64_t)((int64_t)left >> (right < 64 ? right : 63));
-    case OP_EQ:
+    case DW_OP_eq:
         return left == right;
-    case OP_NE:
+    case DW_OP_ne:
         return left != right;
-    case OP_GE:
+    case DW_OP_ge:
         return (int64_t)left >= (int64_t)right;
-    case OP_GT:
+    case DW_OP_gt:
         return (int64_t)left > (int64_t)right;
-    case OP_LE:
+    case DW_OP_le:
         return (int64_t)left <= (int64_t)right;
-    case OP_LT:
+    case DW_OP_lt:
         return (int64_t)left < (int64_t)right;
     default:
         return fail(self);
@@ -191,57 +142,58 @@ static uint64_t compute_binary(struct evaluator *self, uint8_t opcode)
 static uint64_t read_constant(struct cursor *in, uint8_t opcode)
 {
     switch (opcode) {
-    case OP_CONST1U:
+    case DW_OP_const1u:
         return cursor_u8(in);
-    case OP_CONST1S:
+    case DW_OP_const1s:
         return (uint64_t)(int8_t)cursor_u8(in);
-    case OP_CONST2U:
+    case DW_OP_const2u:
         return cursor_u16(in);
-    case OP_CONST2S:
+    case DW_OP_const2s:
         return (uint64_t)(int16_t)cursor_u16(in);
-    case OP_CONST4U:
+    case DW_OP_const4u:
         return cursor_u32(in);
-    case OP_CONST4S:
+    case DW_OP_const4s:
         return (uint64_t)(int32_t)cursor_u32(in);
-    case OP_CONST8U:
-    case OP_CONST8S:
+    case DW_OP_const8u:
+    case DW_OP_const8s:
         return cursor_u64(in);
     default:
-        return eh_read_leb128(in, opcode == OP_CONSTS);
+        return eh_read_leb128(in, opcode == DW_OP_consts);
     }
 }
 
-/* Pops an operation's operands, and gives the value that it pushes. */
+/* Pops an operation's operands, and gives the value that it pushes. DW_OP_addr fails: its operand needs the
+ * module's load address, which is not known here. */
 static uint64_t compute(struct evaluator *self, uint8_t opcode)
 {
     switch (opcode) {
-    case OP_LIT0 ... OP_LIT31:
-        return opcode - OP_LIT0;
-    case OP_CONST1U ... OP_CONSTS:
+    case DW_OP_lit0 ... DW_OP_lit31:
+        return opcode - DW_OP_lit0;
+    case DW_OP_const1u ... DW_OP_consts:
         return read_constant(&self->in, opcode);
-    case OP_BREG0 ... OP_BREG31:
-        return register_plus_offset(self, opcode - OP_BREG0);
-    case OP_BREGX:
+    case DW_OP_breg0 ... DW_OP_breg31:
+        return register_plus_offset(self, opcode - DW_OP_breg0);
+    case DW_OP_bregx:
         return register_plus_offset(self, eh_read_unsigned(&self->in));
-    case OP_DEREF:
+    case DW_OP_deref:
         return load(self, sizeof(uint64_t));
-    case OP_DEREF_SIZE:
+    case DW_OP_deref_size:
         return load(self, cursor_u8(&self->in));
-    case OP_DUP:
+    case DW_OP_dup:
         return peek(self, 0);
-    case OP_OVER:
+    case DW_OP_over:
         return peek(self, 1);
-    case OP_PICK:
+    case DW_OP_pick:
         return peek(self, cursor_u8(&self->in));
-    case OP_ABS:
+    case DW_OP_abs:
         return (int64_t)peek(self, 0) < 0 ? -pop(self) : pop(self);
-    case OP_NEG:
+    case DW_OP_neg:
         return -pop(self);
-    case OP_NOT:
+    case DW_OP_not:
         return ~pop(self);
-    case OP_PLUS_UCONST:
+    case DW_OP_plus_uconst:
         push(self, eh_read_unsigned(&self->in));
-        return compute_binary(self, OP_PLUS);
+        return compute_binary(self, DW_OP_plus);
     default:
         return compute_binary(self, opcode);
     }
@@ -250,21 +202,21 @@ static uint64_t compute(struct evaluator *self, uint8_t opcode)
 static void execute(struct evaluator *self, uint8_t opcode)
 {
     switch (opcode) {
-    case OP_NOP:
+    case DW_OP_nop:
         break;
-    case OP_DROP:
+    case DW_OP_drop:
         pop(self);
         break;
-    case OP_SWAP:
+    case DW_OP_swap:
         sink_top(self, 1);
         break;
-    case OP_ROT:
+    case DW_OP_rot:
         sink_top(self, 2);
         break;
-    case OP_SKIP:
+    case DW_OP_skip:
         branch(self, true);
         break;
-    case OP_BRA:
+    case DW_OP_bra:
         branch(self, pop(self) != 0);
         break;
     default:

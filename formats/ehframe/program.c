@@ -5,42 +5,8 @@
 
 enum {
     MAX_REMEMBERED_ROWS = 16,
-};
-
-enum opcode {
-    CFA_NOP = 0x00,
-    CFA_SET_LOC = 0x01,
-    CFA_ADVANCE_LOC1 = 0x02,
-    CFA_ADVANCE_LOC2 = 0x03,
-    CFA_ADVANCE_LOC4 = 0x04,
-    CFA_OFFSET_EXTENDED = 0x05,
-    CFA_RESTORE_EXTENDED = 0x06,
-    CFA_UNDEFINED = 0x07,
-    CFA_SAME_VALUE = 0x08,
-    CFA_REGISTER = 0x09,
-    CFA_REMEMBER_STATE = 0x0a,
-    CFA_RESTORE_STATE = 0x0b,
-    CFA_DEF_CFA = 0x0c,
-    CFA_DEF_CFA_REGISTER = 0x0d,
-    CFA_DEF_CFA_OFFSET = 0x0e,
-    CFA_DEF_CFA_EXPRESSION = 0x0f,
-    CFA_EXPRESSION = 0x10,
-    CFA_OFFSET_EXTENDED_SF = 0x11,
-    CFA_DEF_CFA_SF = 0x12,
-    CFA_DEF_CFA_OFFSET_SF = 0x13,
-    CFA_VAL_OFFSET = 0x14,
-    CFA_VAL_OFFSET_SF = 0x15,
-    CFA_VAL_EXPRESSION = 0x16,
-    CFA_AARCH64_NEGATE_RA_STATE_WITH_PC = 0x2c,
-    CFA_AARCH64_NEGATE_RA_STATE = 0x2d,
-    CFA_GNU_ARGS_SIZE = 0x2e,
-    CFA_GNU_NEGATIVE_OFFSET_EXTENDED = 0x2f,
-
-    /* These hold an operand in their low six bits. */
-    CFA_ADVANCE_LOC = 0x40,
-    CFA_OFFSET = 0x80,
-    CFA_RESTORE = 0xc0,
-    CFA_OPERAND_MASK = 0x3f,
+    OPERAND_MASK = 0x3f, /* DW_CFA_advance_loc, DW_CFA_offset and DW_CFA_restore hold an operand there */
+    NEGATE_RA_STATE_WITH_PC = 0x2c, /* of aarch64; dwarf.h is older than this instruction */
 };
 
 /* The rules of a row, less those of the high registers that have had none: copying is a large cost. */
@@ -121,27 +87,27 @@ static struct cfi_rule read_rule(const struct interpreter *self, struct cursor *
                                  uint64_t number)
 {
     switch (opcode) {
-    case CFA_OFFSET_EXTENDED:
+    case DW_CFA_offset_extended:
         return offset_rule(self, CFI_AT_OFFSET, eh_read_unsigned(in));
-    case CFA_OFFSET_EXTENDED_SF:
+    case DW_CFA_offset_extended_sf:
         return offset_rule(self, CFI_AT_OFFSET, eh_read_signed(in));
-    case CFA_GNU_NEGATIVE_OFFSET_EXTENDED:
+    case DW_CFA_GNU_negative_offset_extended:
         return offset_rule(self, CFI_AT_OFFSET, -eh_read_unsigned(in));
-    case CFA_VAL_OFFSET:
+    case DW_CFA_val_offset:
         return offset_rule(self, CFI_IS_OFFSET, eh_read_unsigned(in));
-    case CFA_VAL_OFFSET_SF:
+    case DW_CFA_val_offset_sf:
         return offset_rule(self, CFI_IS_OFFSET, eh_read_signed(in));
-    case CFA_RESTORE_EXTENDED:
+    case DW_CFA_restore_extended:
         return initial_rule(self, number);
-    case CFA_UNDEFINED:
+    case DW_CFA_undefined:
         return (struct cfi_rule){.kind = CFI_UNDEFINED};
-    case CFA_SAME_VALUE:
+    case DW_CFA_same_value:
         return (struct cfi_rule){.kind = CFI_SAME_VALUE};
-    case CFA_REGISTER:
+    case DW_CFA_register:
         return (struct cfi_rule){.kind = CFI_IN_REGISTER, .source_register = eh_read_unsigned(in)};
-    case CFA_EXPRESSION:
+    case DW_CFA_expression:
         return read_expression_rule(in, CFI_AT_EXPRESSION);
-    case CFA_VAL_EXPRESSION:
+    case DW_CFA_val_expression:
         return read_expression_rule(in, CFI_IS_EXPRESSION);
     default:
         cursor_fail(in);
@@ -154,15 +120,15 @@ static struct cfi_rule read_rule(const struct interpreter *self, struct cursor *
 static void define_cfa(struct interpreter *self, struct cursor *in, uint8_t opcode)
 {
     struct cfi_cfa *cfa = &self->row->cfa;
-    if (opcode == CFA_DEF_CFA || opcode == CFA_DEF_CFA_SF || opcode == CFA_DEF_CFA_REGISTER) {
+    if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_sf || opcode == DW_CFA_def_cfa_register) {
         cfa->kind = CFI_CFA_REGISTER;
         cfa->base_register = eh_read_unsigned(in);
     }
-    if (opcode == CFA_DEF_CFA || opcode == CFA_DEF_CFA_OFFSET)
+    if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_offset)
         cfa->offset = (int64_t)eh_read_unsigned(in);
-    if (opcode == CFA_DEF_CFA_SF || opcode == CFA_DEF_CFA_OFFSET_SF)
+    if (opcode == DW_CFA_def_cfa_sf || opcode == DW_CFA_def_cfa_offset_sf)
         cfa->offset = scale_offset(self, eh_read_signed(in));
-    if (opcode == CFA_DEF_CFA_EXPRESSION) {
+    if (opcode == DW_CFA_def_cfa_expression) {
         cfa->kind = CFI_CFA_EXPRESSION;
         cfa->expression = read_expression(in);
     }
@@ -206,37 +172,37 @@ static void restore_row(struct interpreter *self, struct cursor *in)
 static void run_extended(struct interpreter *self, struct cursor *in, uint8_t opcode)
 {
     switch (opcode) {
-    case CFA_NOP:
-    case CFA_AARCH64_NEGATE_RA_STATE_WITH_PC:
-    case CFA_AARCH64_NEGATE_RA_STATE: /* a signature can be masked off whether or not it is there */
+    case DW_CFA_nop:
+    case NEGATE_RA_STATE_WITH_PC:
+    case DW_CFA_AARCH64_negate_ra_state: /* a signature can be masked off whether or not it is there */
         break;
-    case CFA_GNU_ARGS_SIZE: /* matters only when landing in an exception handler */
+    case DW_CFA_GNU_args_size: /* matters only when landing in an exception handler */
         eh_read_unsigned(in);
         break;
-    case CFA_SET_LOC:
+    case DW_CFA_set_loc:
         set_location(self, in);
         break;
-    case CFA_ADVANCE_LOC1:
+    case DW_CFA_advance_loc1:
         advance(self, cursor_u8(in));
         break;
-    case CFA_ADVANCE_LOC2:
+    case DW_CFA_advance_loc2:
         advance(self, cursor_u16(in));
         break;
-    case CFA_ADVANCE_LOC4:
+    case DW_CFA_advance_loc4:
         advance(self, cursor_u32(in));
         break;
-    case CFA_REMEMBER_STATE:
+    case DW_CFA_remember_state:
         remember_row(self, in);
         break;
-    case CFA_RESTORE_STATE:
+    case DW_CFA_restore_state:
         restore_row(self, in);
         break;
-    case CFA_DEF_CFA:
-    case CFA_DEF_CFA_SF:
-    case CFA_DEF_CFA_REGISTER:
-    case CFA_DEF_CFA_OFFSET:
-    case CFA_DEF_CFA_OFFSET_SF:
-    case CFA_DEF_CFA_EXPRESSION:
+    case DW_CFA_def_cfa:
+    case DW_CFA_def_cfa_sf:
+    case DW_CFA_def_cfa_register:
+    case DW_CFA_def_cfa_offset:
+    case DW_CFA_def_cfa_offset_sf:
+    case DW_CFA_def_cfa_expression:
         define_cfa(self, in, opcode);
         break;
     default: {
@@ -251,20 +217,21 @@ static bool run(struct interpreter *self, struct bytes program)
     struct cursor in = eh_cursor(program);
     while (cursor_left(&in) > 0 && self->location <= self->target) {
         uint8_t opcode = cursor_u8(&in);
-        uint8_t operand = opcode & CFA_OPERAND_MASK;
+        uint8_t operand = opcode & OPERAND_MASK;
         switch (opcode - operand) {
-        case CFA_ADVANCE_LOC:
+        case DW_CFA_advance_loc:
             advance(self, operand);
             break;
-        case CFA_OFFSET:
+        case DW_CFA_offset:
             set_rule(self, operand, offset_rule(self, CFI_AT_OFFSET, eh_read_unsigned(&in)));
             break;
-        case CFA_RESTORE:
+        case DW_CFA_restore:
             set_rule(self, operand, initial_rule(self, operand));
             break;
         default:
-            if (opcode == CFA_DEF_CFA_OFFSET) /* follows every push and pop, so it skips the second switch */
-                define_cfa(self, &in, CFA_DEF_CFA_OFFSET);
+            if (opcode ==
+                DW_CFA_def_cfa_offset) /* follows every push and pop, so it skips the second switch */
+                define_cfa(self, &in, DW_CFA_def_cfa_offset);
             else
                 run_extended(self, &in, opcode);
         }

@@ -1,6 +1,7 @@
 /* Reads a Mach-O image's symbol table and function starts. */
 #include "formats/macho/macho.h"
 
+#include "formats/ehframe/encoding.h"
 #include "formats/macho/magic.h"
 
 enum {
@@ -45,17 +46,7 @@ bool macho_next_symbol(const struct macho_image *image, struct cursor *in, struc
 /* Each entry is a distance in ULEB128, and a zero ends the list. */
 bool macho_next_function_start(struct cursor *in, uint64_t *offset)
 {
-    if (cursor_left(in) == 0)
-        return false;
-    uint64_t distance = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = cursor_u8(in);
-        distance |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte & 0x80)
-            continue;
-        *offset += distance;
-        return distance && !cursor_overran(in);
-    }
-    cursor_fail(in);
-    return false;
+    uint64_t distance = cursor_left(in) ? eh_read_unsigned(in) : 0;
+    *offset += distance;
+    return distance && !cursor_overran(in);
 }
