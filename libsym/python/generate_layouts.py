@@ -7,7 +7,6 @@ a second time as a free-threaded build's.
 import argparse
 import subprocess
 import tempfile
-import textwrap
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -212,14 +211,11 @@ def evaluate(expressions: list[str], include: Path, is_free_threaded: bool) -> l
         return output_of(source.with_suffix("")).split()
 
 
-def initializer(values: dict[str, str]) -> str:
-    text = ", ".join(f".{name}={value}" for name, value in values.items()) or "0"
-    return textwrap.fill(text + "}", 96, initial_indent="     {", subsequent_indent="      ").replace(
-        "=", " = "
-    )
+Layout = dict[str, str]  # a field's name, and its value
 
 
-def describe_build(minor: int, include: Path, is_free_threaded: bool) -> str:
+def describe_build(minor: int, include: Path, is_free_threaded: bool) -> tuple[Layout, Layout]:
+    """The build's fields, and where it publishes each."""
     fields = [
         field
         for field in FIELDS
@@ -228,23 +224,37 @@ def describe_build(minor: int, include: Path, is_free_threaded: bool) -> str:
     published = [field for field in fields if field.published and minor >= FIRST_PUBLISHING]
     places = [f"offsetof(_Py_DebugOffsets, {field.published})" for field in published]
     values = iter(evaluate([field.value for field in fields] + places, include, is_free_threaded))
-    layouts = [initializer({field.name: next(values) for field in group}) for group in (fields, published)]
-    return f"    {{{minor}, {str(is_free_threaded).lower()},\n{layouts[0]},\n{layouts[1]}}},"
+    return {field.name: next(values) for field in fields}, {field.name: next(values) for field in published}
+
+
+def print_table(table: str, layouts: list[Layout], builds: list[str]) -> None:
+    print(f"\nconst struct layout_row {table}[LAYOUT_FIELD_COUNT] = {{")
+    print(f"    {'/*':41}{' '.join(f'{build:>5}' for build in builds)} */")
+    for name in dict.fromkeys(field.name for field in FIELDS):
+        cells = ",".join(f"{layout.get(name, '0'):>5}" for layout in layouts)
+        if any(name in layout for layout in layouts):
+            print(f"    {f'[FIELD({name})]':37}= {{{{{cells}}}}},")
+    print("};")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("interpreters", nargs="+", help="builds with a GIL")
     question = "import sys, sysconfig; print(sys.version_info[1], sysconfig.get_path('include'))"
-    print("/* Written by generate_layouts.py; `make python-layouts` writes it again. */")
-    print('#include "libsym/python/layout.h"\n\n/* clang-format off */')
-    print("const struct python_build python_builds[] = {")
+    builds = []
     for interpreter in parser.parse_args().interpreters:
         minor, include = output_of(interpreter, "-c", question).strip().split(" ", 1)
-        for is_free_threaded in (False, True)[: 1 + (int(minor) >= FIRST_FREE_THREADED)]:
-            print(describe_build(int(minor), Path(include), is_free_threaded))
-    print("};\n/* clang-format on */\n")
-    print("const unsigned python_build_count = sizeof python_builds / sizeof python_builds[0];")
+        kinds = (False, True) if int(minor) >= FIRST_FREE_THREADED else (False,)
+        builds += [(int(minor), Path(include), is_free_threaded) for is_free_threaded in kinds]
+    layouts = [describe_build(*build) for build in builds]
+    names = [f"3.{minor}{'t' * is_free_threaded}" for minor, _, is_free_threaded in builds]
+    print("/* Written by generate_layouts.py; `make python-layouts` writes it again. */")
+    print('#include "libsym/python/layout.h"\n')
+    print("#define FIELD(name) (offsetof(struct python_layout, name) / sizeof(int32_t))\n")
+    print("/* clang-format off */\nconst char *const layout_builds[MOST_PYTHON_BUILDS + 1] = {")
+    print("    " + ", ".join(f'"{name}"' for name in names) + "};")
+    print_table("layout_values", [values for values, _ in layouts], names)
+    print_table("layout_places", [places for _, places in layouts], names)
 
 
 if __name__ == "__main__":

@@ -1,39 +1,44 @@
 /* Starts from the table of a version, and takes over each offset that the interpreter itself publishes. */
 #include "libsym/python/layout.h"
 
+#include <stdio.h>
+
 enum {
-    FIELD_COUNT = sizeof(struct python_layout) / sizeof(int32_t),
     RELEASE_CANDIDATE = 0xc,
     LARGEST_OFFSET = 16 << 20,
 };
 
-static const struct python_build *find_build(uint32_t version, bool is_free_threaded)
+/* The column of the tables. If there is none, it is that of the NULL which ends the builds. */
+static size_t find_build(uint32_t version, bool is_free_threaded)
 {
-    for (unsigned i = 0; version >> 24 == 3 && i < python_build_count; i++) {
-        const struct python_build *build = &python_builds[i];
-        if (build->minor_version == minor_version_of(version) && build->is_free_threaded == is_free_threaded)
-            return build;
-    }
-    return NULL;
+    char name[16];
+    snprintf(name, sizeof name, "%u.%u%s", version >> 24, minor_version_of(version),
+             is_free_threaded ? "t" : "");
+    size_t build = 0;
+    while (layout_builds[build] && strcmp(layout_builds[build], name) != 0)
+        build++;
+    return build;
 }
 
-static bool take_published(struct python_layout *layout, const struct python_build *build,
-                           struct bytes debug_offsets)
+/* Gives the layout as the table knows it, and as it is with the published offsets. */
+static bool read_layouts(size_t build, struct bytes debug_offsets, struct python_layout *known,
+                         struct python_layout *actual)
 {
-    int32_t fields[FIELD_COUNT];
-    int32_t places[FIELD_COUNT];
-    memcpy(fields, &build->layout, sizeof fields);
-    memcpy(places, &build->published, sizeof places);
-    for (size_t i = 0; i < FIELD_COUNT; i++) {
-        if (places[i] == 0)
+    int32_t fields[LAYOUT_FIELD_COUNT];
+    for (size_t i = 0; i < LAYOUT_FIELD_COUNT; i++)
+        fields[i] = layout_values[i].of_build[build];
+    memcpy(known, fields, sizeof fields);
+    for (size_t i = 0; i < LAYOUT_FIELD_COUNT; i++) {
+        int32_t place = layout_places[i].of_build[build];
+        if (place == 0)
             continue;
-        struct cursor in = cursor_over(bytes_from(debug_offsets, (uint64_t)places[i]), false);
+        struct cursor in = cursor_over(bytes_from(debug_offsets, (uint64_t)place), false);
         uint64_t offset = cursor_u64(&in);
         if (cursor_overran(&in) || offset > LARGEST_OFFSET)
             return false;
         fields[i] = (int32_t)offset;
     }
-    memcpy(layout, fields, sizeof fields);
+    memcpy(actual, fields, sizeof fields);
     return true;
 }
 
@@ -48,13 +53,14 @@ static bool objects_match(const struct python_layout *actual, const struct pytho
 int layout_choose(struct python_layout *layout, uint32_t version, bool is_free_threaded,
                   struct bytes debug_offsets, struct error *err)
 {
-    const struct python_build *build = find_build(version, is_free_threaded);
-    if (!build)
-        return error_set(err, "jdpy reads only 3.%u to 3.%u", python_builds[0].minor_version,
-                         python_builds[python_build_count - 1].minor_version);
+    size_t build = find_build(version, is_free_threaded);
+    if (!layout_builds[build])
+        return error_limit(err, "jdpy reads only %s to %.*s", layout_builds[0],
+                           (int)strcspn(layout_builds[build - 1], "t"), layout_builds[build - 1]);
     if ((version >> 4 & 0xf) < RELEASE_CANDIDATE)
         return error_set(err, "its layout may differ from the release's, which is the one that jdpy knows");
-    if (!take_published(layout, build, debug_offsets) || !objects_match(layout, &build->layout))
+    struct python_layout known;
+    if (!read_layouts(build, debug_offsets, &known, layout) || !objects_match(layout, &known))
         return error_set(err, "its objects are not laid out as that version's are");
     return 0;
 }

@@ -99,15 +99,19 @@ struct python_layout {
     int32_t generator_delegating_value;
 };
 
-struct python_build {
-    unsigned minor_version;
-    bool is_free_threaded;
-    struct python_layout layout;    /* as the headers have it, on x86-64 */
-    struct python_layout published; /* where _Py_DebugOffsets has each field, or 0 */
+enum {
+    LAYOUT_FIELD_COUNT = sizeof(struct python_layout) / sizeof(int32_t),
+    MOST_PYTHON_BUILDS = 24,
 };
 
-extern const struct python_build python_builds[];
-extern const unsigned python_build_count;
+/* The tables have a row for each field of a layout, and a column for each of `layout_builds`. */
+struct layout_row {
+    int32_t of_build[MOST_PYTHON_BUILDS];
+};
+
+extern const char *const layout_builds[];       /* as in "3.13" and "3.13t", oldest first; NULL ends them */
+extern const struct layout_row layout_values[]; /* as the headers have them, on x86-64 */
+extern const struct layout_row layout_places[]; /* where _Py_DebugOffsets has each field, or 0 */
 
 /* `version` is as PY_VERSION_HEX, and `debug_offsets` is the start of _PyRuntime. The error continues a
  * sentence that names the version. */
