@@ -209,7 +209,6 @@ int run_commit_report(struct run *run, cJSON *report, struct error *err)
         return 0;
     }
     json_write_tree(&run->report_file.sink, report, true);
-    sink_character(&run->report_file.sink, '\n');
     return commit_output(&run->report_file, run->settings.report, err);
 }
 

@@ -79,7 +79,7 @@ static void describe_bundle(cJSON *entry, const struct bundle *bundle)
 {
     cJSON *facts = cJSON_AddObjectToObject(entry, "bundle");
     json_add_count(facts, "version", (uint64_t)bundle->version);
-    json_add_text(facts, "writer", manifest_text(bundle->manifest, "writer"));
+    json_add_text(facts, "writer", json_text(bundle->manifest, "writer"));
     cJSON *members = cJSON_AddArrayToObject(facts, "members");
     for (uint32_t i = 1; i < bundle->members.count; i++) {
         cJSON *member = json_append_object(members);
@@ -238,10 +238,10 @@ static void join_jit_files(cJSON *root, const cJSON *described, struct report *r
     VECTOR(struct waiting) queue = {0};
     for (cJSON *entry = reported ? reported->child : NULL; entry; entry = entry->next)
         report->out_of_memory |=
-            !vector_push(&queue, (struct waiting){hash_of(manifest_text(entry, "path")), entry});
+            !vector_push(&queue, (struct waiting){hash_of(json_text(entry, "path")), entry});
     report->out_of_memory |= !vector_sort_by_key(&queue);
     for (const cJSON *facts = described->child; joined && facts; facts = facts->next) {
-        uint64_t path = hash_of(manifest_text(facts, "path"));
+        uint64_t path = hash_of(json_text(facts, "path"));
         cJSON *entry = NULL;
         for (uint32_t i = vector_count_up_to(&queue, path - 1);
              !entry && i < queue.count && queue.items[i].path == path; i++) {

@@ -4,6 +4,7 @@
 
 #include "cmd/cli/summary.h"
 #include "cmd/info/facts.h"
+#include "formats/base/json.h"
 #include "formats/base/text.h"
 
 enum {
@@ -17,39 +18,26 @@ struct page {
     bool is_whole;
 };
 
-static const cJSON *first_in(const cJSON *object, const char *key)
-{
-    const cJSON *list = cJSON_GetObjectItem(object, key);
-    return list ? list->child : NULL;
-}
-
 static bool has(const cJSON *object, const char *key)
 {
     return cJSON_HasObjectItem(object, key);
 }
 
-/* Empty if it is not there. */
-static const char *text_at(const cJSON *object, const char *key)
-{
-    const cJSON *field = cJSON_GetObjectItem(object, key);
-    return field && field->valuestring ? field->valuestring : "";
-}
-
 static bool is(const cJSON *object, const char *key, const char *value)
 {
-    return strcmp(text_at(object, key), value) == 0;
+    return strcmp(json_text(object, key), value) == 0;
 }
 
 /* Exact counts are held as digits. 0 if it is not there. */
 static uint64_t count_at(const cJSON *object, const char *key)
 {
-    return strtoull(text_at(object, key), NULL, 10);
+    return strtoull(json_text(object, key), NULL, 10);
 }
 
 static double number_at(const cJSON *object, const char *key)
 {
-    const cJSON *field = cJSON_GetObjectItem(object, key);
-    return cJSON_IsNumber(field) ? field->valuedouble : strtod(text_at(object, key), NULL);
+    const cJSON *field = json_item(object, key);
+    return cJSON_IsNumber(field) ? field->valuedouble : strtod(json_text(object, key), NULL);
 }
 
 static void write_label(struct page *page, const char *label)
@@ -62,13 +50,13 @@ static void write_field(struct page *page, const char *label, const cJSON *objec
     if (!has(object, key))
         return;
     write_label(page, label);
-    sink_format(page->out, "%s\n", text_at(object, key));
+    sink_format(page->out, "%s\n", json_text(object, key));
 }
 
 static void write_title(struct page *page, const cJSON *file, const char *kind)
 {
     uint64_t bytes = count_at(file, "bytes");
-    sink_format(page->out, "%s%s: %s, ", sink_size(page->out) ? "\n" : "", text_at(file, "path"), kind);
+    sink_format(page->out, "%s%s: %s, ", sink_size(page->out) ? "\n" : "", json_text(file, "path"), kind);
     if (bytes >= 1000000)
         sink_format(page->out, "%.1f MB\n", (double)bytes / 1e6);
     else
@@ -91,14 +79,15 @@ static void write_event(struct page *page, const cJSON *event)
 {
     uint64_t samples = count_at(event, "samples");
     write_label(page, "event");
-    sink_format(page->out, "%s: %" PRIu64 " %s, ", text_at(event, "name"), samples,
+    sink_format(page->out, "%s: %" PRIu64 " %s, ", json_text(event, "name"), samples,
                 text_plural(samples, "sample", "samples"));
     if (has(event, "frequency"))
-        sink_format(page->out, "%s Hz, ", text_at(event, "frequency"));
+        sink_format(page->out, "%s Hz, ", json_text(event, "frequency"));
     else
-        sink_format(page->out, "period %s, ", text_at(event, "period"));
+        sink_format(page->out, "period %s, ", json_text(event, "period"));
     if (is(event, "stacks", "dwarf"))
-        sink_format(page->out, "DWARF stacks from copies of %s bytes\n", text_at(event, "stack_copy_bytes"));
+        sink_format(page->out, "DWARF stacks from copies of %s bytes\n",
+                    json_text(event, "stack_copy_bytes"));
     else if (is(event, "stacks", "none"))
         sink_text(page->out, "no stacks\n");
     else
@@ -116,28 +105,29 @@ static void write_time(struct page *page, const cJSON *process, const char *key)
 
 static void write_process(struct page *page, const cJSON *process)
 {
-    sink_format(page->out, "  %8.0f  %-15s %7s %8s", number_at(process, "pid"), text_at(process, "name"),
-                text_at(process, "threads"), text_at(process, "samples"));
+    sink_format(page->out, "  %8.0f  %-15s %7s %8s", number_at(process, "pid"), json_text(process, "name"),
+                json_text(process, "threads"), json_text(process, "samples"));
     write_time(page, process, "start_s");
     write_time(page, process, "end_s");
     if (has(process, "parent_pid"))
         sink_format(page->out, "  fork of %.0f", number_at(process, "parent_pid"));
     else
-        sink_format(page->out, "  %s", text_at(process, "started"));
+        sink_format(page->out, "  %s", json_text(process, "started"));
     if (has(process, "jitdump"))
-        sink_format(page->out, ", with %s", text_at(process, "jitdump"));
+        sink_format(page->out, ", with %s", json_text(process, "jitdump"));
     if (has(process, "map"))
-        sink_format(page->out, "%s %s", has(process, "jitdump") ? " and" : ", with", text_at(process, "map"));
+        sink_format(page->out, "%s %s", has(process, "jitdump") ? " and" : ", with",
+                    json_text(process, "map"));
     sink_character(page->out, '\n');
 }
 
 static void write_processes(struct page *page, const cJSON *recording)
 {
-    if (first_in(recording, "processes"))
+    if (json_first(recording, "processes"))
         sink_format(page->out, "\n  %8s  %-15s %7s %8s %8s %8s  %s\n", "pid", "process", "threads", "samples",
                     "from (s)", "to (s)", "started");
     unsigned rows = 0;
-    for (const cJSON *process = first_in(recording, "processes"); process; process = process->next) {
+    for (const cJSON *process = json_first(recording, "processes"); process; process = process->next) {
         if (admits(page, &rows, MOST_ROWS))
             write_process(page, process);
     }
@@ -152,11 +142,11 @@ static void write_modules(struct page *page, const cJSON *recording)
                 "module");
     unsigned rows = 0;
     for (size_t i = 0; i < COUNT_OF(statuses); i++) {
-        for (const cJSON *module = first_in(recording, "modules"); module; module = module->next) {
+        for (const cJSON *module = json_first(recording, "modules"); module; module = module->next) {
             if (is(module, "status", statuses[i]) && admits(page, &rows, MOST_ROWS))
                 sink_format(page->out, "  %-10s  %-*s  %s\n", statuses[i], WIDEST_BUILD_ID,
-                            has(module, "build_id") ? text_at(module, "build_id") : "-",
-                            text_at(module, "path"));
+                            has(module, "build_id") ? json_text(module, "build_id") : "-",
+                            json_text(module, "path"));
         }
     }
     write_rest(page, rows, MOST_ROWS, "  ", "");
@@ -170,10 +160,11 @@ static void write_conversion(struct page *page, const cJSON *conversion)
     write_label(page, "frames");
     sink_format(page->out,
                 "%s of %s in user space have names; stacks cut short: %s%s; innermost with names: %s of %s\n",
-                text_at(conversion, "resolved_frames"), text_at(conversion, "frames"),
+                json_text(conversion, "resolved_frames"), json_text(conversion, "frames"),
                 shows_cuts && !knows_cuts ? "at least " : "",
-                shows_cuts ? text_at(conversion, "truncated_stacks") : "not known",
-                text_at(conversion, "resolved_innermost_frames"), text_at(conversion, "innermost_frames"));
+                shows_cuts ? json_text(conversion, "truncated_stacks") : "not known",
+                json_text(conversion, "resolved_innermost_frames"),
+                json_text(conversion, "innermost_frames"));
 }
 
 static void write_recording(struct page *page, const cJSON *recording)
@@ -191,14 +182,14 @@ static void write_recording(struct page *page, const cJSON *recording)
         sink_format(page->out, "%.0f\n", number_at(recording, "firefox_format"));
     else
         sink_format(page->out, "%s\n",
-                    is(recording, "clock", "perf") ? "perf's own (no -k)" : text_at(recording, "clock"));
+                    is(recording, "clock", "perf") ? "perf's own (no -k)" : json_text(recording, "clock"));
     if (has(recording, "duration_s")) {
         write_label(page, "duration");
         sink_format(page->out, "%.3f s\n", number_at(recording, "duration_s"));
     }
-    for (const cJSON *event = first_in(recording, "events"); event; event = event->next)
+    for (const cJSON *event = json_first(recording, "events"); event; event = event->next)
         write_event(page, event);
-    const cJSON *conversion = cJSON_GetObjectItem(recording, "conversion");
+    const cJSON *conversion = json_item(recording, "conversion");
     if (count_at(conversion, "samples"))
         write_conversion(page, conversion);
     write_processes(page, recording);
@@ -218,7 +209,7 @@ static void write_dump_clock(struct page *page, const cJSON *dump)
     if (is_ticks)
         sink_text(page->out, "processor ticks, by the header's flag\n");
     else
-        sink_format(page->out, "looks like %s\n", text_at(dump, "apparent_clock"));
+        sink_format(page->out, "looks like %s\n", json_text(dump, "apparent_clock"));
     write_label(page, "time span");
     if (is_ticks)
         sink_format(page->out, "%" PRIu64 " ticks, from %" PRIu64 "\n", last - first, first);
@@ -231,7 +222,7 @@ static void write_counters(struct page *page, const char *label, const cJSON *fi
 {
     const char *separator = "";
     write_label(page, label);
-    for (const cJSON *counter = first_in(file, key); counter; counter = counter->next) {
+    for (const cJSON *counter = json_first(file, key); counter; counter = counter->next) {
         if (!counter->valuestring || strcmp(counter->valuestring, "0") == 0)
             continue;
         sink_text(page->out, separator);
@@ -256,7 +247,7 @@ static void write_dump(struct page *page, const cJSON *dump)
     write_dump_clock(page, dump);
     write_counters(page, "records", dump, "record_counts");
     write_label(page, "addresses");
-    sink_text(page->out, cJSON_IsTrue(cJSON_GetObjectItem(dump, "reuses_addresses"))
+    sink_text(page->out, cJSON_IsTrue(json_item(dump, "reuses_addresses"))
                              ? "reused, so time decides the name\n"
                              : "never reused\n");
     write_counters(page, "damage", dump, "damage");
@@ -266,9 +257,9 @@ static void write_map(struct page *page, const cJSON *map)
 {
     write_field(page, "entries", map, "loads");
     write_label(page, "skipped lines");
-    sink_format(page->out, "%s%s%s\n", text_at(map, "skipped_lines"),
-                has(map, "first_skipped_line") ? ", from line " : "", text_at(map, "first_skipped_line"));
-    if (cJSON_IsTrue(cJSON_GetObjectItem(map, "unterminated"))) {
+    sink_format(page->out, "%s%s%s\n", json_text(map, "skipped_lines"),
+                has(map, "first_skipped_line") ? ", from line " : "", json_text(map, "first_skipped_line"));
+    if (cJSON_IsTrue(json_item(map, "unterminated"))) {
         write_label(page, "last line");
         sink_text(page->out, "has no end\n");
     }
@@ -279,24 +270,24 @@ static void write_match(struct page *page, const cJSON *file)
 {
     if (has(file, "refusal")) {
         write_label(page, "refused");
-        sink_format(page->out, "for %s: %s\n", text_at(file, "recording"), text_at(file, "refusal"));
+        sink_format(page->out, "for %s: %s\n", json_text(file, "recording"), json_text(file, "refusal"));
         return;
     }
     write_label(page, "belongs to");
-    sink_format(page->out, "%s, pid %.0f in %s", text_at(file, "process"), number_at(file, "pid"),
-                text_at(file, "recording"));
+    sink_format(page->out, "%s, pid %.0f in %s", json_text(file, "process"), number_at(file, "pid"),
+                json_text(file, "recording"));
     if (number_at(file, "own_pid") != 0 && number_at(file, "own_pid") != number_at(file, "pid"))
         sink_format(page->out, ", which knew itself as %.0f", number_at(file, "own_pid"));
     sink_character(page->out, '\n');
     if (has(file, "tick_ns")) {
         write_label(page, "tick rate");
         sink_format(page->out, "%.1f MHz (basis: %s)\n", 1e3 / number_at(file, "tick_ns"),
-                    text_at(file, "tick_basis"));
+                    json_text(file, "tick_basis"));
     }
     if (has(file, "clock_basis")) {
         write_label(page, "clock offset");
         sink_format(page->out, "%+.6f s (basis: %s)\n", number_at(file, "clock_offset_ns") / 1e9,
-                    text_at(file, "clock_basis"));
+                    json_text(file, "clock_basis"));
     }
 }
 
@@ -321,24 +312,25 @@ static void write_bundle(struct page *page, const cJSON *bundle)
 {
     write_label(page, "bundle");
     sink_format(page->out, "version %" PRIu64 ", by %s\n", count_at(bundle, "version"),
-                text_at(bundle, "writer"));
-    for (const cJSON *member = first_in(bundle, "members"); member; member = member->next) {
+                json_text(bundle, "writer"));
+    for (const cJSON *member = json_first(bundle, "members"); member; member = member->next) {
         write_label(page, "holds");
-        sink_format(page->out, "%s, %" PRIu64 " bytes\n", text_at(member, "name"), count_at(member, "bytes"));
+        sink_format(page->out, "%s, %" PRIu64 " bytes\n", json_text(member, "name"),
+                    count_at(member, "bytes"));
     }
 }
 
 void facts_write_text(const cJSON *facts, bool is_whole, struct sink *out)
 {
     struct page page = {out, is_whole};
-    for (const cJSON *recording = first_in(facts, "recordings"); recording; recording = recording->next) {
+    for (const cJSON *recording = json_first(facts, "recordings"); recording; recording = recording->next) {
         write_recording(&page, recording);
         if (has(recording, "bundle"))
-            write_bundle(&page, cJSON_GetObjectItem(recording, "bundle"));
+            write_bundle(&page, json_item(recording, "bundle"));
     }
     unsigned found = 0;
-    for (const cJSON *file = first_in(facts, "jit"); file; file = file->next) {
-        if (cJSON_IsTrue(cJSON_GetObjectItem(file, "named")) || admits(&page, &found, MOST_FOUND_FILES))
+    for (const cJSON *file = json_first(facts, "jit"); file; file = file->next) {
+        if (cJSON_IsTrue(json_item(file, "named")) || admits(&page, &found, MOST_FOUND_FILES))
             write_jit_file(&page, file);
     }
     write_rest(&page, found, MOST_FOUND_FILES, "\n", " of the dumps and maps that were found");

@@ -23,7 +23,6 @@ static int dump_target(struct run *run, const struct request *request, struct py
         return -1;
     if (request->wants_json) {
         json_write_tree(&run->output.sink, dump, true);
-        sink_character(&run->output.sink, '\n');
     } else {
         dump_write_text(dump, &run->output.sink);
         cJSON_Delete(dump);

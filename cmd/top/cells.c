@@ -6,11 +6,6 @@
 
 #include "formats/base/text.h"
 
-static void add_heading(struct cells *cells, const char *text)
-{
-    snprintf(cells->figures[cells->figure_count++], FIGURE_SIZE, "%s", text);
-}
-
 static void add_share(struct cells *cells, double percent)
 {
     snprintf(cells->figures[cells->figure_count++], FIGURE_SIZE, "%.2f%%", percent);
@@ -23,16 +18,10 @@ static void add_change(struct cells *cells, double points)
 
 static void fill_headings(struct cells *cells, const struct ranking *ranking)
 {
-    if (ranking->is_comparison) {
-        add_heading(cells, "Base");
-        add_heading(cells, "Self");
-        add_heading(cells, "Change");
-        add_heading(cells, "Total");
-        add_heading(cells, "Change");
-    } else {
-        add_heading(cells, "Self");
-        add_heading(cells, "Total");
-    }
+    if (ranking->is_comparison)
+        *cells = (struct cells){5, {"Base", "Self", "Change", "Total", "Change"}, .verdict = ""};
+    else
+        *cells = (struct cells){2, {"Self", "Total"}, .verdict = ""};
     cells->function = ranking->callee ? "Caller" : "Function";
     cells->place = ranking->splits_lines ? "Line" : "Module";
 }

@@ -58,6 +58,5 @@ int view_write_json(const struct view *view, struct sink *out, struct error *err
         return error_memory(err);
     }
     json_write_tree(out, root, true);
-    sink_character(out, '\n');
     return 0;
 }

@@ -128,6 +128,20 @@ static inline struct cursor cursor_part(struct cursor *in, uint64_t size)
     return part;
 }
 
+/* Like cursor_part, for a count of items. */
+static inline struct cursor cursor_items(struct cursor *in, uint64_t count, size_t item_size)
+{
+    return cursor_over(cursor_array(in, count, item_size), in->swapped);
+}
+
+/* Passes `text` if it comes next. */
+static inline bool cursor_take(struct cursor *in, const char *text)
+{
+    bool is_next = bytes_start_with(bytes_of(in->at, cursor_left(in)), text);
+    in->at += is_next ? strlen(text) : 0;
+    return is_next;
+}
+
 /* Leaves `target` alone if there are fewer than `size` bytes. */
 static inline void cursor_copy(struct cursor *in, void *target, size_t size)
 {

@@ -49,4 +49,15 @@ static inline uint32_t index_map_get(const struct index_map *map, uint64_t key, 
 /* Adds or replaces. `index` is not NO_INDEX. False when memory runs out. */
 bool index_map_put(struct index_map *map, uint64_t key, uint32_t scope, uint32_t index);
 
+/* The index of the row that `map` has for the key. If it has none, the last argument is evaluated and pushed
+ * onto the vector `rows`. NO_INDEX when memory runs out. */
+#define index_map_intern(map, key, scope, rows, ...)                                                         \
+    ({                                                                                                       \
+        uint32_t interned = index_map_get(map, key, scope);                                                  \
+        if (interned == NO_INDEX && vector_push(rows, __VA_ARGS__) &&                                        \
+            index_map_put(map, key, scope, (rows)->count - 1))                                               \
+            interned = (rows)->count - 1;                                                                    \
+        interned;                                                                                            \
+    })
+
 void index_map_free(struct index_map *map);

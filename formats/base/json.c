@@ -56,6 +56,7 @@ void json_write_tree(struct sink *out, cJSON *tree, bool is_indented)
         sink_text(out, text);
     else
         out->failure = ENOMEM;
+    sink_text(out, is_indented ? "\n" : "");
     cJSON_free(text);
     cJSON_Delete(tree);
 }
@@ -90,4 +91,21 @@ cJSON *json_append_object(cJSON *array)
         return object;
     cJSON_Delete(object);
     return NULL;
+}
+
+const cJSON *json_item(const cJSON *object, const char *key)
+{
+    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+}
+
+const cJSON *json_first(const cJSON *object, const char *key)
+{
+    const cJSON *list = json_item(object, key);
+    return list ? list->child : NULL;
+}
+
+const char *json_text(const cJSON *object, const char *key)
+{
+    const cJSON *item = json_item(object, key);
+    return item && item->valuestring ? item->valuestring : "";
 }

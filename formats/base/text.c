@@ -110,6 +110,24 @@ bool text_skip_blanks(struct cursor *in)
     return in->at > first;
 }
 
+struct bytes text_read_word(struct cursor *in)
+{
+    size_t length = 0;
+    while (length < cursor_left(in) && in->at[length] > ' ')
+        length++;
+    struct bytes word = cursor_bytes(in, length);
+    text_skip_blanks(in);
+    return word;
+}
+
+uint64_t text_decimal(struct bytes digits)
+{
+    uint64_t number = 0;
+    for (size_t i = 0; i < digits.size; i++)
+        number = number * 10 + (uint8_t)(digits.data[i] - '0');
+    return number;
+}
+
 struct bytes text_read_line(struct cursor *in)
 {
     const uint8_t *newline = memchr(in->at, '\n', cursor_left(in));

@@ -33,6 +33,12 @@ bool text_read_hex(struct cursor *in, uint64_t *value);
 /* Passes spaces and tabs. False if there were none. */
 bool text_skip_blanks(struct cursor *in);
 
+/* The bytes up to the next blank or control character. The blanks after them are passed. */
+struct bytes text_read_word(struct cursor *in);
+
+/* The value of decimal digits, which are not checked, modulo 2^64. */
+uint64_t text_decimal(struct bytes digits);
+
 /* The next line, without its LF or CRLF. */
 struct bytes text_read_line(struct cursor *in);
 

@@ -11,7 +11,7 @@ static int read_manifest(struct bundle *bundle, struct bytes text, struct error 
         return error_limit(err, "has a manifest of more than %d MiB, which is the limit",
                            LARGEST_MANIFEST >> 20);
     bundle->manifest = cJSON_ParseWithLength((const char *)text.data, text.size);
-    const cJSON *version = manifest_item(bundle->manifest, "version");
+    const cJSON *version = json_item(bundle->manifest, "version");
     if (!version || !cJSON_IsNumber(version) || version->valueint < 1)
         return error_set(err, "has a manifest that is not JSON with a version");
     bundle->version = version->valueint;

@@ -1,9 +1,8 @@
 /* A bundle's manifest and members. docs/bundles.md gives the format. */
 #pragma once
 
-#include <cJSON.h>
-
 #include "formats/base/index_map.h"
+#include "formats/base/json.h"
 #include "formats/bundle/tar.h"
 
 #define BUNDLE_MANIFEST "jd2ff-bundle.json"
@@ -34,27 +33,8 @@ const struct tar_member *bundle_member(const struct bundle *bundle, const cJSON 
 
 void bundle_close(struct bundle *bundle);
 
-static inline const cJSON *manifest_item(const cJSON *object, const char *key)
-{
-    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
-}
-
-/* The first of a list, or NULL. */
-static inline const cJSON *manifest_first(const cJSON *object, const char *key)
-{
-    const cJSON *list = manifest_item(object, key);
-    return list ? list->child : NULL;
-}
-
-/* Empty if there is none. */
-static inline const char *manifest_text(const cJSON *object, const char *key)
-{
-    const char *text = cJSON_GetStringValue(manifest_item(object, key));
-    return text ? text : "";
-}
-
 /* Integers are decimal strings, since JSON's numbers lose bits. 0 if there is none. */
 static inline int64_t manifest_integer(const cJSON *object, const char *key)
 {
-    return strtoll(manifest_text(object, key), NULL, 10);
+    return strtoll(json_text(object, key), NULL, 10);
 }

@@ -1,6 +1,7 @@
 /* Splits collapsed stacks into lines, and each line into its stack and its count. */
 #include "formats/collapsed/read.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "formats/base/text.h"
@@ -17,11 +18,6 @@ enum {
 static bool is_blank(uint8_t character)
 {
     return character == ' ' || character == '\t';
-}
-
-static bool is_digit(uint8_t character)
-{
-    return character >= '0' && character <= '9';
 }
 
 static struct bytes trim(struct bytes text)
@@ -41,18 +37,11 @@ static struct bytes last_word(struct bytes text)
     return bytes_from(text, start);
 }
 
-static bool take(struct cursor *in, char character)
-{
-    bool is_next = cursor_left(in) && *in->at == (uint8_t)character;
-    cursor_skip(in, is_next);
-    return is_next;
-}
-
 /* Appends digits to `value`, and returns how many. `zeros` counts those that it then ends in. */
 static int read_digits(struct cursor *in, long double *value, int *zeros)
 {
     int count = 0;
-    for (; cursor_left(in) && is_digit(*in->at); count++) {
+    for (; cursor_left(in) && isdigit(*in->at); count++) {
         int digit = cursor_u8(in) - '0';
         *value = *value * 10 + digit;
         *zeros = digit ? 0 : *zeros + 1;
@@ -63,9 +52,9 @@ static int read_digits(struct cursor *in, long double *value, int *zeros)
 static bool read_exponent(struct cursor *in, int *exponent)
 {
     *exponent = 0;
-    if (!take(in, 'e') && !take(in, 'E'))
+    if (!cursor_take(in, "e") && !cursor_take(in, "E"))
         return true;
-    bool is_negative = !take(in, '+') && take(in, '-');
+    bool is_negative = !cursor_take(in, "+") && cursor_take(in, "-");
     long double size = 0;
     int zeros = 0;
     if (!read_digits(in, &size, &zeros) || size > LARGEST_EXPONENT)
@@ -83,9 +72,9 @@ static bool parse_count(struct bytes text, long double *count, unsigned *decimal
     long double digits = 0;
     int zeros = 0;
     int exponent;
-    take(&in, '+');
+    cursor_take(&in, "+");
     int whole = read_digits(&in, &digits, &zeros);
-    int fraction = take(&in, '.') ? read_digits(&in, &digits, &zeros) : 0;
+    int fraction = cursor_take(&in, ".") ? read_digits(&in, &digits, &zeros) : 0;
     if (whole + fraction == 0 || !read_exponent(&in, &exponent) || cursor_left(&in))
         return false;
     exponent -= fraction;
@@ -98,10 +87,10 @@ static bool parse_count(struct bytes text, long double *count, unsigned *decimal
 static bool is_grouped_number(struct bytes text)
 {
     for (size_t i = 0; i < text.size; i++) {
-        if (!is_digit(text.data[i]) && !strchr(",.'_\xc2\xa0\xe2\x80\xaf\x89\x99", text.data[i]))
+        if (!isdigit(text.data[i]) && !strchr(",.'_\xc2\xa0\xe2\x80\xaf\x89\x99", text.data[i]))
             return false;
     }
-    return text.size && is_digit(text.data[0]) && is_digit(text.data[text.size - 1]);
+    return text.size && isdigit(text.data[0]) && isdigit(text.data[text.size - 1]);
 }
 
 static void parse_line(struct bytes whole, struct collapsed_line *line)
@@ -135,9 +124,9 @@ static struct bytes read_line(struct cursor *in)
     while (size < cursor_left(in) && in->at[size] != '\n' && in->at[size] != '\r')
         size++;
     struct bytes line = cursor_bytes(in, size);
-    while (take(in, '\r') && cursor_left(in) > 1 && in->at[0] == '\r' && in->at[1] == '\n')
+    while (cursor_take(in, "\r") && cursor_left(in) > 1 && in->at[0] == '\r' && in->at[1] == '\n')
         continue;
-    take(in, '\n');
+    cursor_take(in, "\n");
     /* Files that were joined have a mark each. */
     return bytes_start_with(line, BYTE_ORDER_MARK) ? bytes_from(line, strlen(BYTE_ORDER_MARK)) : line;
 }

@@ -77,17 +77,13 @@ static uint32_t label_thread(struct folder *folder, const struct profile_sample 
 
 static bool add_sample(struct folder *folder, const struct profile_sample *sample)
 {
-    struct line line = {.thread_label = label_thread(folder, sample),
-                        .node = node_of_stack(folder, sample->stack)};
-    uint32_t index = index_map_get(&folder->line_index, line.node, line.thread_label);
-    if (index == NO_INDEX) {
-        index = folder->lines.count;
-        line.depth = depth_of_node(folder, line.node);
-        if (line.thread_label == NO_INDEX || !vector_push(&folder->lines, line) ||
-            !vector_reserve(&folder->path, line.depth) ||
-            !index_map_put(&folder->line_index, line.node, line.thread_label, index))
-            return false;
-    }
+    uint32_t label = label_thread(folder, sample);
+    uint32_t node = node_of_stack(folder, sample->stack);
+    uint32_t index = index_map_intern(&folder->line_index, node, label, &folder->lines,
+                                      (struct line){label, node, .depth = depth_of_node(folder, node)});
+    if (label == NO_INDEX || index == NO_INDEX ||
+        !vector_reserve(&folder->path, folder->lines.items[index].depth))
+        return false;
     folder->lines.items[index].weight += sample->weight;
     return true;
 }

@@ -70,14 +70,11 @@ static bool read_list(struct line_header *header, bool has_details, struct arena
     growing_list read = {0};
     bool ok = header->encoding.version < 5 ? read_old_list(&header->tables, has_details, &read)
                                            : read_new_list(header, &header->tables, &read);
-    if (ok && read.count) {
-        list->items = arena_allocate(arena, read.count * sizeof *read.items);
-        ok = list->items != NULL;
-    }
-    for (; ok && list->count < read.count; list->count++)
-        list->items[list->count] = read.items[list->count];
+    list->items =
+        ok ? (void *)arena_copy(arena, bytes_of(read.items, read.count * sizeof *read.items)) : NULL;
+    list->count = list->items ? read.count : 0;
     vector_free(&read);
-    return ok;
+    return list->items != NULL;
 }
 
 bool file_table_read(struct file_table *table, const struct dwarf_sections *sections, uint64_t offset,

@@ -9,11 +9,6 @@ static uint32_t word_at(struct cursor table, uint64_t index)
     return cursor_u32(&table);
 }
 
-static struct cursor read_table(struct cursor *in, uint64_t count, size_t item_size)
-{
-    return cursor_over(cursor_array(in, count, item_size), in->swapped);
-}
-
 /* Rows count from 1; 0 means that the unit is absent. */
 static uint32_t find_row(struct cursor ids, struct cursor rows, uint32_t slots, uint64_t unit_id)
 {
@@ -52,11 +47,11 @@ bool dwarf_package_find(const struct dwarf_sections *package, uint64_t unit_id, 
     uint32_t column_count = cursor_u32(&in);
     uint64_t cell_count = (uint64_t)cursor_u32(&in) * column_count;
     uint32_t slots = cursor_u32(&in);
-    struct cursor ids = read_table(&in, slots, sizeof(uint64_t));
-    struct cursor rows = read_table(&in, slots, sizeof(uint32_t));
-    struct cursor columns = read_table(&in, column_count, sizeof(uint32_t));
-    struct cursor offsets = read_table(&in, cell_count, sizeof(uint32_t));
-    struct cursor sizes = read_table(&in, cell_count, sizeof(uint32_t));
+    struct cursor ids = cursor_items(&in, slots, sizeof(uint64_t));
+    struct cursor rows = cursor_items(&in, slots, sizeof(uint32_t));
+    struct cursor columns = cursor_items(&in, column_count, sizeof(uint32_t));
+    struct cursor offsets = cursor_items(&in, cell_count, sizeof(uint32_t));
+    struct cursor sizes = cursor_items(&in, cell_count, sizeof(uint32_t));
     uint32_t row = cursor_overran(&in) ? 0 : find_row(ids, rows, slots, unit_id);
     if (row == 0)
         return false;

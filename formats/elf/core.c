@@ -35,7 +35,7 @@ static bool read_mappings(struct core_file *core, struct cursor in)
 {
     uint64_t count = cursor_u64(&in);
     uint64_t page_size = cursor_u64(&in);
-    struct cursor ranges = cursor_over(cursor_array(&in, count, 3 * sizeof(uint64_t)), false);
+    struct cursor ranges = cursor_items(&in, count, 3 * sizeof(uint64_t));
     while (cursor_left(&ranges)) {
         struct core_mapping mapping;
         mapping.start = cursor_u64(&ranges);

@@ -84,15 +84,11 @@ int elf_mini_debug_info(const struct elf_file *file, struct arena *arena, struct
     byte_list unpacked = {0};
     int result = unpack(&stream, &unpacked, err);
     lzma_end(&stream);
-    if (result == 0 && unpacked.count) {
-        void *copy = arena_allocate(arena, unpacked.count);
-        if (copy)
-            *contents = bytes_of(memcpy(copy, unpacked.items, unpacked.count), unpacked.count);
-        else
-            result = error_memory(err);
-    }
+    const char *copy = result ? NULL : arena_copy(arena, bytes_of(unpacked.items, unpacked.count));
+    if (copy)
+        *contents = bytes_of(copy, unpacked.count);
     vector_free(&unpacked);
-    return result;
+    return result || copy ? result : error_memory(err);
 }
 
 struct build_id elf_text_hash(const struct elf_file *file)

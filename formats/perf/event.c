@@ -12,7 +12,6 @@ enum flag {
     FLAG_FREQUENCY = 10,
     FLAG_SAMPLE_ID_ALL = 18,
     FLAG_USE_CLOCK_ID = 25,
-    FLAG_CONTEXT_SWITCH = 26,
     FLAG_WRITE_BACKWARD = 27,
     FLAG_FIRST_UNKNOWN = 40,
 };
@@ -40,7 +39,6 @@ static void read_flags(struct cursor *in, struct perf_event *event)
     event->has_frequency = has_flag(flags, FLAG_FREQUENCY, in->swapped);
     event->has_trailers = has_flag(flags, FLAG_SAMPLE_ID_ALL, in->swapped);
     event->has_clock_id = has_flag(flags, FLAG_USE_CLOCK_ID, in->swapped);
-    event->records_switches = has_flag(flags, FLAG_CONTEXT_SWITCH, in->swapped);
     event->writes_backward = has_flag(flags, FLAG_WRITE_BACKWARD, in->swapped);
     for (unsigned flag = FLAG_FIRST_UNKNOWN; flag < 8 * sizeof flags; flag++)
         event->unknown_flags |= (uint64_t)has_flag(flags, flag, in->swapped) << flag;

@@ -65,7 +65,6 @@ struct perf_event {
     bool has_trailers; /* other records end in a pid, a time and an id */
     bool excludes_user;
     bool excludes_kernel;
-    bool records_switches;
     bool writes_backward;
     bool wraps_samples; /* the true sample is in the raw data */
 };

@@ -40,12 +40,10 @@ static struct bytes read_labelled_line(struct cursor *in, const char *label)
 static bool read_format(struct perf_file *file, struct bytes system, struct cursor in)
 {
     struct bytes name = read_labelled_line(&in, "name: ");
-    struct cursor digits = cursor_over(read_labelled_line(&in, "ID: "), false);
-    if (name.size == 0 || cursor_left(&digits) == 0)
+    struct bytes digits = read_labelled_line(&in, "ID: ");
+    if (name.size == 0 || digits.size == 0)
         return true;
-    uint64_t id = 0;
-    while (cursor_left(&digits))
-        id = id * 10 + (uint8_t)(cursor_u8(&digits) - '0');
+    uint64_t id = text_decimal(digits);
     for (struct perf_event *event; (event = find_unnamed(file, id, true));) {
         event->name =
             arena_format(&file->arena, "%.*s:%.*s", (int)system.size, system.data, (int)name.size, name.data);

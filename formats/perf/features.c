@@ -82,7 +82,7 @@ static bool read_event_names(struct perf_file *file, struct cursor *in)
         const char *name = NULL;
         if (!read_text(file, in, &name))
             return false;
-        struct cursor ids = cursor_over(cursor_array(in, id_count, sizeof(uint64_t)), in->swapped);
+        struct cursor ids = cursor_items(in, id_count, sizeof(uint64_t));
         uint32_t event = id_count ? index_map_get(&file->event_by_id, cursor_u64(&ids), 0) : NO_INDEX;
         if (event == NO_INDEX)
             event = position;

@@ -53,17 +53,6 @@ static void read_thread_and_time(struct cursor *in, uint64_t fields, struct perf
     stamp->time = fields & SAMPLE_TIME ? cursor_u64(in) : 0;
 }
 
-static void read_cpu(struct cursor *in, uint64_t fields, struct perf_stamp *stamp)
-{
-    struct cursor word = cursor_part(in, fields & SAMPLE_CPU ? WORD : 0);
-    stamp->cpu = cursor_u32(&word);
-}
-
-static struct cursor read_array(struct cursor *in, uint64_t count, size_t item_size)
-{
-    return cursor_over(cursor_array(in, count, item_size), in->swapped);
-}
-
 /* A group has its times before its members, and a single counter between its value and its id. */
 static struct cursor read_counters(struct cursor *in, uint64_t read_fields)
 {
@@ -73,7 +62,7 @@ static struct cursor read_counters(struct cursor *in, uint64_t read_fields)
         return cursor_part(in, member_size + times_size);
     uint64_t count = cursor_u64(in);
     cursor_skip(in, times_size);
-    return read_array(in, count, member_size);
+    return cursor_items(in, count, member_size);
 }
 
 bool perf_next_counter(struct cursor *counters, uint64_t read_fields, struct perf_counter *counter)
@@ -107,7 +96,7 @@ static struct cursor read_branches(struct cursor *in, uint64_t branch_fields)
 {
     uint64_t count = cursor_u64(in);
     cursor_skip(in, size_of_fields(branch_fields, BRANCH_HARDWARE_INDEX));
-    struct cursor branches = read_array(in, count, BRANCH_ENTRY_SIZE);
+    struct cursor branches = cursor_items(in, count, BRANCH_ENTRY_SIZE);
     if (branch_fields & BRANCH_COUNTERS)
         cursor_array(in, count, WORD);
     return branches;
@@ -176,7 +165,7 @@ static void read_lists(struct cursor *in, const struct perf_event *event, struct
         sample->counters = read_counters(in, event->read_fields);
     }
     if (fields & SAMPLE_CALL_CHAIN)
-        sample->call_chain = read_array(in, cursor_u64(in), WORD);
+        sample->call_chain = cursor_items(in, cursor_u64(in), WORD);
     if (fields & SAMPLE_RAW)
         sample->raw = cursor_bytes(in, cursor_u32(in));
     if (fields & SAMPLE_BRANCH_STACK) {
@@ -197,7 +186,7 @@ static bool unwrap_sample(struct perf_sample *sample, bool swapped)
     sample->stamp.pid = (int32_t)cursor_u32(&in);
     sample->stamp.tid = (int32_t)cursor_u32(&in);
     sample->period = cursor_u64(&in);
-    sample->call_chain = read_array(&in, cursor_u64(&in), WORD);
+    sample->call_chain = cursor_items(&in, cursor_u64(&in), WORD);
     struct cursor chain = sample->call_chain;
     sample->mode = cursor_u64(&chain) == CHAIN_KERNEL ? CPU_MODE_KERNEL : CPU_MODE_USER;
     sample->address = cursor_u64(&chain);
@@ -223,8 +212,7 @@ bool perf_read_sample(const struct perf_file *file, const struct perf_record *re
     cursor_skip(&in, size_of_fields(fields, SAMPLE_IDENTIFIER));
     sample->address = fields & SAMPLE_IP ? cursor_u64(&in) : 0;
     read_thread_and_time(&in, fields, &sample->stamp);
-    cursor_skip(&in, size_of_fields(fields, SAMPLE_ADDRESS | SAMPLE_ID | SAMPLE_STREAM_ID));
-    read_cpu(&in, fields, &sample->stamp);
+    cursor_skip(&in, size_of_fields(fields, SAMPLE_ADDRESS | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU));
     uint64_t fixed_period = event->has_frequency ? 1 : event->period_or_frequency;
     sample->period = fields & SAMPLE_PERIOD ? cursor_u64(&in) : fixed_period;
     read_lists(&in, event, sample);
@@ -245,7 +233,5 @@ bool perf_read_trailer(const struct perf_file *file, struct perf_record *record,
     record->body.end -= size;
     struct cursor in = cursor_over(bytes_of(record->body.end, size), file->swapped);
     read_thread_and_time(&in, fields, stamp);
-    cursor_skip(&in, size_of_fields(fields, SAMPLE_ID | SAMPLE_STREAM_ID));
-    read_cpu(&in, fields, stamp);
     return fields & SAMPLE_TIME;
 }

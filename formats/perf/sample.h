@@ -27,7 +27,6 @@ struct perf_stamp {
     uint32_t event;
     int32_t pid;
     int32_t tid;
-    uint32_t cpu;
     uint64_t time;
 };
 

@@ -282,15 +282,10 @@ static bool group_inline_frames(struct writer *writer)
         struct step outer = {NO_INDEX, stack->parent};
         if (stack->parent < writer->steps.count && profile->frames.items[stack->frame].inline_depth)
             outer = writer->steps.items[stack->parent];
-        struct step step = {index_map_get(&writer->location_index, outer.location, stack->frame),
-                            outer.caller};
-        if (step.location == NO_INDEX) {
-            step.location = writer->locations.count;
-            if (!vector_push(&writer->locations, (struct location){outer.location, stack->frame, false}) ||
-                !index_map_put(&writer->location_index, outer.location, stack->frame, step.location))
-                return false;
-        }
-        if (!vector_push(&writer->steps, step))
+        uint32_t location =
+            index_map_intern(&writer->location_index, outer.location, stack->frame, &writer->locations,
+                             (struct location){outer.location, stack->frame, false});
+        if (location == NO_INDEX || !vector_push(&writer->steps, (struct step){location, outer.caller}))
             return false;
     }
     return true;
@@ -302,13 +297,10 @@ static bool add_up_samples(struct writer *writer)
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         const struct profile_sample *sample = &profile->samples.items[i];
         uint64_t thread = pair_key(sample->thread, sample->thread_name);
-        uint32_t index = index_map_get(&writer->total_index, thread, sample->stack);
-        if (index == NO_INDEX) {
-            index = writer->totals.count;
-            if (!vector_push(&writer->totals, (struct total){.first = sample}) ||
-                !index_map_put(&writer->total_index, thread, sample->stack, index))
-                return false;
-        }
+        uint32_t index = index_map_intern(&writer->total_index, thread, sample->stack, &writer->totals,
+                                          (struct total){.first = sample});
+        if (index == NO_INDEX)
+            return false;
         struct total *total = &writer->totals.items[index];
         total->count += profile->weights_are_counts ? sample->weight : 1;
         total->amount +=

@@ -150,13 +150,10 @@ static bool add_base_path(struct builder *builder, uint64_t weight)
 
 static bool count_sample(struct source *source, const struct profile_sample *sample)
 {
-    uint32_t index = index_map_get(&source->stack_index, sample->stack, sample->thread_name);
-    if (index == NO_INDEX) {
-        index = source->stacks.count;
-        if (!vector_push(&source->stacks, (struct distinct_stack){sample, 0}) ||
-            !index_map_put(&source->stack_index, sample->stack, sample->thread_name, index))
-            return false;
-    }
+    uint32_t index = index_map_intern(&source->stack_index, sample->stack, sample->thread_name,
+                                      &source->stacks, (struct distinct_stack){sample, 0});
+    if (index == NO_INDEX)
+        return false;
     source->stacks.items[index].weight += sample->weight;
     return true;
 }

@@ -218,13 +218,10 @@ static int64_t offset_in_own_copy(struct code_cache *cache, uint32_t row,
                                   const struct code_position *position)
 {
     const struct python_runtime *runtime = cache->runtime;
-    uint32_t copy = index_map_get(&cache->copy_by_index, row, position->bytecode_index);
-    if (copy == NO_INDEX) {
-        copy = cache->bytecode_copies.count;
-        if (!vector_push(&cache->bytecode_copies, 0) ||
-            !index_map_put(&cache->copy_by_index, row, position->bytecode_index, copy))
-            return INT64_MAX;
-    }
+    uint32_t copy =
+        index_map_intern(&cache->copy_by_index, row, position->bytecode_index, &cache->bytecode_copies, 0);
+    if (copy == NO_INDEX)
+        return INT64_MAX;
     uint64_t *start = &cache->bytecode_copies.items[copy];
     if (!is_within(&cache->codes.items[row], (int64_t)(position->instruction - *start))) {
         uint64_t copies = target_word(runtime->target, position->code + runtime->layout.code_bytecode_copies);
@@ -268,13 +265,8 @@ uint32_t codes_site(struct code_cache *cache, const struct code_position *positi
     int64_t offset = offset_of(cache, row, position);
     if (cache->runtime->layout.code_bytecode && !is_within(code, offset))
         return NO_INDEX;
-    uint32_t site = index_map_get(&cache->site_by_offset, (uint64_t)offset, row);
-    if (site != NO_INDEX)
-        return site;
-    site = cache->sites.count;
-    bool ok = vector_push(&cache->sites, make_site(cache->runtime, code, position, offset)) &&
-              index_map_put(&cache->site_by_offset, (uint64_t)offset, row, site);
-    return ok ? site : NO_INDEX;
+    return index_map_intern(&cache->site_by_offset, (uint64_t)offset, row, &cache->sites,
+                            make_site(cache->runtime, code, position, offset));
 }
 
 void codes_free(struct code_cache *cache)

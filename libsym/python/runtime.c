@@ -50,13 +50,6 @@ static uint64_t match_cookie(struct bytes data, uint64_t address)
     return cookie ? address + (uint64_t)(cookie - data.data) : 0;
 }
 
-static bool skip_text(struct cursor *in, const char *text)
-{
-    bool is_there = bytes_start_with(bytes_of(in->at, cursor_left(in)), text);
-    cursor_skip(in, is_there ? strlen(text) : 0);
-    return is_there;
-}
-
 /* Appends a number to `version`, in `bits` bits. */
 static bool read_version_part(struct cursor *in, unsigned bits, uint32_t *version)
 {
@@ -72,16 +65,17 @@ static bool read_version_part(struct cursor *in, unsigned bits, uint32_t *versio
 static uint32_t parse_version(struct cursor in)
 {
     uint32_t version = 0;
-    if (!read_version_part(&in, 8, &version) || !skip_text(&in, ".") ||
-        !read_version_part(&in, 8, &version) || !skip_text(&in, ".") || !read_version_part(&in, 8, &version))
+    if (!read_version_part(&in, 8, &version) || !cursor_take(&in, ".") ||
+        !read_version_part(&in, 8, &version) || !cursor_take(&in, ".") ||
+        !read_version_part(&in, 8, &version))
         return 0;
     uint32_t level = LEVEL_FINAL;
     for (size_t i = 0; level == LEVEL_FINAL && i < COUNT_OF(level_marks); i++)
-        level = skip_text(&in, level_marks[i]) ? LEVEL_ALPHA + (uint32_t)i : level;
+        level = cursor_take(&in, level_marks[i]) ? LEVEL_ALPHA + (uint32_t)i : level;
     version = version << 4 | level;
     read_version_part(&in, 4, &version);
-    skip_text(&in, "+");
-    return skip_text(&in, " (") || skip_text(&in, " |") ? version : 0;
+    cursor_take(&in, "+");
+    return cursor_take(&in, " (") || cursor_take(&in, " |") ? version : 0;
 }
 
 static uint64_t match_version_text(struct bytes data, uint64_t address)

@@ -25,8 +25,8 @@ static const cJSON *find_entry(const struct bundle *bundle, struct module_table 
                                const struct module *module)
 {
     const char *key = bundle_module_key(&table->arena, module);
-    const cJSON *entry = key ? manifest_first(bundle->manifest, "modules") : NULL;
-    while (entry && strcmp(manifest_text(entry, "key"), key) != 0)
+    const cJSON *entry = key ? json_first(bundle->manifest, "modules") : NULL;
+    while (entry && strcmp(json_text(entry, "key"), key) != 0)
         entry = entry->next;
     return entry;
 }
@@ -101,11 +101,11 @@ static bool open_module(void *context, struct module_table *table, uint32_t inde
     const cJSON *entry = find_entry(bundle, table, module);
     const struct tar_member *members[BINARY_ROLE_COUNT];
     for (enum binary_role role = 0; role < BINARY_ROLE_COUNT; role++)
-        members[role] = bundle_member(bundle, manifest_item(entry, bundle_role_keys[role]));
+        members[role] = bundle_member(bundle, json_item(entry, bundle_role_keys[role]));
     if (!members[BINARY_OWN] && may_search)
         return false;
-    if (warning_from_name(manifest_text(entry, "warning"), &module->problem))
-        module->problem_text = report_format(table->report, "%s", manifest_text(entry, "problem"));
+    if (warning_from_name(json_text(entry, "warning"), &module->problem))
+        module->problem_text = report_format(table->report, "%s", json_text(entry, "problem"));
     else if (!members[BINARY_OWN] &&
              (module->identity.kind == MODULE_FILE || module->identity.kind == MODULE_VDSO))
         set_problem(table, module, module->path, "is not in the bundle");
@@ -135,10 +135,10 @@ static bool add_kernel_line(struct kernel_symbols *kernel, struct bytes line)
 static void load_kernel(void *context, struct module_table *table)
 {
     const struct bundle *bundle = context;
-    const cJSON *entry = manifest_item(bundle->manifest, "kernel");
-    const struct tar_member *member = bundle_member(bundle, manifest_item(entry, "symbols"));
+    const cJSON *entry = json_item(bundle->manifest, "kernel");
+    const struct tar_member *member = bundle_member(bundle, json_item(entry, "symbols"));
     if (!member) {
-        const char *problem = manifest_text(entry, "problem");
+        const char *problem = json_text(entry, "problem");
         error_set(&table->kernel_problem, "%s", *problem ? problem : "the bundle has no kernel symbols");
         return;
     }

@@ -25,22 +25,22 @@ static int take_member(const struct bundle *bundle, const cJSON *name, struct by
 
 static int take_input(struct input *input, const cJSON *entry, struct error *err)
 {
-    const char *fault = manifest_text(entry, "compression_fault");
+    const char *fault = json_text(entry, "compression_fault");
     if (*fault)
         input->wrapping_fault = strcmp(fault, "cut") == 0 ? WRAPPING_CUT : WRAPPING_DAMAGED;
-    return take_member(input->bundle, manifest_item(entry, "member"), &input->file.bytes, err);
+    return take_member(input->bundle, json_item(entry, "member"), &input->file.bytes, err);
 }
 
 static int take_capture(struct input *input, struct error *err)
 {
-    const cJSON *entry = manifest_item(input->bundle->manifest, "capture");
+    const cJSON *entry = json_item(input->bundle->manifest, "capture");
     if (take_input(input, entry, err) || readers_recognise(input->file.bytes, &input->kind, err))
         return -1;
     if (!input_has_samples(input))
         return error_set(err, "holds no capture");
-    input->lacks_parts = cJSON_IsTrue(manifest_item(entry, "lacks_parts"));
+    input->lacks_parts = cJSON_IsTrue(json_item(entry, "lacks_parts"));
     uint64_t total = 0;
-    for (const cJSON *name = manifest_first(entry, "parts"); name; name = name->next) {
+    for (const cJSON *name = json_first(entry, "parts"); name; name = name->next) {
         struct mapped_file part = {.status = input->file.status};
         if (take_member(input->bundle, name, &part.bytes, err))
             return -1;
@@ -56,16 +56,16 @@ static int take_capture(struct input *input, struct error *err)
 /* False when memory runs out. */
 static bool take_packing(struct jit_packing *packing, const cJSON *entry, struct arena *arena)
 {
-    size_t count = (size_t)cJSON_GetArraySize(manifest_item(entry, "processes"));
+    size_t count = (size_t)cJSON_GetArraySize(json_item(entry, "processes"));
     struct jit_owner *owners = arena_allocate(arena, (count + 1) * sizeof *owners);
     *packing = (struct jit_packing){
         .owners = owners,
         .is_packed = true,
-        .has_clock_offset = manifest_item(entry, "clock_offset_ns") != NULL,
+        .has_clock_offset = json_item(entry, "clock_offset_ns") != NULL,
         .clock_offset = manifest_integer(entry, "clock_offset_ns"),
-        .tick_length = cJSON_GetNumberValue(manifest_item(entry, "nominal_tick_ns")),
+        .tick_length = cJSON_GetNumberValue(json_item(entry, "nominal_tick_ns")),
     };
-    for (const cJSON *owner = manifest_first(entry, "processes"); owners && owner; owner = owner->next)
+    for (const cJSON *owner = json_first(entry, "processes"); owners && owner; owner = owner->next)
         owners[packing->owner_count++] =
             (struct jit_owner){manifest_integer(owner, "pid"), manifest_integer(owner, "earlier")};
     return owners != NULL;
@@ -75,10 +75,10 @@ static int add_jit_files(input_list *inputs, const struct input *whole, struct b
                          struct error *err)
 {
     uint64_t total = 0;
-    for (const cJSON *entry = manifest_first(bundle->manifest, "jit"); entry; entry = entry->next) {
+    for (const cJSON *entry = json_first(bundle->manifest, "jit"); entry; entry = entry->next) {
         struct input input = {
-            .path = arena_format(&bundle->arena, "%s/%s", whole->path, manifest_text(entry, "member")),
-            .kind = strcmp(manifest_text(entry, "kind"), "jitdump") == 0 ? INPUT_JITDUMP : INPUT_PERF_MAP,
+            .path = arena_format(&bundle->arena, "%s/%s", whole->path, json_text(entry, "member")),
+            .kind = strcmp(json_text(entry, "kind"), "jitdump") == 0 ? INPUT_JITDUMP : INPUT_PERF_MAP,
             .file = whole->file,
             .bundle = bundle,
         };
@@ -100,17 +100,17 @@ static int add_jit_files(input_list *inputs, const struct input *whole, struct b
 static int check_symbol_files(const struct bundle *bundle, struct error *err)
 {
     struct bytes unused;
-    for (const cJSON *entry = manifest_first(bundle->manifest, "modules"); entry; entry = entry->next) {
+    for (const cJSON *entry = json_first(bundle->manifest, "modules"); entry; entry = entry->next) {
         for (size_t i = 0; i < BINARY_ROLE_COUNT; i++) {
-            const cJSON *name = manifest_item(entry, bundle_role_keys[i]);
+            const cJSON *name = json_item(entry, bundle_role_keys[i]);
             if (name && take_member(bundle, name, &unused, err))
                 return -1;
         }
     }
-    const cJSON *sidecar = manifest_item(manifest_item(bundle->manifest, "capture"), "sidecar");
+    const cJSON *sidecar = json_item(json_item(bundle->manifest, "capture"), "sidecar");
     if (sidecar && take_member(bundle, sidecar, &unused, err))
         return -1;
-    const cJSON *symbols = manifest_item(manifest_item(bundle->manifest, "kernel"), "symbols");
+    const cJSON *symbols = json_item(json_item(bundle->manifest, "kernel"), "symbols");
     return symbols ? take_member(bundle, symbols, &unused, err) : 0;
 }
 

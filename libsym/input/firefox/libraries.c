@@ -121,7 +121,7 @@ static bool check_sidecar(struct named_capture *named, const char *path, struct 
 static bool open_bundled_sidecar(struct named_capture *named, const struct bundle *bundle, struct bytes *root)
 {
     const struct tar_member *member =
-        bundle_member(bundle, manifest_item(manifest_item(bundle->manifest, "capture"), "sidecar"));
+        bundle_member(bundle, json_item(json_item(bundle->manifest, "capture"), "sidecar"));
     return member && check_sidecar(named, member->name, member->contents, root);
 }
 

@@ -65,10 +65,7 @@ static int64_t last_number_of(struct bytes line)
     size_t start = line.size;
     while (start && line.data[start - 1] >= '0' && line.data[start - 1] <= '9')
         start--;
-    uint32_t number = 0;
-    for (size_t i = start; i < line.size; i++)
-        number = number * 10 + (line.data[i] - '0');
-    return start < line.size ? (int64_t)number : -1;
+    return start < line.size ? (int64_t)text_decimal(bytes_from(line, start)) : -1;
 }
 
 int64_t proc_status_number(int32_t pid, int32_t tid, const char *key)
@@ -125,16 +122,6 @@ int32_t proc_live_thread(int32_t pid)
     return found;
 }
 
-static struct bytes read_field(struct cursor *in)
-{
-    size_t length = 0;
-    while (length < cursor_left(in) && in->at[length] != ' ')
-        length++;
-    struct bytes field = cursor_bytes(in, length);
-    text_skip_blanks(in);
-    return field;
-}
-
 static bool add_region(struct target_regions *regions, struct bytes line)
 {
     struct cursor in = cursor_over(line, false);
@@ -142,13 +129,11 @@ static bool add_region(struct target_regions *regions, struct bytes line)
     if (!text_read_hex(&in, &region.start) || cursor_u8(&in) != '-' || !text_read_hex(&in, &region.end))
         return true;
     text_skip_blanks(&in);
-    read_field(&in); /* the rights */
+    text_read_word(&in); /* the rights */
     text_read_hex(&in, &region.file_offset);
     text_skip_blanks(&in);
-    read_field(&in); /* the device */
-    struct bytes inode = read_field(&in);
-    for (size_t i = 0; i < inode.size; i++)
-        region.inode = region.inode * 10 + (inode.data[i] - '0');
+    text_read_word(&in); /* the device */
+    region.inode = text_decimal(text_read_word(&in));
     return target_regions_add(regions, region, cursor_rest(&in));
 }
 
