@@ -63,6 +63,7 @@ static void try_named_file(const struct catalog *catalog, const char *path, cons
             error_set(&err, "%s", has_id(binary, guid) ? "used" : "is not the build that the request names");
         close(descriptor);
     }
+    report->out_of_memory |= err.code == ERROR_MEMORY;
     report_trace(report, "%s: %s: %s", name, path, err.message);
     if (binary_is_open(binary) && has_id(binary, guid))
         return;

@@ -41,5 +41,5 @@ int error_in_file(struct error *err, const char *path);
 /* Whether the file is not there at all, as against there and unreadable. */
 static inline bool error_is_absent(const struct error *err)
 {
-    return err->number == ENOENT || err->number == ENOTDIR;
+    return err->number == ENOENT || err->number == ENOTDIR || err->number == ENAMETOOLONG;
 }

@@ -8,6 +8,8 @@
 #include "formats/base/expansion.h"
 #include "formats/base/parallel.h"
 
+static const char lack_of_memory[] = "out of memory";
+
 struct loading {
     struct dwarf_sections *sections;
     const struct stored_dwarf *stored;
@@ -88,9 +90,10 @@ static const char *unpack_section(struct dwarf_sections *sections, size_t index,
         return "claims a size that its data cannot reach";
     sections->decompressed[index] = malloc(stored->size + 1);
     if (!sections->decompressed[index])
-        return "does not fit in memory";
+        return lack_of_memory;
+    errno = 0; /* both libraries allocate with malloc */
     if (!decompress(stored, sections->decompressed[index]))
-        return "cannot be decompressed";
+        return errno == ENOMEM ? lack_of_memory : "cannot be decompressed";
     sections->of[index] = bytes_of(sections->decompressed[index], stored->size);
     return NULL;
 }
@@ -119,6 +122,8 @@ int dwarf_sections_load(struct dwarf_sections *sections, const struct stored_dwa
     drop_unended_string(&sections->of[DEBUG_STR]);
     drop_unended_string(&sections->of[DEBUG_LINE_STR]);
     for (int i = 0; i < DEBUG_SECTION_COUNT; i++) {
+        if (loading.faults[i] == lack_of_memory)
+            return error_memory(err);
         if (loading.faults[i])
             return error_set(err, ".debug_%s %s", dwarf_section_name(i), loading.faults[i]);
     }

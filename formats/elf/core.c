@@ -80,7 +80,9 @@ static bool read_segments(struct core_file *core)
 int core_file_open(struct core_file *core, struct bytes contents, struct error *err)
 {
     *core = (struct core_file){0};
-    if (!elf_is_elf(contents) || elf_file_open_memory(&core->elf, contents, err) || core->elf.type != ET_CORE)
+    if (elf_is_elf(contents) && elf_file_open_memory(&core->elf, contents, err) && err->code == ERROR_MEMORY)
+        return -1;
+    if (core->elf.type != ET_CORE)
         return error_set(err, "is not a core file");
     if (core->elf.architecture == ARCHITECTURE_OTHER)
         return error_limit(err, "is a core file of neither x86-64 nor aarch64");

@@ -70,6 +70,8 @@ static int unpack(lzma_stream *stream, byte_list *unpacked, struct error *err)
         status = lzma_code(stream, LZMA_FINISH);
         unpacked->count = (uint32_t)stream->total_out;
     }
+    if (status == LZMA_MEM_ERROR)
+        return error_memory(err);
     return status == LZMA_STREAM_END ? 0 : error_set(err, ".gnu_debugdata is damaged");
 }
 

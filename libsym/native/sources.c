@@ -75,9 +75,12 @@ static void load(struct dwarf_sources *sources, unsigned jobs)
 {
     struct source_files *files = &sources->files;
     struct error err;
-    if (dwarf_sections_load(&files->program.sections, &sources->program, jobs, &err))
+    if (dwarf_sections_load(&files->program.sections, &sources->program, jobs, &err)) {
+        sources->out_of_memory |= err.code == ERROR_MEMORY;
         note_problem(sources, err.message);
+    }
     if (dwarf_sections_load(&files->supplement.sections, &sources->supplement, jobs, &err)) {
+        sources->out_of_memory |= err.code == ERROR_MEMORY;
         error_in_file(&err, "its dwz file");
         note_problem(sources, err.message);
     }

@@ -138,7 +138,11 @@ static bool open_sidecar(struct named_capture *named, struct bytes *root)
         const char *sidecar = report_format(named->session->report, "%.*s" SIDECAR_SUFFIX, (int)length, path);
         struct error err;
         if (file_map(sidecar, &named->sidecar, &err)) {
-            report_trace(named->session->report, "%s: %s", sidecar, err.message);
+            named->session->report->out_of_memory |= err.code == ERROR_MEMORY;
+            if (error_is_absent(&err))
+                report_trace(named->session->report, "%s: %s", sidecar, err.message);
+            else
+                report_note(named->session->report, "%s: not used: %s", sidecar, err.message);
             continue;
         }
         report_add_found_file(named->session->report, &named->sidecar.status);
