@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <linux/limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 

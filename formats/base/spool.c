@@ -1,7 +1,6 @@
 /* Copies streams to nameless files. */
 #include "formats/base/spool.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -184,6 +184,14 @@ TEST(sidecar_names_frames_without_the_binary)
     expect_lines(output_of("jd2fold named.json"), "app;first;hidden 1\n");
 }
 
+TEST(sidecar_is_mentioned_only_if_it_is_there_and_unreadable)
+{
+    write_native_capture(BY_BREAKPAD_ID);
+    expect_lacks(succeed("jd2fold capture.json").messages, "syms.json");
+    succeed("ln -s capture.syms.json capture.syms.json");
+    expect_contains(succeed("jd2fold capture.json").messages, "capture.syms.json: not used: cannot open");
+}
+
 TEST(sidecar_of_another_build_gives_no_names)
 {
     write_native_capture(BY_BREAKPAD_ID);

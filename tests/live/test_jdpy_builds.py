@@ -1,6 +1,7 @@
 """jdpy finds the runtime in any build and any state of its files, and refuses what it cannot know."""
 
 import os
+import re
 import shutil
 import struct
 
@@ -107,7 +108,8 @@ class Builds(PythonCase):
     def test_the_tables_are_those_of_the_headers(self):
         interpreters = [python(version) for version in VERSIONS_WITH_GIL if version != "3.13.0"]
         tables = run("python3", "-B", ROOT / "libsym/python/generate_layouts.py", *interpreters)
-        self.assertIn("{12, ", tables)
         committed = (ROOT / "libsym/python/layout_tables.c").read_text()
         # From 3.13 a patch release may move a field, and then publishes its place.
-        self.assertEqual(tables.partition("{13, ")[0], committed.partition("{13, ")[0])
+        columns_to_3_12 = re.compile(r"FIELD\((\w+)\)\] *= \{\{((?: *-?\d+,){5})")
+        self.assertIn("frame_owner", dict(columns_to_3_12.findall(tables)))
+        self.assertEqual(columns_to_3_12.findall(tables), columns_to_3_12.findall(committed))
