@@ -19,22 +19,6 @@ static char *as_label(const char *text, struct arena *arena)
     return label;
 }
 
-/* Cuts at the last parenthesised list, so that `(anonymous namespace)::f`, `operator()` and function
- * types among template arguments stay whole. */
-static struct bytes without_arguments(struct bytes name)
-{
-    const uint8_t *close = memrchr(name.data, ')', name.size);
-    if (!close || memmem(close, name.size - (size_t)(close - name.data), "::", 2))
-        return name;
-    size_t depth = 0;
-    for (const uint8_t *at = close; at > name.data; at--) {
-        depth += *at == ')';
-        if (*at == '(' && --depth == 0)
-            return bytes_of(name.data, (size_t)(at - name.data));
-    }
-    return name;
-}
-
 static const char *unnamed_text(const struct profile *profile, const struct collapsed_style *style,
                                 const struct profile_frame *frame, struct arena *arena)
 {
@@ -58,10 +42,7 @@ const char *collapsed_frame_label(const struct profile *profile, const struct co
                                   const struct profile_frame *frame, struct arena *arena)
 {
     const struct profile_function *function = &profile->functions.items[frame->function];
-    struct bytes name =
-        string_bytes(&profile->strings, function->spelling ? function->spelling : function->name);
-    if (function->has_arguments)
-        name = without_arguments(name);
+    struct bytes name = profile_spelling(profile, function);
     const char *text = function->is_unnamed && !function->spelling
                            ? unnamed_text(profile, style, frame, arena)
                            : text_printable(arena, name);

@@ -2,6 +2,7 @@
  * rows follow. A cell that we have no value for keeps the old row's text, or is null, so columns that we do
  * not know come through. */
 #include "formats/firefox/patch.h"
+#include "formats/firefox/spelling.h"
 
 /* Values that a cell function may return besides a whole number. */
 enum {
@@ -9,6 +10,7 @@ enum {
     CELL_NULL,
     CELL_TRUE,
     CELL_FALSE,
+    CELL_SPELLING,
     CELL_MINUS_ONE = -1,
 };
 
@@ -18,6 +20,7 @@ struct place {
     uint32_t row; /* old; past the old rows for an added one */
     uint32_t copy;
     uint32_t new_row;
+    struct arena *scratch;
 };
 
 struct column {
@@ -137,7 +140,7 @@ static const struct profile_stack *old_stack(const struct place *at)
 
 static struct place frame_of_stack(const struct place *at)
 {
-    return (struct place){at->patch, at->plan, old_stack(at)->frame, at->copy, 0};
+    return (struct place){at->patch, at->plan, old_stack(at)->frame, at->copy, 0, NULL};
 }
 
 static uint32_t stack_copies(const struct place *at)
@@ -234,10 +237,23 @@ static int64_t function_column(const struct place *at)
     return position_or_null(added_function(at)->column);
 }
 
+static int64_t function_spelling(const struct place *at)
+{
+    (void)at;
+    return CELL_SPELLING;
+}
+
 static const struct column function_columns[] = {
-    {"name", function_name},         {"isJS", function_is_script},      {"relevantForJS", function_is_label},
-    {"resource", function_resource}, {"fileName", function_file},       {"source", function_source},
-    {"lineNumber", function_line},   {"columnNumber", function_column}, {0},
+    {"name", function_name},
+    {"isJS", function_is_script},
+    {"relevantForJS", function_is_label},
+    {"resource", function_resource},
+    {"fileName", function_file},
+    {"source", function_source},
+    {"lineNumber", function_line},
+    {"columnNumber", function_column},
+    {SPELLING_COLUMN, function_spelling},
+    {0},
 };
 
 static const struct profile_symbol *added_symbol(const struct place *at)
@@ -323,6 +339,8 @@ static void write_cell(struct sink *out, struct place *at, int64_t value, struct
         sink_decimal(out, (uint64_t)value);
     else if (value == CELL_KEEP && old.size)
         sink_write(out, old);
+    else if (value == CELL_SPELLING)
+        firefox_write_spelling(out, at->patch->names, added_function(at), at->scratch);
     else if (value == CELL_MINUS_ONE)
         sink_text(out, "-1");
     else if (value == CELL_TRUE || value == CELL_FALSE)
@@ -355,10 +373,23 @@ static uint32_t write_column(struct place at, const struct layout *layout, const
     return at.new_row;
 }
 
+static bool needs_column_of_spellings(struct place at, const struct layout *layout)
+{
+    if (layout->columns != function_columns || json_get(layout->object, SPELLING_COLUMN).size)
+        return false;
+    for (at.row = 0; at.row < layout->added_count; at.row++) {
+        if (firefox_must_keep_spelling(at.patch->names, added_function(&at), at.scratch))
+            return true;
+    }
+    return false;
+}
+
 void patch_write_table(const struct patch *patch, const struct tables_plan *plan, enum patched_table table,
                        struct sink *out)
 {
     struct layout layout = layout_of(patch, plan, table);
+    struct arena scratch = {0};
+    struct place start = {.patch = patch, .plan = plan, .scratch = &scratch};
     uint32_t length = 0;
     sink_character(out, '{');
     for (uint32_t i = 0; i < layout.object->count; i++) {
@@ -369,10 +400,16 @@ void patch_write_table(const struct patch *patch, const struct tables_plan *plan
         sink_write(out, member->key);
         sink_text(out, "\":");
         if (json_is(member->value, '['))
-            length = write_column((struct place){.patch = patch, .plan = plan}, &layout, member, out);
+            length = write_column(start, &layout, member, out);
         else
             sink_write(out, member->value);
         sink_character(out, ',');
     }
+    if (needs_column_of_spellings(start, &layout)) {
+        sink_text(out, "\"" SPELLING_COLUMN "\":");
+        write_column(start, &layout, &(struct json_member){.key = bytes_of_string(SPELLING_COLUMN)}, out);
+        sink_character(out, ',');
+    }
+    arena_free(&scratch);
     sink_format(out, "\"length\":%u}", length);
 }

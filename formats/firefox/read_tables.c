@@ -1,5 +1,6 @@
 /* Decodes a profile's functions, frames and stacks. */
 #include "formats/firefox/read.h"
+#include "formats/firefox/spelling.h"
 
 static uint32_t count_cells(struct bytes column)
 {
@@ -54,6 +55,7 @@ static int read_functions(const struct capture *capture, const struct table *tab
     struct cursor columns = table_column(table, "columnNumber");
     struct cursor scripts = table_column(table, "isJS");
     struct cursor labels = table_column(table, "relevantForJS");
+    struct cursor spellings = table_column(table, SPELLING_COLUMN);
     uint32_t string_count = capture->strings.items[tables->strings].values.count;
     for (uint32_t row = 0; row < table->length; row++) {
         struct capture_function function = {
@@ -64,6 +66,7 @@ static int read_functions(const struct capture *capture, const struct table *tab
             .column = next_position(&columns),
             .is_script = json_is(next_cell(&scripts), 't'),
             .is_label = json_is(next_cell(&labels), 't'),
+            .spelling = next_cell(&spellings),
         };
         uint32_t source = next_index(&sources);
         if (read_check_index(table, row, "name", function.name, string_count, false, err) ||

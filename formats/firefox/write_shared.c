@@ -1,4 +1,5 @@
 /* Streams the tables that a Firefox profile's threads share. Module i is both library i and resource i. */
+#include "formats/firefox/spelling.h"
 #include "formats/firefox/writer.h"
 
 /* Past this, a JavaScript number no longer holds every integer. */
@@ -68,6 +69,19 @@ static void write_source(struct firefox_writer *writer, uint32_t file)
                         is_known ? firefox_number_string(writer, &writer->sources, file) : NO_INDEX);
 }
 
+static void write_spellings(struct firefox_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    struct arena arena = {0};
+    bool is_needed = false;
+    for (uint32_t i = 0; !is_needed && i < profile->functions.count; i++)
+        is_needed = firefox_must_keep_spelling(profile, &profile->functions.items[i], &arena);
+    if (is_needed)
+        WRITE_COLUMN(writer->out, SPELLING_COLUMN, profile->functions.count,
+                     firefox_write_spelling(writer->out, profile, &profile->functions.items[row], &arena));
+    arena_free(&arena);
+}
+
 static void write_functions(struct firefox_writer *writer)
 {
     struct sink *out = writer->out;
@@ -82,6 +96,7 @@ static void write_functions(struct firefox_writer *writer)
     WRITE_COLUMN(out, "source", count, write_source(writer, functions[row].file));
     WRITE_COLUMN(out, "lineNumber", count, write_position(out, functions[row].line));
     WRITE_COLUMN(out, "columnNumber", count, write_position(out, functions[row].column));
+    write_spellings(writer);
     sink_text(out, "},");
 }
 

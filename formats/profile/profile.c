@@ -76,6 +76,29 @@ void profile_renumber_stacks(struct profile *profile, const uint32_t *rows)
     }
 }
 
+/* Cuts at the last parenthesised list, so that `(anonymous namespace)::f`, `operator()` and function
+ * types among template arguments stay whole. */
+static struct bytes without_arguments(struct bytes name)
+{
+    const uint8_t *close = memrchr(name.data, ')', name.size);
+    if (!close || memmem(close, name.size - (size_t)(close - name.data), "::", 2))
+        return name;
+    size_t depth = 0;
+    for (const uint8_t *at = close; at > name.data; at--) {
+        depth += *at == ')';
+        if (*at == '(' && --depth == 0)
+            return bytes_of(name.data, (size_t)(at - name.data));
+    }
+    return name;
+}
+
+struct bytes profile_spelling(const struct profile *profile, const struct profile_function *function)
+{
+    struct bytes name =
+        string_bytes(&profile->strings, function->spelling ? function->spelling : function->name);
+    return function->has_arguments ? without_arguments(name) : name;
+}
+
 const char *profile_category_name(enum category category)
 {
     static const char *const names[CATEGORY_COUNT] = {

@@ -177,6 +177,9 @@ static inline const char *profile_text(const struct profile *profile, uint32_t s
     return string_text(&profile->strings, string);
 }
 
+/* What the function is called in collapsed stacks, and wherever profiles are compared. */
+struct bytes profile_spelling(const struct profile *profile, const struct profile_function *function);
+
 const char *profile_category_name(enum category category);
 
 /* A zeroed profile is empty. */

@@ -78,3 +78,15 @@ TEST_EACH(the_hot_function_is_one_function_with_its_source, COUNT_OF(fixtures))
     if (fixture->first_line)
         ck_assert_int_gt(frames, 0);
 }
+
+/* A profile has one name for each thread, so the first field is left out. */
+TEST_EACH(the_profile_has_the_stacks_of_the_recording, COUNT_OF(fixtures))
+{
+    const char *totals = "sed 's/^[^; ]*//' | awk '{ n = $NF; $NF = \"\"; sum[$0] += n } "
+                         "END { for (s in sum) print s, sum[s] }'";
+    unpack(&fixtures[_i]);
+    const char *recorded = output_of("jd2fold --all %s perf.data | %s", fixtures[_i].inputs, totals);
+    succeed("jd2ff %s perf.data", fixtures[_i].inputs);
+    expect_contains(output_of("jd2fold profile.json.gz"), fixtures[_i].spelling);
+    expect_lines(output_of("jd2fold --all profile.json.gz | %s", totals), recorded);
+}

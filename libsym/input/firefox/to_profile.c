@@ -1,7 +1,7 @@
 /* Moves a named capture into the profile model: all of it, or only the frames where it is written back. */
 #include <sys/param.h>
 
-#include "formats/base/text.h"
+#include "formats/firefox/spelling.h"
 #include "libsym/input/firefox/naming.h"
 #include "libsym/model/counts.h"
 #include "libsym/resolve/native_frames.h"
@@ -57,23 +57,6 @@ static enum category category_of(struct mover *mover, const struct capture_frame
     return frame->library == NO_INDEX ? CATEGORY_OTHER : CATEGORY_NATIVE;
 }
 
-/* Collapsed stacks spell a function as its runtime did, which a profile has taken apart. */
-static void restore_spelling(struct mover *mover, struct profile_function *function)
-{
-    struct profile *profile = mover->profile;
-    struct arena *arena = &mover->named->capture.arena;
-    const char *name = profile_text(profile, function->name);
-    const char *file = profile_text(profile, function->file);
-    const char *spelling = NULL;
-    if (function->category == CATEGORY_PYTHON && function->is_script && *file)
-        spelling = arena_format(arena, "py::%s:%s", name, file);
-    else if (function->category == CATEGORY_JAVASCRIPT && function->is_script && *file && function->column)
-        spelling = arena_format(arena, "JS:%s %s:%u:%u", strcmp(name, "(anonymous)") == 0 ? "" : name, file,
-                                function->line, function->column);
-    function->spelling = spelling ? profile_string(profile, spelling) : EMPTY_STRING;
-    function->has_arguments = !function->is_script && text_has_argument_list(bytes_of_string(name));
-}
-
 static uint32_t move_frame(struct mover *mover, const struct capture_tables *tables,
                            const struct capture_frame *old, const struct frame_facts *facts)
 {
@@ -91,7 +74,8 @@ static uint32_t move_frame(struct mover *mover, const struct capture_tables *tab
     };
     if (!find_module(mover, old->library, &function.module))
         return NO_INDEX;
-    restore_spelling(mover, &function);
+    firefox_restore_spelling(profile, &function, json_to_text(source->spelling, &capture->arena),
+                             &capture->arena);
     struct profile_frame frame = {
         .address = facts->absolute_address != NO_ADDRESS ? facts->absolute_address : old->address,
         .symbol = NO_INDEX,
