@@ -54,8 +54,9 @@ int sym_process_add_mapping(sym_process *process, sym_module *module, uint64_t s
     if (size == 0 || size > UINT64_MAX - start)
         return api_publish_message(error, "the mapping is empty, or passes the end of memory");
     uint32_t row = module ? module_lend(module, &process->session.modules) : NO_INDEX;
-    struct change change = {
-        .time = time, .kind = CHANGE_MAPPING, .mapping = {time, start, start + size, file_offset, row}};
+    struct change change = {.time = time,
+                            .kind = CHANGE_MAPPING,
+                            .mapping = {time, start, start + size, file_offset, .module = row}};
     if ((module && row == NO_INDEX) || !session_apply(&process->session, &change))
         return publish_memory_error(error);
     return 0;

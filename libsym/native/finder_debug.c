@@ -249,7 +249,7 @@ static bool try_dsym(struct search *search, const char *path)
     return search->problem_text == NULL;
 }
 
-/* A framework's or an application's dSYM is beside the bundle, and has the bundle's name. */
+/* A framework's or an application's dSYM is beside its folder, and has that folder's name. */
 static bool search_beside(struct search *search, const char *path)
 {
     const char *name = text_base_name(path);
