@@ -32,6 +32,26 @@ static uint32_t mark(struct lineage *lineage, uint32_t tree, uint64_t low, uint6
     return lineage->out_of_memory ? tree : 2 * lineage->nodes.count - 1;
 }
 
+/* Marks a whole tree. Most of the way down is through nodes that stay as they are, and a loop is faster
+ * there. */
+static uint32_t mark_tree(struct lineage *lineage, uint32_t tree, const struct span *span, uint32_t holder)
+{
+    uint32_t node = NO_INDEX;
+    uint32_t part = tree;
+    uint64_t rest = UINT64_MAX; /* the bits in which the part's addresses differ */
+    while (is_node(part) && part / 2 >= lineage->shared_nodes &&
+           (span->start ^ (span->end - 1)) <= rest / 2) {
+        node = part / 2;
+        rest /= 2;
+        part = lineage->nodes.items[node].halves[(span->start & (rest + 1)) != 0];
+    }
+    part = mark(lineage, part, span->start & ~rest, span->start | rest, span, holder);
+    if (node == NO_INDEX)
+        return part;
+    lineage->nodes.items[node].halves[(span->start & (rest + 1)) != 0] = part;
+    return tree;
+}
+
 static void inherit(struct lineage *lineage, const struct process_table *table, uint32_t heir,
                     lineage_source *source, const void *context)
 {
@@ -45,7 +65,7 @@ static void inherit(struct lineage *lineage, const struct process_table *table, 
         const struct span *span = &timeline->spans.items[row->spans_taken];
         if (span->time > time)
             break;
-        row->bequeathed = mark(lineage, row->bequeathed, 0, UINT64_MAX, span, 2 * parent + 2);
+        row->bequeathed = mark_tree(lineage, row->bequeathed, span, 2 * parent + 2);
     }
     lineage->shared_nodes = lineage->nodes.count;
     lineage->rows.items[heir] = (struct lineage_row){row->bequeathed, row->bequeathed, 0, true};
