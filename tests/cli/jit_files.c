@@ -92,14 +92,27 @@ TEST_EACH(finds_dumps_and_maps_in_the_jit_folder, 2)
     expect_lines(fold(recording, "--jit-dir elsewhere"), WORK_STACK);
 }
 
+/* Tests that run meanwhile look in /tmp too, so this one's code is where theirs is not. */
 TEST_EACH(finds_dumps_and_maps_in_tmp, 2)
 {
     uint32_t pid = 2 * FIRST_PID + (uint32_t)getpid();
-    recording_write(record_work(pid), "perf.data");
-    write_jit_file(_i, "/tmp", pid, WORK);
+    uint64_t address = JIT_BASE / 2 + pid * JIT_SIZE;
+    struct recording *recording = recording_new();
+    recording_switch_to(recording, pid, pid);
+    struct specimen app = start_app(recording);
+    add_anonymous_mapping(recording, address, JIT_SIZE);
+    struct dump *dump = dump_new(pid);
+    dump_load(dump, recording->time, address, SLOT_SIZE, WORK);
+    add_sample(recording, UNDER_MAIN(app, address));
+    recording_write(recording, "perf.data");
+    const char *path = _i ? text("/tmp/perf-%u.map", pid) : text("/tmp/jit-%u.dump", pid);
+    if (_i)
+        write_text(path, text("%" PRIx64 " %x %s\n", address, SLOT_SIZE, WORK));
+    else
+        dump_write(dump, path);
     struct outcome outcome = run("jd2fold");
-    remove(_i ? text("/tmp/perf-%u.map", pid) : text("/tmp/jit-%u.dump", pid));
-    expect_lines(outcome.output, WORK_STACK);
+    remove(path);
+    expect_lines(outcome.output, "app;_start;main;" WORK " 1\n");
 }
 
 TEST(finds_a_dump_by_its_mapping)

@@ -128,8 +128,8 @@ class OptionAdvice(AdviceCase):
         self.assert_cured("binary-missing", "burn", "run.tar")
 
     @follows(
-        "--event and --off-cpu do not apply; --only-comm chooses tracks",
-        "no ids for --only-pid and --only-tid; --only-comm matches a line's first field",
+        "events for --event and --off-cpu; --only-comm chooses tracks",
+        "ids for --only-pid and --only-tid; --only-comm matches a line's first field",
         "jdtop and the converters read them as they are",
         "use iconv -f UTF-16 -t UTF-8",
     )
