@@ -31,28 +31,28 @@ static const struct option_spec script_options[] = {
     {0},
 };
 
-static int write_stacks(struct run *run, const struct profile *profile, void *style, struct error *err)
+static int write_stacks(struct run *run, const struct profile *profile, struct error *err)
 {
-    return collapsed_write(profile, style, &run->output.sink, err);
+    return collapsed_write(profile, run->tool->context, &run->output.sink, err);
 }
 
 int main(int count, char **arguments)
 {
     (void)count;
     struct collapsed_style style = {0};
-    const struct converter converter = {
-        .name = "jd2fold",
-        .description =
+    struct converter converter = {
+        .tool.name = "jd2fold",
+        .tool.description =
             "Converts a perf recording to collapsed stacks, `comm;root;...;leaf COUNT`, for\n"
             "flamegraph.pl, inferno and speedscope. It writes to stdout.\n"
             "\n"
             "The inputs are one perf.data or samply capture (by default ./perf.data; - is stdin) and\n"
             "any jitdumps and perf maps, in any order. Those that are not named are looked for.\n",
-        .default_output = "-",
+        .tool.default_output = "-",
+        .tool.context = &style,
         .shows_totals = true,
         .own_options = style_options,
         .own_settings = script_options,
-        .context = &style,
         .write = write_stacks,
     };
     return (int)converter_run(&converter, arguments);

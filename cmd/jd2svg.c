@@ -18,9 +18,9 @@ static const struct option_spec graph_options[] = {
     {0},
 };
 
-static int write_graph(struct run *run, const struct profile *profile, void *context, struct error *err)
+static int write_graph(struct run *run, const struct profile *profile, struct error *err)
 {
-    const struct request *request = context;
+    const struct request *request = run->tool->context;
     struct profile base = {0};
     int status = request->base ? converter_import_base(run, request->base, &base, err) : 0;
     if (status == 0)
@@ -33,17 +33,17 @@ int main(int count, char **arguments)
 {
     (void)count;
     struct request request = {.style.match_key = match_key};
-    const struct converter converter = {
-        .name = "jd2svg",
-        .description =
+    struct converter converter = {
+        .tool.name = "jd2svg",
+        .tool.description =
             "Draws a flame graph as one SVG file, which zooms and searches in a browser.\n"
             "\n"
             "The inputs are one perf.data, samply capture or file of collapsed stacks (by default\n"
             "./perf.data; - is stdin) and any jitdumps and perf maps, in any order.\n",
-        .default_output = "flamegraph.svg",
+        .tool.default_output = "flamegraph.svg",
+        .tool.context = &request,
         .shows_totals = true,
         .own_options = graph_options,
-        .context = &request,
         .write = write_graph,
     };
     return (int)converter_run(&converter, arguments);

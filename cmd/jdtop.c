@@ -47,10 +47,9 @@ static const struct option_spec top_options[] = {
     {0},
 };
 
-static int check_usage(const struct settings *settings, void *context, struct error *err)
+static int check_usage(const struct run *run, struct error *err)
 {
-    (void)settings;
-    const struct top *top = context;
+    const struct top *top = run->tool->context;
     if (top->as_json && top->as_markdown)
         return error_usage(err, "choose one of --json and --markdown");
     if (top->max_increase >= 0 && !top->base)
@@ -105,18 +104,23 @@ static struct view fit_view(const struct top *top, int descriptor)
     return view;
 }
 
-static int write_top(struct run *run, const struct profile *profile, void *context, struct error *err)
+static int write_top(struct run *run, const struct profile *profile, struct error *err)
 {
-    struct top *top = context;
+    struct top *top = run->tool->context;
     if (rank(run, profile, top, err))
         return -1;
     console_clear_progress(&run->console);
     struct view view = fit_view(top, run->output.sink.descriptor);
     if (top->as_json)
         return view_write_json(&view, &run->output.sink, err);
-    if (top->as_markdown)
-        return view_write_markdown(&view, &run->output.sink, err);
-    return view_write_text(&view, &run->output.sink, err);
+    struct arena arena = {0};
+    const struct cells *lines = cells_of_view(&view, &arena);
+    if (lines && top->as_markdown)
+        view_write_markdown(&view, lines, &run->output.sink);
+    else if (lines)
+        view_write_text(&view, lines, &run->output.sink);
+    arena_free(&arena);
+    return lines ? 0 : error_memory(err);
 }
 
 /* With few samples nothing can fail, and a pass must not then look like good news. */
@@ -137,10 +141,10 @@ static void report_doubt(struct run *run, const struct top *top)
     }
 }
 
-static int report_failures(struct run *run, void *context, struct error *err)
+static int report_failures(struct run *run, struct error *err)
 {
     (void)err;
-    const struct top *top = context;
+    const struct top *top = run->tool->context;
     const struct ranking *ranking = &top->ranking;
     if (top->max_increase >= 0 && !top->failures)
         report_doubt(run, top);
@@ -159,20 +163,20 @@ int main(int count, char **arguments)
 {
     (void)count;
     struct top top = {.max_increase = -1, .limit = -1};
-    const struct converter converter = {
-        .name = "jdtop",
-        .description =
+    struct converter converter = {
+        .tool.name = "jdtop",
+        .tool.description =
             "Prints each function's self and total share of the samples, or with --base what changed.\n"
             "\n"
             "The inputs are one perf.data, samply capture or file of collapsed stacks (by default\n"
             "./perf.data; - is stdin) and any jitdumps and perf maps, in any order.\n",
-        .default_output = "-",
+        .tool.default_output = "-",
+        .tool.context = &top,
+        .tool.check_usage = check_usage,
+        .tool.afterwards = report_failures,
         .shows_totals = true,
         .own_options = top_options,
-        .context = &top,
-        .check_usage = check_usage,
         .write = write_top,
-        .afterwards = report_failures,
     };
     enum exit_status status = converter_run(&converter, arguments);
     ranking_free(&top.ranking);

@@ -1,20 +1,19 @@
 /* Joins the shared options, the importer and a writer. */
 #include "cmd/cli/converter.h"
 
-#include "cmd/cli/each.h"
+#include "cmd/cli/steps.h"
 #include "libsym/input/conversion.h"
 #include "libsym/input/firefox/naming.h"
 #include "libsym/model/filter.h"
 
-static int check_usage(const struct run *run, struct error *err)
+/* The tool is its first member. */
+static const struct converter *converter_of(const struct run *run)
 {
-    const struct converter *converter = run->tool->context;
-    return converter->check_usage ? converter->check_usage(&run->settings, converter->context, err) : 0;
+    return (const struct converter *)run->tool;
 }
 
 static int check_inputs(const struct run *run, struct error *err)
 {
-
     const struct input *recording = NULL;
     for (uint32_t i = 0; i < run->inputs.count; i++) {
         const struct input *input = &run->inputs.items[i];
@@ -55,7 +54,7 @@ static int patch_capture(struct run *run, struct profile *names, struct error *e
 
 static int write_profile(struct run *run, struct profile *profile, struct error *err)
 {
-    const struct converter *converter = run->tool->context;
+    const struct converter *converter = converter_of(run);
     const struct input *input = inputs_with_samples(&run->inputs);
     if (converter->patches_captures && input->kind == INPUT_CAPTURE) {
         if (!filter_changes_samples(&run->settings.options))
@@ -68,12 +67,12 @@ static int write_profile(struct run *run, struct profile *profile, struct error 
     if (conversion_run(&run->inputs, &run->settings.options, profile, &run->report, err))
         return -1;
     show_writing(run);
-    return converter->write(run, profile, converter->context, err);
+    return converter->write(run, profile, err);
 }
 
 static int convert(struct run *run, struct error *err)
 {
-    const struct converter *converter = run->tool->context;
+    const struct converter *converter = converter_of(run);
     struct profile profile = {0};
     int status = write_profile(run, &profile, err);
     uint64_t size = sink_size(&run->output.sink);
@@ -104,13 +103,7 @@ int converter_import_base(struct run *run, const char *path, struct profile *bas
     return status;
 }
 
-static int finish(struct run *run, struct error *err)
-{
-    const struct converter *converter = run->tool->context;
-    return converter->afterwards ? converter->afterwards(run, converter->context, err) : 0;
-}
-
-enum exit_status converter_run(const struct converter *converter, char **arguments)
+enum exit_status converter_run(struct converter *converter, char **arguments)
 {
     static const struct option_spec none[] = {{0}};
     struct run run = {0};
@@ -120,7 +113,7 @@ enum exit_status converter_run(const struct converter *converter, char **argumen
     const struct option_group groups[] = {
         {"Output", settings_output, settings},
         {NULL, converter->takes_each ? each_options : none, settings},
-        {NULL, converter->own_options ? converter->own_options : none, converter->context},
+        {NULL, converter->own_options ? converter->own_options : none, converter->tool.context},
         {"Samples", settings_samples, settings},
         {NULL, converter->own_settings ? converter->own_settings : none, settings},
         {"Names", settings_jit, settings},
@@ -131,18 +124,10 @@ enum exit_status converter_run(const struct converter *converter, char **argumen
         {"General", settings_general, settings},
         {0},
     };
-    const struct tool tool = {
-        .name = converter->name,
-        .operands = "[INPUT...]",
-        .description = converter->description,
-        .default_output = converter->default_output,
-        .spare_output = converter->spare_output,
-        .default_input = "perf.data",
-        .check_usage = check_usage,
-        .check_inputs = check_inputs,
-        .work = convert,
-        .afterwards = finish,
-        .context = (void *)converter,
-    };
-    return run_tool(&run, &tool, groups, arguments);
+    struct tool *tool = &converter->tool;
+    tool->operands = "[INPUT...]";
+    tool->default_input = "perf.data";
+    tool->check_inputs = check_inputs;
+    tool->work = convert;
+    return run_tool(&run, tool, groups, arguments);
 }

@@ -5,29 +5,20 @@
 #include "formats/profile/profile.h"
 
 struct converter {
-    const char *name;
-    const char *description; /* whole lines */
-    const char *default_output;
+    struct tool tool;  /* converter_run sets its operands, default input, `check_inputs` and `work` */
     bool shows_totals; /* of one event, and no timeline */
     bool takes_each;
     bool patches_captures; /* a Firefox profile is written back with names, and not through `write` */
-    const char *spare_output;
     uint64_t largest_usable_output; /* before compression; 0 for any */
-    /* Options of its own, stored in `context`, and others stored in the shared settings; or NULL. */
+    /* Options of its own, stored in `tool.context`, and others stored in the shared settings; or NULL. */
     const struct option_spec *own_options;
     const struct option_spec *own_settings;
-    void *context;
-    /* Refuses options that do not go together; or NULL. */
-
-    int (*check_usage)(const struct settings *settings, void *context, struct error *err);
     /* Writes to `run->output.sink`. */
-    int (*write)(struct run *run, const struct profile *profile, void *context, struct error *err);
-    /* Runs once the output is in place and the summary is printed; or NULL. */
-    int (*afterwards)(struct run *run, void *context, struct error *err);
+    int (*write)(struct run *run, const struct profile *profile, struct error *err);
 };
 
 /* Converts another recording or profile with the same options, to compare with. Its warnings count as the
  * run's. Free `base` whether or not this succeeds. */
 int converter_import_base(struct run *run, const char *path, struct profile *base, struct error *err);
 
-enum exit_status converter_run(const struct converter *converter, char **arguments);
+enum exit_status converter_run(struct converter *converter, char **arguments);

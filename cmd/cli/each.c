@@ -1,9 +1,5 @@
 /* Dumps and maps among the inputs are offered to every capture, and binaries are loaded once for all. */
-#include "cmd/cli/each.h"
-
-#include <errno.h>
-
-#include "cmd/cli/summary.h"
+#include "cmd/cli/steps.h"
 #include "formats/base/json.h"
 #include "formats/base/string_table.h"
 #include "formats/base/text.h"

@@ -5,9 +5,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "cmd/cli/each.h"
-#include "cmd/cli/signals.h"
-#include "cmd/cli/summary.h"
+#include "cmd/cli/steps.h"
 #include "formats/base/json.h"
 
 static void show_progress(void *context, const char *stage, double fraction)

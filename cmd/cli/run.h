@@ -1,8 +1,6 @@
 /* One run of a tool: its command line, inputs, outputs, summary and exit status. */
 #pragma once
 
-#include <cJSON.h>
-
 #include "cmd/cli/console.h"
 #include "cmd/cli/settings.h"
 #include "formats/base/output_file.h"
@@ -56,12 +54,6 @@ struct run {
 /* Says `err` and goes on without one input, so that the run fails only at its end. Returns -1, leaving `err`
  * to be said, if that was the last input, the tool needs them all, or memory ran out. */
 int run_skip_input(struct run *run, struct error *err);
-
-/* The steps of a run. The first does the tool's work, and puts `settings.output` in place. The last deletes
- * `report`. */
-int run_write_output(struct run *run, struct error *err);
-int run_open_report(struct run *run, struct error *err);
-int run_commit_report(struct run *run, cJSON *report, struct error *err);
 
 /* Does all of a main function's work on a zeroed run. The groups' targets may point into it. */
 enum exit_status run_tool(struct run *run, const struct tool *tool, const struct option_group *groups,

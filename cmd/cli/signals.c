@@ -1,11 +1,10 @@
 /* Signal handlers. They use only what is safe in one. */
-#include "cmd/cli/signals.h"
-
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "cmd/cli/steps.h"
 #include "formats/base/text.h"
 
 static const struct run *volatile watched;

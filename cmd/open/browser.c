@@ -1,7 +1,4 @@
 /* No shell runs the command: it is only split into words as a shell would. */
-#include "cmd/open/browser.h"
-
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
@@ -9,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 #include <wordexp.h>
+
+#include "cmd/open/open.h"
 
 enum {
     MAX_WORDS = 32,

@@ -1,7 +1,4 @@
 /* One loop serves all clients, since a browser opens connections on which it says nothing. */
-#include "cmd/open/server.h"
-
-#include <errno.h>
 #include <inttypes.h>
 #include <netinet/in.h>
 #include <poll.h>
@@ -13,7 +10,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "cmd/open/open.h"
+#include "formats/base/file.h"
 #include "formats/base/vector.h"
+
+#define PROFILER_ORIGIN "https://profiler.firefox.com"
+#define PROFILE_NAME "profile.json"
 
 enum {
     MAX_CLIENTS = 16,
@@ -29,10 +31,18 @@ struct client {
     struct bytes unsent[2]; /* head and body */
 };
 
+struct server {
+    struct mapped_file profile;
+    int listener;
+    int stop_signals;
+    uint16_t port;
+    char secret[33]; /* the folder in the link */
+};
+
 static bool asks(const struct server *server, const char *request, const char *method)
 {
     char start[128];
-    int length = snprintf(start, sizeof start, "%s %s HTTP/1.", method, server->path);
+    int length = snprintf(start, sizeof start, "%s /%s/" PROFILE_NAME " HTTP/1.", method, server->secret);
     return strncmp(request, start, (size_t)length) == 0;
 }
 
@@ -138,7 +148,7 @@ static int serve(const struct server *server, struct client *clients, struct err
     }
 }
 
-int server_run(struct server *server, struct error *err)
+static int serve_until_stopped(const struct server *server, struct error *err)
 {
     struct client *clients = calloc(MAX_CLIENTS, sizeof *clients);
     if (!clients)
@@ -157,8 +167,7 @@ static int choose_path(struct server *server, struct error *err)
     uint64_t secret[2];
     if (getrandom(secret, sizeof secret, 0) != sizeof secret)
         return error_system(err, "cannot choose a random path");
-    snprintf(server->path, sizeof server->path, "/%016" PRIx64 "%016" PRIx64 "/profile.json", secret[0],
-             secret[1]);
+    snprintf(server->secret, sizeof server->secret, "%016" PRIx64 "%016" PRIx64, secret[0], secret[1]);
     return 0;
 }
 
@@ -186,19 +195,35 @@ static int catch_stop_signals(struct server *server, struct error *err)
     return server->stop_signals < 0 ? error_system(err, "cannot wait for Ctrl-C") : 0;
 }
 
-int server_open(struct server *server, const char *profile_path, struct error *err)
+static void announce(const struct server *server, const char *profile_path, struct console *console)
 {
-    *server = (struct server){.listener = -1, .stop_signals = -1};
-    if (file_map(profile_path, &server->profile, err))
-        return error_in_file(err, profile_path);
-    return choose_path(server, err) || listen_on_loopback(server, err) ? -1 : catch_stop_signals(server, err);
+    char link[256];
+    snprintf(link, sizeof link,
+             PROFILER_ORIGIN "/from-url/http%%3A%%2F%%2F127.0.0.1%%3A%u%%2F%s%%2F" PROFILE_NAME "/",
+             server->port, server->secret);
+    console_say(console, TONE_PLAIN, "serving %s to this machine until Ctrl-C", profile_path);
+    puts(link);
+    fflush(stdout);
+    struct error err;
+    if (browser_open(link, &err))
+        console_say(console, TONE_WARNING, "%s; open the link yourself", err.message);
 }
 
-void server_close(struct server *server)
+int server_show(const char *profile_path, struct console *console, struct error *err)
 {
-    if (server->listener >= 0)
-        close(server->listener);
-    if (server->stop_signals >= 0)
-        close(server->stop_signals);
-    file_unmap(&server->profile);
+    struct server server = {.listener = -1, .stop_signals = -1};
+    if (file_map(profile_path, &server.profile, err))
+        return error_in_file(err, profile_path);
+    int status = -1;
+    if (choose_path(&server, err) == 0 && listen_on_loopback(&server, err) == 0 &&
+        catch_stop_signals(&server, err) == 0) {
+        announce(&server, profile_path, console);
+        status = serve_until_stopped(&server, err);
+    }
+    if (server.listener >= 0)
+        close(server.listener);
+    if (server.stop_signals >= 0)
+        close(server.stop_signals);
+    file_unmap(&server.profile);
+    return status;
 }

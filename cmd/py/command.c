@@ -1,14 +1,13 @@
 /* A signal does not say whether it was sent to one process, or to its whole group or service, and many
  * servers take a second one as an order to quit at once. So an idle child stands beside the command as a
  * witness. */
-#include "cmd/py/command.h"
-
-#include <errno.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "cmd/py/request.h"
 
 enum {
     MICROSECONDS_FOR_THE_SENDER = 20 * 1000,

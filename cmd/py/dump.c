@@ -1,6 +1,4 @@
 /* jdpy dump: opens the process or the core file, and prints its stacks. */
-#include "cmd/py/dump.h"
-
 #include <fcntl.h>
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* Reads every thread first, and names the native frames afterwards, all at once. */
 #include <inttypes.h>
 
-#include "cmd/py/dump.h"
+#include "cmd/py/request.h"
 #include "formats/base/json.h"
 #include "libsym/model/counts.h"
 #include "libsym/python/linux/tracer.h"

@@ -1,5 +1,5 @@
 /* Prints a dump for a person. Its text is already printable. */
-#include "cmd/py/dump.h"
+#include "cmd/py/request.h"
 #include "formats/base/json.h"
 #include "formats/base/string_table.h"
 

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <sys/prctl.h>
 
-#include "cmd/py/command.h"
 #include "cmd/py/request.h"
 #include "formats/collapsed/collapsed.h"
 #include "formats/firefox/firefox.h"

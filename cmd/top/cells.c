@@ -1,9 +1,8 @@
 /* Words a row of a ranking. */
-#include "cmd/top/cells.h"
-
 #include <math.h>
 #include <stdio.h>
 
+#include "cmd/top/view.h"
 #include "formats/base/text.h"
 
 static void add_share(struct cells *cells, double percent)
@@ -36,14 +35,10 @@ static const char *verdict_of(const struct ranking *ranking, const struct rankin
     return change > 0 ? "up" : "down";
 }
 
-bool cells_fill(struct cells *cells, const struct ranking *ranking, const struct ranking_row *row,
-                struct arena *arena)
+static bool fill_row(struct cells *cells, const struct ranking *ranking, const struct ranking_row *row,
+                     struct arena *arena)
 {
     *cells = (struct cells){.verdict = ""};
-    if (!row) {
-        fill_headings(cells, ranking);
-        return true;
-    }
     if (ranking->is_comparison) {
         add_share(cells, ranking_share(ranking, row->self, SIDE_BASE));
         add_share(cells, ranking_share(ranking, row->self, SIDE_NEW));
@@ -61,4 +56,17 @@ bool cells_fill(struct cells *cells, const struct ranking *ranking, const struct
         cells->place =
             arena_format(arena, "%s:%u", text_base_name(ranking_text(ranking, row->file)), row->line);
     return cells->place != NULL;
+}
+
+const struct cells *cells_of_view(const struct view *view, struct arena *arena)
+{
+    struct cells *lines = arena_allocate(arena, ((size_t)view->row_count + 1) * sizeof *lines);
+    if (!lines)
+        return NULL;
+    fill_headings(lines, view->ranking);
+    for (uint32_t i = 0; i < view->row_count; i++) {
+        if (!fill_row(&lines[i + 1], view->ranking, &view->ranking->rows.items[i], arena))
+            return NULL;
+    }
+    return lines;
 }

@@ -1,8 +1,6 @@
 /* A ranking as JSON. */
 #include "formats/base/json.h"
 
-#include <cJSON.h>
-
 #include "cmd/top/view.h"
 
 static bool add_shares(cJSON *object, const struct ranking *ranking, const struct ranking_row *row,
@@ -25,9 +23,8 @@ static bool add_changes(cJSON *object, const struct ranking *ranking, const stru
 
 static bool add_row(cJSON *rows, const struct ranking *ranking, const struct ranking_row *row)
 {
-    cJSON *object = cJSON_CreateObject();
-    bool ok = cJSON_AddItemToArray(rows, object) &&
-              cJSON_AddStringToObject(object, "name", ranking_text(ranking, row->name)) &&
+    cJSON *object = json_append_object(rows);
+    bool ok = cJSON_AddStringToObject(object, "name", ranking_text(ranking, row->name)) &&
               cJSON_AddStringToObject(object, "spelling", ranking_text(ranking, row->spelling)) &&
               cJSON_AddStringToObject(object, "module", ranking_text(ranking, row->module));
     if (ok && row->line)

@@ -1,7 +1,6 @@
 /* A ranking as a GitHub Markdown table, for a pull-request comment. */
 #include <ctype.h>
 
-#include "cmd/top/cells.h"
 #include "cmd/top/view.h"
 
 enum {
@@ -53,21 +52,13 @@ static void write_footer(const struct view *view, struct sink *out)
     sink_text(out, ".\n");
 }
 
-int view_write_markdown(const struct view *view, struct sink *out, struct error *err)
+void view_write_markdown(const struct view *view, const struct cells *lines, struct sink *out)
 {
-    struct arena arena = {0};
-    struct cells cells;
-    bool ok = cells_fill(&cells, view->ranking, NULL, &arena);
-    write_line(view, &cells, sink_text, out);
-    for (unsigned i = 0; i < cells.figure_count; i++)
+    write_line(view, &lines[0], sink_text, out);
+    for (unsigned i = 0; i < lines[0].figure_count; i++)
         sink_text(out, "|--:");
     sink_text(out, view->ranking->is_comparison ? "|---|---|---|\n" : "|---|---|\n");
-    for (uint32_t i = 0; ok && i < view->row_count; i++) {
-        ok = cells_fill(&cells, view->ranking, &view->ranking->rows.items[i], &arena);
-        if (ok)
-            write_line(view, &cells, write_name, out);
-    }
+    for (uint32_t i = 1; i <= view->row_count; i++)
+        write_line(view, &lines[i], write_name, out);
     write_footer(view, out);
-    arena_free(&arena);
-    return ok ? 0 : error_memory(err);
 }

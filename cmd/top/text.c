@@ -2,7 +2,6 @@
 #include <locale.h>
 #include <wchar.h>
 
-#include "cmd/top/cells.h"
 #include "cmd/top/view.h"
 #include "formats/base/text.h"
 
@@ -107,7 +106,7 @@ static void write_line(const struct view *view, const struct cells *cells, struc
     sink_text(out, view->has_colour ? "\033[0m\n" : "\n");
 }
 
-static void write_table(const struct view *view, const struct cells *lines, struct sink *out)
+void view_write_text(const struct view *view, const struct cells *lines, struct sink *out)
 {
     /* Names are UTF-8 whatever the user's locale, and wcwidth must know it. */
     locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
@@ -120,18 +119,4 @@ static void write_table(const struct view *view, const struct cells *lines, stru
         freelocale(unicode);
     if (view->row_count < view->ranking->rows.count)
         sink_format(out, "(%u more; --limit 0 shows all)\n", view->ranking->rows.count - view->row_count);
-}
-
-int view_write_text(const struct view *view, struct sink *out, struct error *err)
-{
-    struct arena arena = {0};
-    struct cells *lines = calloc((size_t)view->row_count + 1, sizeof *lines);
-    bool ok = lines != NULL;
-    for (uint32_t i = 0; ok && i <= view->row_count; i++)
-        ok = cells_fill(&lines[i], view->ranking, i ? &view->ranking->rows.items[i - 1] : NULL, &arena);
-    if (ok)
-        write_table(view, lines, out);
-    free(lines);
-    arena_free(&arena);
-    return ok ? 0 : error_memory(err);
 }

@@ -11,6 +11,23 @@ struct view {
     bool has_colour;
 };
 
-int view_write_text(const struct view *view, struct sink *out, struct error *err);
-int view_write_markdown(const struct view *view, struct sink *out, struct error *err);
+enum {
+    MOST_FIGURES = 5,
+    FIGURE_SIZE = 16,
+};
+
+/* One line of the table, which the text and Markdown forms share. */
+struct cells {
+    unsigned figure_count;
+    char figures[MOST_FIGURES][FIGURE_SIZE];
+    const char *function;
+    const char *place;
+    const char *verdict; /* empty, or a word on the change */
+};
+
+/* The headings, and then a line for each row that is shown. NULL when memory runs out. */
+const struct cells *cells_of_view(const struct view *view, struct arena *arena);
+
+void view_write_text(const struct view *view, const struct cells *lines, struct sink *out);
+void view_write_markdown(const struct view *view, const struct cells *lines, struct sink *out);
 int view_write_json(const struct view *view, struct sink *out, struct error *err);
