@@ -4,8 +4,6 @@
 
 #include "cmd/py/request.h"
 #include "formats/base/json.h"
-#include "libsym/python/core_target.h"
-#include "libsym/python/linux/live_target.h"
 
 static int dump_target(struct run *run, const struct request *request, struct python_watch *watch,
                        struct target *target, struct error *err)

@@ -234,7 +234,7 @@ static void add_task(const struct gatherer *gatherer, cJSON *tasks, const struct
     for (uint32_t i = 0; i < task->awaited_by.count; i++)
         cJSON_AddItemToArray(waiters, task_id(gatherer, task->awaited_by.items[i]));
     cJSON *frames = cJSON_AddArrayToObject(object, "frames");
-    for (uint32_t i = 0; i < task->sites.count; i++)
+    for (uint32_t i = task->sites.count; i-- > 0;)
         add_python_frame(gatherer, frames, task->sites.items[i]);
 }
 

@@ -66,9 +66,11 @@ static bool needs_text_compared(const struct code_cache *cache)
 static bool read_name(struct code_cache *cache, struct known_code *code, uint64_t object, uint32_t *string)
 {
     struct string_place place;
-    uint8_t *data = object_find_characters(cache->runtime, object, &place) ? malloc(place.size) : NULL;
-    bool ok = data && target_read(cache->runtime->target, place.address, data, place.size) &&
-              (!needs_text_compared(cache) || add_witness(code, place.address, bytes_of(data, place.size)));
+    if (!object_find_characters(cache->runtime, object, &place))
+        return false;
+    uint8_t *data = target_copy(cache->runtime->target, place.address, place.size);
+    bool ok =
+        data && (!needs_text_compared(cache) || add_witness(code, place.address, bytes_of(data, place.size)));
     if (ok)
         *string = object_intern_characters(cache->strings, &place, data);
     free(data);
@@ -80,10 +82,9 @@ static bool read_lines(struct code_cache *cache, struct known_code *code, uint64
     const struct python_runtime *runtime = cache->runtime;
     uint64_t size = target_word(runtime->target, object + runtime->layout.object_length);
     uint64_t address = object + runtime->layout.bytes_data;
-    uint8_t *data = size < LARGEST_LINE_TABLE ? malloc(size + 1) : NULL;
+    uint8_t *data = size < LARGEST_LINE_TABLE ? target_copy(runtime->target, address, size + 1) : NULL;
     code->lines = bytes_of(data, size);
-    return data && target_read(runtime->target, address, data, size + 1) &&
-           (!needs_text_compared(cache) || add_witness(code, address, bytes_of(data, size + 1)));
+    return data && (!needs_text_compared(cache) || add_witness(code, address, bytes_of(data, size + 1)));
 }
 
 static uint64_t pointer_of(struct bytes head, int32_t offset)
@@ -147,14 +148,7 @@ static uint32_t learn_code(struct code_cache *cache, const struct code_position 
     return NO_INDEX;
 }
 
-void codes_begin_round(struct code_cache *cache)
-{
-    cache->round++;
-    cache->doubted.count = 0;
-    cache->has_learnt = false;
-}
-
-void codes_expect(struct code_cache *cache, const struct code_position *position)
+static void expect_code(struct code_cache *cache, const struct code_position *position)
 {
     uint32_t row = find_code(cache, position);
     if (row == NO_INDEX)
@@ -181,8 +175,13 @@ static bool read_witnesses(struct code_cache *cache)
     return ok && gather_read(&cache->witnessed, cache->runtime->target);
 }
 
-bool codes_check(struct code_cache *cache)
+bool codes_check(struct code_cache *cache, const struct python_frame *frames, uint32_t count)
 {
+    cache->round++;
+    cache->doubted.count = 0;
+    cache->has_learnt = false;
+    for (uint32_t i = 0; i < count; i++)
+        expect_code(cache, &frames[i].position);
     bool is_read = cache->doubted.count && read_witnesses(cache);
     bool are_all_same = true;
     uint32_t piece = 0;

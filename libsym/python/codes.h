@@ -25,6 +25,20 @@ struct code_position {
     uint64_t generation;     /* of that interpreter's code objects, plus one; 0 before 3.14 */
 };
 
+struct python_frame {
+    uint64_t address;
+    /* An address within the C frame of the evaluation loop that runs it; 0 if that is not known, as
+     * before 3.10. */
+    uint64_t anchor;
+    struct code_position position;
+    uint32_t site;
+    bool is_entry; /* the outermost that its call of the loop runs; set up to 3.11 */
+    bool is_generator;
+};
+
+/* Innermost first. */
+typedef VECTOR(struct python_frame) python_frame_list;
+
 /* Set the first two fields in a zeroed one. */
 struct code_cache {
     const struct python_runtime *runtime;
@@ -45,11 +59,9 @@ struct code_cache {
     bool has_learnt; /* a code object was read, which may not be the one that was there a moment before */
 };
 
-/* A round is the frames of one stack. Each is first expected, and then all are checked at once. The check is
- * false if a code object proved to be gone. */
-void codes_begin_round(struct code_cache *cache);
-void codes_expect(struct code_cache *cache, const struct code_position *position);
-bool codes_check(struct code_cache *cache);
+/* Begins a round, which is the frames of one stack, and checks their code objects all at once. False if one
+ * proved to be gone. */
+bool codes_check(struct code_cache *cache, const struct python_frame *frames, uint32_t count);
 
 /* A row of `sites`. NO_INDEX if there is no such code or instruction, or memory runs out. */
 uint32_t codes_site(struct code_cache *cache, const struct code_position *position);

@@ -13,16 +13,6 @@ enum {
     TYPE_HAS_MANAGED_DICT = 1 << 4,
 };
 
-/* NULL if they cannot be read. The caller frees them. */
-static uint64_t *read_words(struct target *target, uint64_t address, size_t count)
-{
-    uint64_t *words = calloc(count + 1, WORD);
-    if (words && target_read(target, address, words, count * WORD))
-        return words;
-    free(words);
-    return NULL;
-}
-
 static uint64_t index_size(const struct python_runtime *runtime, uint64_t keys)
 {
     if (runtime->layout.keys_index_log_size)
@@ -47,8 +37,8 @@ static bool read_entries(const struct python_runtime *runtime, uint64_t keys, ui
     if (count > MOST_ENTRIES)
         return false;
     uint64_t *entries =
-        read_words(target, keys + layout->keys_index + index_size(runtime, keys), count * stride);
-    uint64_t *own = values ? read_words(target, values + layout->values_items, count) : NULL;
+        target_copy(target, keys + layout->keys_index + index_size(runtime, keys), count * stride * WORD);
+    uint64_t *own = values ? target_copy(target, values + layout->values_items, count * WORD) : NULL;
     bool ok = entries && (own || !values);
     for (size_t i = 0; ok && i < count; i++) {
         const uint64_t *pair = &entries[i * stride + has_hashes];
@@ -73,7 +63,7 @@ bool object_set_members(const struct python_runtime *runtime, uint64_t set, addr
     struct target *target = runtime->target;
     uint64_t mask = target_word(target, set + runtime->layout.set_mask);
     uint64_t table = target_word(target, set + runtime->layout.set_table);
-    uint64_t *entries = mask < MOST_ENTRIES ? read_words(target, table, 2 * (mask + 1)) : NULL;
+    uint64_t *entries = mask < MOST_ENTRIES ? target_copy(target, table, 2 * (mask + 1) * WORD) : NULL;
     bool ok = entries != NULL;
     for (size_t i = 0; ok && i <= mask; i++)
         ok = !entries[2 * i] || entries[2 * i + 1] == UINT64_MAX || vector_push(members, entries[2 * i]);

@@ -1,7 +1,4 @@
 /* Answers from the core's segments and notes, and from the binaries for the rest. */
-#include "libsym/python/core_target.h"
-
-#include <errno.h>
 #include <sys/param.h>
 
 #include "formats/base/sort.h"
@@ -20,7 +17,6 @@ enum {
 struct core_target {
     struct target target;
     struct core_file core;
-    struct module_table *modules;
     struct image_list images; /* empty while they are being read */
 };
 
@@ -34,7 +30,7 @@ struct dumped_thread {
 static struct bytes memory_from_binary(struct core_target *dump, uint64_t address)
 {
     struct image *image = image_list_find(&dump->images, address);
-    const struct binary *binary = image ? image_binary(image, &dump->target, dump->modules) : NULL;
+    const struct binary *binary = image ? image_binary(image) : NULL;
     for (unsigned i = 0; binary && i < image->segment_count; i++) {
         const Elf64_Phdr *segment = &image->segments[i];
         uint64_t offset = address - image->bias - segment->p_vaddr;
@@ -96,13 +92,6 @@ static int list_regions(struct target *target, struct target_regions *regions, s
     return ok && vector_sort_by_key(&regions->list) ? 0 : error_memory(err);
 }
 
-static int open_file(struct target *target, const struct target_region *region)
-{
-    (void)target;
-    (void)region;
-    return -1;
-}
-
 static struct target_registers registers_of(const struct core_thread *thread)
 {
     struct target_registers registers = {0};
@@ -147,13 +136,6 @@ static struct target_thread *open_thread(struct target *target, int32_t own_id, 
     return &opened->thread;
 }
 
-static bool poll_thread(struct target *target, struct target_thread *thread)
-{
-    (void)target;
-    (void)thread;
-    return true;
-}
-
 static enum stop_result stop_thread(struct target *target, struct target_thread *thread,
                                     struct target_registers *registers)
 {
@@ -183,8 +165,13 @@ static void close_target(struct target *target)
 }
 
 static const struct target_operations operations = {
-    read_memory, list_regions,  open_file,    open_thread,  poll_thread,
-    stop_thread, resume_thread, close_thread, close_target,
+    .read = read_memory,
+    .list_regions = list_regions,
+    .open_thread = open_thread,
+    .stop_thread = stop_thread,
+    .resume_thread = resume_thread,
+    .close_thread = close_thread,
+    .close = close_target,
 };
 
 static int describe(struct core_target *dump, struct bytes contents, struct error *err)
@@ -194,14 +181,14 @@ static int describe(struct core_target *dump, struct bytes contents, struct erro
     if (core_file_open(core, contents, err))
         return -1;
     if (core->is_cut)
-        report_warn(dump->modules->report, WARNING_CORE_DAMAGED,
+        report_warn(dump->images.modules->report, WARNING_CORE_DAMAGED,
                     "%s: is cut short, so some memory is missing", target->subject);
     target->pid = core->pid;
     target->architecture = core->elf.architecture;
     if (core->name.size)
         memcpy(target->name, core->name.data, core->name.size);
-    struct image_list images = {0};
-    int status = image_list_read(&images, target, err);
+    struct image_list images = dump->images;
+    int status = image_list_read(&images, err);
     dump->images = images;
     return status;
 }
@@ -215,7 +202,7 @@ struct target *core_target_open(const char *path, struct bytes contents, struct 
         return NULL;
     }
     dump->target = (struct target){.operations = &operations, .subject = path};
-    dump->modules = modules;
+    dump->images = (struct image_list){.target = &dump->target, .modules = modules};
     if (describe(dump, contents, err) == 0)
         return &dump->target;
     error_in_file(err, path);

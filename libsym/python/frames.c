@@ -1,9 +1,8 @@
 /* Follows the chain of frames in a snapshot. Up to 3.10 a frame is an object, and each has a call of the
  * evaluation loop to itself. From 3.11 one call runs many, and from 3.12 it puts an entry frame of its own,
  * on the C stack, below them. */
-#include "libsym/python/frames.h"
-
 #include "formats/base/limits.h"
+#include "libsym/python/process.h"
 
 enum {
     FIRST_ENTRY_FRAME_VERSION = 12,
@@ -207,10 +206,7 @@ static void name_frames(struct walk *walk, struct code_cache *codes)
 {
     python_frame_list *frames = walk->frames;
     uint32_t count = frames->count;
-    codes_begin_round(codes);
-    for (uint32_t i = 0; i < count; i++)
-        codes_expect(codes, &frames->items[i].position);
-    codes_check(codes);
+    codes_check(codes, frames->items, count);
     frames->count = 0;
     for (uint32_t i = 0; i < count; i++) {
         struct python_frame *frame = &frames->items[i];
@@ -226,9 +222,11 @@ static void name_frames(struct walk *walk, struct code_cache *codes)
     walk->may_have_returned |= frames->count && codes->sites.items[frames->items[0].site].is_return;
 }
 
-static struct walk walk_snapshot(const struct thread_table *table, struct python_thread *thread,
-                                 bool wants_anchors, python_frame_list *frames)
+static struct walk walk_snapshot(struct python_process *process, struct python_thread *thread,
+                                 bool wants_anchors)
 {
+    const struct thread_table *table = &process->threads;
+    python_frame_list *frames = &process->frames;
     const struct python_runtime *runtime = table->runtime;
     struct walk walk = {
         .runtime = runtime, .snapshot = &thread->snapshot, .thread = thread, .frames = frames};
@@ -245,23 +243,22 @@ static struct walk walk_snapshot(const struct thread_table *table, struct python
     return walk;
 }
 
-bool frames_were_changing(const struct thread_table *table, struct python_thread *thread,
-                          python_frame_list *scratch)
+bool frames_were_changing(struct python_process *process, struct python_thread *thread)
 {
-    struct walk walk = walk_snapshot(table, thread, false, scratch);
-    scratch->count = 0;
+    struct walk walk = walk_snapshot(process, thread, false);
+    process->frames.count = 0;
     return thread->snapshot.has_changed || walk.is_broken || walk.is_half_linked || walk.may_have_returned;
 }
 
-enum read_verdict frames_read(struct code_cache *codes, const struct thread_table *table,
-                              struct python_thread *thread, struct frame_request request,
-                              python_frame_list *frames)
+enum read_verdict frames_read(struct python_process *process, struct python_thread *thread,
+                              struct frame_request request)
 {
+    struct code_cache *codes = &process->codes;
     struct snapshot *snapshot = &thread->snapshot;
     snapshot_take(snapshot);
-    struct walk walk = walk_snapshot(table, thread, request.wants_anchors, frames);
+    struct walk walk = walk_snapshot(process, thread, request.wants_anchors);
     if (snapshot->has_changed) {
-        frames->count = 0;
+        process->frames.count = 0;
         return READ_TORN;
     }
     name_frames(&walk, codes);

@@ -1,84 +1,76 @@
 /* Notes the fields that tie a stack together. Frames that a traceback hides are left out: they cannot change
  * while the frames on both sides of them stand. */
-#include "libsym/python/glance.h"
-
-struct preparation {
-    struct glance *glance;
-    const struct python_layout *layout;
-    bool has_failed;
-};
+#include "libsym/python/sampler.h"
 
 /* Each piece is a whole word, of which `size` bytes count. The snapshot has read it already. */
-static uint64_t expect(struct preparation *preparation, struct snapshot *snapshot, uint64_t address,
-                       size_t size)
+static uint64_t expect(struct glance *glance, struct snapshot *snapshot, uint64_t address, size_t size)
 {
-    struct glance *glance = preparation->glance;
     struct expected_number number = {snapshot_moving_number(snapshot, address, size),
                                      UINT64_MAX >> (sizeof number.mask - size) * 8};
-    preparation->has_failed |=
+    glance->is_unfit |=
         !gather_add(&glance->gather, address, sizeof number.value) || !vector_push(&glance->expected, number);
     return number.value;
 }
 
-static uint64_t expect_word(struct preparation *preparation, struct snapshot *snapshot, uint64_t address)
+static uint64_t expect_word(struct glance *glance, struct snapshot *snapshot, uint64_t address)
 {
-    return expect(preparation, snapshot, address, sizeof(uint64_t));
+    return expect(glance, snapshot, address, sizeof(uint64_t));
 }
 
-static void expect_same_threads(struct preparation *preparation, struct thread_table *table,
+static void expect_same_threads(struct glance *glance, struct thread_table *table,
                                 const struct python_state *state)
 {
-    const struct python_layout *layout = preparation->layout;
+    const struct python_layout *layout = &table->runtime->layout;
     struct snapshot *snapshot = &table->snapshot;
-    uint64_t newest = expect_word(preparation, snapshot, state->interpreter + layout->interpreter_threads);
+    uint64_t newest = expect_word(glance, snapshot, state->interpreter + layout->interpreter_threads);
     /* A new thread's state may get the address of the last one's. */
-    expect(preparation, snapshot, newest + serial_offset(layout), sizeof(uint32_t));
+    expect(glance, snapshot, newest + serial_offset(layout), sizeof(uint32_t));
     bool is_attached =
         layout->runtime_gil_holder
-            ? expect_word(preparation, snapshot, table->runtime->address + layout->runtime_gil_holder) ==
+            ? expect_word(glance, snapshot, table->runtime->address + layout->runtime_gil_holder) ==
                   state->address
-            : expect(preparation, snapshot, state->address + layout->thread_status, sizeof(uint32_t)) &
+            : expect(glance, snapshot, state->address + layout->thread_status, sizeof(uint32_t)) &
                   layout->thread_active_mask;
-    preparation->has_failed |= !is_attached;
+    glance->is_unfit |= !is_attached;
 }
 
-static void expect_same_frames(struct preparation *preparation, struct python_thread *thread,
-                               const python_frame_list *frames)
+static void expect_same_frames(struct glance *glance, const struct python_layout *layout,
+                               struct python_thread *thread)
 {
-    const struct python_layout *layout = preparation->layout;
+    const python_frame_list *frames = &glance->frames;
     const struct python_state *state = &thread->states.items[0];
     struct snapshot *snapshot = &thread->snapshot;
-    uint64_t current = layout->thread_frame
-                           ? state->address + layout->thread_frame
-                           : expect_word(preparation, snapshot, state->address + layout->thread_cframe) +
-                                 layout->cframe_frame;
-    preparation->has_failed |= expect_word(preparation, snapshot, current) != frames->items[0].address;
+    uint64_t current =
+        layout->thread_frame
+            ? state->address + layout->thread_frame
+            : expect_word(glance, snapshot, state->address + layout->thread_cframe) + layout->cframe_frame;
+    glance->is_unfit |= expect_word(glance, snapshot, current) != frames->items[0].address;
     if (layout->interpreter_code_generation)
-        expect_word(preparation, snapshot, state->interpreter + layout->interpreter_code_generation);
+        expect_word(glance, snapshot, state->interpreter + layout->interpreter_code_generation);
     for (uint32_t i = 0; i < frames->count; i++) {
         uint64_t frame = frames->items[i].address;
-        expect_word(preparation, snapshot, frame + layout->frame_previous);
-        expect_word(preparation, snapshot, frame + layout->frame_code);
+        expect_word(glance, snapshot, frame + layout->frame_previous);
+        expect_word(glance, snapshot, frame + layout->frame_code);
         if (i)
-            expect(preparation, snapshot, frame + layout->frame_instruction, instruction_size(layout));
+            expect(glance, snapshot, frame + layout->frame_instruction, instruction_size(layout));
     }
 }
 
-bool glance_prepare(struct glance *glance, struct thread_table *table, struct python_thread *thread,
-                    const python_frame_list *frames)
+bool glance_prepare(struct glance *glance, struct python_process *process, struct python_thread *thread)
 {
-    const struct python_layout *layout = &table->runtime->layout;
-    struct preparation preparation = {glance, layout, false};
-    if (!table->has_one_interpreter || thread->states.count != 1 || frames->count == 0 ||
+    const struct python_layout *layout = &process->runtime.layout;
+    const python_frame_list *frames = &process->frames;
+    if (!process->threads.has_one_interpreter || thread->states.count != 1 || frames->count == 0 ||
         !vector_reserve(&glance->frames, frames->count))
         return false;
     gather_clear(&glance->gather);
+    glance->is_unfit = false;
     glance->expected.count = 0;
     glance->frames.count = frames->count;
     memcpy(glance->frames.items, frames->items, frames->count * sizeof frames->items[0]);
-    expect_same_threads(&preparation, table, &thread->states.items[0]);
-    expect_same_frames(&preparation, thread, frames);
-    return !preparation.has_failed &&
+    expect_same_threads(glance, &process->threads, &thread->states.items[0]);
+    expect_same_frames(glance, layout, thread);
+    return !glance->is_unfit &&
            gather_add(&glance->gather, frames->items[0].address + layout->frame_instruction,
                       sizeof(uint64_t));
 }
@@ -90,15 +82,6 @@ static uint64_t word_of(const struct glance *glance, uint32_t index)
     return word;
 }
 
-/* The interpreter's count of freed code objects is among the expected numbers, where there is one. */
-static bool has_same_code(const struct glance *glance, struct code_cache *codes)
-{
-    codes_begin_round(codes);
-    for (uint32_t i = 0; !codes->runtime->layout.interpreter_code_generation && i < glance->frames.count; i++)
-        codes_expect(codes, &glance->frames.items[i].position);
-    return codes_check(codes);
-}
-
 bool glance_take(struct glance *glance, struct code_cache *codes)
 {
     if (!gather_read(&glance->gather, codes->runtime->target))
@@ -106,7 +89,9 @@ bool glance_take(struct glance *glance, struct code_cache *codes)
     uint64_t difference = 0;
     for (uint32_t i = 0; i < glance->expected.count; i++)
         difference |= (word_of(glance, i) ^ glance->expected.items[i].value) & glance->expected.items[i].mask;
-    if (difference || !has_same_code(glance, codes))
+    /* The interpreter's count of freed code objects is among the expected numbers, where there is one. */
+    uint32_t doubted = codes->runtime->layout.interpreter_code_generation ? 0 : glance->frames.count;
+    if (difference || !codes_check(codes, glance->frames.items, doubted))
         return false;
     struct python_frame *innermost = &glance->frames.items[0];
     uint64_t instruction = word_of(glance, glance->expected.count);

@@ -18,33 +18,33 @@ struct image {
     struct build_id build_id;
     Elf64_Phdr segments[MOST_IMAGE_SEGMENTS];
     unsigned segment_count;
-    uint32_t module; /* NO_INDEX until image_binary is called */
+    uint32_t module;       /* NO_INDEX until image_binary is called */
+    struct target *target; /* these two are the list's */
+    struct module_table *modules;
 };
 
-/* A zeroed one is empty. */
+/* Set the first two fields in a zeroed one. */
 struct image_list {
+    struct target *target;
+    struct module_table *modules;
     struct target_regions regions;
     VECTOR(struct image) images; /* in order of address */
 };
 
-/* False unless a 64-bit ELF file starts in the region. */
-bool image_open(struct image *image, struct target *target, const struct target_region *region);
-
 /* The address of a symbol that the image defines and exports, or 0. */
-uint64_t image_symbol(const struct image *image, struct target *target, const char *name);
+uint64_t image_symbol(const struct image *image, const char *name);
 
 /* The image's file: the mapped one, or else a copy of the same build. NULL if there is none. */
-struct binary *image_binary(struct image *image, struct target *target, struct module_table *modules);
+struct binary *image_binary(struct image *image);
 
 /* image_binary, or else its segments as they are in memory, which have unwind rules but no symbols. */
-struct binary *image_binary_or_copy(struct image *image, struct target *target, struct module_table *modules);
+struct binary *image_binary_or_copy(struct image *image);
 
 /* The address of a section, or 0. Only the file can tell. */
-uint64_t image_section(struct image *image, struct target *target, struct module_table *modules,
-                       const char *name);
+uint64_t image_section(struct image *image, const char *name);
 
 /* Replaces the list by the target's images as they are now. */
-int image_list_read(struct image_list *list, struct target *target, struct error *err);
+int image_list_read(struct image_list *list, struct error *err);
 
 /* These return NULL if none holds the address. */
 struct image *image_list_find(const struct image_list *list, uint64_t address);

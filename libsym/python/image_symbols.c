@@ -109,9 +109,9 @@ static uint64_t search_old_table(const struct lookup *lookup)
     return 0;
 }
 
-uint64_t image_symbol(const struct image *image, struct target *target, const char *name)
+uint64_t image_symbol(const struct image *image, const char *name)
 {
-    struct lookup lookup = {.image = image, .target = target, .name = name};
+    struct lookup lookup = {.image = image, .target = image->target, .name = name};
     for (unsigned i = 0; i < image->segment_count; i++) {
         if (image->segments[i].p_type == PT_DYNAMIC)
             read_dynamic_segment(&lookup, &image->segments[i]);

@@ -1,5 +1,5 @@
 /* Python frames take the place of the C frame that their anchor lies in. */
-#include "libsym/python/merge.h"
+#include "libsym/python/native.h"
 
 /* Up to 3.9 nothing of a frame is on the C stack, but each has a call of the loop to itself. Those are paired
  * from the root if it was reached, because the innermost call may be starting or ending, with no frame. */

@@ -31,7 +31,7 @@ static void list_images_if_older(struct native_unwinder *unwinder, uint64_t now,
     if (!unwinder->target->is_live || now - unwinder->listing_time < age)
         return;
     unwinder->listing_time = now;
-    image_list_read(unwinder->images, unwinder->target, &ignored);
+    image_list_read(unwinder->images, &ignored);
 }
 
 static bool start_state(const struct native_unwinder *unwinder, struct unwind_state *state)
@@ -91,13 +91,12 @@ static void find_stack(void *context, struct unwind_state *state)
 /* Opens the image's file, so that the session finds it open. */
 static void describe_image(struct native_unwinder *unwinder, struct image *image, struct mapping *mapping)
 {
-    struct module_table *modules = &unwinder->session->modules;
-    image_binary_or_copy(image, unwinder->target, modules);
+    image_binary_or_copy(image);
     mapping->module = image->module;
     unwinder->unwinder.out_of_memory |= image->module == NO_INDEX;
     if (image->module != NO_INDEX &&
         unwinder->runtime->address - mapping->start < mapping->end - mapping->start)
-        modules->modules.items[image->module].is_interpreter = true;
+        image->modules->modules.items[image->module].is_interpreter = true;
 }
 
 /* The session keeps no history here: each mapping replaces what was known of its addresses. */

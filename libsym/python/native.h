@@ -1,7 +1,7 @@
-/* Unwinds the C stack of a stopped thread. */
+/* Unwinds the C stack of a stopped thread, and joins it to the Python frames. */
 #pragma once
 
-#include "libsym/python/runtime.h"
+#include "libsym/python/codes.h"
 #include "libsym/resolve/unwinder.h"
 
 struct native_frame {
@@ -48,3 +48,23 @@ void native_copy_stack(struct native_unwinder *unwinder, uint64_t now);
 bool native_unwind(struct native_unwinder *unwinder, uint64_t now, struct native_stack *stack);
 
 void native_free(struct native_unwinder *unwinder);
+
+enum merged_kind {
+    MERGED_PYTHON, /* `row` is a site */
+    MERGED_NATIVE, /* `row` is a location */
+    MERGED_GAP,    /* C frames are missing from here outwards */
+};
+
+struct merged_frame {
+    enum merged_kind kind;
+    uint32_t row;
+};
+
+/* Innermost first. */
+typedef VECTOR(struct merged_frame) merged_list;
+
+/* Interleaves a thread's two stacks. Replaces `merged` by all the Python frames, and the C frames whose place
+ * among them is known, less the evaluation loop's. `native` may be NULL. Sets the anchors that `python`
+ * lacks. False when memory runs out.
+ */
+bool merge_stacks(python_frame_list *python, const struct native_stack *native, merged_list *merged);

@@ -90,9 +90,10 @@ uint32_t object_intern_string(const struct python_runtime *runtime, uint64_t obj
                               struct string_table *strings)
 {
     struct string_place place;
-    void *data = object_find_characters(runtime, object, &place) ? malloc(place.size) : NULL;
-    bool is_read = data && target_read(runtime->target, place.address, data, place.size);
-    uint32_t string = is_read ? object_intern_characters(strings, &place, data) : NO_INDEX;
+    if (!object_find_characters(runtime, object, &place))
+        return NO_INDEX;
+    void *data = target_copy(runtime->target, place.address, place.size);
+    uint32_t string = data ? object_intern_characters(strings, &place, data) : NO_INDEX;
     free(data);
     return string;
 }

@@ -21,6 +21,7 @@ enum runtime_finding python_process_open(struct python_process *process, struct 
     *process = (struct python_process){
         .watch = watch,
         .target = target,
+        .images = {.target = target, .modules = &watch->session.modules},
         .threads = {.runtime = &process->runtime, .snapshot = {.target = target}},
         .codes = {.runtime = &process->runtime, .strings = &watch->profile->strings},
         .unwinder = {.target = target,
@@ -28,17 +29,16 @@ enum runtime_finding python_process_open(struct python_process *process, struct 
                      .runtime = &process->runtime,
                      .session = &watch->session},
     };
-    if (image_list_read(&process->images, target, err))
+    if (image_list_read(&process->images, err))
         return RUNTIME_ABSENT;
-    return runtime_find(&process->runtime, target, &process->images, &watch->session.modules, err);
+    return runtime_find(&process->runtime, &process->images, err);
 }
 
 static enum read_verdict read_running(struct python_process *process, struct python_thread *thread)
 {
     enum read_verdict verdict = READ_UNCONFIRMED;
     for (unsigned pass = 0; verdict == READ_UNCONFIRMED && pass < PASSES_TO_CONFIRM; pass++)
-        verdict = frames_read(&process->codes, &process->threads, thread, (struct frame_request){0},
-                              &process->frames);
+        verdict = frames_read(process, thread, (struct frame_request){0});
     return verdict;
 }
 
@@ -76,7 +76,7 @@ static void note_refusal(struct python_process *process)
 
 static void count_due_stop(struct python_process *process, struct python_thread *thread)
 {
-    bool is_restless = frames_were_changing(&process->threads, thread, &process->frames);
+    bool is_restless = frames_were_changing(process, thread);
     thread->stops_due = is_restless ? STOPS_AFTER_TORN_READ : thread->stops_due - 1;
 }
 
@@ -98,8 +98,7 @@ static enum stop_result read_stopped(struct python_process *process, struct pyth
             count_due_stop(process, thread);
         if (result != STOP_DONE)
             return result;
-        *verdict = frames_read(&process->codes, &process->threads, thread,
-                               (struct frame_request){true, wants_native}, &process->frames);
+        *verdict = frames_read(process, thread, (struct frame_request){true, wants_native});
         bool is_last = *verdict == READ_SOUND || stops == MOST_STOPS || !target->is_live;
         if (is_last && wants_native)
             native_copy_stack(&process->unwinder, clock_now(CLOCK_MONOTONIC));
@@ -115,8 +114,7 @@ static bool read_frames(struct python_process *process, struct python_thread *th
 {
     struct python_watch *watch = process->watch;
     if (!thread->system && !process->target->is_live)
-        return frames_read(&process->codes, &process->threads, thread,
-                           (struct frame_request){.is_still = true}, &process->frames) != READ_TORN;
+        return frames_read(process, thread, (struct frame_request){.is_still = true}) != READ_TORN;
     if (!thread->system || !watch->may_stop || thread_is_lent(thread))
         return read_without_stop(process, thread, PASSES_WITHOUT_STOP);
     bool is_due = thread->stops_due && thread->system->is_running;

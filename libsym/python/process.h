@@ -1,7 +1,8 @@
 /* A CPython process, live or dumped, and the reading of its threads' stacks. */
 #pragma once
 
-#include "libsym/python/merge.h"
+#include "libsym/python/native.h"
+#include "libsym/python/threads.h"
 #include "libsym/resolve/session.h"
 
 /* What all the processes of one run share. Start the session in a zeroed one, with the profile's strings. */
@@ -44,3 +45,27 @@ enum runtime_finding python_process_open(struct python_process *process, struct 
 bool python_process_read(struct python_process *process, struct python_thread *thread);
 
 void python_process_close(struct python_process *process);
+
+enum read_verdict {
+    READ_SOUND,
+    READ_DOUBTFUL,    /* it stood still, but looks as frames do that have just been left */
+    READ_UNCONFIRMED, /* part of it had not been read before, so it is not of one moment */
+    READ_TORN,        /* it changed, or makes no sense; the frames are those up to the break */
+};
+
+struct frame_request {
+    bool is_still; /* the thread is not running, so one look is enough */
+    bool wants_anchors;
+};
+
+/* One attempt at reading a thread's Python frames, with a verdict on whether they can be believed. Replaces
+ * `process->frames` by those that a traceback would show. */
+enum read_verdict frames_read(struct python_process *process, struct python_thread *thread,
+                              struct frame_request request);
+
+/* Judges the thread's snapshot as it was last taken, and leaves `process->frames` empty. */
+bool frames_were_changing(struct python_process *process, struct python_thread *thread);
+
+/* What the frame at `address` holds. */
+struct python_frame frames_read_one(const struct python_runtime *runtime, struct snapshot *snapshot,
+                                    uint64_t address, bool is_innermost);

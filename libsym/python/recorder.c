@@ -7,8 +7,6 @@
 #include "formats/base/clock.h"
 #include "formats/base/text.h"
 #include "libsym/model/passes.h"
-#include "libsym/python/linux/family.h"
-#include "libsym/python/linux/live_target.h"
 #include "libsym/python/linux/ticker.h"
 #include "libsym/python/linux/tracer.h"
 #include "libsym/resolve/frames.h"
@@ -276,7 +274,7 @@ int python_record(struct python_watch *watch, const struct record_request *reque
     for (uint32_t i = 0; i < recorder.processes.count; i++)
         detach(&recorder.processes.items[i]);
     vector_free(&recorder.processes);
-    family_free(&recorder.family);
+    index_map_free(&recorder.family.is_member);
     if (watch->out_of_memory)
         return error_memory(err);
     if (profile->samples.count == 0)

@@ -17,8 +17,6 @@ static const char *const level_marks[] = {"a", "b", "rc"};
 
 struct search {
     struct python_runtime *runtime;
-    struct target *target;
-    struct module_table *modules;
     enum runtime_finding finding;
     bool has_unused_runtime;
     struct error *err;
@@ -27,7 +25,7 @@ struct search {
 /* Gives what it found at `address`, or 0. */
 typedef uint64_t data_matcher(struct bytes data, uint64_t address);
 
-static uint64_t search_writable_data(const struct image *image, struct target *target, data_matcher *match)
+static uint64_t search_writable_data(const struct image *image, data_matcher *match)
 {
     uint64_t found = 0;
     for (unsigned i = 0; !found && i < image->segment_count; i++) {
@@ -36,8 +34,8 @@ static uint64_t search_writable_data(const struct image *image, struct target *t
             continue;
         size_t size = MIN(segment->p_memsz, LARGEST_SEARCHED_SEGMENT);
         uint64_t address = image->bias + segment->p_vaddr;
-        void *data = malloc(size + 1);
-        if (data && target_read(target, address, data, size))
+        void *data = target_copy(image->target, address, size);
+        if (data)
             found = match(bytes_of(data, size), address);
         free(data);
     }
@@ -108,9 +106,8 @@ static uint32_t read_version(struct python_runtime *runtime, const struct image 
         runtime->is_free_threaded = target_word(target, runtime->address + DEBUG_OFFSETS_FREE_THREADED) != 0;
         return (uint32_t)target_word(target, runtime->address + DEBUG_OFFSETS_VERSION);
     }
-    uint64_t symbol = image_symbol(image, target, "Py_Version");
-    return (uint32_t)(symbol ? target_word(target, symbol)
-                             : search_writable_data(image, target, match_version_text));
+    uint64_t symbol = image_symbol(image, "Py_Version");
+    return (uint32_t)(symbol ? target_word(target, symbol) : search_writable_data(image, match_version_text));
 }
 
 static int choose_layout(struct python_runtime *runtime, uint32_t version, struct bytes start,
@@ -143,10 +140,10 @@ static bool is_in_use(const struct python_runtime *runtime)
 /* `address` is 0 for a version so old that it has no _PyRuntime. */
 static void try_candidate(struct search *search, const struct image *image, uint64_t address)
 {
-    struct python_runtime candidate = {.target = search->target, .address = address};
+    struct python_runtime candidate = {.target = image->target, .address = address};
     uint8_t room[DEBUG_OFFSETS_ROOM];
     struct bytes start =
-        bytes_of(room, target_read(search->target, address, room, sizeof room) ? sizeof room : 0);
+        bytes_of(room, target_read(image->target, address, room, sizeof room) ? sizeof room : 0);
     uint32_t version = read_version(&candidate, image, start);
     struct error why;
     search->has_unused_runtime = true;
@@ -156,7 +153,7 @@ static void try_candidate(struct search *search, const struct image *image, uint
     spell_version(candidate.version, version);
     if (choose_layout(&candidate, version, start, &why)) {
         search->finding = RUNTIME_UNKNOWN;
-        error_set(search->err, "%s: runs CPython %s, and %s", search->target->subject, candidate.version,
+        error_set(search->err, "%s: runs CPython %s, and %s", image->target->subject, candidate.version,
                   why.message);
     } else if (is_in_use(&candidate)) {
         search->finding = RUNTIME_FOUND;
@@ -166,27 +163,27 @@ static void try_candidate(struct search *search, const struct image *image, uint
 
 static void try_exported(struct search *search, struct image *image)
 {
-    uint64_t address = image_symbol(image, search->target, "_PyRuntime");
-    if (address || image_symbol(image, search->target, "Py_GetVersion"))
+    uint64_t address = image_symbol(image, "_PyRuntime");
+    if (address || image_symbol(image, "Py_GetVersion"))
         try_candidate(search, image, address);
 }
 
 /* A program that links CPython in need not export it, and a core may be all that is left of a binary. */
 static void try_unexported(struct search *search, struct image *image)
 {
-    uint64_t address = image_section(image, search->target, search->modules, ".PyRuntime");
-    if (!address && !image_binary(image, search->target, search->modules))
-        address = search_writable_data(image, search->target, match_cookie);
+    uint64_t address = image_section(image, ".PyRuntime");
+    if (!address && !image_binary(image))
+        address = search_writable_data(image, match_cookie);
     if (address)
         try_candidate(search, image, address);
 }
 
 /* Of a core's program, which is its first image, or of a libpython. NULL if none is missing. */
-static const char *missing_binary(const struct search *search, const struct image_list *images)
+static const char *missing_binary(const struct image_list *images)
 {
-    for (uint32_t i = 0; !search->target->is_live && i < images->images.count; i++) {
+    for (uint32_t i = 0; !images->target->is_live && i < images->images.count; i++) {
         uint32_t index = images->images.items[i].module;
-        const struct module *module = index == NO_INDEX ? NULL : &search->modules->modules.items[index];
+        const struct module *module = index == NO_INDEX ? NULL : &images->modules->modules.items[index];
         if (module && !module->binary && (i == 0 || strstr(module->name, "python")))
             return module->problem_text;
     }
@@ -195,8 +192,8 @@ static const char *missing_binary(const struct search *search, const struct imag
 
 static void explain_absence(const struct search *search, const struct image_list *images)
 {
-    const char *subject = search->target->subject;
-    const char *problem = missing_binary(search, images);
+    const char *subject = images->target->subject;
+    const char *problem = missing_binary(images);
     if (problem)
         error_set(search->err, "%s: needs the interpreter's binary, from --symbol-dir or --sysroot: %s",
                   subject, problem);
@@ -205,13 +202,13 @@ static void explain_absence(const struct search *search, const struct image_list
                   subject);
     else
         error_set(search->err, "%s: runs %s, which has no 64-bit CPython in it", subject,
-                  search->target->name);
+                  images->target->name);
 }
 
-enum runtime_finding runtime_find(struct python_runtime *runtime, struct target *target,
-                                  struct image_list *images, struct module_table *modules, struct error *err)
+enum runtime_finding runtime_find(struct python_runtime *runtime, struct image_list *images,
+                                  struct error *err)
 {
-    struct search search = {runtime, target, modules, RUNTIME_ABSENT, false, err};
+    struct search search = {runtime, RUNTIME_ABSENT, false, err};
     for (uint32_t i = 0; search.finding != RUNTIME_FOUND && i < images->images.count; i++)
         try_exported(&search, &images->images.items[i]);
     for (uint32_t i = 0; search.finding == RUNTIME_ABSENT && i < images->images.count; i++)

@@ -24,5 +24,5 @@ enum runtime_finding {
 };
 
 /* Unless it is found, `err` says why not, and names the target. */
-enum runtime_finding runtime_find(struct python_runtime *runtime, struct target *target,
-                                  struct image_list *images, struct module_table *modules, struct error *err);
+enum runtime_finding runtime_find(struct python_runtime *runtime, struct image_list *images,
+                                  struct error *err);

@@ -172,7 +172,7 @@ static bool read_stack(struct python_sampler *sampler, struct python_thread *thr
     if (process->frames.count)
         keep_stack(sampler, thread);
     if (!sampler->calm_thread && is_calm(sampler, thread) &&
-        glance_prepare(&sampler->glance, &process->threads, thread, &process->frames))
+        glance_prepare(&sampler->glance, process, thread))
         sampler->calm_thread = thread;
     return true;
 }

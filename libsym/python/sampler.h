@@ -2,12 +2,25 @@
  * symbolicated. */
 #pragma once
 
-#include "libsym/python/glance.h"
 #include "libsym/python/process.h"
 
 struct sample_choice {
     bool wants_idle;
     bool wants_only_gil;
+};
+
+struct expected_number {
+    uint64_t value;
+    uint64_t mask;
+};
+
+/* A cheap look at whether a running thread still has the stack that was last read from it. One copy is enough
+ * for that, since the stack has already proved true. A zeroed one is empty. */
+struct glance {
+    struct gather gather; /* the expected numbers, and then the innermost instruction */
+    VECTOR(struct expected_number) expected;
+    python_frame_list frames;
+    bool is_unfit; /* found so while it was prepared */
 };
 
 /* Open `process` in a zeroed one. */
@@ -30,3 +43,14 @@ struct python_sampler {
 bool sampler_take(struct python_sampler *sampler, struct sample_choice choice, uint64_t now);
 
 void sampler_close(struct python_sampler *sampler);
+
+/* The process's frames have just been read from the thread, and were sound. False if they are not fit to be
+ * glanced at.
+ */
+bool glance_prepare(struct glance *glance, struct python_process *process, struct python_thread *thread);
+
+/* True if the thread is still attached and in the same calls, and its interpreter has no new thread. The
+ * innermost of `glance->frames` is then at its present line. */
+bool glance_take(struct glance *glance, struct code_cache *codes);
+
+void glance_free(struct glance *glance);

@@ -1,7 +1,6 @@
 /* Walks the lists of interpreters and thread states, which may be changing. */
-#include "libsym/python/state_list.h"
-
 #include "formats/base/limits.h"
+#include "libsym/python/threads.h"
 
 enum {
     FIRST_GROUPED_VERSION = 13,

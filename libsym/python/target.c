@@ -3,6 +3,15 @@
 
 #include "libsym/native/modules.h"
 
+void *target_copy(struct target *target, uint64_t address, size_t size)
+{
+    void *copy = malloc(size + 1);
+    if (copy && target_read(target, address, copy, size))
+        return copy;
+    free(copy);
+    return NULL;
+}
+
 bool target_regions_add(struct target_regions *regions, struct target_region region, struct bytes path)
 {
     region.is_deleted = modules_strip_deleted_suffix(&path);

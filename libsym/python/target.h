@@ -53,19 +53,21 @@ enum stop_result {
     STOP_REFUSED, /* as when a debugger has it */
 };
 
+struct module_table;
 struct target;
 
 struct target_operations {
     /* Reads the pieces one after another, as close together in time as it can. False unless all are whole. */
     bool (*read)(struct target *target, const struct target_read *reads, size_t count);
     int (*list_regions)(struct target *target, struct target_regions *regions, struct error *err);
-    /* A descriptor of the very file that is mapped there, or -1. */
+    /* A descriptor of the very file that is mapped there, or -1. Only a region with an inode is asked for,
+     * and a core has none. */
     int (*open_file)(struct target *target, const struct target_region *region);
 
     /* `own_id` is the id that the thread itself sees, and `pthread` its pthread_t or 0. NULL if the process
      * has no such thread. */
     struct target_thread *(*open_thread)(struct target *target, int32_t own_id, uint64_t pthread);
-    /* False once it has ended. */
+    /* False once it has ended. A core, which is never sampled, lacks this. */
     bool (*poll_thread)(struct target *target, struct target_thread *thread);
     /* `registers` may be NULL. STOP_DONE is to be followed by `resume_thread`. */
     enum stop_result (*stop_thread)(struct target *target, struct target_thread *thread,
@@ -87,6 +89,14 @@ struct target {
     uint64_t token_address;
 };
 
+/* A running Linux process. `is_refused` says whether a failure was for want of permission. */
+struct target *live_target_open(int32_t pid, bool *is_refused, struct error *err);
+
+/* A core leaves out the memory that binaries hold, so those are looked for through `modules`. All three
+ * arguments must outlive the target. The error names the file. */
+struct target *core_target_open(const char *path, struct bytes contents, struct module_table *modules,
+                                struct error *err);
+
 static inline bool target_read(struct target *target, uint64_t address, void *buffer, size_t size)
 {
     return target->operations->read(target, &(struct target_read){address, size, buffer}, 1);
@@ -103,6 +113,9 @@ static inline uint64_t target_word(struct target *target, uint64_t address)
 {
     return target_number(target, address, sizeof(uint64_t));
 }
+
+/* The caller frees it. NULL if it cannot be read, or memory runs out. */
+void *target_copy(struct target *target, uint64_t address, size_t size);
 
 /* `path` is as the kernel prints it. False when memory runs out. */
 bool target_regions_add(struct target_regions *regions, struct target_region region, struct bytes path);

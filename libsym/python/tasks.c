@@ -50,11 +50,10 @@ static int find_offsets(struct task_reader *reader, struct error *err)
         bool is_module = strstr(image->region.path, "/_asyncio.") != NULL;
         if (!is_module && image != image_list_find(&process->images, process->runtime.address))
             continue;
-        uint64_t address =
-            image_section(image, reader->target, &process->watch->session.modules, ".AsyncioDebug");
+        uint64_t address = image_section(image, ".AsyncioDebug");
         if (address && target_read(reader->target, address, &reader->offsets, sizeof reader->offsets))
             return 0;
-        if (is_module || !image_binary(image, reader->target, &process->watch->session.modules))
+        if (is_module || !image_binary(image))
             return error_set(err,
                              "%s: its tasks cannot be found without the file %s; supply it with --symbol-dir",
                              reader->target->subject, image->region.path);
@@ -115,16 +114,6 @@ static uint64_t awaited_coroutine(struct task_reader *reader, uint64_t coroutine
     return 0;
 }
 
-static void reverse_sites(struct python_task *task)
-{
-    uint32_t *sites = task->sites.items;
-    for (uint32_t low = 0, high = task->sites.count; low + 1 < high; low++, high--) {
-        uint32_t held = sites[low];
-        sites[low] = sites[high - 1];
-        sites[high - 1] = held;
-    }
-}
-
 static void read_suspended_frames(struct task_reader *reader, struct python_task *task, uint64_t coroutine,
                                   uint32_t interpreter)
 {
@@ -133,15 +122,12 @@ static void read_suspended_frames(struct task_reader *reader, struct python_task
         uint64_t address = coroutine + process->runtime.layout.generator_frame;
         struct python_frame frame = frames_read_one(&process->runtime, &reader->snapshot, address, true);
         frame.position.interpreter = interpreter;
-        codes_begin_round(&process->codes);
-        codes_expect(&process->codes, &frame.position);
-        codes_check(&process->codes);
+        codes_check(&process->codes, &frame, 1);
         uint32_t site = codes_site(&process->codes, &frame.position);
         if (site == NO_INDEX)
             break;
         reader->out_of_memory |= !vector_push(&task->sites, site);
     }
-    reverse_sites(task);
 }
 
 /* The frames of a running task are its thread's, down to its coroutine's. */
@@ -152,7 +138,7 @@ static bool take_running_frames(struct task_reader *reader, struct python_task *
     uint32_t last = 0;
     while (last < frames->count && frames->items[last].address != address)
         last++;
-    for (uint32_t i = 0; last < frames->count && i <= last; i++)
+    for (uint32_t i = last + 1; last < frames->count && i-- > 0;)
         reader->out_of_memory |= !vector_push(&task->sites, frames->items[i].site);
     return last < frames->count;
 }
@@ -203,8 +189,7 @@ static void read_list_of_tasks(struct task_reader *reader, uint64_t head, int32_
 static void read_tasks_of_thread(struct task_reader *reader, struct python_thread *thread)
 {
     struct python_process *process = reader->process;
-    frames_read(&process->codes, &process->threads, thread, (struct frame_request){.is_still = true},
-                &process->frames);
+    frames_read(process, thread, (struct frame_request){.is_still = true});
     for (uint32_t i = 0; i < thread->states.count; i++) {
         const struct python_state *state = &thread->states.items[i];
         read_list_of_tasks(reader, state->address + reader->offsets.thread_tasks,

@@ -8,7 +8,7 @@ struct python_task {
     uint32_t name;     /* a string */
     int32_t thread_id; /* of the thread that made it, or 0 if that has ended */
     bool is_running;
-    VECTOR(uint32_t) sites;  /* innermost first */
+    VECTOR(uint32_t) sites;  /* outermost first */
     address_list awaited_by; /* tasks */
 };
 

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "formats/base/sort.h"
-#include "libsym/python/state_list.h"
+#include "libsym/python/threads.h"
 
 enum {
     MOST_SEARCHED_WORDS = 256,

@@ -1,8 +1,6 @@
 /* Files the listed states under their threads. */
 #include "libsym/python/threads.h"
 
-#include "libsym/python/state_list.h"
-
 enum {
     LIST_ATTEMPTS = 3,
 };

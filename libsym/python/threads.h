@@ -64,6 +64,19 @@ struct python_thread {
     unsigned caller_streak;  /* samples in a row with that one */
 };
 
+/* A thread state as its interpreter's list has it. */
+struct listed_state {
+    struct python_state state;
+    uint64_t key; /* the same for the states of one thread */
+    uint64_t pthread;
+    int32_t own_id;
+    uint64_t cframe;      /* its innermost, which is on a C stack; 0 if it has none, and from 3.13 */
+    struct c_stack stack; /* of its thread, where that tells who runs a state */
+    bool holds_gil;
+    bool is_attached;
+    bool is_collecting;
+};
+
 /* Set `runtime` and the snapshot's target in a zeroed one. */
 struct thread_table {
     const struct python_runtime *runtime;
@@ -90,6 +103,13 @@ enum threads_outcome {
 
 /* Pointers to threads last until the next look. */
 enum threads_outcome threads_look(struct thread_table *table);
+
+/* Replaces `table->listed` by the states in its snapshot, newest first. False if a list is broken: there are
+ * then only those before the break, and some may be there twice. */
+bool state_list_read(struct thread_table *table);
+
+/* Sets each listed state's stack to that of the thread which it names. */
+void state_list_find_stacks(struct thread_table *table);
 
 /* Finds the system's thread of each that has none. */
 void threads_identify(struct thread_table *table);

@@ -1,7 +1,6 @@
 /* A core file: its notes, and the images, objects, line tables and stacks of the CPython in it. */
 #include "tests/fuzz/support/target.h"
 
-#include "libsym/python/core_target.h"
 #include "libsym/python/tasks.h"
 
 static void read_threads(struct python_process *process)

@@ -1,5 +1,5 @@
 /* Python frames among C frames. Stacks are spelt innermost first, with a character a frame. */
-#include "libsym/python/merge.h"
+#include "libsym/python/native.h"
 #include "tests/support/test.h"
 
 enum {

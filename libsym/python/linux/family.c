@@ -1,9 +1,8 @@
 /* Lists /proc, and asks each process for its parent once. */
-#include "libsym/python/linux/family.h"
-
 #include <unistd.h>
 
 #include "formats/base/limits.h"
+#include "libsym/python/linux/proc.h"
 
 struct search {
     struct family *family;
@@ -40,9 +39,4 @@ bool family_look(struct family *family, pid_list *born)
     }
     vector_free(&all);
     return !search.out_of_memory;
-}
-
-void family_free(struct family *family)
-{
-    index_map_free(&family->is_member);
 }

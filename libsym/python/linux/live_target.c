@@ -1,8 +1,5 @@
 /* Reads memory with process_vm_readv, and all else from /proc. */
-#include "libsym/python/linux/live_target.h"
-
 #include <elf.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
-/* The small files of /proc. */
+/* What /proc says of processes. */
 #pragma once
 
+#include "formats/base/index_map.h"
 #include "libsym/python/target.h"
 
 enum {
@@ -45,3 +46,13 @@ static inline bool proc_has_ended(const struct proc_stat *stat)
 {
     return stat->state == 'Z' || stat->state == 'X';
 }
+
+/* The descendants of a process, found as they appear. Set `root` in a zeroed one, and free the map. */
+struct family {
+    int32_t root;
+    struct index_map is_member; /* of every process at the last look */
+};
+
+/* Adds the descendants that are new since the last call to `born`. One whose parent ends before a look is
+ * missed. False when memory runs out. */
+bool family_look(struct family *family, pid_list *born);
