@@ -1,10 +1,6 @@
 /* Reads DWARF's lengths and forms. */
 #include "formats/dwarf/numbers.h"
 
-enum {
-    DATA16_SIZE = 16,
-};
-
 struct cursor dwarf_read_contribution(struct cursor *in, struct dwarf_encoding *encoding)
 {
     uint64_t length = cursor_u32(in);
@@ -12,39 +8,22 @@ struct cursor dwarf_read_contribution(struct cursor *in, struct dwarf_encoding *
     return cursor_part(in, length == UINT32_MAX ? cursor_u64(in) : length);
 }
 
+/* The forms whose size is the same in every unit, and is not 0. */
+static const uint8_t fixed_sizes[] = {
+    [DW_FORM_flag] = 1,     [DW_FORM_data1] = 1,   [DW_FORM_data2] = 2,    [DW_FORM_data4] = 4,
+    [DW_FORM_data8] = 8,    [DW_FORM_data16] = 16, [DW_FORM_ref1] = 1,     [DW_FORM_ref2] = 2,
+    [DW_FORM_ref4] = 4,     [DW_FORM_ref8] = 8,    [DW_FORM_addrx1] = 1,   [DW_FORM_addrx2] = 2,
+    [DW_FORM_addrx3] = 3,   [DW_FORM_addrx4] = 4,  [DW_FORM_strx1] = 1,    [DW_FORM_strx2] = 2,
+    [DW_FORM_strx3] = 3,    [DW_FORM_strx4] = 4,   [DW_FORM_ref_sup4] = 4, [DW_FORM_ref_sup8] = 8,
+    [DW_FORM_ref_sig8] = 8,
+};
+
 unsigned dwarf_form_size(uint64_t form, struct dwarf_encoding encoding)
 {
     switch (form) {
     case DW_FORM_flag_present:
     case DW_FORM_implicit_const:
         return 0;
-    case DW_FORM_data1:
-    case DW_FORM_ref1:
-    case DW_FORM_flag:
-    case DW_FORM_addrx1:
-    case DW_FORM_strx1:
-        return 1;
-    case DW_FORM_data2:
-    case DW_FORM_ref2:
-    case DW_FORM_addrx2:
-    case DW_FORM_strx2:
-        return 2;
-    case DW_FORM_addrx3:
-    case DW_FORM_strx3:
-        return 3;
-    case DW_FORM_data4:
-    case DW_FORM_ref4:
-    case DW_FORM_ref_sup4:
-    case DW_FORM_addrx4:
-    case DW_FORM_strx4:
-        return 4;
-    case DW_FORM_data8:
-    case DW_FORM_ref8:
-    case DW_FORM_ref_sup8:
-    case DW_FORM_ref_sig8:
-        return 8;
-    case DW_FORM_data16:
-        return DATA16_SIZE;
     case DW_FORM_addr:
         return encoding.address_size;
     case DW_FORM_ref_addr:
@@ -57,7 +36,7 @@ unsigned dwarf_form_size(uint64_t form, struct dwarf_encoding encoding)
     case DW_FORM_GNU_ref_alt:
         return encoding.offset_size;
     default:
-        return VARYING_SIZE;
+        return form < sizeof fixed_sizes && fixed_sizes[form] ? fixed_sizes[form] : VARYING_SIZE;
     }
 }
 
@@ -113,7 +92,7 @@ uint64_t dwarf_read_form(struct cursor *in, uint64_t form, struct dwarf_encoding
     unsigned size = dwarf_form_size(form, encoding);
     if (size == VARYING_SIZE)
         return read_varying(in, form);
-    if (size == 0 || size == DATA16_SIZE)
+    if (size == 0 || size > sizeof(uint64_t))
         return pass_block(in, size);
     return size == 3 ? read_three_bytes(in) : dwarf_read_sized(in, size);
 }

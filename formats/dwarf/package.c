@@ -1,5 +1,5 @@
 /* Reads .debug_cu_index, in GNU's version 2 and in version 5. */
-#include "formats/dwarf/package.h"
+#include "formats/dwarf/sections.h"
 
 #include <dwarf.h>
 

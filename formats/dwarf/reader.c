@@ -29,8 +29,8 @@ static struct dwarf_unit *new_unit(struct dwarf_reader *reader, const struct uni
 {
     const struct dwarf_sections *sections = &reader->file->sections;
     struct abbreviation_table *table =
-        abbreviation_table_open(&reader->abbreviations, sections, header->abbreviations, header->encoding);
-    struct dwarf_unit *unit = table ? arena_allocate(&reader->arena, sizeof *unit) : NULL;
+        abbreviation_table_open(&reader->store, sections, header->abbreviations, header->encoding);
+    struct dwarf_unit *unit = table ? arena_allocate(&reader->store.arena, sizeof *unit) : NULL;
     if (!unit)
         return NULL;
     struct cursor entries =
@@ -48,7 +48,7 @@ static struct dwarf_unit *open_unit(struct dwarf_reader *reader, uint32_t row)
     if (reader->units && !reader->units[row])
         reader->units[row] = new_unit(reader, &reader->file->units.items[row]);
     struct dwarf_unit *unit = reader->units ? reader->units[row] : NULL;
-    reader->out_of_memory |= !unit;
+    reader->store.out_of_memory |= !unit;
     return unit;
 }
 
@@ -151,15 +151,9 @@ struct address_bases dwarf_split_bases(const struct unit_root *skeleton, const s
     return bases;
 }
 
-bool dwarf_reader_ran_out(const struct dwarf_reader *reader)
-{
-    return reader->out_of_memory || reader->abbreviations.out_of_memory;
-}
-
 void dwarf_reader_free(struct dwarf_reader *reader)
 {
     free(reader->units);
-    abbreviation_store_free(&reader->abbreviations);
-    arena_free(&reader->arena);
+    abbreviation_store_free(&reader->store);
     *reader = (struct dwarf_reader){0};
 }

@@ -8,10 +8,8 @@ struct dwarf_reader {
     const struct dwarf_file *file;
     struct dwarf_reader *supplement; /* of the dwz file, or NULL */
     struct dwarf_unit **units;       /* by row, as they are opened */
-    struct abbreviation_store abbreviations;
-    struct arena arena;
-    uint64_t list_bytes_read; /* for dwarf_add_extent */
-    bool out_of_memory;
+    struct abbreviation_store store; /* whose arena and `out_of_memory` serve the units too */
+    uint64_t list_bytes_read;        /* for dwarf_add_extent */
 };
 
 /* What a unit's own entry says. */
@@ -41,8 +39,5 @@ const char *dwarf_text(const struct dwarf_unit *unit, struct dwarf_value value);
 
 /* The bases for the entries in a skeleton's .dwo file. */
 struct address_bases dwarf_split_bases(const struct unit_root *skeleton, const struct dwarf_sections *split);
-
-/* Whether anything failed for lack of memory, and not for damage. */
-bool dwarf_reader_ran_out(const struct dwarf_reader *reader);
 
 void dwarf_reader_free(struct dwarf_reader *reader);

@@ -80,3 +80,7 @@ static inline const char *dwarf_string(const struct dwarf_sections *sections, en
 {
     return offset < sections->of[section].size ? (const char *)sections->of[section].data + offset : NULL;
 }
+
+/* Gives the sections that a unit's .dwo file had, which stay those of the .dwp file that packs it. False if
+ * the unit is not there. */
+bool dwarf_package_find(const struct dwarf_sections *package, uint64_t unit_id, struct dwarf_sections *unit);

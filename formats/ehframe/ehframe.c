@@ -4,7 +4,7 @@
 #include "formats/base/sort.h"
 #include "formats/base/vector.h"
 #include "formats/ehframe/encoding.h"
-#include "formats/ehframe/program.h"
+#include "formats/ehframe/entry.h"
 
 enum {
     HEADER_VERSION = 1,
@@ -24,34 +24,28 @@ struct eh_frame {
     VECTOR(struct index_row) index;
 };
 
-struct header {
-    uint64_t frame_address;
-    struct bytes search_table; /* empty if absent, cut short or in another encoding */
-};
-
-static bool read_header(struct bytes input, uint64_t address, struct header *header)
+/* Leaves the search table alone if it is in another encoding, and empties it if it is absent or cut short. */
+static bool read_header(struct bytes input, uint64_t address, uint64_t *frame_address,
+                        struct bytes *search_table)
 {
     struct cursor in = eh_cursor(input);
     uint8_t version = cursor_u8(&in);
     uint8_t frame_encoding = cursor_u8(&in);
     uint8_t count_encoding = cursor_u8(&in);
     uint8_t table_encoding = cursor_u8(&in);
-    *header = (struct header){.frame_address = eh_read_pointer(&in, frame_encoding, address, address)};
+    *frame_address = eh_read_pointer(&in, frame_encoding, address, address);
     if (version != HEADER_VERSION || cursor_overran(&in))
         return false;
     uint64_t count = eh_read_pointer(&in, count_encoding, address, address);
     if (table_encoding == SEARCH_ENCODING)
-        header->search_table = cursor_array(&in, count, SEARCH_ROW_SIZE);
+        *search_table = cursor_array(&in, count, SEARCH_ROW_SIZE);
     return true;
 }
 
 bool eh_frame_address_from_header(struct bytes header, uint64_t header_address, uint64_t *frame_address)
 {
-    struct header parsed;
-    if (!read_header(header, header_address, &parsed))
-        return false;
-    *frame_address = parsed.frame_address;
-    return true;
+    struct bytes unused;
+    return read_header(header, header_address, frame_address, &unused);
 }
 
 static bool build_index(struct eh_frame *table)
@@ -73,10 +67,10 @@ struct eh_frame *eh_frame_open(const struct eh_frame_sections *sections)
     if (!table)
         return NULL;
     table->sections = *sections;
-    struct header header;
-    if (read_header(sections->header, sections->header_address, &header) &&
-        header.frame_address == sections->frame_address)
-        table->search_table = header.search_table;
+    uint64_t frame_address;
+    if (!read_header(sections->header, sections->header_address, &frame_address, &table->search_table) ||
+        frame_address != sections->frame_address)
+        table->search_table.size = 0;
     if (table->search_table.size == 0 && !build_index(table)) {
         eh_frame_close(table);
         return NULL;

@@ -47,9 +47,3 @@ uint64_t eh_read_pointer(struct cursor *in, uint8_t encoding, uint64_t cursor_ad
         return 0;
     }
 }
-
-void eh_skip_pointer(struct cursor *in, uint8_t encoding, uint64_t cursor_address)
-{
-    if (encoding != DW_EH_PE_omit)
-        eh_read_pointer(in, (uint8_t)(encoding & ~DW_EH_PE_indirect), cursor_address, 0);
-}

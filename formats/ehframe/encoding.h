@@ -50,6 +50,3 @@ static inline uint64_t eh_read_signed(struct cursor *in)
  * is the address of the cursor's first byte. `data_address` is the header's address in .eh_frame_hdr,
  * and 0 in .eh_frame, where 64-bit targets define no base for text or data. */
 uint64_t eh_read_pointer(struct cursor *in, uint8_t encoding, uint64_t cursor_address, uint64_t data_address);
-
-/* Passes a pointer whose value is not needed, and so may be indirect or omitted. */
-void eh_skip_pointer(struct cursor *in, uint8_t encoding, uint64_t cursor_address);

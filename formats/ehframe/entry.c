@@ -31,6 +31,13 @@ bool eh_skip_entry(struct bytes frame, uint64_t *offset)
     return !cursor_overran(&in);
 }
 
+/* Its value is not needed, so it may be indirect or omitted. */
+static void skip_pointer(struct cursor *in, uint8_t encoding, uint64_t cursor_address)
+{
+    if (encoding != DW_EH_PE_omit)
+        eh_read_pointer(in, (uint8_t)(encoding & ~DW_EH_PE_indirect), cursor_address, 0);
+}
+
 /* An unknown letter fails, since it may change the meaning of what follows. */
 static bool read_augmentation(struct cursor *in, struct bytes letters, uint64_t frame_address,
                               struct eh_cie *cie)
@@ -49,7 +56,7 @@ static bool read_augmentation(struct cursor *in, struct bytes letters, uint64_t 
             cie->pointer_encoding = cursor_u8(&data);
             break;
         case 'P': /* the personality routine */
-            eh_skip_pointer(&data, cursor_u8(&data), data_address);
+            skip_pointer(&data, cursor_u8(&data), data_address);
             break;
         case 'L': /* the encoding of exception tables' addresses */
             cursor_skip(&data, 1);

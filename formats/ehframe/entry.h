@@ -26,3 +26,7 @@ bool eh_skip_entry(struct bytes frame, uint64_t *offset);
 
 /* False if the entry at `offset` is a CIE, or if it or its CIE is damaged or not understood. */
 bool eh_read_fde(const struct eh_frame_sections *sections, uint64_t offset, struct eh_fde *fde);
+
+/* The row at `address`, which the FDE covers. False if the instructions that lead there are damaged or
+ * unknown, or leave the CFA undefined. There are no jumps, so the time is linear in the entry's size. */
+bool eh_run_program(const struct eh_fde *fde, uint64_t address, struct cfi_row *row);

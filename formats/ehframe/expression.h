@@ -1,8 +1,8 @@
 /* Evaluates the DWARF expressions of call frame information. */
 #pragma once
 
+#include "formats/ehframe/ehframe.h"
 #include "formats/ehframe/encoding.h"
-#include "formats/ehframe/row.h"
 
 /* What an expression may read. */
 struct cfi_context {

@@ -1,5 +1,5 @@
 /* The interpreter of call frame instructions (DWARF 5, section 6.4.2). */
-#include "formats/ehframe/program.h"
+#include "formats/ehframe/entry.h"
 
 #include "formats/ehframe/encoding.h"
 

@@ -1,7 +1,8 @@
-/* What ties an ELF file to its debug files. Names are valid while the file is open. */
+/* An ELF file's DWARF, and what ties the file to its debug files. Names are valid while the file is open. */
 #pragma once
 
 #include "formats/base/arena.h"
+#include "formats/dwarf/sections.h"
 #include "formats/elf/elf_file.h"
 
 enum {
@@ -23,3 +24,9 @@ int elf_mini_debug_info(const struct elf_file *file, struct arena *arena, struct
 
 /* What Breakpad and samply know a file without a build id by. Empty if it holds no code. */
 struct build_id elf_text_hash(const struct elf_file *file);
+
+/* `suffix` ends each section's name: ".dwo" in split DWARF, else "". A closed file has none. */
+struct stored_dwarf elf_stored_dwarf(const struct elf_file *file, const char *suffix);
+
+/* Whether it has entries that may be readable. */
+bool elf_has_dwarf(const struct elf_file *file);

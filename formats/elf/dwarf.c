@@ -1,5 +1,5 @@
 /* Finds an ELF file's DWARF sections, and reads how each is compressed. */
-#include "formats/elf/dwarf.h"
+#include "formats/elf/debug_links.h"
 
 #include <stdio.h>
 #include <sys/param.h>

@@ -255,8 +255,7 @@ Elf_Scn *elf_find_section(const struct elf_file *file, const char *name, GElf_Sh
     return elf_find_section_after(file, NULL, name, header);
 }
 
-/* From `address` to the end of its segment. */
-static struct bytes loaded_bytes(const struct elf_file *file, uint64_t address)
+struct bytes elf_loaded_bytes(const struct elf_file *file, uint64_t address)
 {
     for (uint32_t i = 0; i < file->segments.count; i++) {
         const struct elf_segment *segment = &file->segments.items[i];
@@ -287,7 +286,7 @@ bool elf_unwind_sections(const struct elf_file *file, struct eh_frame_sections *
         sections->frame_address = section.sh_addr;
     } else if (eh_frame_address_from_header(sections->header, sections->header_address,
                                             &sections->frame_address)) {
-        sections->frame = loaded_bytes(file, sections->frame_address);
+        sections->frame = elf_loaded_bytes(file, sections->frame_address);
     }
     return sections->frame.size > 0;
 }

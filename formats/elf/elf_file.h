@@ -46,9 +46,6 @@ struct elf_symbol {
     bool is_old_version; /* kept for old programs, as cfree is beside free */
 };
 
-/* Returns false to stop. */
-typedef bool elf_symbol_visitor(void *context, const struct elf_symbol *symbol);
-
 bool elf_is_elf(struct bytes contents);
 
 /* The descriptor stays the caller's, and may be closed at once. */
@@ -86,12 +83,28 @@ Elf_Scn *elf_find_section(const struct elf_file *file, const char *name, GElf_Sh
 Elf_Scn *elf_find_section_after(const struct elf_file *file, Elf_Scn *section, const char *name,
                                 GElf_Shdr *header);
 
+/* The bytes from `address` to the end of its segment. */
+struct bytes elf_loaded_bytes(const struct elf_file *file, uint64_t address);
+
 /* False if the file has no .eh_frame that we can read. */
 bool elf_unwind_sections(const struct elf_file *file, struct eh_frame_sections *sections);
 
-/* Visits the code symbols of the table with this type, SHT_SYMTAB or SHT_DYNSYM. False if stopped. */
-bool elf_visit_symbols(const struct elf_file *file, uint32_t table_type, elf_symbol_visitor *visit,
-                       void *context);
+/* A walk over the code symbols of one table. */
+struct elf_symbols {
+    const struct elf_file *file;
+    struct elf_table symbols;
+    struct elf_table versions;
+    size_t names;
+    uint64_t address_mask;
+    int next;
+    const char *source; /* the last file symbol's name */
+};
+
+/* `type` is SHT_SYMTAB or SHT_DYNSYM. There are no symbols if the file has no such table. */
+struct elf_symbols elf_open_symbols(const struct elf_file *file, uint32_t type);
+
+/* False at the end. */
+bool elf_next_symbol(struct elf_symbols *table, struct elf_symbol *symbol);
 
 bool elf_has_section_of_type(const struct elf_file *file, uint32_t type);
 
@@ -106,3 +119,17 @@ bool elf_next_note(struct cursor *in, uint64_t alignment, struct elf_note *note)
 
 /* Looks through a run of notes, as in a PT_NOTE segment or /sys/kernel/notes. */
 struct build_id elf_build_id_from_notes(struct bytes notes, bool swapped, uint64_t alignment);
+
+/* A stub through which an x86-64 or aarch64 file calls a function that is bound when it runs. */
+struct plt_stub {
+    uint64_t address;
+    uint64_t size;
+    const char *target; /* valid while the file is open; NULL if one of its own functions picks the target */
+    uint64_t resolver;  /* the address of that function */
+};
+
+/* Returns false to stop. */
+typedef bool plt_stub_visitor(void *context, const struct plt_stub *stub);
+
+/* False if stopped, or when memory runs out. */
+bool elf_visit_plt_stubs(const struct elf_file *file, plt_stub_visitor *visit, void *context);

@@ -1,6 +1,6 @@
 /* Linkers lay stubs out in many ways, so each is decoded, and named by the relocation of the slot that it
  * jumps through. */
-#include "formats/elf/plt.h"
+#include "formats/elf/elf_file.h"
 
 #include <sys/param.h>
 

@@ -5,14 +5,6 @@ enum {
     VERSION_IS_HIDDEN = 0x8000,
 };
 
-struct table {
-    const struct elf_file *file;
-    struct elf_table symbols;
-    struct elf_table versions;
-    size_t names;
-    uint64_t address_mask;
-};
-
 static Elf_Scn *section_of_type(const struct elf_file *file, uint32_t type, GElf_Shdr *header)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->handle, section));) {
@@ -29,7 +21,7 @@ bool elf_has_section_of_type(const struct elf_file *file, uint32_t type)
 }
 
 /* Assembly routines often have no type. */
-static bool is_code(const struct table *table, const GElf_Sym *symbol, GElf_Shdr *section)
+static bool is_code(const struct elf_symbols *table, const GElf_Sym *symbol, GElf_Shdr *section)
 {
     int type = GELF_ST_TYPE(symbol->st_info);
     if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
@@ -56,7 +48,7 @@ static enum symbol_binding binding_of(const GElf_Sym *symbol)
     return GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? BINDING_LOCAL : BINDING_GLOBAL;
 }
 
-static bool is_old_version(const struct table *table, int index, const char *name)
+static bool is_old_version(const struct elf_symbols *table, int index, const char *name)
 {
     GElf_Versym version;
     if (index < table->versions.count && gelf_getversym(table->versions.data, index, &version))
@@ -65,49 +57,45 @@ static bool is_old_version(const struct table *table, int index, const char *nam
     return mark && mark[1] != '@';
 }
 
-static bool open_table(const struct elf_file *file, uint32_t type, struct table *table)
+struct elf_symbols elf_open_symbols(const struct elf_file *file, uint32_t type)
 {
     GElf_Shdr header;
     GElf_Ehdr file_header;
     Elf_Scn *section = section_of_type(file, type, &header);
     if (!section || !gelf_getehdr(file->handle, &file_header))
-        return false;
-    *table = (struct table){
+        return (struct elf_symbols){0};
+    struct elf_symbols table = {
         .file = file, .symbols = elf_section_table(file, section, ELF_T_SYM), .names = header.sh_link};
     /* On 32-bit Arm the lowest bit marks Thumb code. */
-    table->address_mask = file_header.e_machine == EM_ARM ? ~UINT64_C(1) : UINT64_MAX;
+    table.address_mask = file_header.e_machine == EM_ARM ? ~UINT64_C(1) : UINT64_MAX;
     if (type == SHT_DYNSYM)
-        table->versions = elf_section_table(file, section_of_type(file, SHT_GNU_versym, &header), ELF_T_HALF);
-    return true;
+        table.versions = elf_section_table(file, section_of_type(file, SHT_GNU_versym, &header), ELF_T_HALF);
+    return table;
 }
 
-bool elf_visit_symbols(const struct elf_file *file, uint32_t table_type, elf_symbol_visitor *visit,
-                       void *context)
+bool elf_next_symbol(struct elf_symbols *table, struct elf_symbol *symbol)
 {
-    struct table table;
-    if (!open_table(file, table_type, &table))
-        return true;
     GElf_Sym raw;
     GElf_Shdr section;
-    const char *source = NULL;
-    for (int i = 0; i < table.symbols.count && gelf_getsym(table.symbols.data, i, &raw); i++) {
+    while (table->next < table->symbols.count && gelf_getsym(table->symbols.data, table->next++, &raw)) {
+        Elf *handle = table->file->handle;
         if (GELF_ST_TYPE(raw.st_info) == STT_FILE)
-            source = elf_strptr(file->handle, table.names, raw.st_name);
+            table->source = elf_strptr(handle, table->names, raw.st_name);
         const char *name =
-            is_code(&table, &raw, &section) ? elf_strptr(file->handle, table.names, raw.st_name) : NULL;
+            is_code(table, &raw, &section) ? elf_strptr(handle, table->names, raw.st_name) : NULL;
         if (!name || !*name || is_marker(&raw, name))
             continue;
-        struct elf_symbol symbol = {
-            .address = raw.st_value & table.address_mask,
+        *symbol = (struct elf_symbol){
+            .address = raw.st_value & table->address_mask,
             .size = raw.st_size,
             .section_end = section.sh_addr + section.sh_size,
             .name = name,
-            .file = binding_of(&raw) == BINDING_LOCAL && source && *source ? source : NULL,
+            .file =
+                binding_of(&raw) == BINDING_LOCAL && table->source && *table->source ? table->source : NULL,
             .binding = binding_of(&raw),
-            .is_old_version = is_old_version(&table, i, name),
+            .is_old_version = is_old_version(table, table->next - 1, name),
         };
-        if (!visit(context, &symbol))
-            return false;
+        return true;
     }
-    return true;
+    return false;
 }

@@ -1,5 +1,5 @@
 /* Finds the sections of a Mach-O image's __DWARF segment. */
-#include "formats/macho/dwarf.h"
+#include "formats/macho/macho.h"
 
 #include <stdio.h>
 

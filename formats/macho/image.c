@@ -1,9 +1,7 @@
-/* Reads the header and the load commands of one Mach-O image. */
+/* Divides a Mach-O file into its images, and reads the header and the load commands of each. */
 #include "formats/macho/macho.h"
 
 #include <stdio.h>
-
-#include "formats/macho/magic.h"
 
 enum {
     COMMAND_SEGMENT_32 = 0x1,
@@ -27,6 +25,10 @@ enum {
     ANY_SUBTYPE = SUBTYPE_MASK + 1,
 };
 
+#define IMAGE_MAGIC_32 0xfeedfaceU
+#define IMAGE_MAGIC_64 0xfeedfacfU
+#define FAT_MAGIC_32 0xcafebabeU
+#define FAT_MAGIC_64 0xcafebabfU
 #define SECTION_HAS_INSTRUCTIONS 0x80000400U
 
 struct header {
@@ -37,6 +39,16 @@ struct header {
     uint32_t commands_left;
     struct cursor commands;
 };
+
+static bool is_image_magic(uint32_t magic)
+{
+    return magic == IMAGE_MAGIC_32 || magic == IMAGE_MAGIC_64;
+}
+
+static uint64_t cursor_word(struct cursor *in, bool is_64_bit)
+{
+    return is_64_bit ? cursor_u64(in) : cursor_u32(in);
+}
 
 static int read_header(struct bytes contents, struct header *header, struct error *err)
 {
@@ -107,7 +119,8 @@ static void name_architecture(const struct header *header, struct macho_slice *s
              header->cpu_subtype);
 }
 
-int macho_identify_slice(struct macho_slice *slice, struct error *err)
+/* Sets the slice's architecture and UUID from its contents. */
+static int identify_slice(struct macho_slice *slice, struct error *err)
 {
     struct header header;
     if (read_header(slice->contents, &header, err))
@@ -120,6 +133,57 @@ int macho_identify_slice(struct macho_slice *slice, struct error *err)
             slice->uuid = build_id_of(cursor_bytes(&body, UUID_SIZE));
     }
     return cursor_overran(&header.commands) ? error_in_commands(err) : 0;
+}
+
+/* A fat header is always big-endian. */
+static struct cursor fat_cursor(struct bytes contents)
+{
+    return cursor_over(contents, __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__);
+}
+
+static bool is_fat(struct bytes contents)
+{
+    struct cursor in = fat_cursor(contents);
+    uint32_t magic = cursor_u32(&in);
+    uint32_t count = cursor_u32(&in);
+    return (magic == FAT_MAGIC_32 || magic == FAT_MAGIC_64) && count > 0 && count <= MACHO_MOST_IMAGES;
+}
+
+bool macho_is_macho(struct bytes contents)
+{
+    struct cursor in = cursor_over(contents, false);
+    uint32_t magic = cursor_u32(&in);
+    return is_image_magic(magic) || is_image_magic(__builtin_bswap32(magic)) || is_fat(contents);
+}
+
+static int read_fat_entry(struct cursor *in, bool is_wide, struct bytes contents, struct macho_slice *slice,
+                          struct error *err)
+{
+    cursor_skip(in, 2 * sizeof(uint32_t)); /* the processor, which the image names too */
+    uint64_t offset = cursor_word(in, is_wide);
+    uint64_t size = cursor_word(in, is_wide);
+    cursor_word(in, is_wide); /* the alignment */
+    *slice = (struct macho_slice){.contents = bytes_slice(contents, offset, size), .file_offset = offset};
+    if (cursor_overran(in) || slice->contents.size != size)
+        return error_set(err, "is cut short: an image of this fat Mach-O file lies past its end");
+    return identify_slice(slice, err);
+}
+
+int macho_list_slices(struct bytes contents, struct macho_slices *slices, struct error *err)
+{
+    if (!is_fat(contents)) {
+        slices->count = 1;
+        slices->items[0] = (struct macho_slice){.contents = contents};
+        return identify_slice(&slices->items[0], err);
+    }
+    struct cursor in = fat_cursor(contents);
+    bool is_wide = cursor_u32(&in) == FAT_MAGIC_64;
+    slices->count = cursor_u32(&in);
+    for (uint32_t i = 0; i < slices->count; i++) {
+        if (read_fat_entry(&in, is_wide, contents, &slices->items[i], err))
+            return -1;
+    }
+    return 0;
 }
 
 /* `slide` takes an address in the segment to its place in the file. */

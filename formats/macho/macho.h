@@ -2,8 +2,8 @@
 #pragma once
 
 #include "formats/base/build_id.h"
-#include "formats/base/error.h"
 #include "formats/base/vector.h"
+#include "formats/dwarf/sections.h"
 
 enum {
     /* A Java class starts as a fat file does, with a version of 45 or more in place of the count. */
@@ -66,8 +66,9 @@ int macho_image_open(struct macho_image *image, struct bytes contents, struct er
 
 void macho_image_close(struct macho_image *image);
 
-/* Sets the slice's architecture and UUID from its contents. */
-int macho_identify_slice(struct macho_slice *slice, struct error *err);
+struct stored_dwarf macho_stored_dwarf(const struct macho_image *image);
+
+bool macho_has_dwarf(const struct macho_image *image);
 
 /* The next symbol that is defined in code, passing over stabs. `in` starts as a cursor over
  * `image->symbols`. False at the end. */

@@ -2,7 +2,6 @@
 #include "formats/macho/macho.h"
 
 #include "formats/ehframe/encoding.h"
-#include "formats/macho/magic.h"
 
 enum {
     TYPE_EXTERNAL = 0x01,
@@ -27,7 +26,7 @@ bool macho_next_symbol(const struct macho_image *image, struct cursor *in, struc
         uint8_t type = cursor_u8(in);
         uint8_t section_number = cursor_u8(in);
         cursor_u16(in); /* hints for the linker */
-        uint64_t address = cursor_word(in, image->is_64_bit);
+        uint64_t address = image->is_64_bit ? cursor_u64(in) : cursor_u32(in);
         const struct macho_section *section = code_section(image, section_number, address);
         if ((type & TYPE_KIND_MASK) != TYPE_IN_SECTION || !section)
             continue;

@@ -1,5 +1,5 @@
 /* DWARF as a symbol source, whichever format of file holds it. */
-#include "formats/elf/dwarf.h"
+#include "formats/elf/debug_links.h"
 #include "libsym/native/symbol_source.h"
 
 extern const struct symbol_source native_dwarf_source;

@@ -5,8 +5,7 @@
 #include "formats/base/limits.h"
 #include "formats/base/sort.h"
 #include "formats/base/text.h"
-#include "formats/elf/dwarf.h"
-#include "formats/elf/plt.h"
+#include "formats/elf/debug_links.h"
 #include "libsym/native/finder.h"
 #include "libsym/native/symbol_source.h"
 
@@ -37,9 +36,8 @@ static size_t length_without_version(const char *name)
     return name[length] == '@' ? length : strlen(name);
 }
 
-static bool collect(void *context, const struct elf_symbol *found)
+static bool collect(struct collector *collector, const struct elf_symbol *found)
 {
-    struct collector *collector = context;
     size_t length = length_without_version(found->name);
     struct symbol symbol = {
         .address = found->address - collector->binary->elf.base_address,
@@ -53,6 +51,15 @@ static bool collect(void *context, const struct elf_symbol *found)
         return vector_push(&collector->binary->symbols, symbol);
     symbol.size = found->section_end - MIN(found->address, found->section_end);
     return vector_push(&collector->sizeless, symbol);
+}
+
+static bool collect_table(struct collector *collector, const struct elf_file *file, uint32_t type)
+{
+    struct elf_symbol symbol;
+    bool ok = true;
+    for (struct elf_symbols table = elf_open_symbols(file, type); ok && elf_next_symbol(&table, &symbol);)
+        ok = collect(collector, &symbol);
+    return ok;
 }
 
 static uint64_t distance_to_next(const symbol_table *table, uint64_t address)
@@ -128,9 +135,9 @@ static bool add_symbols(struct binary *binary)
     struct collector collector = {.binary = binary};
     const struct elf_file *full =
         elf_has_section_of_type(&binary->debug, SHT_SYMTAB) ? &binary->debug : &binary->elf;
-    bool ok = elf_visit_symbols(full, SHT_SYMTAB, collect, &collector) &&
-              elf_visit_symbols(&binary->elf, SHT_DYNSYM, collect, &collector) &&
-              symbol_table_finish(&binary->symbols) && add_stubs(&collector) && add_sizeless(&collector);
+    bool ok = collect_table(&collector, full, SHT_SYMTAB) &&
+              collect_table(&collector, &binary->elf, SHT_DYNSYM) && symbol_table_finish(&binary->symbols) &&
+              add_stubs(&collector) && add_sizeless(&collector);
     vector_free(&collector.sizeless);
     return ok;
 }

@@ -141,30 +141,20 @@ static bool search_kernel_paths(struct search *search, const char *release)
     return false;
 }
 
-struct landmark {
-    const char *name;
-    uint64_t address;
-};
-
-static bool is_not_landmark(void *context, const struct elf_symbol *symbol)
-{
-    struct landmark *landmark = context;
-    landmark->address = symbol->address;
-    return strcmp(symbol->name, landmark->name) != 0;
-}
-
 /* The recording counts the kernel's addresses from a symbol, since each boot moves them. */
 static void count_from_symbol(struct search *search, struct binary *vmlinux, const char *name)
 {
-    struct landmark landmark = {name, 0};
-    if (elf_visit_symbols(&vmlinux->elf, SHT_SYMTAB, is_not_landmark, &landmark)) {
-        search_refuse(search, vmlinux->files[BINARY_OWN].path, WARNING_BINARY_MISSING,
-                      "lacks the kernel's first symbol");
-        binary_close(vmlinux);
-        return;
+    struct elf_symbol symbol;
+    for (struct elf_symbols table = elf_open_symbols(&vmlinux->elf, SHT_SYMTAB);
+         elf_next_symbol(&table, &symbol);) {
+        if (strcmp(symbol.name, name) == 0) {
+            vmlinux->base_address = vmlinux->elf.base_address = symbol.address;
+            return;
+        }
     }
-    vmlinux->base_address = landmark.address;
-    vmlinux->elf.base_address = landmark.address;
+    search_refuse(search, vmlinux->files[BINARY_OWN].path, WARNING_BINARY_MISSING,
+                  "lacks the kernel's first symbol");
+    binary_close(vmlinux);
 }
 
 /* kernel.c reads this file, on a thread that may not use the report. */

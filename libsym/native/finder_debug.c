@@ -7,7 +7,6 @@
 #include "formats/base/file.h"
 #include "formats/base/text.h"
 #include "formats/elf/debug_links.h"
-#include "formats/elf/dwarf.h"
 #include "libsym/native/search.h"
 #include "libsym/native/symbol_source.h"
 

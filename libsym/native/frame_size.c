@@ -10,14 +10,8 @@ enum {
 
 static struct bytes prologue_of(const struct elf_file *elf, const struct symbol *function)
 {
-    for (uint32_t i = 0; i < elf->segments.count; i++) {
-        const struct elf_segment *segment = &elf->segments.items[i];
-        uint64_t offset = elf->base_address + function->address - segment->address;
-        if (offset < segment->file_size)
-            return bytes_slice(elf->contents, segment->file_offset + offset,
-                               MIN(function->size, PROLOGUE_SIZE));
-    }
-    return bytes_of("", 0);
+    return bytes_slice(elf_loaded_bytes(elf, elf->base_address + function->address), 0,
+                       MIN(function->size, PROLOGUE_SIZE));
 }
 
 /* The operand of a `sub $N, %rsp` that starts the code, or 0. */

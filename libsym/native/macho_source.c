@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "formats/base/file.h"
-#include "formats/macho/dwarf.h"
+#include "formats/macho/macho.h"
 #include "libsym/native/finder.h"
 #include "libsym/native/macho_symbols.h"
 #include "libsym/native/symbol_source.h"

@@ -17,8 +17,8 @@ void source_reader_open(struct source_reader *reader, const struct source_files 
 
 bool source_reader_ran_out(const struct source_reader *reader)
 {
-    return reader->out_of_memory || dwarf_reader_ran_out(&reader->program) ||
-           dwarf_reader_ran_out(&reader->supplement);
+    return reader->out_of_memory || reader->program.store.out_of_memory ||
+           reader->supplement.store.out_of_memory;
 }
 
 /* The table is empty if the unit has no line program. NULL when memory runs out. */

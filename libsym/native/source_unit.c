@@ -243,7 +243,7 @@ struct source_place source_unit_find(struct source_unit *unit, struct source_rea
     if (reader->has_lost_text)
         note_damage(unit, reader, "names or paths");
     reader->has_lost_text = false;
-    reader->out_of_memory |= unit->split && dwarf_reader_ran_out(&unit->split->reader);
+    reader->out_of_memory |= unit->split && unit->split->reader.store.out_of_memory;
     return place;
 }
 

@@ -7,8 +7,8 @@
 
 #include "formats/base/file.h"
 #include "formats/base/text.h"
-#include "formats/dwarf/package.h"
-#include "formats/elf/dwarf.h"
+#include "formats/dwarf/sections.h"
+#include "formats/elf/debug_links.h"
 
 static bool load_file(const char *path, unsigned jobs, struct elf_file *file, struct dwarf_sections *sections)
 {
@@ -55,7 +55,7 @@ static bool find_root(struct search *search)
         }
     }
     search->saw_another = true;
-    search->out_of_memory |= dwarf_reader_ran_out(&split->reader);
+    search->out_of_memory |= split->reader.store.out_of_memory;
     split_unit_close(split);
     return false;
 }

@@ -1,12 +1,39 @@
-/* All that the unwinder knows about an architecture. Each has a file that fills in this structure. */
+/* The inside of a rule, and all that the unwinder knows about an architecture. Each architecture has a file
+ * that fills in a `struct unwind_machine`. */
 #pragma once
 
-#include "libsym/unwind/compiled.h"
 #include "libsym/unwind/step.h"
 
 enum {
     UNWIND_NO_REGISTER = 0xff,
+    UNWIND_MAX_SAVES = 12,
     UNWIND_MAX_TRAMPOLINE_RANGES = 4,
+};
+
+#define REGISTER_BIT(number) (UINT32_C(1) << (number))
+
+enum unwind_form {
+    /* The CFA is a register plus an offset, and all else is saved near it. Nearly every rule is. */
+    UNWIND_FORM_OFFSETS,
+    /* Offsets from a frame pointer that nothing vouches for, so it is checked first. */
+    UNWIND_FORM_FRAME_POINTER,
+    /* Offsets, whose saves were made only if the frame pointer equals the stack pointer. */
+    UNWIND_FORM_OPTIONAL_FRAME,
+    /* Anything else: the whole row is kept and interpreted. */
+    UNWIND_FORM_ROW,
+    UNWIND_FORM_OUTERMOST,
+};
+
+struct unwind_rule {
+    uint8_t form;
+    uint8_t cfa_register;
+    bool keeps_frame_pointer;
+    int32_t cfa_offset;
+    uint32_t kept_registers;                /* the caller has the same values in these */
+    uint32_t saved_registers;               /* and these are on the stack */
+    int16_t return_offset;                  /* from the CFA */
+    int16_t save_offsets[UNWIND_MAX_SAVES]; /* from the CFA, in order of register number */
+    const struct cfi_row *row;              /* for UNWIND_FORM_ROW */
 };
 
 /* The rule from `start` up to the next range's start. */
@@ -43,8 +70,8 @@ struct unwind_machine {
     struct register_order core_order; /* ptrace's too */
 
     const struct unwind_rule *frame_pointer_rule;
-    const struct unwind_rule *stub_rule; /* NULL where PLT stubs move the stack pointer */
-    const struct unwind_rule *python_call_rule;
+    const struct unwind_rule *stub_rule;        /* NULL where PLT stubs move the stack pointer */
+    const struct unwind_rule *python_call_rule; /* at the call in a trampoline whose size is not known */
     const struct unwind_trampoline *python_trampolines;
     unsigned python_trampoline_count;
 };

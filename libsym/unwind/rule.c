@@ -152,12 +152,6 @@ const struct unwind_rule *unwind_rule_python_trampoline(enum architecture archit
     return NULL;
 }
 
-const struct unwind_rule *unwind_rule_python_call(enum architecture architecture)
-{
-    const struct unwind_machine *machine = unwind_machine_of(architecture);
-    return machine ? machine->python_call_rule : &unusable;
-}
-
 uint64_t unwind_code_address(enum architecture architecture, uint64_t address)
 {
     const struct unwind_machine *machine = unwind_machine_of(architecture);

@@ -22,9 +22,6 @@ const struct unwind_rule *unwind_rule_stub(enum architecture architecture);
 const struct unwind_rule *unwind_rule_python_trampoline(enum architecture architecture, uint64_t size,
                                                         uint64_t offset);
 
-/* The rule at the call in a CPython trampoline whose size is not known, because its record was lost. */
-const struct unwind_rule *unwind_rule_python_call(enum architecture architecture);
-
 /* A user-space return address without its pointer-authentication signature. UINT64_MAX gives the mask. */
 uint64_t unwind_code_address(enum architecture architecture, uint64_t address);
 

@@ -1,8 +1,8 @@
 /* The DWARF of an ELF file, with a dwz file as its second part; and the same bytes as a .dwp index. */
 #include "tests/fuzz/support/target.h"
 
-#include "formats/dwarf/package.h"
-#include "formats/elf/dwarf.h"
+#include "formats/dwarf/sections.h"
+#include "formats/elf/debug_links.h"
 #include "libsym/native/sources.h"
 
 enum {

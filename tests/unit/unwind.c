@@ -1,5 +1,6 @@
 /* Tests single steps on made-up stacks, where the right answer can be read off the rule. */
 #include "formats/base/vector.h"
+#include "libsym/unwind/machine.h"
 #include "tests/support/cfi.h"
 #include "tests/support/test.h"
 
@@ -218,7 +219,7 @@ TEST_EACH(steps_from_the_call_in_either_trampoline, 2)
     struct cfi_sample sample;
     cfi_make_sample(&sample, CFI_FUNCTION);
     sample.state.registers[DWARF_RBP] = word_address(_i ? 0 : 10);
-    ck_assert_int_eq(unwind_step(&sample.state, unwind_rule_python_call(X86_64)), UNWIND_STEPPED);
+    ck_assert_int_eq(unwind_step(&sample.state, unwind_machine_of(X86_64)->python_call_rule), UNWIND_STEPPED);
     assert_returned_through(&sample, 1);
     ck_assert_uint_eq(value_of(&sample, DWARF_RBP), _i ? CFI_FIRST_WORD : word_address(10));
 }

@@ -1,6 +1,7 @@
 /* Tests the aarch64 rules that the saved snapshots do not reach, on made-up stacks. */
 #include "formats/base/vector.h"
 #include "libsym/native/binary.h"
+#include "libsym/unwind/machine.h"
 #include "tests/support/cfi.h"
 #include "tests/support/test.h"
 
@@ -81,7 +82,7 @@ TEST(a_frame_record_leaves_the_stack_pointer_unknown)
     struct unwind_state state = start(CFI_STACK_ADDRESS);
     ck_assert_int_eq(unwind_step(&state, unwind_rule_frame_pointer(AARCH64)), UNWIND_STEPPED);
     ck_assert_uint_eq(state.address, ON_STACK);
-    ck_assert_int_eq(unwind_step(&state, unwind_rule_python_call(AARCH64)), UNWIND_STUCK);
+    ck_assert_int_eq(unwind_step(&state, unwind_machine_of(AARCH64)->python_call_rule), UNWIND_STUCK);
     ck_assert_int_eq(unwind_step(&state, unwind_rule_frame_pointer(AARCH64)), UNWIND_ROOT);
 }
 
