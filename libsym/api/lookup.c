@@ -62,7 +62,7 @@ static bool answer_native(sym_results *results, struct result *row, struct addre
 
 static void warn_of_dwarf(sym_module *module)
 {
-    const char *problem = binary_sources_problem(&module->binary);
+    const char *problem = module->binary.sources_problem;
     if (!problem || module->has_warned_of_dwarf)
         return;
     module->has_warned_of_dwarf = true;

@@ -10,6 +10,20 @@ enum {
     RECOGNISED_SIZE = 64,
 };
 
+const struct symbol_source *const symbol_sources[] = {
+    &native_kallsyms_source, &native_saved_source, &native_elf_source,
+    &native_macho_source,    &native_dwarf_source, NULL,
+};
+
+const struct symbol_source *symbol_source_recognising(struct bytes start)
+{
+    FOR_EACH_SYMBOL_SOURCE (source) {
+        if (source->recognises && source->recognises(start))
+            return source;
+    }
+    return NULL;
+}
+
 bool binary_is_recognised(struct bytes contents)
 {
     return symbol_source_recognising(contents) != NULL;
@@ -120,15 +134,6 @@ bool binary_find_sources(struct binary *binary, const struct source_query *query
             return false;
     }
     return true;
-}
-
-const char *binary_sources_problem(struct binary *binary)
-{
-    FOR_EACH_SYMBOL_SOURCE (source) {
-        if (source->problem && source->problem(binary))
-            return source->problem(binary);
-    }
-    return NULL;
 }
 
 bool binary_reads_beside(struct binary *binary)

@@ -4,14 +4,9 @@
 
 #include <sys/stat.h>
 
-#include "formats/elf/elf_file.h"
-#include "libsym/native/sources.h"
+#include "formats/elf/debug_links.h"
 #include "libsym/native/symbol_table.h"
 #include "libsym/unwind/rule.h"
-
-enum {
-    MOST_SYMBOL_SOURCES = 12,
-};
 
 enum binary_role {
     BINARY_OWN,        /* where the binary itself is gone, its debug file stands in */
@@ -39,13 +34,15 @@ struct binary {
     struct elf_file elf;
     struct elf_file debug;
     struct elf_file supplement;
+    struct macho_binary *macho;  /* NULL for another format */
+    struct dwarf_sources *dwarf; /* NULL until it is needed */
 
     struct eh_frame *unwind_table;
     bool has_read_unwind_table;
     symbol_table symbols;
     bool has_read_symbols;
     struct arena names; /* of symbols that no file spells, such as f@plt; and images that no file holds */
-    void *states[MOST_SYMBOL_SOURCES];
+    const char *sources_problem; /* what first kept binary_find_sources from reading all it needed, or NULL */
 };
 
 /* Picks one image of a fat file. Either field may be NULL. */
@@ -96,11 +93,35 @@ const struct unwind_rule *binary_unwind_rule(struct binary *binary, uint64_t add
 /* Reads the symbols on the first call. NULL when memory runs out. */
 const symbol_table *binary_symbols(struct binary *binary);
 
+/* Text that is not known is NULL, and numbers 0. */
+struct source_frame {
+    const char *function; /* its linkage name, still mangled, or else its plain name */
+    const char *file;     /* a whole path */
+    uint32_t line;
+    uint32_t column;
+    uint32_t discriminator;
+    const char *function_file; /* where the function is declared */
+    uint32_t function_line;
+};
+
+/* Innermost first. The last frame is the function that was not inlined. */
+struct source_stack {
+    const struct source_frame *frames;
+    uint32_t count;
+};
+
+/* A stack stays empty where nothing is known. Its frames are in `arena`, and their text lasts until that is
+ * freed or the binary is closed. */
+struct source_query {
+    const uint64_t *addresses; /* in any order */
+    size_t count;
+    unsigned jobs;
+    struct arena *arena;
+    struct source_stack *stacks; /* beside the addresses, and empty at first */
+};
+
 /* Fills the query's stacks. False when memory runs out. */
 bool binary_find_sources(struct binary *binary, const struct source_query *query);
-
-/* What kept binary_find_sources from reading all that it needed, or NULL. */
-const char *binary_sources_problem(struct binary *binary);
 
 /* Whether look-ups read more files, such as .dwo files, from beside binary_debug_path. */
 bool binary_reads_beside(struct binary *binary);

@@ -5,11 +5,8 @@
 #include "formats/base/limits.h"
 #include "formats/base/sort.h"
 #include "formats/base/text.h"
-#include "formats/elf/debug_links.h"
 #include "libsym/native/finder.h"
 #include "libsym/native/symbol_source.h"
-
-extern const struct symbol_source native_elf_source;
 
 struct collector {
     struct binary *binary;

@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include "formats/base/file.h"
-#include "formats/elf/debug_links.h"
-#include "libsym/native/perf_cache.h"
 #include "libsym/native/search.h"
 #include "libsym/native/verify.h"
 
@@ -25,12 +23,12 @@ static struct verdict judge(struct binary_search *state, int descriptor)
 {
     struct module *module = state->module;
     struct binary *binary = state->binary;
-    struct candidate candidate = {binary, descriptor, !state->is_at_recorded_path,
-                                  state->has_changed ? &state->changed : NULL};
+    struct candidate candidate = {binary, &binary->files[BINARY_OWN].status, descriptor,
+                                  !state->is_at_recorded_path, state->has_changed ? &state->changed : NULL};
     struct verdict verdict = verify_binary(module, &candidate, state->origin);
     if (state->is_at_recorded_path && !verdict.is_usable && verdict.warning == WARNING_BINARY_CHANGED) {
         state->has_changed = true;
-        state->changed = binary->files[BINARY_OWN].status;
+        state->changed = *candidate.status;
     }
     if (!verdict.is_usable || module_is_kernel(module) || !elf_is_debug_only(&binary->elf))
         return verdict;
@@ -82,7 +80,7 @@ static bool search_copies(struct binary_search *state, const char *cache_entry)
     char cached[PATH_MAX];
     if (state->debug_file)
         return try_binary(search, state->debug_file);
-    return (perf_cache_path(&search->build_id, "debug", cached) && try_binary(search, cached)) ||
+    return (search_perf_cache_path(&search->build_id, "debug", cached) && try_binary(search, cached)) ||
            search_servers(search, SERVED_DEBUG_FILE);
 }
 
@@ -162,7 +160,7 @@ static void note_cached_kallsyms(struct search *search)
 {
     char path[PATH_MAX];
     struct stat status;
-    if (!perf_cache_path(&search->build_id, "kallsyms", path))
+    if (!search_perf_cache_path(&search->build_id, "kallsyms", path))
         return;
     bool exists = stat(path, &status) == 0;
     if (exists)

@@ -6,7 +6,6 @@
 
 #include "formats/base/file.h"
 #include "formats/base/text.h"
-#include "formats/elf/debug_links.h"
 #include "libsym/native/search.h"
 #include "libsym/native/symbol_source.h"
 
@@ -266,7 +265,7 @@ void finder_seek_dsym(struct finder *finder, struct binary *binary)
 {
     struct debug_search state = new_search(finder, binary, try_dsym);
     const char *path = binary->files[BINARY_OWN].path;
-    if (binary->build_id.size && !binary_has_debug_file(binary) &&
+    if (binary->macho && binary->build_id.size && !binary_has_debug_file(binary) &&
         !(path && search_beside(&state.search, path)) && !search_symbol_folders(&state.search))
         report_wrong_file(&state.search);
 }

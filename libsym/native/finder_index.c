@@ -2,7 +2,6 @@
 #include "libsym/native/search.h"
 
 #include <dirent.h>
-#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -10,7 +9,6 @@
 #include "formats/base/limits.h"
 #include "formats/base/sort.h"
 #include "formats/base/text.h"
-#include "formats/elf/debug_links.h"
 #include "libsym/native/symbol_source.h"
 #include "libsym/native/verify.h"
 

@@ -2,7 +2,6 @@
 #include "libsym/native/search.h"
 
 #include <elfutils/debuginfod.h>
-#include <errno.h>
 #include <unistd.h>
 
 #include "formats/base/clock.h"
@@ -85,10 +84,8 @@ static int start_client(struct servers *servers, struct error *err)
 /* Each further question would cost another time-out. */
 static void give_up(struct finder *finder, const char *cause)
 {
-    struct error failure;
-    error_set(&failure, "%s", cause);
     finder->servers->have_failed = true;
-    finder_cache(finder)->server_failure = failure;
+    error_set(&finder_cache(finder)->server_failure, "%s", cause);
     report_warn(finder->report, WARNING_SYMBOL_SEARCH_INCOMPLETE, "debuginfod: %s", cause);
 }
 

@@ -5,7 +5,7 @@
 #include "formats/base/limits.h"
 #include "formats/base/sort.h"
 #include "formats/kallsyms/kallsyms.h"
-#include "libsym/native/perf_cache.h"
+#include "libsym/native/search.h"
 
 #define RUNNING_KERNEL_SYMBOLS "/proc/kallsyms"
 
@@ -92,17 +92,6 @@ static bool finish_part(struct kernel_part *part, uint64_t kernel_base)
     return symbol_table_finish(symbols);
 }
 
-static int check_landmarks(const struct landmarks *found, const struct origin *origin, bool needs_proof,
-                           struct error *err)
-{
-    if (!found->has_addresses)
-        return error_set(err, "shows no addresses; only root sees them where kernel.kptr_restrict is set");
-    /* The exact length of the code tells one build from another well enough. */
-    if (needs_proof && (!found->base || found->text_end - found->base != origin->kernel_size))
-        return error_set(err, "is not known to be the recorded kernel's");
-    return 0;
-}
-
 static int load(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
                 bool needs_proof, struct error *err)
 {
@@ -113,8 +102,11 @@ static int load(struct kernel_symbols *kernel, const char *path, const struct or
         return error_memory(err);
     if (kernel->parts.count == 0)
         return error_set(err, "is not a list of kernel symbols");
-    if (check_landmarks(&landmarks, origin, needs_proof, err))
-        return -1;
+    if (!landmarks.has_addresses)
+        return error_set(err, "shows no addresses; only root sees them where kernel.kptr_restrict is set");
+    /* The exact length of the code tells one build from another well enough. */
+    if (needs_proof && (!landmarks.base || landmarks.text_end - landmarks.base != origin->kernel_size))
+        return error_set(err, "is not known to be the recorded kernel's");
     /* Without a base in both, the list can only be taken to be from the recorded boot. */
     uint64_t base = origin->kernel_base && landmarks.base ? landmarks.base : origin->kernel_base;
     for (uint32_t i = 0; i < kernel->parts.count; i++) {
@@ -147,9 +139,9 @@ static int load_anew(struct kernel_symbols *kernel, const char *path, const stru
     char cached[PATH_MAX];
     struct stat status;
     struct error ignored;
-    if (path || !origin->kernel_base || !perf_cache_path(&origin->kernel_build_id, "kallsyms", cached) ||
-        stat(cached, &status) || !S_ISREG(status.st_mode) ||
-        load_named_or_running(kernel, cached, origin, &ignored))
+    if (path || !origin->kernel_base ||
+        !search_perf_cache_path(&origin->kernel_build_id, "kallsyms", cached) || stat(cached, &status) ||
+        !S_ISREG(status.st_mode) || load_named_or_running(kernel, cached, origin, &ignored))
         return -1;
     err->message[0] = '\0';
     return 0;

@@ -1,13 +1,13 @@
-/* Mach-O as a symbol source. It chooses an image of a file, and joins a dSYM to it. */
+/* Mach-O as a symbol source. It chooses an image of a file, and joins a dSYM to it. Symbols have no sizes, so
+ * each ends where the next function starts. */
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "formats/base/file.h"
+#include "formats/base/sort.h"
 #include "formats/macho/macho.h"
 #include "libsym/native/finder.h"
-#include "libsym/native/macho_symbols.h"
 #include "libsym/native/symbol_source.h"
-
-extern const struct symbol_source native_macho_source;
 
 /* The chosen image of one file. A zeroed one is closed. */
 struct macho_part {
@@ -20,12 +20,6 @@ struct macho_binary {
     struct macho_part own; /* which may be a dSYM that stands in */
     struct macho_part dsym;
 };
-
-/* NULL for a binary of another format. */
-static struct macho_binary *macho_of(const struct binary *binary)
-{
-    return *symbol_source_state(&native_macho_source, (struct binary *)binary);
-}
 
 struct id_text {
     char digits[2 * BUILD_ID_MAX_SIZE + 1];
@@ -108,20 +102,19 @@ static void close_part(struct macho_part *part)
 static int open_file(struct binary *binary, int descriptor, struct image_choice choice, struct error *err)
 {
     struct macho_binary *macho = arena_allocate(&binary->names, sizeof *macho);
-    *symbol_source_state(&native_macho_source, binary) = macho;
+    binary->macho = macho;
     if (macho ? open_part(&macho->own, descriptor, choice, err) : error_memory(err))
         return -1;
     binary->files[BINARY_OWN].contents = macho->own.file.bytes;
     binary->build_id = macho->own.image.uuid;
     binary->base_address = macho->own.image.base_address;
-    struct stored_dwarf stored = macho_stored_dwarf(&macho->own.image);
-    binary->is_debug_file = macho->own.image.is_dsym || dwarf_is_stored(&stored);
+    binary->is_debug_file = macho->own.image.is_dsym || macho_has_dwarf(&macho->own.image);
     return 0;
 }
 
 static struct stored_dwarf dwarf(const struct binary *binary)
 {
-    const struct macho_binary *macho = macho_of(binary);
+    const struct macho_binary *macho = binary->macho;
     return macho_stored_dwarf(macho->dsym.file.bytes.size ? &macho->dsym.image : &macho->own.image);
 }
 
@@ -145,8 +138,8 @@ static int attach(struct binary *binary, enum binary_role role, int descriptor, 
         close_part(&dsym);
         return -1;
     }
-    close_part(&macho_of(binary)->dsym);
-    macho_of(binary)->dsym = dsym;
+    close_part(&binary->macho->dsym);
+    binary->macho->dsym = dsym;
     binary->files[role].contents = dsym.file.bytes;
     return 0;
 }
@@ -168,7 +161,7 @@ static size_t list_images(struct bytes contents, struct build_id *ids, size_t mo
 /* A dSYM does not say where the code was in the binary's file. */
 static bool code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address)
 {
-    const struct macho_part *own = &macho_of(binary)->own;
+    const struct macho_part *own = &binary->macho->own;
     for (uint32_t i = 0; i < own->image.sections.count && !own->image.is_dsym; i++) {
         const struct macho_section *section = &own->image.sections.items[i];
         uint64_t offset = file_offset - own->image_offset - section->file_offset;
@@ -180,25 +173,93 @@ static bool code_address(const struct binary *binary, uint64_t file_offset, uint
     return false;
 }
 
-static void find_files(struct finder *finder, struct binary *binary)
+struct collector {
+    symbol_table *symbols;   /* each `size` reaches the end of the symbol's section */
+    VECTOR(uint64_t) starts; /* of functions */
+    bool knows_every_start;
+};
+
+/* The compiler puts an underscore before each name, but for those like -[Class method]. */
+static struct bytes source_name(struct bytes name)
 {
-    if (macho_of(binary))
-        finder_seek_dsym(finder, binary);
+    return bytes_start_with(name, "_") ? bytes_from(name, 1) : name;
+}
+
+/* An exported name first, then one from the source over an assembler's label, then the longer. */
+static uint32_t rank_of(const struct macho_symbol *symbol)
+{
+    return (uint32_t)symbol->is_external << 17 | (uint32_t)bytes_start_with(symbol->name, "_") << 16 |
+           (uint32_t)MIN(symbol->name.size, 0xffff);
+}
+
+static bool collect_symbols(struct collector *collector, const struct macho_image *image)
+{
+    struct cursor in = cursor_over(image->symbols, image->swapped);
+    struct macho_symbol found;
+    while (macho_next_symbol(image, &in, &found)) {
+        struct symbol symbol = {
+            .address = found.address - image->base_address,
+            .size = found.section_end - found.address,
+            .name = source_name(found.name),
+            .rank = rank_of(&found),
+        };
+        /* Apple's system libraries give this one name to all of their local functions. */
+        bool has_name = symbol.name.size && !bytes_equal(symbol.name, bytes_of_string("<redacted>"));
+        collector->knows_every_start |= image->is_dsym || !found.is_external;
+        if (!vector_push(&collector->starts, symbol.address) ||
+            (has_name && !vector_push(collector->symbols, symbol)))
+            return false;
+    }
+    return true;
+}
+
+static bool collect_function_starts(struct collector *collector, const struct macho_image *image)
+{
+    struct cursor in = cursor_over(image->function_starts, false);
+    uint64_t thumb_bit = image->cpu_type == MACHO_CPU_ARM;
+    uint64_t offset = 0;
+    while (macho_next_function_start(&in, &offset)) {
+        if (!vector_push(&collector->starts, offset & ~thumb_bit))
+            return false;
+    }
+    collector->knows_every_start |= offset && !cursor_overran(&in);
+    return true;
+}
+
+/* With only exports to go by, a stripped function may start anywhere after a symbol's own address. */
+static void cut_to_functions(const struct collector *collector)
+{
+    for (uint32_t i = 0; i < collector->symbols->count; i++) {
+        struct symbol *symbol = &collector->symbols->items[i];
+        uint32_t next = vector_count_up_to(&collector->starts, symbol->address);
+        if (!collector->knows_every_start)
+            symbol->size = 1;
+        else if (next < collector->starts.count)
+            symbol->size = MIN(symbol->size, collector->starts.items[next] - symbol->address);
+    }
 }
 
 static bool add_symbols(struct binary *binary)
 {
-    const struct macho_binary *macho = macho_of(binary);
-    return !macho || macho_symbols_read(&binary->symbols, &macho->own.image, &macho->dsym.image);
+    const struct macho_binary *macho = binary->macho;
+    if (!macho)
+        return true;
+    struct collector collector = {.symbols = &binary->symbols};
+    bool ok = collect_symbols(&collector, &macho->dsym.image) &&
+              collect_symbols(&collector, &macho->own.image) &&
+              collect_function_starts(&collector, &macho->own.image) && vector_sort_by_key(&collector.starts);
+    if (ok)
+        cut_to_functions(&collector);
+    vector_free(&collector.starts);
+    return ok && symbol_table_finish(&binary->symbols);
 }
 
 static void close_files(struct binary *binary)
 {
-    struct macho_binary *macho = macho_of(binary);
-    if (!macho)
+    if (!binary->macho)
         return;
-    close_part(&macho->dsym);
-    close_part(&macho->own);
+    close_part(&binary->macho->dsym);
+    close_part(&binary->macho->own);
 }
 
 const struct symbol_source native_macho_source = {
@@ -208,7 +269,7 @@ const struct symbol_source native_macho_source = {
     .attach = attach,
     .code_address = code_address,
     .dwarf = dwarf,
-    .find_files = find_files,
+    .find_files = finder_seek_dsym,
     .add_symbols = add_symbols,
     .close = close_files,
 };

@@ -174,7 +174,7 @@ void modules_warn(struct module_table *table, uint32_t index)
     const struct module *module = &table->modules.items[index];
     if (module->problem_text)
         report_warn(table->report, module->problem, "%s", module->problem_text);
-    const char *problem = module->binary ? binary_sources_problem(module->binary) : NULL;
+    const char *problem = module->binary ? module->binary->sources_problem : NULL;
     if (problem)
         report_warn(table->report, WARNING_DWARF_INCOMPLETE, "%s: %s", module->name, problem);
     FOR_EACH_SYMBOL_SOURCE (source) {

@@ -1,13 +1,11 @@
 /* Opens the files that a search comes by, and knows the places whose paths follow from a build id. */
 #include "libsym/native/search.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "formats/base/file.h"
 #include "formats/base/text.h"
-#include "libsym/native/perf_cache.h"
 
 int search_open(struct search *search, const char *path, struct image_choice choice, struct binary *binary,
                 struct error *err)
@@ -61,6 +59,19 @@ bool search_system_path(struct search *search, const char *path)
     return search_below_sysroot(search, path) || search->try_path(search, path);
 }
 
+bool search_perf_cache_path(const struct build_id *id, const char *entry, char path[PATH_MAX])
+{
+    const char *home = getenv("HOME");
+    if (!home || id->size == 0)
+        return false;
+    struct arena arena = {0};
+    const char *hex = text_hex(&arena, build_id_bytes(id));
+    bool ok = hex && snprintf(path, PATH_MAX, "%s/.debug/.build-id/%.2s/%s/%s", home, hex, hex + 2, entry) <
+                         PATH_MAX;
+    arena_free(&arena);
+    return ok;
+}
+
 bool search_id_trees(struct search *search, const char *entry)
 {
     struct report *report = search->finder->report;
@@ -77,5 +88,5 @@ bool search_id_trees(struct search *search, const char *entry)
     }
     char cached[PATH_MAX];
     return search_system_path(search, report_format(report, SYSTEM_DEBUG_FOLDER "/%s.debug", link)) ||
-           (perf_cache_path(&search->build_id, entry, cached) && search->try_path(search, cached));
+           (search_perf_cache_path(&search->build_id, entry, cached) && search->try_path(search, cached));
 }

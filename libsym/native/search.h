@@ -1,6 +1,8 @@
 /* What the parts of the finder share: one search for one file, and the places that it goes through. */
 #pragma once
 
+#include <limits.h>
+
 #include "libsym/native/finder.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
@@ -32,6 +34,10 @@ int search_open(struct search *search, const char *path, struct image_choice cho
 void search_refuse(struct search *search, const char *path, enum warning_code code, const char *cause);
 
 void search_accept(struct search *search, const char *path);
+
+/* Where `perf record` keeps a copy in ~/.debug. `entry` is "elf", "debug", "vdso" or "kallsyms". False if
+ * there can be no such path. */
+bool search_perf_cache_path(const struct build_id *id, const char *entry, char path[PATH_MAX]);
 
 /* These return true once `try_path` has. */
 PRINTF_LIKE(2) bool search_path(struct search *search, const char *format, ...);

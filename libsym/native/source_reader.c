@@ -1,5 +1,5 @@
 /* Follows entries to their functions' names and files, across units and into a dwz file. */
-#include "libsym/native/source_reader.h"
+#include "libsym/native/dwarf_parts.h"
 
 enum {
     /* An instance, its abstract entry and a declaration make three, and LTO and dwz add a few. */
@@ -118,8 +118,7 @@ struct source_frame source_reader_function(struct source_reader *reader, struct 
     struct source_frame function = read_function(reader, unit, attributes);
     /* A damaged one is not kept, so that each unit finds the damage, whichever thread reads it. */
     if (!reader->has_lost_text &&
-        (!vector_push(&reader->functions, function) ||
-         !index_map_put(&reader->function_of_entry, key, 0, reader->functions.count - 1)))
+        index_map_intern(&reader->function_of_entry, key, 0, &reader->functions, function) == NO_INDEX)
         reader->out_of_memory = true;
     return function;
 }

@@ -1,10 +1,9 @@
 /* Indexes a unit's functions, and the inlined calls of each function that an address falls in. */
-#include "libsym/native/source_unit.h"
 
 #include <inttypes.h>
 
 #include "formats/dwarf/lines.h"
-#include "libsym/native/split_unit.h"
+#include "libsym/native/dwarf_parts.h"
 
 struct function {
     uint64_t offset;

@@ -1,5 +1,5 @@
 /* Finds and checks split DWARF. */
-#include "libsym/native/split_unit.h"
+#include "libsym/native/dwarf_parts.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -8,7 +8,6 @@
 #include "formats/base/file.h"
 #include "formats/base/text.h"
 #include "formats/dwarf/sections.h"
-#include "formats/elf/debug_links.h"
 
 static bool load_file(const char *path, unsigned jobs, struct elf_file *file, struct dwarf_sections *sections)
 {

@@ -1,5 +1,5 @@
 /* The sources of names, lines and inline frames. A new one is a file that defines a `struct symbol_source`,
- * and a row of the table in symbol_source.c. */
+ * and a row of the table in binary.c. */
 #pragma once
 
 #include "libsym/native/binary.h"
@@ -30,7 +30,6 @@ struct symbol_source {
     bool (*add_symbols)(struct binary *binary);
     /* Fills those of the stacks that earlier rows left empty. */
     bool (*find_frames)(struct binary *binary, const struct source_query *query);
-    const char *(*problem)(struct binary *binary);
     bool (*reads_beside)(struct binary *binary);
     void (*close)(struct binary *binary);
 
@@ -41,6 +40,9 @@ struct symbol_source {
     void (*warn)(struct module_table *table, uint32_t module);
 };
 
+extern const struct symbol_source native_kallsyms_source, native_saved_source, native_elf_source,
+    native_macho_source, native_dwarf_source;
+
 /* NULL ends it. */
 extern const struct symbol_source *const symbol_sources[];
 
@@ -49,6 +51,3 @@ extern const struct symbol_source *const symbol_sources[];
 
 /* The format of a file that starts so, or NULL. */
 const struct symbol_source *symbol_source_recognising(struct bytes start);
-
-/* Where `source` keeps what it has read of the binary. It is NULL at first. */
-void **symbol_source_state(const struct symbol_source *source, struct binary *binary);

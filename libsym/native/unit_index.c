@@ -1,7 +1,5 @@
 /* Takes units' ranges from .debug_aranges, and from their own entries where it lacks them, as with clang. */
-#include "libsym/native/unit_index.h"
-
-#include "formats/dwarf/lines.h"
+#include "libsym/native/dwarf_parts.h"
 
 void unit_index_read(struct unit_index *index, struct source_reader *reader)
 {

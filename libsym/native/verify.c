@@ -7,7 +7,6 @@
 #include <sys/param.h>
 
 #include "formats/base/file.h"
-#include "formats/elf/debug_links.h"
 
 static const struct verdict trusted = {.is_usable = true};
 
@@ -19,7 +18,7 @@ static struct verdict changed(const char *reason)
 /* File systems reuse inode numbers, and count the reuses in the generation. */
 static bool has_recorded_inode(const struct module_identity *recorded, const struct candidate *candidate)
 {
-    if (recorded->inode != candidate->binary->files[BINARY_OWN].status.st_ino)
+    if (recorded->inode != candidate->status->st_ino)
         return false;
     long generation = 0;
     bool can_compare =
@@ -65,13 +64,12 @@ static struct history history_of(const struct module_identity *recorded, const s
                                  const struct origin *origin)
 {
     struct history history = {
-        .is_same_disk =
-            recorded->inode && recorded->device == candidate->binary->files[BINARY_OWN].status.st_dev,
+        .is_same_disk = recorded->inode && recorded->device == candidate->status->st_dev,
         .mapped = (recorded->mapped_time ? recorded->mapped_time : origin->start_time) +
                   (uint64_t)origin->wall_offset,
         .recording_end = origin->end_time + (uint64_t)origin->wall_offset,
-        .modified = nanoseconds_of(candidate->binary->files[BINARY_OWN].status.st_mtim),
-        .placed = nanoseconds_of(candidate->binary->files[BINARY_OWN].status.st_ctim),
+        .modified = nanoseconds_of(candidate->status->st_mtim),
+        .placed = nanoseconds_of(candidate->status->st_ctim),
     };
     history.mapped = MIN(history.mapped + origin->wall_offset_doubt, history.recording_end);
     history.is_same_inode = history.is_same_disk && has_recorded_inode(recorded, candidate);
@@ -91,8 +89,7 @@ static struct verdict verify_without_id(const struct module_identity *recorded,
     if (!has_recorded_layout(recorded, &candidate->binary->elf))
         return changed("is another build: its code is not the size that was mapped");
     /* Overlay file systems show perf another device than they show us, and old recordings have no inodes. */
-    bool may_be_same_inode =
-        recorded->inode == 0 || recorded->inode == candidate->binary->files[BINARY_OWN].status.st_ino;
+    bool may_be_same_inode = recorded->inode == 0 || recorded->inode == candidate->status->st_ino;
     if (history->is_here && may_be_same_inode && history->placed <= history->mapped)
         return trusted;
     return (struct verdict){true, "has no recorded build id, and was taken because its size fits",
@@ -103,8 +100,7 @@ static struct verdict verify_without_id(const struct module_identity *recorded,
 static struct verdict verify_copy_without_id(const struct module_identity *recorded,
                                              const struct candidate *candidate, const struct history *history)
 {
-    if ((candidate->changed &&
-         is_same_file(candidate->changed, &candidate->binary->files[BINARY_OWN].status)) ||
+    if ((candidate->changed && is_same_file(candidate->changed, candidate->status)) ||
         (history->is_here && history->modified > history->mapped))
         return changed("may be the newer build, and there is no build id to tell");
     if (!has_recorded_layout(recorded, &candidate->binary->elf))
@@ -172,7 +168,7 @@ struct verdict verify_binary(const struct module *module, const struct candidate
         return verify_copy_without_id(recorded, candidate, &history);
     /* Such a file is made after the recording, and gets the inode that it has then. */
     if (recorded->is_injected && !has_id)
-        return !history.is_same_disk || recorded->inode == candidate->binary->files[BINARY_OWN].status.st_ino
+        return !history.is_same_disk || recorded->inode == candidate->status->st_ino
                    ? trusted
                    : changed("was made anew after this recording");
     if (!has_id)

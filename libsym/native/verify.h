@@ -1,12 +1,11 @@
 /* Decides whether a file is the one that was recorded. A wrong name is worse than no name. */
 #pragma once
 
-#include <sys/stat.h>
-
 #include "libsym/native/modules.h"
 
 struct candidate {
     const struct binary *binary;
+    const struct stat *status; /* of its own file */
     int descriptor;
     bool is_copy;               /* it is not at the recorded path */
     const struct stat *changed; /* the file at that path, if it is known to have changed; or NULL */

@@ -31,18 +31,6 @@ static const cJSON *find_entry(const struct bundle *bundle, struct module_table 
     return entry;
 }
 
-/* libelf writes to memory that it is lent, so it gets a nameless copy to map. */
-static int copy_member(const struct tar_member *member, struct error *err)
-{
-    int descriptor = memfd_create("member", MFD_CLOEXEC);
-    if (descriptor >= 0 && file_write_all(descriptor, member->contents) == 0)
-        return descriptor;
-    error_system(err, "cannot be copied to memory");
-    if (descriptor >= 0)
-        close(descriptor);
-    return -1;
-}
-
 static void set_problem(struct module_table *table, struct module *module, const char *name,
                         const char *cause)
 {
@@ -50,16 +38,21 @@ static void set_problem(struct module_table *table, struct module *module, const
     module->problem_text = report_format(table->report, "%s: %s", name, cause);
 }
 
-/* A member has no place on this machine, so it gets no path, and nothing is looked for beside it. */
+/* A member has no place on this machine, so it gets no path, and nothing is looked for beside it. libelf
+ * writes to memory that it is lent, so it gets a nameless copy to map. */
 static bool open_member(struct module_table *table, struct module *module, struct binary *binary,
                         enum binary_role role, const struct tar_member *member)
 {
     struct image_choice choice = {module->identity.architecture, &module->identity.build_id};
     struct error err;
-    int descriptor = copy_member(member, &err);
-    bool ok =
-        descriptor >= 0 && (role == BINARY_OWN ? binary_open(binary, descriptor, NULL, choice, &err)
-                                               : binary_attach(binary, role, descriptor, NULL, &err)) == 0;
+    int descriptor = memfd_create("member", MFD_CLOEXEC);
+    bool ok = descriptor >= 0 && file_write_all(descriptor, member->contents) == 0;
+    if (!ok)
+        error_system(&err, "cannot be copied to memory");
+    else if (role == BINARY_OWN)
+        ok = binary_open(binary, descriptor, NULL, choice, &err) == 0;
+    else
+        ok = binary_attach(binary, role, descriptor, NULL, &err) == 0;
     if (descriptor >= 0)
         close(descriptor);
     if (!ok)

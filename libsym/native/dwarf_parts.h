@@ -1,0 +1,116 @@
+/* The parts of the DWARF source: each thread's reader, split units, compilation units, and their index. */
+#pragma once
+
+#include "formats/dwarf/files.h"
+#include "formats/dwarf/lines.h"
+#include "formats/dwarf/reader.h"
+#include "libsym/native/binary.h"
+
+/* What all threads share, and none changes. */
+struct source_files {
+    struct dwarf_file program;
+    struct dwarf_file supplement;
+    struct elf_file package_file; /* the .dwp, or closed */
+    struct dwarf_sections package;
+    const char *path; /* .dwo files are looked for beside it; may be NULL */
+};
+
+/* One thread's way into a binary's DWARF, with the names and paths that it has read. It must not be moved
+ * while it is open. */
+struct source_reader {
+    const struct source_files *files;
+    struct dwarf_reader program;
+    struct dwarf_reader supplement;
+    struct arena arena; /* what it holds lasts as long as the sources, and other threads may come to use it */
+    VECTOR(struct source_frame) functions;
+    struct index_map function_of_entry;
+    bool has_lost_text; /* a name or a path could not be read; whoever tells of it clears this */
+    bool out_of_memory; /* stays set */
+};
+
+void source_reader_open(struct source_reader *reader, const struct source_files *files);
+
+bool source_reader_ran_out(const struct source_reader *reader);
+
+/* NULL if `table` has no such file. */
+const char *source_reader_path(struct source_reader *reader, struct file_table *table, uint64_t index);
+
+/* Names the function that an entry of `unit` is an instance of, and says where it is declared. */
+struct source_frame source_reader_function(struct source_reader *reader, struct dwarf_unit *unit,
+                                           const struct entry_attributes *attributes);
+
+void source_reader_close(struct source_reader *reader);
+
+/* The entries that -gsplit-dwarf moved to a .dwo file or a .dwp package. A zeroed one is closed. It must not
+ * be moved while it is open. */
+struct split_unit {
+    struct elf_file file; /* closed if it is in the package */
+    struct dwarf_file entries;
+    struct dwarf_reader reader;
+    struct entry root;
+};
+
+/* Opens PATH.dwp if there is one. */
+void split_package_open(struct source_files *files, unsigned jobs);
+
+/* Looks in the package, beside the binary, and where the unit was compiled. Only a unit with the skeleton's
+ * id is taken. */
+int split_unit_open(struct split_unit *split, const struct source_files *files,
+                    const struct unit_root *skeleton, struct error *err);
+
+void split_unit_close(struct split_unit *split);
+
+/* A function, or one inlined call. */
+struct source_scope {
+    struct source_scope *caller; /* NULL in a function */
+    uint64_t offset;             /* of its entry */
+    /* The function, with the place in the caller that calls it. NULL until an address is found in it. */
+    const struct source_frame *call;
+};
+
+struct source_place {
+    const struct source_scope *scope; /* the innermost, or NULL */
+    const char *file;
+    uint32_t line;
+    uint32_t column;
+    uint32_t discriminator;
+};
+
+/* What has been learnt about one compilation unit. One thread uses it at a time, with its own reader. */
+struct source_unit;
+
+/* NULL when memory runs out. */
+struct source_unit *source_unit_open(struct source_reader *reader, const struct unit_header *header);
+
+/* Reads only what the address needs. Running out of memory is noted in the reader. */
+struct source_place source_unit_find(struct source_unit *unit, struct source_reader *reader,
+                                     uint64_t address);
+
+/* NULL if there was none so far. */
+const char *source_unit_problem(const struct source_unit *unit);
+
+void source_unit_close(struct source_unit *unit);
+
+struct indexed_unit {
+    bool is_listed;           /* in .debug_aranges */
+    struct source_unit *unit; /* NULL until an address falls in it */
+};
+
+/* Which compilation unit holds an address. A zeroed index is empty. */
+struct unit_index {
+    VECTOR(struct indexed_unit) units; /* in the rows of the file's units */
+    struct range_table listed;
+    struct range_table unlisted; /* from the units' own entries, which are read on the first miss */
+    uint64_t line_bytes_read;
+    bool has_read_unlisted;
+    bool is_damaged;
+};
+
+/* Running out of memory is noted in the reader. */
+void unit_index_read(struct unit_index *index, struct source_reader *reader);
+
+/* A row of `units`, or NO_INDEX. */
+uint32_t unit_index_find(struct unit_index *index, struct source_reader *reader, uint64_t address);
+
+/* Closes the units too. */
+void unit_index_free(struct unit_index *index);
