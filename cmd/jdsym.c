@@ -1,8 +1,7 @@
 /* jdsym: resolves addresses in bulk, in place of addr2line. */
 #include <unistd.h>
 
-#include "cmd/sym/addresses.h"
-#include "cmd/sym/request.h"
+#include "cmd/sym/answers.h"
 #include "libsym/native/finder.h"
 
 struct query {
@@ -75,7 +74,7 @@ static int resolve_in_file(struct run *run, struct finder *finder, struct error 
     sym_module *module = module_open(finder, query->files.items[0], choice, run->settings.options.jobs, err);
     if (!module)
         return -1;
-    query->style.address_digits = module_address_digits(module);
+    query->style.address_digits = module->binary.elf.handle && !module->binary.elf.is_64_bit ? 8 : 16;
     uint32_t flags = (query->demangles ? SYM_DEMANGLE : 0) | (query->is_relative ? SYM_RELATIVE : 0);
     int status = addresses_answer(run, module, flags, &query->style, err);
     sym_module_close(module);

@@ -1,8 +1,7 @@
 /* A batch is whatever input is waiting. So a program that waits for each answer gets it at once, and a file
  * is resolved in large sweeps. */
-#include "cmd/sym/addresses.h"
+#include "cmd/sym/answers.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <unistd.h>

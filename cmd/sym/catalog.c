@@ -1,11 +1,11 @@
 /* A breakpad id is 16 bytes in hex and then an age. They are a Mach-O file's UUID, or the start of an ELF
  * file's build id, read as a little-endian GUID. The id alone decides: a name only says where to look. */
-#include "cmd/sym/catalog.h"
+#include "cmd/sym/answers.h"
 
 #include <unistd.h>
 
 #include "formats/base/text.h"
-#include "libsym/native/finder.h"
+#include "libsym/native/search.h"
 #include "libsym/native/symbol_source.h"
 #include "libsym/native/verify.h"
 
@@ -56,14 +56,12 @@ static void try_named_file(const struct catalog *catalog, const char *path, cons
 {
     struct report *report = catalog->finder->report;
     struct error err;
-    struct stat status;
-    int descriptor = file_open_regular(path, &status, &err);
+    int descriptor = search_open(&(struct search){.finder = catalog->finder}, path,
+                                 (struct image_choice){.uuid = guid}, binary, &err);
     if (descriptor >= 0) {
-        if (binary_open(binary, descriptor, path, (struct image_choice){.uuid = guid}, &err) == 0)
-            error_set(&err, "%s", has_id(binary, guid) ? "used" : "is not the build that the request names");
+        error_set(&err, "%s", has_id(binary, guid) ? "used" : "is not the build that the request names");
         close(descriptor);
     }
-    report->out_of_memory |= err.code == ERROR_MEMORY;
     report_trace(report, "%s: %s: %s", name, path, err.message);
     if (binary_is_open(binary) && has_id(binary, guid))
         return;

@@ -1,8 +1,6 @@
 /* The layouts of an answer. */
 #include "cmd/sym/printer.h"
 
-#include <errno.h>
-
 #include "formats/base/json.h"
 
 struct bytes printer_text(struct printer *printer, const char *text)
@@ -11,8 +9,8 @@ struct bytes printer_text(struct printer *printer, const char *text)
     if (index != NO_INDEX)
         return printer->texts.items[index];
     const char *safe = text_printable(&printer->arena, bytes_of_string(text));
-    if (safe && vector_push(&printer->texts, bytes_of_string(safe)) &&
-        index_map_put(&printer->text_by_source, (uintptr_t)text, 0, printer->texts.count - 1))
+    if (safe && index_map_intern(&printer->text_by_source, (uintptr_t)text, 0, &printer->texts,
+                                 bytes_of_string(safe)) != NO_INDEX)
         return *vector_last(&printer->texts);
     printer->out->failure = ENOMEM;
     return bytes_of("", 0);
@@ -73,7 +71,7 @@ static void print_miss(struct printer *printer)
     sink_text(printer->out, "??:0\n");
 }
 
-void print_json_key(struct printer *printer, bool *has_members, const char *key)
+static void print_json_key(struct printer *printer, bool *has_members, const char *key)
 {
     sink_text(printer->out, *has_members ? ",\"" : "\"");
     sink_text(printer->out, key);

@@ -34,7 +34,6 @@ void print_answer(struct printer *printer, uint64_t address, const sym_results *
 void print_bad_address(struct printer *printer);
 
 /* These write `"key":value`, after a comma if `*has_members`, which they set. Unknown values are left out. */
-void print_json_key(struct printer *printer, bool *has_members, const char *key);
 void print_json_text(struct printer *printer, bool *has_members, const char *key, const char *text);
 void print_json_hex(struct printer *printer, bool *has_members, const char *key, uint64_t value);
 void print_json_frame(struct printer *printer, bool *has_members, const struct sym_frame *frame);

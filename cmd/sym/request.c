@@ -1,5 +1,5 @@
 /* Gathers the addresses of all jobs, asks each module once, and writes the jobs' results in order. */
-#include "cmd/sym/request.h"
+#include "cmd/sym/answers.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,8 +1,62 @@
-/* Turns what the naming step and JIT files say into the answers of sym.h. */
+/* Turns what the naming step and JIT files say into the answers of sym.h, and keeps those of one look-up. */
 #include <inttypes.h>
 
 #include "libsym/api/results.h"
 #include "libsym/jit/names.h"
+#include "libsym/native/demangle.h"
+
+sym_results *results_new(size_t count, uint32_t flags, struct sym_error *error)
+{
+    if (flags & ~(uint32_t)(SYM_DEMANGLE | SYM_RELATIVE)) {
+        api_publish_message(error, "the flags ask for something that this libsym does not know");
+        return NULL;
+    }
+    if (count >= NO_INDEX) {
+        api_publish_message(error, "too many addresses for one look-up");
+        return NULL;
+    }
+    sym_results *results = calloc(1, sizeof *results);
+    if (results)
+        *results =
+            (sym_results){.rows = calloc(count + 1, sizeof(struct result)), .count = count, .flags = flags};
+    return results_finish(results, results && results->rows, error);
+}
+
+sym_results *results_finish(sym_results *results, bool is_complete, struct sym_error *error)
+{
+    if (is_complete)
+        return results;
+    sym_results_free(results);
+    api_publish_memory_error(error);
+    return NULL;
+}
+
+static bool add_frames(sym_results *results, struct result *row, size_t count)
+{
+    row->frames = arena_allocate(&results->arena, count * sizeof *row->frames);
+    row->answer.frame_count = count;
+    return row->frames != NULL;
+}
+
+/* `name` must stay in place while the results are being filled. */
+static bool name_frame(sym_results *results, struct sym_frame *frame, struct bytes name)
+{
+    if (name.size == 0)
+        return true;
+    uint32_t index = index_map_get(&results->name_by_source, (uintptr_t)name.data, (uint32_t)name.size);
+    if (index != NO_INDEX) {
+        frame->function = results->names.items[index];
+        return true;
+    }
+    if (results->flags & SYM_DEMANGLE)
+        frame->function = demangle_name(&results->arena, name, DEMANGLE_FULL);
+    if (!frame->function)
+        frame->function = arena_copy(&results->arena, name);
+    return frame->function &&
+           index_map_put(&results->name_by_source, (uintptr_t)name.data, (uint32_t)name.size,
+                         results->names.count) &&
+           vector_push(&results->names, frame->function);
+}
 
 /* It goes by sizes in memory, since a debug file's segments have none on disk. */
 static bool may_be_code(const struct binary *binary, uint64_t address)
@@ -22,20 +76,20 @@ static bool may_be_code(const struct binary *binary, uint64_t address)
 static bool fill_frames(sym_results *results, struct result *row, struct source_stack stack,
                         const struct symbol *symbol)
 {
-    if (!results_add_frames(results, row, stack.count ? stack.count : 1))
+    if (!add_frames(results, row, stack.count ? stack.count : 1))
         return false;
     for (uint32_t depth = 0; depth < stack.count; depth++) {
         const struct source_frame *source = &stack.frames[depth];
         struct sym_frame *frame = &row->frames[depth];
         *frame = (struct sym_frame){NULL, source->file, source->line, source->column, source->discriminator};
         bool has_own_name = source->function && (!symbol || depth + 1 < stack.count);
-        if (has_own_name && !results_name_frame(results, frame, bytes_of_string(source->function)))
+        if (has_own_name && !name_frame(results, frame, bytes_of_string(source->function)))
             return false;
     }
     struct sym_frame *outermost = &row->frames[row->answer.frame_count - 1];
     if (symbol && !outermost->file)
         outermost->file = symbol->file;
-    return !symbol || results_name_frame(results, outermost, symbol->name);
+    return !symbol || name_frame(results, outermost, symbol->name);
 }
 
 static bool answer_native(sym_results *results, struct result *row, struct address_name name)
@@ -133,7 +187,7 @@ bool results_take_jit(sym_results *results, struct result *row, sym_module *modu
         row->answer.flags |= SYM_AMBIGUOUS;
         warn_of_reuse(module, address);
     }
-    return results_add_frames(results, row, 1) && results_name_frame(results, row->frames, code->name) &&
+    return add_frames(results, row, 1) && name_frame(results, row->frames, code->name) &&
            add_jit_source(module, code, address - code->address, row->frames);
 }
 
@@ -173,4 +227,36 @@ sym_results *sym_module_lookup(sym_module *module, const uint64_t *addresses, si
     bool ok = module_is_jit(module) ? look_up_jit(results, module, addresses)
                                     : look_up_native(results, module, addresses);
     return results_finish(results, ok, error);
+}
+
+const struct sym_answer *sym_results_answer(const sym_results *results, size_t index)
+{
+    return index < results->count ? &results->rows[index].answer : NULL;
+}
+
+const struct sym_frame *sym_results_frame(const sym_results *results, size_t index, size_t depth)
+{
+    if (index >= results->count || depth >= results->rows[index].answer.frame_count)
+        return NULL;
+    return &results->rows[index].frames[depth];
+}
+
+void sym_results_free(sym_results *results)
+{
+    if (!results)
+        return;
+    free(results->rows);
+    arena_free(&results->arena);
+    vector_free(&results->names);
+    index_map_free(&results->name_by_source);
+    free(results);
+}
+
+const char *sym_status_name(uint32_t status)
+{
+    static const char *const names[] = {
+        [SYM_FOUND] = "found",           [SYM_NO_SYMBOL] = "no-symbol", [SYM_OUTSIDE_CODE] = "outside-code",
+        [SYM_NOT_LOADED] = "not-loaded", [SYM_UNMAPPED] = "unmapped",
+    };
+    return status < COUNT_OF(names) ? names[status] : "unknown";
 }

@@ -30,6 +30,13 @@ int api_publish_message(struct sym_error *error, const char *message)
     return api_publish_error(error, &err);
 }
 
+int api_publish_memory_error(struct sym_error *error)
+{
+    struct error err;
+    error_memory(&err);
+    return api_publish_error(error, &err);
+}
+
 static sym_module *new_module(const struct finder *finder, const char *path, unsigned jobs, struct error *err)
 {
     sym_module *module = calloc(1, sizeof *module);
@@ -237,10 +244,4 @@ const char *sym_module_warning(sym_module *module, size_t index, const char **co
         return report_warning_message(module->report, kind);
     }
     return NULL;
-}
-
-unsigned module_address_digits(const sym_module *module)
-{
-    const struct elf_file *elf = &module->binary.elf;
-    return elf->handle && !elf->is_64_bit ? 8 : 16;
 }

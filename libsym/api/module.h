@@ -44,9 +44,7 @@ static inline sym_module *module_lender(const struct module_table *table, uint32
     return (sym_module *)((char *)table->modules.items[row].binary - offsetof(sym_module, binary));
 }
 
-/* The hex digits of one of its addresses. */
-unsigned module_address_digits(const sym_module *module);
-
 /* Hands an error to a caller of the public interface. Returns -1. */
 int api_publish_error(struct sym_error *error, const struct error *err);
 int api_publish_message(struct sym_error *error, const char *message);
+int api_publish_memory_error(struct sym_error *error);

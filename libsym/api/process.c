@@ -16,13 +16,6 @@ struct sym_process {
     VECTOR(struct process_jit) jit_files;
 };
 
-static int publish_memory_error(struct sym_error *error)
-{
-    struct error err;
-    error_memory(&err);
-    return api_publish_error(error, &err);
-}
-
 sym_process *sym_process_new(struct sym_error *error)
 {
     sym_process *process = calloc(1, sizeof *process);
@@ -31,7 +24,7 @@ sym_process *sym_process_new(struct sym_error *error)
     if (process && processes_current(&process->session.processes, 0) != NO_INDEX)
         return process;
     sym_process_free(process);
-    publish_memory_error(error);
+    api_publish_memory_error(error);
     return NULL;
 }
 
@@ -58,7 +51,7 @@ int sym_process_add_mapping(sym_process *process, sym_module *module, uint64_t s
                             .kind = CHANGE_MAPPING,
                             .mapping = {time, start, start + size, file_offset, .module = row}};
     if ((module && row == NO_INDEX) || !session_apply(&process->session, &change))
-        return publish_memory_error(error);
+        return api_publish_memory_error(error);
     return 0;
 }
 
@@ -68,7 +61,7 @@ int sym_process_add_jit(sym_process *process, sym_module *module, int64_t clock_
     if (!module || !module_is_jit(module))
         return api_publish_message(error, "the module is neither a jitdump nor a perf map");
     if (!vector_push(&process->jit_files, (struct process_jit){module, clock_offset}))
-        return publish_memory_error(error);
+        return api_publish_memory_error(error);
     return 0;
 }
 

@@ -26,11 +26,6 @@ sym_results *results_new(size_t count, uint32_t flags, struct sym_error *error);
 /* Returns `results` if they are complete, and otherwise frees them. */
 sym_results *results_finish(sym_results *results, bool is_complete, struct sym_error *error);
 
-bool results_add_frames(sym_results *results, struct result *row, size_t count);
-
-/* `name` must stay in place while the results are being filled. */
-bool results_name_frame(sym_results *results, struct sym_frame *frame, struct bytes name);
-
 /* Finishes and frees the naming, whose questions are those of the rows with `asked`, in order. */
 bool results_take_names(sym_results *results, struct naming *naming);
 
