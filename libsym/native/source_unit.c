@@ -1,8 +1,6 @@
 /* Indexes a unit's functions, and the inlined calls of each function that an address falls in. */
-
 #include <inttypes.h>
 
-#include "formats/dwarf/lines.h"
 #include "libsym/native/dwarf_parts.h"
 
 struct function {
