@@ -1,7 +1,5 @@
 /* Infers an architecture from the ELF machine, the registers that perf asked for, or the paths of system
  * files. */
-#include "formats/perf/architecture.h"
-
 #include <elf.h>
 
 #include "formats/perf/stream.h"

@@ -1,10 +1,6 @@
 /* Reads perf_event_attr. */
 #include "formats/perf/event.h"
 
-#include <inttypes.h>
-
-#include "formats/base/vector.h"
-
 enum flag {
     FLAG_INHERIT = 1,
     FLAG_EXCLUDE_USER = 4,
@@ -19,7 +15,6 @@ enum flag {
 enum {
     SOFTWARE_CPU_CLOCK = 0,
     SOFTWARE_TASK_CLOCK = 1,
-    SOFTWARE_BPF_OUTPUT = 10,
 };
 
 /* The flags are C bit-fields, which big-endian compilers lay out from the top bit of each byte. */
@@ -61,35 +56,6 @@ void perf_read_event(struct cursor attributes, struct perf_event *event)
     event->clock_id = (int32_t)cursor_u32(in);
     cursor_skip(in, sizeof(uint64_t) + sizeof(uint32_t)); /* interrupt registers, AUX watermark */
     event->call_chain_limit = cursor_u16(in);
-}
-
-const char *perf_event_default_name(const struct perf_event *event, struct arena *arena)
-{
-    static const char *const hardware[] = {
-        "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
-        "branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles",
-    };
-    static const char *const software[] = {
-        "cpu-clock",        "task-clock",   "page-faults",  "context-switches",
-        "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
-        "emulation-faults", "dummy",        "bpf-output",   "cgroup-switches",
-    };
-    const char *modifier = "";
-    if (event->excludes_user != event->excludes_kernel)
-        modifier = event->excludes_user ? ":k" : ":u";
-    uint32_t counter = (uint32_t)event->config; /* the upper half names a hybrid CPU's core type */
-    if (event->type == EVENT_TYPE_HARDWARE && counter < COUNT_OF(hardware))
-        return arena_format(arena, "%s%s", hardware[counter], modifier);
-    if (event->type == EVENT_TYPE_SOFTWARE && event->config < COUNT_OF(software))
-        return arena_format(arena, "%s%s", software[event->config], modifier);
-    return arena_format(arena, "type=%" PRIu32 ",config=0x%" PRIx64 "%s", event->type, event->config,
-                        modifier);
-}
-
-bool perf_event_wraps_samples(const struct perf_event *event)
-{
-    return event->type == EVENT_TYPE_SOFTWARE && event->config == SOFTWARE_BPF_OUTPUT &&
-           event->sample_fields & SAMPLE_RAW && strcmp(event->name, "offcpu-time") == 0;
 }
 
 bool perf_event_counts_time(const struct perf_event *event)

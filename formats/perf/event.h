@@ -72,11 +72,5 @@ struct perf_event {
 /* Reads attributes of any size: fields that the writer did not know are 0, and newer ones are passed. */
 void perf_read_event(struct cursor attributes, struct perf_event *event);
 
-/* The name that perf would give an event, for files without names. NULL when memory runs out. */
-const char *perf_event_default_name(const struct perf_event *event, struct arena *arena);
-
-/* The event of `perf record --off-cpu`, whose samples a BPF program writes. It is known by its name. */
-bool perf_event_wraps_samples(const struct perf_event *event);
-
 /* cpu-clock and task-clock, whose periods are nanoseconds. */
 bool perf_event_counts_time(const struct perf_event *event);

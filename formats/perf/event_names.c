@@ -1,4 +1,6 @@
-/* Names events from the tracing data and from old files' event types, for files that describe no events. */
+/* Names events that the file does not describe: by tracing data, old files' event types, or their numbers. */
+#include <inttypes.h>
+
 #include "formats/base/text.h"
 #include "formats/perf/header.h"
 
@@ -7,6 +9,7 @@
 enum {
     EVENT_TYPE_NAME_SIZE = 64,
     LONGEST_NAME_PART = 256,
+    SOFTWARE_BPF_OUTPUT = 10,
 };
 
 static struct perf_event *find_unnamed(struct perf_file *file, uint64_t config, bool only_tracepoints)
@@ -81,6 +84,45 @@ bool perf_read_tracing_data(struct perf_file *file, struct cursor in)
     for (uint32_t left = cursor_u32(&in); left && !cursor_overran(&in); left--) {
         if (!read_system(file, cursor_string(&in), &in))
             return false;
+    }
+    return true;
+}
+
+/* The name that perf would give the event. NULL when memory runs out. */
+static const char *default_name(const struct perf_event *event, struct arena *arena)
+{
+    static const char *const hardware[] = {
+        "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
+        "branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles",
+    };
+    static const char *const software[] = {
+        "cpu-clock",        "task-clock",   "page-faults",  "context-switches",
+        "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
+        "emulation-faults", "dummy",        "bpf-output",   "cgroup-switches",
+    };
+    const char *modifier = "";
+    if (event->excludes_user != event->excludes_kernel)
+        modifier = event->excludes_user ? ":k" : ":u";
+    uint32_t counter = (uint32_t)event->config; /* the upper half names a hybrid CPU's core type */
+    if (event->type == EVENT_TYPE_HARDWARE && counter < COUNT_OF(hardware))
+        return arena_format(arena, "%s%s", hardware[counter], modifier);
+    if (event->type == EVENT_TYPE_SOFTWARE && event->config < COUNT_OF(software))
+        return arena_format(arena, "%s%s", software[event->config], modifier);
+    return arena_format(arena, "type=%" PRIu32 ",config=0x%" PRIx64 "%s", event->type, event->config,
+                        modifier);
+}
+
+bool perf_name_events(struct perf_file *file)
+{
+    for (uint32_t i = 0; i < file->events.count; i++) {
+        struct perf_event *event = &file->events.items[i];
+        if (!event->name)
+            event->name = default_name(event, &file->arena);
+        if (!event->name)
+            return false;
+        /* The event of `perf record --off-cpu`, whose samples a BPF program writes, is known by its name. */
+        event->wraps_samples = event->type == EVENT_TYPE_SOFTWARE && event->config == SOFTWARE_BPF_OUTPUT &&
+                               event->sample_fields & SAMPLE_RAW && strcmp(event->name, "offcpu-time") == 0;
     }
     return true;
 }

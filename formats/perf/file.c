@@ -181,19 +181,6 @@ static int read_sections(struct perf_file *file, const struct header *header, st
     return read_event_types(file, open_section(file, header->event_types)) ? 0 : error_memory(err);
 }
 
-static bool name_events(struct perf_file *file)
-{
-    for (uint32_t i = 0; i < file->events.count; i++) {
-        struct perf_event *event = &file->events.items[i];
-        if (!event->name)
-            event->name = perf_event_default_name(event, &file->arena);
-        if (!event->name)
-            return false;
-        event->wraps_samples = perf_event_wraps_samples(event);
-    }
-    return true;
-}
-
 int perf_file_open(struct perf_file *file, struct bytes contents, struct error *err)
 {
     struct header header;
@@ -212,7 +199,7 @@ int perf_file_open(struct perf_file *file, struct bytes contents, struct error *
     if (file->features.compression > COMPRESSION_ZSTD)
         return error_limit(err, "is compressed by perf's method %u, and only zstd is read; record without -z",
                            file->features.compression);
-    return name_events(file) ? 0 : error_memory(err);
+    return perf_name_events(file) ? 0 : error_memory(err);
 }
 
 bool perf_file_add_part(struct perf_file *file, struct bytes contents)
@@ -226,7 +213,7 @@ struct perf_framer perf_file_framer(const struct perf_file *file)
     uint64_t offset = file->records.size ? (uint64_t)(file->records.data - file->whole.data) : 0;
     bool is_open_ended =
         file->is_pipe || file->ending == ENDING_UNFINISHED || file->ending == ENDING_CUT_IN_RECORDS;
-    return perf_framer_over(cursor_over(file->records, file->swapped), offset, is_open_ended);
+    return (struct perf_framer){cursor_over(file->records, file->swapped), offset, is_open_ended, 0};
 }
 
 void perf_file_free(struct perf_file *file)

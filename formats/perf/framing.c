@@ -85,8 +85,9 @@ static bool is_text(struct cursor in)
 
 static void release_passed_pages(struct perf_framer *framer)
 {
-    file_release_pages(bytes_of(framer->released_up_to, (size_t)(framer->in.at - framer->released_up_to)));
-    framer->released_up_to = framer->in.at;
+    size_t passed = cursor_offset(&framer->in);
+    file_release_pages(bytes_from(bytes_of(framer->in.start, passed), framer->released_bytes));
+    framer->released_bytes = passed;
 }
 
 /* perf does not align its own records, so a record may start at any byte. */
@@ -112,15 +113,10 @@ static bool take_cut_record(struct cursor *in, struct perf_record *record, struc
            (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2);
 }
 
-struct perf_framer perf_framer_over(struct cursor records, uint64_t file_offset, bool is_open_ended)
-{
-    return (struct perf_framer){records, file_offset, is_open_ended, records.at};
-}
-
 bool perf_framer_next(struct perf_framer *framer, struct perf_record *record, struct perf_losses *losses)
 {
     struct cursor *in = &framer->in;
-    if (in->at - framer->released_up_to > RELEASE_STEP)
+    if (cursor_offset(in) - framer->released_bytes > RELEASE_STEP)
         release_passed_pages(framer);
     while (cursor_left(in)) {
         enum perf_framing framing = perf_frame_record(in, record);

@@ -6,11 +6,19 @@
 /* Types below RECORD_FIRST_OWN are the kernel's, and the rest are perf's own. */
 enum perf_record_type {
     RECORD_MMAP = 1,
+    RECORD_LOST = 2,
     RECORD_COMM = 3,
     RECORD_EXIT = 4,
+    RECORD_THROTTLE = 5,
+    RECORD_UNTHROTTLE = 6,
     RECORD_FORK = 7,
     RECORD_SAMPLE = 9,
     RECORD_MMAP2 = 10,
+    RECORD_LOST_SAMPLES = 13,
+    RECORD_SWITCH = 14,
+    RECORD_SWITCH_CPU_WIDE = 15,
+    RECORD_KERNEL_SYMBOL = 17,
+    RECORD_DEFERRED_CHAIN = 22,
     RECORD_LAST_KNOWN_KERNEL = 22,
     RECORD_FIRST_OWN = 64,
     RECORD_ATTRIBUTES = 64,
@@ -73,10 +81,8 @@ struct perf_framer {
     struct cursor in;
     uint64_t file_offset;
     bool is_open_ended; /* no header vouches for the end, so the last record may be cut */
-    const uint8_t *released_up_to;
+    size_t released_bytes;
 };
-
-struct perf_framer perf_framer_over(struct cursor records, uint64_t file_offset, bool is_open_ended);
 
 /* False at the end. After damage it goes on from where several credible records follow one another. */
 bool perf_framer_next(struct perf_framer *framer, struct perf_record *record, struct perf_losses *losses);

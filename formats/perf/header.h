@@ -15,6 +15,7 @@ int perf_read_pipe_header(struct perf_file *file, struct error *err);
 
 bool perf_read_build_id(struct perf_file *file, uint16_t flags, struct cursor in);
 
-/* These two name only events that have no name yet. */
+/* These three name only events that have no name yet. */
 bool perf_read_event_type(struct perf_file *file, struct cursor in);
 bool perf_read_tracing_data(struct perf_file *file, struct cursor in);
+bool perf_name_events(struct perf_file *file);

@@ -4,17 +4,6 @@
 
 #include "formats/perf/sample.h"
 
-enum {
-    RECORD_LOST = 2,
-    RECORD_THROTTLE = 5,
-    RECORD_UNTHROTTLE = 6,
-    RECORD_LOST_SAMPLES = 13,
-    RECORD_SWITCH = 14,
-    RECORD_SWITCH_CPU_WIDE = 15,
-    RECORD_KERNEL_SYMBOL = 17,
-    RECORD_DEFERRED_CHAIN = 22,
-};
-
 enum switch_kind {
     SWITCH_IN,
     SWITCH_BLOCKED,

@@ -208,7 +208,7 @@ bool perf_read_sample(const struct perf_file *file, const struct perf_record *re
     if (!knows(sample, OBSTACLE_SAMPLE_FIELDS, fields, KNOWN_SAMPLE_FIELDS))
         return false;
 
-    sample->mode = perf_record_mode(record);
+    sample->mode = perf_mode_of_flags(record->flags);
     cursor_skip(&in, size_of_fields(fields, SAMPLE_IDENTIFIER));
     sample->address = fields & SAMPLE_IP ? cursor_u64(&in) : 0;
     read_thread_and_time(&in, fields, &sample->stamp);

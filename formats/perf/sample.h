@@ -69,11 +69,6 @@ static inline bool perf_is_guest_mode(enum cpu_mode mode)
     return mode == CPU_MODE_GUEST_KERNEL || mode == CPU_MODE_GUEST_USER;
 }
 
-static inline enum cpu_mode perf_record_mode(const struct perf_record *record)
-{
-    return perf_mode_of_flags(record->flags);
-}
-
 /* False if the record is too short for its fields, belongs to no event of the file, or has
  * OBSTACLE_SAMPLE_FIELDS. The obstacle is set either way. */
 bool perf_read_sample(const struct perf_file *file, const struct perf_record *record,

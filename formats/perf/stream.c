@@ -3,26 +3,26 @@
 
 void perf_stream_start(struct perf_stream *stream, struct perf_file *file)
 {
-    *stream = (struct perf_stream){.file = file, .framer = perf_file_framer(file)};
+    *stream = (struct perf_stream){.file = file, .place.framer = perf_file_framer(file)};
 }
 
 static bool start_next_part(struct perf_stream *stream)
 {
     const struct perf_file *file = stream->file;
     perf_decompressor_end(&stream->decompressor, &stream->losses);
-    if (stream->next_part == file->parts.count)
+    if (stream->place.next_part == file->parts.count)
         return false;
-    perf_framer_finish(&stream->framer);
-    stream->passed_bytes += cursor_offset(&stream->framer.in);
-    struct bytes part = file->parts.items[stream->next_part++];
-    stream->framer = perf_framer_over(cursor_over(part, file->swapped), 0, true);
+    perf_framer_finish(&stream->place.framer);
+    stream->place.passed_bytes += cursor_offset(&stream->place.framer.in);
+    struct bytes part = file->parts.items[stream->place.next_part++];
+    stream->place.framer = (struct perf_framer){cursor_over(part, file->swapped), .is_open_ended = true};
     return true;
 }
 
 static bool next_stored(struct perf_stream *stream, struct perf_record *record)
 {
     uint64_t gaps = stream->losses.gaps;
-    while (!perf_framer_next(&stream->framer, record, &stream->losses)) {
+    while (!perf_framer_next(&stream->place.framer, record, &stream->losses)) {
         if (!start_next_part(stream))
             return false;
         gaps = stream->losses.gaps;
@@ -70,27 +70,16 @@ int perf_stream_next(struct perf_stream *stream, struct perf_record *record, str
     return status;
 }
 
-bool perf_stream_tell(const struct perf_stream *stream, struct perf_place *place)
-{
-    *place = (struct perf_place){stream->next_part, stream->passed_bytes, stream->framer};
-    return !stream->has_met_chunk;
-}
-
-void perf_stream_seek(struct perf_stream *stream, const struct perf_place *place)
-{
-    stream->next_part = place->next_part;
-    stream->passed_bytes = place->passed_bytes;
-    stream->framer = place->framer;
-}
-
 double perf_stream_progress(const struct perf_stream *stream)
 {
     uint64_t total = stream->file->records.size + stream->file->size_of_parts;
-    return total ? (double)(stream->passed_bytes + cursor_offset(&stream->framer.in)) / (double)total : 1;
+    return total ? (double)(stream->place.passed_bytes + cursor_offset(&stream->place.framer.in)) /
+                       (double)total
+                 : 1;
 }
 
 void perf_stream_free(struct perf_stream *stream)
 {
-    perf_framer_finish(&stream->framer);
+    perf_framer_finish(&stream->place.framer);
     perf_decompressor_free(&stream->decompressor);
 }

@@ -4,15 +4,19 @@
 #include "formats/perf/compressed.h"
 #include "formats/perf/file.h"
 
-/* Every pass gives the same records, and needs little memory however large the file is. */
-struct perf_stream {
-    struct perf_file *file;
+struct perf_place {
     uint32_t next_part;
     uint64_t passed_bytes; /* in the parts before this one */
     struct perf_framer framer;
-    struct perf_decompressor decompressor;
+};
+
+/* Every pass gives the same records, and needs little memory however large the file is. */
+struct perf_stream {
+    struct perf_file *file;
+    struct perf_place place; /* a stream that was just started may be given another's */
+    bool has_met_chunk;      /* then it may not, since compressed data can only be read from its start */
     bool is_in_chunk;
-    bool has_met_chunk;
+    struct perf_decompressor decompressor;
     struct perf_losses losses;
 };
 
@@ -22,19 +26,11 @@ void perf_stream_start(struct perf_stream *stream, struct perf_file *file);
  * `losses`. */
 int perf_stream_next(struct perf_stream *stream, struct perf_record *record, struct error *err);
 
-struct perf_place {
-    uint32_t next_part;
-    uint64_t passed_bytes;
-    struct perf_framer framer;
-};
-
-/* False after compressed data, which can only be read from its start. */
-bool perf_stream_tell(const struct perf_stream *stream, struct perf_place *place);
-
-/* For a stream that was just started. */
-void perf_stream_seek(struct perf_stream *stream, const struct perf_place *place);
-
 /* From 0 to 1. */
 double perf_stream_progress(const struct perf_stream *stream);
 
 void perf_stream_free(struct perf_stream *stream);
+
+/* For a recording that does not state it: an unfinished one, or an old pipe. As `uname -m` spells it, or NULL
+ * if the ELF machine, the sampled registers and the first mappings do not tell. */
+const char *perf_infer_architecture(struct perf_file *file);

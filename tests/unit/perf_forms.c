@@ -1,7 +1,6 @@
 /* Writes random samples in each form of perf.data, and reads them back whole, cut and damaged. */
 #include <zstd.h>
 
-#include "formats/perf/architecture.h"
 #include "formats/perf/sample.h"
 #include "tests/support/test.h"
 #include "tests/support/text.h"

@@ -5,7 +5,6 @@
 
 #include <time.h>
 
-#include "formats/perf/architecture.h"
 #include "libsym/input/perf/losses.h"
 #include "libsym/jit/votes.h"
 

@@ -26,7 +26,7 @@ static bool survey_mmap(struct survey *survey, const struct perf_record *record,
     if (mmap.pid != KERNEL_PID)
         survey->latest_pid = mmap.pid;
     survey->partial_mapping_lists += mmap.ends_partial_list;
-    return survey_mapping(survey->recording, &mmap, perf_record_mode(record), time);
+    return survey_mapping(survey->recording, &mmap, perf_mode_of_flags(record->flags), time);
 }
 
 static bool survey_symbol(struct survey *survey, const struct perf_record *record, uint64_t time)
@@ -133,8 +133,8 @@ static bool keep_bookmark(struct recording *recording, const struct perf_stream 
 {
     if (record->type != RECORD_SAMPLE || recording->sample_records % SAMPLES_BETWEEN_BOOKMARKS)
         return true;
-    struct bookmark bookmark = {.sample_records = recording->sample_records};
-    return !perf_stream_tell(stream, &bookmark.place) || vector_push(&recording->bookmarks, bookmark);
+    struct bookmark bookmark = {stream->place, recording->sample_records};
+    return stream->has_met_chunk || vector_push(&recording->bookmarks, bookmark);
 }
 
 static int survey_records(struct survey *survey, struct error *err)

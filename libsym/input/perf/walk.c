@@ -124,7 +124,7 @@ int walk_recording(struct recording *recording, struct selection *selection, str
         if (i == 0)
             continue;
         const struct bookmark *start = &recording->bookmarks.items[(uint64_t)places * i / count - 1];
-        perf_stream_seek(&stretches[i].stream, &start->place);
+        stretches[i].stream.place = start->place;
         stretches[i].first = stretches[i - 1].end = start->sample_records;
     }
     parallel_for(count, count, walk_stretch, stretches);
