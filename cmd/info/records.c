@@ -125,18 +125,15 @@ static bool list_dump(struct lister *lister, struct bytes contents, enum jit_lay
 {
     struct arena arena = {0};
     struct jitdump_reader reader;
-    struct jitdump_record record;
     struct error ignored;
-    bool ok = true;
-    if (jitdump_reader_open(&reader, contents, layout, &arena, &ignored) == 0) {
-        start_table(lister, "    offset                time  type");
-        while (!lister->out->failure && jitdump_reader_next(&reader, &record))
-            write_record(lister, &record);
-        ok = !reader.out_of_memory;
-    }
+    if (jitdump_reader_open(&reader, contents, layout, &arena, &ignored))
+        return true;
+    start_table(lister, "    offset                time  type");
+    for (struct jitdump_record record; !lister->out->failure && jitdump_reader_next(&reader, &record);)
+        write_record(lister, &record);
     jitdump_reader_free(&reader);
     arena_free(&arena);
-    return ok;
+    return !reader.out_of_memory;
 }
 
 static void list_map(struct lister *lister, struct bytes contents)

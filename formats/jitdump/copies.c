@@ -1,5 +1,5 @@
 /* Matches bytes against the starts of earlier blocks. */
-#include "formats/jitdump/copies.h"
+#include "formats/jitdump/damage.h"
 
 /* Extends `run` by as much of `block` as the input repeats after it. */
 static struct jitdump_run match_block(const struct jitdump_run_search *search, struct jitdump_run run,
@@ -65,9 +65,10 @@ bool jitdump_next_run(struct jitdump_run_search *search, struct jitdump_run *run
     return true;
 }
 
-struct jitdump_run jitdump_first_copy(struct jitdump_history *history, struct bytes input)
+struct jitdump_run jitdump_copy_at(struct jitdump_reader *reader, uint64_t offset)
 {
-    struct jitdump_run_search search = {.history = history, .input = input};
+    struct jitdump_run_search search = {.history = &reader->history,
+                                        .input = bytes_from(reader->input, offset)};
     struct jitdump_run empty = {0};
     open_longer_runs(&search, empty);
     return search.open_count ? search.open_runs[search.open_count - 1] : empty;

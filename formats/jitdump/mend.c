@@ -1,9 +1,7 @@
 /* Finds where copies end, and where the record that they split goes on. */
-#include "formats/jitdump/mend.h"
+#include "formats/jitdump/damage.h"
 
 #include <sys/param.h>
-
-#include "formats/jitdump/scan.h"
 
 void jitdump_count_gap(struct jitdump_contents *contents, uint64_t offset, uint64_t size)
 {
@@ -19,11 +17,6 @@ static void count_copies(struct jitdump_contents *contents, uint64_t offset, str
         return;
     jitdump_count_gap(contents, offset, copies.size - copies.record_bytes);
     contents->fork_gaps++;
-}
-
-struct jitdump_run jitdump_copy_at(struct jitdump_reader *reader, uint64_t offset)
-{
-    return jitdump_first_copy(&reader->history, bytes_from(reader->input, offset));
 }
 
 /* A part of a record may repeat by chance, so it counts only if the dump goes on properly after it. */

@@ -2,12 +2,9 @@
  *
  * A record is taken at once if a new record or the end follows it. Otherwise it is in doubt, however sound
  * its header: a copy may have landed inside it, and then its name is made of other records' bytes. */
-#include "formats/jitdump/reader.h"
+#include "formats/jitdump/damage.h"
 
 #include <sys/param.h>
-
-#include "formats/jitdump/mend.h"
-#include "formats/jitdump/scan.h"
 
 enum {
     EFFORT_FOR_EACH_BYTE = 16,

@@ -33,8 +33,8 @@ struct jitdump_reader {
     struct jitdump_contents contents; /* so far */
 };
 
-/* Records point into `input`, or into `arena` if they had to be put together. Free the reader whether or not
- * this succeeds. */
+/* Records point into `input`, or into `arena` if they had to be put together. A failure leaves nothing to
+ * free. */
 int jitdump_reader_open(struct jitdump_reader *reader, struct bytes input, enum jit_layout layout,
                         struct arena *arena, struct error *err);
 

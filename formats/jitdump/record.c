@@ -3,7 +3,6 @@
 #include "formats/jitdump/record.h"
 
 enum {
-    MOST_PADDING = 15,
     SMALLEST_LINE_ENTRY = 17,
 };
 
@@ -55,7 +54,7 @@ static enum fit judge(const struct cursor *in, uint64_t vma, const struct jitdum
 {
     if (cursor_overran(in) || code->size > UINT32_MAX || code->address > UINT64_MAX - code->size)
         return FIT_NONE;
-    return (cursor_left(in) <= MOST_PADDING ? FIT_SIZE : 0) |
+    return (cursor_left(in) <= JITDUMP_MOST_PADDING ? FIT_SIZE : 0) |
            (vma == code->address && vma ? FIT_ADDRESSES : 0);
 }
 
@@ -119,7 +118,7 @@ static bool read_unwind(struct cursor in, struct jitdump_record *record)
     record->unwind.mapped_size = cursor_u64(&in);
     record->unwind.frame = cursor_bytes(&in, size - header_size);
     record->unwind.header = cursor_bytes(&in, header_size);
-    record->is_certain = header_size && cursor_left(&in) <= MOST_PADDING;
+    record->is_certain = header_size && cursor_left(&in) <= JITDUMP_MOST_PADDING;
     return !cursor_overran(&in);
 }
 
@@ -141,7 +140,7 @@ bool jitdump_read_record(struct bytes input, bool swapped, enum jit_layout layou
     case JITDUMP_LINES:
         return read_lines(body, &record->lines);
     case JITDUMP_CLOSE:
-        return cursor_left(&body) <= MOST_PADDING;
+        return cursor_left(&body) <= JITDUMP_MOST_PADDING;
     case JITDUMP_UNWIND:
         return read_unwind(body, record);
     default:

@@ -9,7 +9,8 @@ enum {
     JITDUMP_HEADER_SIZE = 40,
     JITDUMP_RECORD_HEADER_SIZE = 16,
     JITDUMP_TYPE_AND_SIZE = 8, /* the first bytes of that header */
-    JITDUMP_FLAG_TICKS = 1,    /* times are the processor's counter, not nanoseconds */
+    JITDUMP_MOST_PADDING = 15,
+    JITDUMP_FLAG_TICKS = 1, /* times are the processor's counter, not nanoseconds */
 };
 
 enum jitdump_type {

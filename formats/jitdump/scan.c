@@ -1,5 +1,5 @@
 /* Finds records among damaged bytes. Each judgement looks at a bounded number of records. */
-#include "formats/jitdump/scan.h"
+#include "formats/jitdump/damage.h"
 
 #include <sys/param.h>
 

@@ -9,7 +9,6 @@ enum {
     MOVE_FIELDS_SIZE = 48,
     LINES_FIELDS_SIZE = 16,
     UNWIND_FIELDS_SIZE = 24,
-    MOST_PADDING = 15,
 };
 
 static void put_u32(struct sink *out, uint32_t value)
@@ -91,7 +90,7 @@ bool jitdump_write_lines(struct sink *out, uint64_t time, const struct jitdump_l
     struct jitdump_line line;
     while (jitdump_next_line(&rest, &line))
         continue;
-    if (cursor_overran(&rest.entries) || cursor_left(&rest.entries) > MOST_PADDING)
+    if (cursor_overran(&rest.entries) || cursor_left(&rest.entries) > JITDUMP_MOST_PADDING)
         return false;
     uint64_t size = cursor_left(&lines->entries) - cursor_left(&rest.entries);
     start_record(out, JITDUMP_LINES, LINES_FIELDS_SIZE + size, time);

@@ -150,10 +150,8 @@ static int read_dump(struct jit_file *file, enum jit_layout layout, struct error
         return 0;
     }
     struct jitdump_reader reader;
-    if (jitdump_reader_open(&reader, file->file.bytes, layout, &file->arena, err)) {
-        jitdump_reader_free(&reader);
+    if (jitdump_reader_open(&reader, file->file.bytes, layout, &file->arena, err))
         return -1;
-    }
     file->header = reader.header;
     struct dump_state state = {0};
     struct jitdump_record record;

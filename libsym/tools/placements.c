@@ -32,7 +32,6 @@ static bool add_record(struct placements *placements, struct prefaces *prefaces,
     if (record->follows_gap) {
         prefaces->has_unwind = false;
         index_map_free(&prefaces->lines_by_address);
-        prefaces->lines_by_address = (struct index_map){0};
     }
     if (record->type == JITDUMP_LINES)
         return index_map_put(&prefaces->lines_by_address, record->lines.address, 0, prefaces->lines.count) &&
@@ -85,10 +84,8 @@ int placements_read(struct placements *placements, struct bytes dump, enum jit_l
                     struct error *err)
 {
     struct jitdump_reader reader;
-    if (jitdump_reader_open(&reader, dump, layout, &placements->arena, err)) {
-        jitdump_reader_free(&reader);
+    if (jitdump_reader_open(&reader, dump, layout, &placements->arena, err))
         return -1;
-    }
     struct prefaces prefaces = {0};
     struct jitdump_record record;
     bool ok = true;
