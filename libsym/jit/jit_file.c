@@ -244,9 +244,10 @@ const struct span *jit_file_find(const struct jit_file *file, uint64_t address, 
     const struct span *span = moment ? timeline_find(&file->timeline, address, moment) : NULL;
     struct claims claims = {file->codes.items, span && span->value != NO_INDEX ? span : NULL, false};
     if (!moment)
-        timeline_visit(&file->timeline, address, note_claim, &claims);
+        timeline_visit(&file->timeline, address, 0, UINT64_MAX, note_claim, &claims);
     else if (claims.last && file->reuses_addresses)
-        timeline_visit_peers(&file->timeline, address, claims.last->time, note_claim_until_rival, &claims);
+        timeline_visit(&file->timeline, address, claims.last->time, claims.last->time, note_claim_until_rival,
+                       &claims);
     *is_ambiguous = claims.differ;
     return claims.last;
 }

@@ -89,7 +89,7 @@ static bool cast_vote(struct ballot_box *box, uint64_t time, struct life life)
 static bool cast_votes(struct ballot_box *box, const struct sighting *sighting)
 {
     box->lives.count = 0;
-    if (!timeline_visit(box->timeline, sighting->address, collect_life, box) ||
+    if (!timeline_visit(box->timeline, sighting->address, 0, UINT64_MAX, collect_life, box) ||
         !vector_sort_by_key(&box->lives))
         return false;
     box->result->voters += box->lives.count > 0;

@@ -139,26 +139,14 @@ const struct span *timeline_find(const struct timeline *timeline, uint64_t addre
     return latest;
 }
 
-bool timeline_visit(const struct timeline *timeline, uint64_t address, span_visitor *visit, void *context)
-{
-    size_t leaf = leaf_of(timeline, address);
-    for (size_t node = leaf; node > leaf >> timeline->levels; node /= 2) {
-        for (uint32_t i = timeline->node_starts[node]; i < timeline->node_starts[node + 1]; i++) {
-            if (!visit(context, &timeline->spans.items[timeline->node_spans[i]]))
-                return false;
-        }
-    }
-    return true;
-}
-
-bool timeline_visit_peers(const struct timeline *timeline, uint64_t address, uint64_t time,
-                          span_visitor *visit, void *context)
+bool timeline_visit(const struct timeline *timeline, uint64_t address, uint64_t first_time,
+                    uint64_t last_time, span_visitor *visit, void *context)
 {
     size_t leaf = leaf_of(timeline, address);
     for (size_t node = leaf; node > leaf >> timeline->levels; node /= 2) {
         const uint32_t *listed = timeline->node_spans + timeline->node_starts[node];
-        for (size_t i = count_begun(timeline, node, time);
-             i-- > 0 && timeline->spans.items[listed[i]].time == time;) {
+        for (size_t i = count_begun(timeline, node, last_time);
+             i-- > 0 && timeline->spans.items[listed[i]].time >= first_time;) {
             if (!visit(context, &timeline->spans.items[listed[i]]))
                 return false;
         }

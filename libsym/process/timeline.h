@@ -46,11 +46,9 @@ bool timeline_index(struct timeline *timeline);
 /* The span that held `address` at that moment, or NULL. */
 const struct span *timeline_find(const struct timeline *timeline, uint64_t address, struct moment *moment);
 
-/* Visits each span that ever held `address`, in no particular order. False if it was stopped. */
-bool timeline_visit(const struct timeline *timeline, uint64_t address, span_visitor *visit, void *context);
-
-/* The same, for those that began at `time`. */
-bool timeline_visit_peers(const struct timeline *timeline, uint64_t address, uint64_t time,
-                          span_visitor *visit, void *context);
+/* Visits each span over `address` that began from `first_time` to `last_time`, in no particular order. False
+ * if it was stopped. */
+bool timeline_visit(const struct timeline *timeline, uint64_t address, uint64_t first_time,
+                    uint64_t last_time, span_visitor *visit, void *context);
 
 void timeline_free(struct timeline *timeline);
