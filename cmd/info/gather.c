@@ -4,7 +4,6 @@
 #include "formats/base/json.h"
 #include "formats/base/sort.h"
 #include "formats/bundle/bundle.h"
-#include "libsym/jit/jit_report.h"
 
 struct input_state {
     bool is_done;    /* described, or given up on */

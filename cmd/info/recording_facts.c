@@ -8,7 +8,6 @@
 #include "libsym/input/firefox/naming.h"
 #include "libsym/input/perf/command_line.h"
 #include "libsym/input/perf/recording.h"
-#include "libsym/jit/votes.h"
 
 static void add_if_known(cJSON *entry, const char *key, const char *text)
 {

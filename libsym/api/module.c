@@ -9,7 +9,6 @@
 #include "formats/base/spool.h"
 #include "formats/base/text.h"
 #include "formats/perfmap/perfmap.h"
-#include "libsym/jit/jit_report.h"
 #include "libsym/native/finder.h"
 
 /* Where the first version of the options ended. */

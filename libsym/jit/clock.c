@@ -1,12 +1,9 @@
 /* The evidence bounds the offset from both sides. The first record comes after the dump was mapped; code
  * is loaded before a sample lands in it, and before its process ends. Most runtimes are close to one of
  * those bounds: CPython logs its first function at once, and a real JIT runs what it has just compiled. */
-#include "libsym/jit/clock.h"
+#include "libsym/jit/jit_file.h"
 
 #include <sys/param.h>
-
-#include "libsym/jit/ticks.h"
-#include "libsym/jit/votes.h"
 
 #define MILLISECOND INT64_C(1000000)
 /* A runtime may take a record's time a little before it maps the dump. */
@@ -122,7 +119,7 @@ static bool solve_offset(const struct jit_file *dump, const struct clock_evidenc
 {
     struct problem problem = {.dump = dump, .evidence = evidence};
     bound_by_anchors(&problem);
-    if (!count_clock_votes(dump, evidence, problem.allowed, &problem.votes))
+    if (!jit_clock_count_votes(dump, evidence, problem.allowed, &problem.votes))
         return false;
     if (!take_from_header(&problem, clock) && !zero_is_plausible(&problem))
         estimate(&problem, clock);
@@ -159,7 +156,7 @@ bool jit_clock_solve(const struct jit_file *dump, const struct clock_evidence *e
     if (dump->timeline.spans.count == 0)
         return true;
     if (dump->header.flags & JITDUMP_FLAG_TICKS)
-        choose_tick_length(dump, evidence, clock);
+        jit_clock_choose_tick(dump, evidence, clock);
     return clock->tick_length > 0 ? solve_offset_of_ticks(dump, evidence, clock)
                                   : solve_offset(dump, evidence, clock);
 }

@@ -1,7 +1,19 @@
 /* Works out how a jitdump's clock relates to the recording's. */
 #pragma once
 
+#include <sys/param.h>
+
 #include "libsym/process/timeline.h"
+
+#define FARTHEST_OFFSET (INT64_MAX / 2 - 1)
+
+/* `left` less `right`, held within FARTHEST_OFFSET so that a sum of two cannot overflow. */
+static inline int64_t time_difference(uint64_t left, uint64_t right)
+{
+    if (left >= right)
+        return (int64_t)MIN(left - right, (uint64_t)FARTHEST_OFFSET);
+    return -(int64_t)MIN(right - left, (uint64_t)FARTHEST_OFFSET);
+}
 
 struct jit_file;
 
@@ -48,3 +60,30 @@ uint64_t jit_clock_convert(const struct jit_clock *clock, uint64_t time);
 
 /* Converts each of its times. */
 void jit_clock_apply(const struct jit_clock *clock, struct timeline *timeline);
+
+/* For a dump whose header says that it counts the processor's ticks. Sets the clock's tick length and its
+ * basis, and its offset where perf recorded the conversion. The length stays 0 if the times are nanoseconds
+ * after all. */
+void jit_clock_choose_tick(const struct jit_file *dump, const struct clock_evidence *evidence,
+                           struct jit_clock *clock);
+
+/* The nominal length of a tick in nanoseconds, from a processor's name such as "... @ 2.60GHz", or from this
+ * machine if it is the one that recorded. 0 if neither tells. */
+double jit_clock_nominal_tick(const char *processor, bool is_this_host);
+
+/* Offsets from `low` to `high`, both included. */
+struct offset_range {
+    int64_t low;
+    int64_t high;
+};
+
+struct vote_result {
+    struct offset_range best; /* the range with the most votes; of equal ones, the first */
+    uint64_t best_votes;
+    uint64_t votes_for_zero;
+};
+
+/* Each sample votes for the offsets in `allowed` that put live code under its address. False when memory runs
+ * out. */
+bool jit_clock_count_votes(const struct jit_file *dump, const struct clock_evidence *evidence,
+                           struct offset_range allowed, struct vote_result *result);

@@ -1,10 +1,9 @@
 /* Compares a file's dates and addresses with a process's life and mappings. */
-#include "libsym/jit/fit.h"
+#include "libsym/jit/match.h"
 
 #include <sys/param.h>
 
 #include "formats/base/sort.h"
-#include "libsym/jit/votes.h"
 
 enum {
     MOST_ENTRIES_CHECKED = 512,

@@ -5,7 +5,7 @@
 #include "formats/base/file.h"
 #include "formats/jitdump/reader.h"
 #include "libsym/jit/clock.h"
-#include "libsym/process/timeline.h"
+#include "libsym/report/report.h"
 
 enum jit_kind {
     JIT_DUMP,
@@ -98,5 +98,9 @@ bool jit_file_ends_at_flush(const struct jit_file *file);
 
 /* The PID of jit-PID.dump or perf-PID.map, in any folder; 0 for any other name. */
 int32_t jit_pid_from_path(const char *path, enum jit_kind kind);
+
+/* Says what the file holds, what was detected in it, and what is wrong with it. `pid` is its process's, as
+ * the recording has it. */
+void jit_report_file(struct report *report, const struct jit_file *file, int32_t pid);
 
 void jit_file_free(struct jit_file *file);

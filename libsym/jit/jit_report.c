@@ -1,5 +1,5 @@
 /* Turns a file's counters into notes and warnings. */
-#include "libsym/jit/jit_report.h"
+#include "libsym/jit/jit_file.h"
 
 #include <inttypes.h>
 

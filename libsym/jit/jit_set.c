@@ -1,10 +1,6 @@
 /* Holds the files of a set, gathers the evidence on their clocks, and reports on them. */
 #include "libsym/jit/jit_set.h"
 
-#include "libsym/jit/jit_report.h"
-#include "libsym/jit/ticks.h"
-#include "libsym/jit/votes.h"
-
 #define LONGEST_TICK 1e6 /* nanoseconds */
 #define YEAR_2001_IN_MICROSECONDS UINT64_C(1000000000000000)
 #define YEAR_2096_IN_MICROSECONDS UINT64_C(4000000000000000)
@@ -83,7 +79,8 @@ static const struct clock_evidence *complete_evidence(struct jit_set *set, const
     if (dump->packing.tick_length > 0 && dump->packing.tick_length < LONGEST_TICK)
         evidence->ticks.nominal_length = dump->packing.tick_length;
     else if (dump->header.flags & JITDUMP_FLAG_TICKS)
-        evidence->ticks.nominal_length = nominal_tick_length(set->clock.processor, set->clock.is_this_host);
+        evidence->ticks.nominal_length =
+            jit_clock_nominal_tick(set->clock.processor, set->clock.is_this_host);
     int64_t header_time = (int64_t)jit_header_wall_time(dump) - set->clock.wall_offset;
     if (set->clock.knows_wall_clock && jit_header_wall_time(dump) && header_time > 0)
         evidence->header_time = (uint64_t)header_time;

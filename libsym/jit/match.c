@@ -1,11 +1,7 @@
 /* Gives processes their dumps and maps. A pid proposes a pair, and jit_fit must then agree. */
+#include "libsym/jit/match.h"
 
 #include "formats/base/sort.h"
-#include "libsym/jit/fit.h"
-#include "libsym/jit/jit_report.h"
-#include "libsym/jit/search.h"
-#include "libsym/jit/split.h"
-#include "libsym/jit/votes.h"
 
 enum {
     SCORE_SAMPLED = 1,

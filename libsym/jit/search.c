@@ -1,5 +1,5 @@
 /* Reads each folder once, which is cheaper than trying names for thousands of processes. */
-#include "libsym/jit/search.h"
+#include "libsym/jit/match.h"
 
 #include <dirent.h>
 
@@ -17,7 +17,7 @@ static bool add_candidate(struct jit_search *search, const char *prefix, const c
     int32_t pid = jit_pid_from_path(name, kind);
     if (pid == 0)
         return true;
-    struct jit_candidate candidate = {arena_format(&search->arena, "%s%s", prefix, name), kind, pid,
+    struct jit_candidate candidate = {arena_format(&search->arena, "%s%s", prefix, name), kind,
                                       strcmp(prefix, TMP) == 0, jit_search_first(search, kind, pid)};
     return candidate.path &&
            index_map_put(&search->first_by_pid, (uint32_t)pid, kind, search->candidates.count) &&

@@ -1,5 +1,5 @@
 /* Finds the process of each pid that wrote to a dump. */
-#include "libsym/jit/split.h"
+#include "libsym/jit/match.h"
 
 static bool add_view(struct jit_set *set, uint32_t whole, int32_t pid, uint32_t process)
 {

@@ -1,11 +1,10 @@
 /* Ticks that are taken to be too short only load everything early, which no sample contradicts. Too long,
  * and code runs before it is loaded. So the evidence gives a longest length, and the truth is near it. */
-#include "libsym/jit/ticks.h"
+#include "libsym/jit/jit_file.h"
 
 #include <math.h>
 
 #include "formats/base/text.h"
-#include "libsym/jit/votes.h"
 
 /* The first record may come well after the mapping, which skews a length that is taken over a short time. */
 #define TOLERANCE 1.02
@@ -69,8 +68,8 @@ static void set_length(struct jit_clock *clock, double length, const char *basis
     clock->tick_basis = basis;
 }
 
-void choose_tick_length(const struct jit_file *dump, const struct clock_evidence *evidence,
-                        struct jit_clock *clock)
+void jit_clock_choose_tick(const struct jit_file *dump, const struct clock_evidence *evidence,
+                           struct jit_clock *clock)
 {
     const struct tick_rates *known = &evidence->ticks;
     struct bound bound = longest_length(dump, evidence);
@@ -115,7 +114,7 @@ static double this_machines_tick_length(void)
     return bogomips > 0 ? 2e3 / bogomips : 0;
 }
 
-double nominal_tick_length(const char *processor, bool is_this_host)
+double jit_clock_nominal_tick(const char *processor, bool is_this_host)
 {
     double length = is_this_host ? this_machines_tick_length() : 0;
     const char *rate = processor && text_ends_with(processor, "GHz") ? strrchr(processor, '@') : NULL;

@@ -1,6 +1,6 @@
 /* Code is live from its load until anything overwrites a part of it. The votes are intervals of offsets,
  * and a sweep finds where most of them overlap. */
-#include "libsym/jit/votes.h"
+#include "libsym/jit/jit_file.h"
 
 #include <sys/param.h>
 
@@ -30,13 +30,6 @@ struct ballot_box {
     uint64_t holders_visited;
     struct vote_result *result;
 };
-
-int64_t time_difference(uint64_t left, uint64_t right)
-{
-    if (left >= right)
-        return (int64_t)MIN(left - right, (uint64_t)FARTHEST_OFFSET);
-    return -(int64_t)MIN(right - left, (uint64_t)FARTHEST_OFFSET);
-}
 
 static void end_holder_of(struct ballot_box *box, uint64_t address, uint64_t time)
 {
@@ -92,7 +85,6 @@ static bool cast_votes(struct ballot_box *box, const struct sighting *sighting)
     if (!timeline_visit(box->timeline, sighting->address, 0, UINT64_MAX, collect_life, box) ||
         !vector_sort_by_key(&box->lives))
         return false;
-    box->result->voters += box->lives.count > 0;
     for (uint32_t i = 0; i < box->lives.count;) {
         struct life joined = box->lives.items[i++];
         for (; i < box->lives.count && box->lives.items[i].start <= joined.end; i++)
@@ -117,8 +109,8 @@ static void sweep(const struct ballot_box *box)
     }
 }
 
-bool count_clock_votes(const struct jit_file *dump, const struct clock_evidence *evidence,
-                       struct offset_range allowed, struct vote_result *result)
+bool jit_clock_count_votes(const struct jit_file *dump, const struct clock_evidence *evidence,
+                           struct offset_range allowed, struct vote_result *result)
 {
     *result = (struct vote_result){.best = allowed};
     struct ballot_box box = {.timeline = &dump->timeline, .allowed = allowed, .result = result};

@@ -9,7 +9,6 @@
 #include "formats/jitdump/writer.h"
 #include "formats/perfmap/perfmap.h"
 #include "libsym/input/perf/recording.h"
-#include "libsym/jit/jit_report.h"
 #include "libsym/tools/placements.h"
 
 #ifdef __aarch64__

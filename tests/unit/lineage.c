@@ -1,5 +1,5 @@
 /* Inherited mappings, and the match by address, against a plain walk over random families. */
-#include "libsym/jit/fit.h"
+#include "libsym/jit/match.h"
 #include "tests/support/test.h"
 
 enum {

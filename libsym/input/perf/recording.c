@@ -6,7 +6,6 @@
 #include <time.h>
 
 #include "libsym/input/perf/losses.h"
-#include "libsym/jit/votes.h"
 
 #define FILE_DATE_DOUBT UINT64_C(1000000000)
 

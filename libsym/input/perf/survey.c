@@ -6,7 +6,6 @@
 
 #include "formats/base/text.h"
 #include "libsym/input/perf/mappings.h"
-#include "libsym/jit/votes.h"
 
 enum {
     RECORDS_BETWEEN_PROGRESS = 4096,
