@@ -90,7 +90,7 @@ void facts_of_jit_file(cJSON *entry, const struct jit_file *file, struct report 
     json_add_count(entry, "bytes", file->file.bytes.size);
     cJSON_AddBoolToObject(entry, "named", file->is_named);
     cJSON_AddNumberToObject(entry, "own_pid", file->pid);
-    cJSON_AddBoolToObject(entry, "reuses_addresses", file->reuses_addresses);
+    cJSON_AddBoolToObject(entry, "reuses_addresses", file->timeline.reuses_addresses);
     if (file->kind == JIT_DUMP)
         add_dump(entry, file, report);
     else

@@ -79,7 +79,7 @@ static bool zero_is_plausible(const struct problem *problem)
     if (is_near_mapping || !has_mapping)
         return true;
     bool runs_code_late =
-        has_many_sightings(problem) && problem->dump->reuses_addresses && votes->best.high > CLOSE;
+        has_many_sightings(problem) && problem->dump->timeline.reuses_addresses && votes->best.high > CLOSE;
     return !problem->dump->is_python && !runs_code_late;
 }
 

@@ -186,20 +186,13 @@ static int read_map(struct jit_file *file, struct error *err)
     return 0;
 }
 
-static bool index_code(struct jit_file *file)
-{
-    bool ok = timeline_index(&file->timeline);
-    file->reuses_addresses = file->timeline.has_overlaps;
-    return ok;
-}
-
 int jit_file_read(struct jit_file *file, enum jit_layout layout, struct error *err)
 {
     file->process = NO_INDEX;
     file->pid = jit_pid_from_path(file->path, file->kind);
     if (file->kind == JIT_DUMP ? read_dump(file, layout, err) : read_map(file, err))
         return -1;
-    return index_code(file) ? 0 : error_memory(err);
+    return timeline_index(&file->timeline) ? 0 : error_memory(err);
 }
 
 bool jit_file_take_part(struct jit_file *view, const struct jit_file *whole, int32_t pid)
@@ -211,7 +204,7 @@ bool jit_file_take_part(struct jit_file *view, const struct jit_file *whole, int
     view->contents = whole->contents;
     uint32_t first = pid ? vector_count_up_to(&whole->events, (uint32_t)pid - 1) : 0;
     uint32_t end = vector_count_up_to(&whole->events, (uint32_t)pid);
-    return apply_events(view, whole->events.items + first, end - first) && index_code(view);
+    return apply_events(view, whole->events.items + first, end - first) && timeline_index(&view->timeline);
 }
 
 struct claims {
@@ -245,7 +238,7 @@ const struct span *jit_file_find(const struct jit_file *file, uint64_t address, 
     struct claims claims = {file->codes.items, span && span->value != NO_INDEX ? span : NULL, false};
     if (!moment)
         timeline_visit(&file->timeline, address, 0, UINT64_MAX, note_claim, &claims);
-    else if (claims.last && file->reuses_addresses)
+    else if (claims.last && file->timeline.reuses_addresses)
         timeline_visit(&file->timeline, address, claims.last->time, claims.last->time, note_claim_until_rival,
                        &claims);
     *is_ambiguous = claims.differ;

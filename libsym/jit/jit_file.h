@@ -61,7 +61,6 @@ struct jit_file {
      * are its own until its clock is applied, and the recording's from then on. */
     struct timeline timeline;
     bool is_python;
-    bool reuses_addresses;
 
     /* A dump's. */
     struct jitdump_header header;

@@ -20,7 +20,7 @@ static void report_clock(struct report *report, const struct jit_file *dump)
     if (clock->offset)
         report_note(report, "%s: on another clock than the samples; moved by %+.6f s, going by %s",
                     dump->path, (double)clock->offset / 1e9, clock->basis);
-    if (dump->reuses_addresses && clock->doubt > TOLERABLE_DOUBT)
+    if (dump->timeline.reuses_addresses && clock->doubt > TOLERABLE_DOUBT)
         report_warn(report, WARNING_JIT_CLOCK_UNCERTAIN,
                     "%s reuses addresses, and the evidence does not fix its clock to within 0.1 s",
                     dump->path);

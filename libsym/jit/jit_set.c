@@ -17,7 +17,6 @@ int jit_set_add_named(struct jit_set *set, struct jit_file description, struct e
 uint64_t jit_header_wall_time(const struct jit_file *dump)
 {
     uint64_t time = dump->header.time;
-
     bool is_date = time >= YEAR_2001_IN_MICROSECONDS && time < YEAR_2096_IN_MICROSECONDS;
     return is_date && !dump->opened_time ? time * 1000 : 0;
 }

@@ -34,8 +34,8 @@ struct jit_set {
     const char *recording_path;
     bool is_bundled; /* the recording came in a bundle, so no file is looked for unasked */
     VECTOR(struct jit_file) files;
-    VECTOR(struct jit_process)
-    processes; /* beside those that the table had at the match; later ones have no code */
+    /* Beside those that the table had at the match; later ones have no code. */
+    VECTOR(struct jit_process) processes;
     /* Which ancestors had code at an address. */
     struct lineage dumps_ever;
     struct lineage dumps_at_fork;

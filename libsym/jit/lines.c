@@ -1,6 +1,8 @@
 /* Decodes debug records into sorted tables, allowing for each runtime's quirks. */
 #include "libsym/jit/lines.h"
 
+#include "formats/base/sort.h"
+
 enum {
     ENTRY_FIELDS_SIZE = 16,
     RECORD_ALIGNMENT = 8,
@@ -80,7 +82,7 @@ static bool add_table(struct jit_line_cache *cache, const struct jit_code *code,
     struct jit_line_row row = {.offset = -FARTHEST_OUTSIDE_CODE};
     uint32_t count = 0;
     for (; count < code->lines->count && next_row(&decoder, code, &row); count++) {
-        if (!vector_push(&cache->rows, row))
+        if (!vector_push(&cache->rows, (struct jit_line_row){MAX(row.offset, 0), row.line}))
             return false;
     }
     if (count && count == code->lines->count && cursor_left(&decoder.lines.entries) < RECORD_ALIGNMENT &&
@@ -93,18 +95,11 @@ static bool add_table(struct jit_line_cache *cache, const struct jit_code *code,
 }
 
 static uint32_t line_at(const struct jit_line_cache *cache, const struct jit_line_table *table,
-                        int64_t offset)
+                        uint64_t offset)
 {
-    uint32_t low = table->first_row;
-    uint32_t high = low + table->row_count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (cache->rows.items[middle].offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > table->first_row ? cache->rows.items[low - 1].line : 0;
+    const struct jit_line_row *rows = table->row_count ? &cache->rows.items[table->first_row] : NULL;
+    size_t begun = count_keys_up_to(rows, table->row_count, sizeof *rows, offset);
+    return rows && begun ? rows[begun - 1].line : 0;
 }
 
 bool jit_add_line(struct jit_line_cache *cache, struct string_table *strings, const struct jit_code *code,
@@ -123,7 +118,7 @@ bool jit_add_line(struct jit_line_cache *cache, struct string_table *strings, co
     const struct jit_line_table *table = &cache->tables.items[index];
     if (function->file == EMPTY_STRING)
         function->file = string_intern(strings, table->file);
-    frame->line = line_at(cache, table, (int64_t)offset);
+    frame->line = line_at(cache, table, offset);
     return true;
 }
 

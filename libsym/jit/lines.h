@@ -5,7 +5,7 @@
 #include "libsym/jit/jit_file.h"
 
 struct jit_line_row {
-    int64_t offset; /* in the code; may lie before its start */
+    int64_t offset; /* in the code; a table has 0 for any before its start */
     uint32_t line;  /* 0 where there is none, or it is in another file */
 };
 

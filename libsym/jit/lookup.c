@@ -33,7 +33,7 @@ static bool is_file_backed(const struct question *question)
 /* After the end of a cut dump, a runtime that reuses addresses may have done so again. */
 static bool is_past_cut(const struct jit_file *dump, struct moment *moment)
 {
-    if (!dump->reuses_addresses || !dump->contents.cut_bytes)
+    if (!dump->timeline.reuses_addresses || !dump->contents.cut_bytes)
         return false;
     uint64_t end = vector_last(&dump->timeline.spans)->time;
     if (moment->time < end)

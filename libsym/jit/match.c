@@ -108,16 +108,6 @@ static const char *match_by_pid(struct matcher *matcher, struct jit_file *file, 
     return refusal;
 }
 
-static void match_by_address(struct matcher *matcher, struct jit_file *file)
-{
-    uint32_t best = jit_fit_by_address(matcher->set, &matcher->mappers, file);
-    if (best == NO_INDEX)
-        return;
-    bind_file(matcher, file, best);
-    report_note(matcher->set->report, "%s: taken to be pid %d's, going by its addresses", file->path,
-                process_at(matcher, best)->facts.pid);
-}
-
 static void remember_inode(struct matcher *matcher, const struct stat *status)
 {
     matcher->out_of_memory |=
@@ -228,8 +218,15 @@ static void match_rest_by_address(struct matcher *matcher, uint32_t first_file)
     matcher->out_of_memory |= !vector_sort_by_key(&order);
     if (order.count && matcher->mappers.spans.count == 0)
         matcher->out_of_memory |= !jit_fit_list_mappers(set->table, &matcher->mappers);
-    for (uint32_t i = 0; !matcher->out_of_memory && i < order.count; i++)
-        match_by_address(matcher, &set->files.items[(uint32_t)order.items[i]]);
+    for (uint32_t i = 0; !matcher->out_of_memory && i < order.count; i++) {
+        struct jit_file *file = &set->files.items[(uint32_t)order.items[i]];
+        uint32_t best = jit_fit_by_address(set, &matcher->mappers, file);
+        if (best == NO_INDEX)
+            continue;
+        bind_file(matcher, file, best);
+        report_note(set->report, "%s: taken to be pid %d's, going by its addresses", file->path,
+                    process_at(matcher, best)->facts.pid);
+    }
     vector_free(&order);
 }
 

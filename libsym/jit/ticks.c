@@ -3,6 +3,7 @@
 #include "libsym/jit/jit_file.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "formats/base/text.h"
 
@@ -11,10 +12,6 @@
 /* A longest length past this says only that the dump was written early in the run. */
 #define LONGEST_TELLING_LENGTH 2.0
 #define NEAR INT64_C(50000000)
-
-enum {
-    LARGEST_CPU_LIST = 16 << 20,
-};
 
 struct bound {
     double length;
@@ -98,19 +95,14 @@ void jit_clock_choose_tick(const struct jit_file *dump, const struct clock_evide
 /* On x86 the kernel derives BogoMIPS from the tick rate: it is twice the rate in MHz. */
 static double this_machines_tick_length(void)
 {
-    static const char key[] = "\nbogomips\t: ";
-    struct bytes text;
-    struct error ignored;
-    if (file_read("/proc/cpuinfo", LARGEST_CPU_LIST, &text, &ignored))
+    static const char key[] = "bogomips\t: ";
+    FILE *list = fopen("/proc/cpuinfo", "re");
+    if (!list)
         return 0;
-    char number[16] = {0};
-    const uint8_t *found = memmem(text.data, text.size, key, strlen(key));
-    if (found) {
-        struct bytes rest = bytes_slice(text, (size_t)(found - text.data) + strlen(key), sizeof number - 1);
-        memcpy(number, rest.data, rest.size);
-    }
-    free((void *)text.data);
-    double bogomips = strtod(number, NULL);
+    double bogomips = 0;
+    for (char line[256]; bogomips == 0 && fgets(line, sizeof line, list);)
+        bogomips = text_starts_with(line, key) ? strtod(line + strlen(key), NULL) : 0;
+    fclose(list);
     return bogomips > 0 ? 2e3 / bogomips : 0;
 }
 

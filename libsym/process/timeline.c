@@ -51,7 +51,7 @@ static void place_in_node(struct timeline *timeline, size_t node, uint32_t span)
     if (timeline->node_spans)
         timeline->node_spans[--timeline->node_starts[node]] = span;
     else
-        timeline->has_overlaps |= timeline->node_starts[node]++ > 0;
+        timeline->reuses_addresses |= timeline->node_starts[node]++ > 0;
 }
 
 static void place_spans(struct timeline *timeline)
@@ -59,7 +59,7 @@ static void place_spans(struct timeline *timeline)
     for (uint32_t span = timeline->spans.count; span-- > 0;) {
         size_t low = leaf_of(timeline, timeline->spans.items[span].start);
         size_t high = leaf_after(timeline, low, timeline->spans.items[span].end);
-        timeline->has_overlaps |= high > low + 1;
+        timeline->reuses_addresses |= high > low + 1;
         for (unsigned level = 1; low < high; low /= 2, high /= 2, level++) {
             timeline->levels = MAX(timeline->levels, level);
             if (low % 2)

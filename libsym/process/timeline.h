@@ -26,9 +26,9 @@ struct timeline {
     VECTOR(uint64_t) boundaries;
     uint32_t *node_starts;
     uint32_t *node_spans;
-    uint32_t indexed; /* how many of the spans */
-    unsigned levels;  /* of the tree that hold any span */
-    bool has_overlaps;
+    uint32_t indexed;      /* how many of the spans */
+    unsigned levels;       /* of the tree that hold any span */
+    bool reuses_addresses; /* some spans overlap */
 };
 
 /* Returns false to stop. */

@@ -106,7 +106,7 @@ static void write_map(struct report *report, const struct jit_file *dump, const 
         if (!row->has_moved_on)
             perfmap_write_entry(out, row->code.address, row->code.size, row->code.name);
     }
-    if (dump->reuses_addresses)
+    if (dump->timeline.reuses_addresses)
         report_warn(report, WARNING_MAP_LOSES_TIMES,
                     "%s reuses addresses or moves code, and a map has no times, so some samples will get a "
                     "wrong name or none",

@@ -36,12 +36,12 @@ TEST_EACH(finds_the_latest_span_and_how_long_that_holds, 20)
             ck_assert(timeline_index(&timeline));
     }
     ck_assert(timeline_index(&timeline));
-    bool has_overlaps = false;
+    bool reuses_addresses = false;
     for (uint32_t i = 0; i < count; i++) {
         for (uint32_t j = 0; j < i; j++)
-            has_overlaps |= MAX(spans[i].start, spans[j].start) < MIN(spans[i].end, spans[j].end);
+            reuses_addresses |= MAX(spans[i].start, spans[j].start) < MIN(spans[i].end, spans[j].end);
     }
-    ck_assert(timeline.has_overlaps == has_overlaps);
+    ck_assert(timeline.reuses_addresses == reuses_addresses);
     for (uint64_t address = 0; address < ADDRESSES + 20; address++) {
         for (uint64_t time = 0; time < TIMES; time++) {
             struct moment moment = moment_at(time);

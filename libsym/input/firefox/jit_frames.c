@@ -153,7 +153,7 @@ static bool depends_on_time(const struct walk *walk)
 {
     const struct jit_file *dump = jit_set_file_of(&walk->named->session->jit, walk->process, JIT_DUMP);
     const struct jit_file *map = jit_set_file_of(&walk->named->session->jit, walk->process, JIT_MAP);
-    return (dump && dump->reuses_addresses) || (map && map->reuses_addresses);
+    return (dump && dump->timeline.reuses_addresses) || (map && map->timeline.reuses_addresses);
 }
 
 static bool settle_use(struct walk *walk, struct stack_use *use, bool is_sample)
