@@ -51,7 +51,7 @@ static void add_events(cJSON *list, const struct recording *recording)
         const struct perf_event *event = &recording->file.events.items[i];
         cJSON *entry = json_append_object(list);
         add_if_known(entry, "name", event->name);
-        json_add_count(entry, "samples", recording->event_samples.items[i]);
+        json_add_count(entry, "samples", recording->event_samples[i]);
         json_add_count(entry, event->has_frequency ? "frequency" : "period", event->period_or_frequency);
         cJSON_AddStringToObject(entry, "stacks", stack_kind(event));
         if (event->sample_fields & SAMPLE_USER_STACK)
@@ -154,7 +154,7 @@ static void add_origin(cJSON *entry, const struct recording *recording)
     add_if_known(entry, "architecture", features->architecture);
     add_if_known(entry, "processor", features->processor);
     add_if_known(entry, "perf_version", features->perf_version);
-    add_if_known(entry, "command", record_command(features, recording->report));
+    add_if_known(entry, "command", perf_record_command(features, recording->report));
     cJSON_AddStringToObject(entry, "clock", clock_name(&recording->file.events.items[0], recording->report));
     if (recording->samples.count)
         add_seconds(entry, "duration_s", vector_last(&recording->samples)->time, time_zero(recording));

@@ -1,6 +1,11 @@
 /* Reads perf_event_attr. */
 #include "formats/perf/event.h"
 
+#include <sys/param.h>
+
+#define SECOND UINT64_C(1000000000)
+#define DEFAULT_INTERVAL UINT64_C(1000000)
+
 enum flag {
     FLAG_INHERIT = 1,
     FLAG_EXCLUDE_USER = 4,
@@ -62,4 +67,13 @@ bool perf_event_counts_time(const struct perf_event *event)
 {
     return event->type == EVENT_TYPE_SOFTWARE &&
            (event->config == SOFTWARE_CPU_CLOCK || event->config == SOFTWARE_TASK_CLOCK);
+}
+
+uint64_t perf_event_interval(const struct perf_event *event)
+{
+    if (event->period_or_frequency == 0)
+        return DEFAULT_INTERVAL;
+    if (event->has_frequency)
+        return MAX(SECOND / event->period_or_frequency, 1);
+    return perf_event_counts_time(event) ? event->period_or_frequency : DEFAULT_INTERVAL;
 }

@@ -74,3 +74,6 @@ void perf_read_event(struct cursor attributes, struct perf_event *event);
 
 /* cpu-clock and task-clock, whose periods are nanoseconds. */
 bool perf_event_counts_time(const struct perf_event *event);
+
+/* The nominal time between two samples, in nanoseconds. */
+uint64_t perf_event_interval(const struct perf_event *event);

@@ -1,10 +1,9 @@
 /* Turns counts of nameless frames and missing callers into warnings and notes. */
-#include "libsym/input/perf/advice.h"
+#include "libsym/input/perf/stacks.h"
 
 #include <inttypes.h>
 
 #include "formats/base/text.h"
-#include "libsym/input/perf/cuts.h"
 #include "libsym/resolve/roots.h"
 
 #define OWN_JIT_OF_PYTHON                                                                                    \
@@ -107,9 +106,11 @@ static bool count_unjudged_stacks(struct recording *recording, const struct sele
     return true;
 }
 
-bool advise(struct recording *recording, const struct selection *selection, const struct raw_stacks *raw,
-            const struct profile *profile)
+bool perf_advise(const struct selection *selection)
 {
+    struct recording *recording = selection->recording;
+    const struct raw_stacks *raw = &recording->session->raw;
+    const struct profile *profile = selection->profile;
     struct process_tally *tallies = calloc(profile->processes.count, sizeof *tallies);
     if (!tallies)
         return false;
@@ -137,6 +138,5 @@ bool advise(struct recording *recording, const struct selection *selection, cons
         report_note(recording->report,
                     "the samples have no call stacks; record with -g or --call-graph dwarf to see callers");
     free(tallies);
-    return count_unjudged_stacks(recording, selection, raw, profile) &&
-           advise_on_cuts(recording, raw, profile);
+    return count_unjudged_stacks(recording, selection, raw, profile);
 }

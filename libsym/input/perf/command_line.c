@@ -38,7 +38,7 @@ static const char *join(const struct perf_features *features, uint32_t first, ui
     return text;
 }
 
-const char *record_command(const struct perf_features *features, struct report *report)
+const char *perf_record_command(const struct perf_features *features, struct report *report)
 {
     uint32_t count = features->command_line.count;
     return count ? report_format(report, "perf%s", join(features, 1, count, report)) : "";
@@ -55,8 +55,8 @@ static uint32_t find_argument(const struct perf_features *features, const char *
 }
 
 /* A -g stays, since it may be the workload's own argument, and --call-graph overrides it. */
-const char *record_command_with(const struct perf_features *features, const char *call_graph,
-                                struct report *report)
+const char *perf_record_command_with(const struct perf_features *features, const char *call_graph,
+                                     struct report *report)
 {
     uint32_t subcommand = find_argument(features, "record");
     if (subcommand == NO_INDEX)

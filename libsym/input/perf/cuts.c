@@ -1,6 +1,6 @@
 /* A stack copy is limited in bytes, and -g in frames. So the cut stacks are measured in both, and the other
  * way of recording is advised only where it would reach further. */
-#include "libsym/input/perf/cuts.h"
+#include "libsym/input/perf/stacks.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -29,6 +29,7 @@ struct shape {
 /* The samples that were cut for one reason. */
 struct cut {
     struct recording *recording;
+    struct report *report;
     const struct raw_stacks *raw;
     enum cut_reason reason;
     uint64_t frames; /* these two are means */
@@ -129,10 +130,10 @@ static const char *culprit_name(const struct cut *cut)
         return recording->session->modules.modules.items[owner].path;
     case LOCATION_JIT:
     case LOCATION_JIT_GUESS:
-        return report_format(recording->report, "the JIT code of %s",
+        return report_format(cut->report, "the JIT code of %s",
                              recording->session->jit.files.items[owner].path);
     case LOCATION_ANONYMOUS:
-        return report_format(recording->report, "the JIT code of pid %d",
+        return report_format(cut->report, "the JIT code of pid %d",
                              recording->session->processes.processes.items[owner].facts.pid);
     default:
         return "code that the recording has no mapping for";
@@ -141,30 +142,29 @@ static const char *culprit_name(const struct cut *cut)
 
 static const char *with_largest_copy(const struct cut *cut)
 {
-    return record_command_with(&cut->recording->file.features, "--call-graph dwarf,65528",
-                               cut->recording->report);
+    return perf_record_command_with(&cut->recording->file.features, "--call-graph dwarf,65528", cut->report);
 }
 
 static const char *with_frame_pointers(const struct cut *cut)
 {
-    return record_command_with(&cut->recording->file.features, "--call-graph fp", cut->recording->report);
+    return perf_record_command_with(&cut->recording->file.features, "--call-graph fp", cut->report);
 }
 
 static const char *explain_largest_copy(const struct cut *cut, uint32_t chain_limit)
 {
-    struct report *report = cut->recording->report;
     if (cut->frames >= chain_limit)
         return report_format(
-            report,
+            cut->report,
             "No option of perf reaches further: the kernel follows at most %" PRIu32
             " frame pointers, unless root raises " CHAIN_LIMIT_SETTING "%s",
-            chain_limit, cut->culprit ? report_format(report, ", and %s keeps none", culprit_name(cut)) : "");
+            chain_limit,
+            cut->culprit ? report_format(cut->report, ", and %s keeps none", culprit_name(cut)) : "");
     if (cut->culprit)
-        return report_format(report,
+        return report_format(cut->report,
                              "No option of perf reaches further while %s keeps no frame pointers. Built with "
                              "-fno-omit-frame-pointer, it gives up to %" PRIu32 " frames with: %s",
                              culprit_name(cut), chain_limit, with_frame_pointers(cut));
-    return report_format(report,
+    return report_format(cut->report,
                          "Their code keeps frame pointers, which give up to %" PRIu32
                          " frames, and no other option reaches further. Record with: %s",
                          chain_limit, with_frame_pointers(cut));
@@ -180,25 +180,23 @@ static const char *explain_small_copy(const struct cut *cut)
         chain_limit = MAX(chain_limit, file->events.items[i].call_chain_limit);
     }
     if (size < LARGEST_COPY_SIZE)
-        return report_format(cut->recording->report,
+        return report_format(cut->report,
                              ", because perf copied only %" PRIu32 " bytes of each. Record with: %s", size,
                              with_largest_copy(cut));
-    return report_format(cut->recording->report,
-                         ", because the most that perf can copy holds only about %" PRIu64
-                         " frames of them. %s",
-                         cut->frames, explain_largest_copy(cut, MAX(chain_limit, DEFAULT_CHAIN_LIMIT)));
+    return report_format(
+        cut->report, ", because the most that perf can copy holds only about %" PRIu64 " frames of them. %s",
+        cut->frames, explain_largest_copy(cut, MAX(chain_limit, DEFAULT_CHAIN_LIMIT)));
 }
 
 static const char *explain_deep_chain(const struct cut *cut)
 {
-    struct report *report = cut->recording->report;
     if (cut->bytes >= LARGEST_COPY_SIZE)
         return report_format(
-            report,
+            cut->report,
             " at the kernel's limit on frames. No option of perf reaches further: those frames "
             "fill %" PRIu64 " KiB, and it copies at most 64. Root can raise " CHAIN_LIMIT_SETTING,
             cut->bytes / 1024);
-    return report_format(report,
+    return report_format(cut->report,
                          " at the kernel's limit on frames, which root can raise as " CHAIN_LIMIT_SETTING
                          ". A copy of the stack holds up to %" PRIu64
                          " frames like these, and no other option reaches further. Record with: %s",
@@ -208,12 +206,11 @@ static const char *explain_deep_chain(const struct cut *cut)
 /* The other way of recording would stop there too, so only the code can change. */
 static const char *explain_missing_rules(const struct cut *cut, const char *flag)
 {
-    struct report *report = cut->recording->report;
     const char *cure =
         cut->culprit->kind == LOCATION_MODULE
-            ? report_format(report, "compile that code with %s, or mend it if it is assembly", flag)
+            ? report_format(cut->report, "compile that code with %s, or mend it if it is assembly", flag)
             : "the runtime has to give it one of them";
-    return report_format(report,
+    return report_format(cut->report,
                          " in %s, at code with neither usable unwind rules nor a frame pointer. No option of "
                          "perf helps: %s",
                          culprit_name(cut), cure);
@@ -224,7 +221,7 @@ static const char *explain_lost_frame_pointer(const struct cut *cut)
     if (cut->culprit && cut->culprit->has_binary && !cut->culprit->rule)
         return explain_missing_rules(cut, "-fno-omit-frame-pointer");
     return report_format(
-        cut->recording->report, ", because -g needs frame pointers and %s was built without. Record with: %s",
+        cut->report, ", because -g needs frame pointers and %s was built without. Record with: %s",
         cut->culprit && cut->culprit->has_binary ? culprit_name(cut) : "the code", with_largest_copy(cut));
 }
 
@@ -236,17 +233,16 @@ static bool is_foreign(const struct cut *cut)
 
 static const char *explain_failed_unwinding(const struct cut *cut)
 {
-    struct report *report = cut->recording->report;
     if (!cut->culprit || is_foreign(cut))
         return report_format(
-            report,
+            cut->report,
             ", because only the stack copies of 64-bit x86 and Arm programs are unwound. If the "
             "code keeps frame pointers, record with: %s",
             with_frame_pointers(cut));
     if (!cut->culprit->rule)
         return explain_missing_rules(cut, "-fasynchronous-unwind-tables");
     return report_format(
-        report,
+        cut->report,
         " in %s, whose unwind rules lead to no caller there, as when code switches stacks or "
         "its rules are wrong",
         culprit_name(cut));
@@ -254,33 +250,33 @@ static const char *explain_failed_unwinding(const struct cut *cut)
 
 static void advise_on_cut(const struct cut *cut, double percent)
 {
-    struct report *report = cut->recording->report;
-    const char *share = report_format(report, "%.1f%% of stacks are cut short", percent);
+    const char *share = report_format(cut->report, "%.1f%% of stacks are cut short", percent);
     if (cut->reason == CUT_COPY_TOO_SMALL)
-        report_warn(report, WARNING_STACK_COPY_TOO_SMALL, "%s%s", share, explain_small_copy(cut));
+        report_warn(cut->report, WARNING_STACK_COPY_TOO_SMALL, "%s%s", share, explain_small_copy(cut));
     else if (cut->reason == CUT_CHAIN_TOO_DEEP)
-        report_warn(report, WARNING_CALL_CHAIN_TOO_DEEP, "%s%s", share, explain_deep_chain(cut));
+        report_warn(cut->report, WARNING_CALL_CHAIN_TOO_DEEP, "%s%s", share, explain_deep_chain(cut));
     else if (cut->reason == CUT_BRANCHES_TOO_FEW)
-        report_warn(report, WARNING_CALL_CHAIN_TOO_DEEP,
+        report_warn(cut->report, WARNING_CALL_CHAIN_TOO_DEEP,
                     "%s, because the processor keeps only its latest calls. Record with: %s", share,
                     with_largest_copy(cut));
     else if (cut->reason == CUT_NO_FRAME_POINTER)
-        report_warn(report, WARNING_NO_FRAME_POINTERS, "%s%s", share, explain_lost_frame_pointer(cut));
+        report_warn(cut->report, WARNING_NO_FRAME_POINTERS, "%s%s", share, explain_lost_frame_pointer(cut));
     else if (cut->reason == CUT_UNWIND_FAILED)
-        report_warn(report, WARNING_UNWIND_FAILED, "%s%s", share, explain_failed_unwinding(cut));
+        report_warn(cut->report, WARNING_UNWIND_FAILED, "%s%s", share, explain_failed_unwinding(cut));
     else if (cut->reason == CUT_COPY_FAILED)
-        report_note(report, "%s, because the kernel could not read them, as during an exec or an exit",
+        report_note(cut->report, "%s, because the kernel could not read them, as during an exec or an exit",
                     share);
 }
 
-bool advise_on_cuts(struct recording *recording, const struct raw_stacks *raw, const struct profile *profile)
+bool perf_advise_on_cuts(struct recording *recording, const struct profile *profile)
 {
+    const struct raw_stacks *raw = &recording->session->raw;
     for (uint32_t i = 0; i < raw->locations.count; i++) {
         const struct location *location = &raw->locations.items[i];
         double percent = text_percent(location->hits, profile->samples.count);
         if (location->kind != LOCATION_CUT || percent < CUT_PERCENT_WORTH_A_WARNING)
             continue;
-        struct cut cut = {.recording = recording, .raw = raw, .reason = location->owner};
+        struct cut cut = {recording, recording->report, raw, .reason = location->owner};
         if (!measure_cut(&cut, profile, i))
             return false;
         advise_on_cut(&cut, percent);

@@ -1,5 +1,5 @@
 /* Counts each process's stacks that pass through the interpreter. */
-#include "libsym/input/perf/embedded_python.h"
+#include "libsym/input/perf/stacks.h"
 
 #include "formats/base/text.h"
 
@@ -13,30 +13,25 @@ struct stack_tally {
     uint64_t in_interpreter;
 };
 
-static bool is_in_doubt(const struct process *process)
-{
-    return process->maps_python && !process->is_python;
-}
-
 static bool has_process_in_doubt(const struct process_table *table)
 {
     for (uint32_t i = 0; i < table->processes.count; i++) {
-        if (is_in_doubt(&table->processes.items[i]))
+        if (table->processes.items[i].maps_python && !table->processes.items[i].is_python)
             return true;
     }
     return false;
 }
 
 /* A stack's parent is in an earlier row. */
-static void mark_stacks(const struct recording *recording, const struct raw_stacks *raw,
-                        bool *is_in_interpreter)
+static void mark_stacks(const struct session *session, bool *is_in_interpreter)
 {
+    const struct raw_stacks *raw = &session->raw;
     for (uint32_t i = 0; i < raw->stacks.count; i++) {
         uint32_t parent = raw->stacks.items[i].parent;
         const struct location *location = &raw->locations.items[raw->stacks.items[i].frame];
         is_in_interpreter[i] = (parent != NO_INDEX && is_in_interpreter[parent]) ||
                                (location->kind == LOCATION_MODULE &&
-                                recording->session->modules.modules.items[location->owner].is_interpreter);
+                                session->modules.modules.items[location->owner].is_interpreter);
     }
 }
 
@@ -55,17 +50,17 @@ static void judge_processes(struct process_table *table, const struct selection 
             text_percent(tallies[i].in_interpreter, tallies[i].all) >= PERCENT_THAT_SHOWS_USE;
 }
 
-bool find_embedded_pythons(struct recording *recording, const struct selection *selection,
-                           const struct raw_stacks *raw)
+bool perf_find_embedded_pythons(const struct selection *selection)
 {
-    if (raw->stacks.count == 0 || !has_process_in_doubt(&recording->session->processes))
+    struct session *session = selection->recording->session;
+    if (session->raw.stacks.count == 0 || !has_process_in_doubt(&session->processes))
         return true;
-    bool *is_in_interpreter = calloc(raw->stacks.count, sizeof *is_in_interpreter);
-    struct stack_tally *tallies = calloc(recording->session->processes.processes.count, sizeof *tallies);
+    bool *is_in_interpreter = calloc(session->raw.stacks.count, sizeof *is_in_interpreter);
+    struct stack_tally *tallies = calloc(session->processes.processes.count, sizeof *tallies);
     bool ok = is_in_interpreter && tallies;
     if (ok) {
-        mark_stacks(recording, raw, is_in_interpreter);
-        judge_processes(&recording->session->processes, selection, is_in_interpreter, tallies);
+        mark_stacks(session, is_in_interpreter);
+        judge_processes(&session->processes, selection, is_in_interpreter, tallies);
     }
     free(is_in_interpreter);
     free(tallies);

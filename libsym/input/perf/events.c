@@ -1,13 +1,8 @@
 /* A hybrid CPU counts one event on each kind of core, as cpu_core/cycles/ and cpu_atom/cycles/. Those form a
  * family, named cycles; any other event is a family of its own. */
-#include "libsym/input/perf/events.h"
-
-#include <sys/param.h>
+#include "libsym/input/perf/stacks.h"
 
 #include "formats/base/text.h"
-
-#define SECOND UINT64_C(1000000000)
-#define DEFAULT_INTERVAL UINT64_C(1000000)
 
 enum {
     MOST_EVENTS_LISTED = 20,
@@ -21,19 +16,10 @@ struct family {
 
 struct chooser {
     const struct recording *recording;
-    VECTOR(struct family) families;
-    VECTOR(uint32_t) family_of_event;
-    struct index_map hybrid_by_name;
+    struct family *families;
+    uint32_t family_count;
+    uint32_t *family_of_event;
 };
-
-uint64_t event_interval(const struct perf_event *event)
-{
-    if (event->period_or_frequency == 0)
-        return DEFAULT_INTERVAL;
-    if (event->has_frequency)
-        return MAX(SECOND / event->period_or_frequency, 1);
-    return perf_event_counts_time(event) ? event->period_or_frequency : DEFAULT_INTERVAL;
-}
 
 /* `cycles:P` for `cpu_core/cycles/P`, or NULL for an event that is not of one kind of core. */
 static const char *name_without_core(const char *name, struct report *report)
@@ -51,48 +37,42 @@ static const char *name_without_core(const char *name, struct report *report)
     return NULL;
 }
 
-static bool add_to_family(struct chooser *chooser, uint32_t event, struct string_table *strings)
-{
-    const struct recording *recording = chooser->recording;
-    const char *name = recording->file.events.items[event].name;
-    const char *shared_name = name_without_core(name, recording->report);
-    uint32_t key = shared_name ? string_intern_text(strings, shared_name) : NO_INDEX;
-    uint32_t family = index_map_get(&chooser->hybrid_by_name, key, 0);
-    if (family != NO_INDEX) {
-        chooser->families.items[family].name = shared_name;
-    } else {
-        family = chooser->families.count;
-        if (!vector_push(&chooser->families, (struct family){name, 0, NO_INDEX}) ||
-            (shared_name && !index_map_put(&chooser->hybrid_by_name, key, 0, family)))
-            return false;
-    }
-    chooser->families.items[family].samples += recording->event_samples.items[event];
-    return vector_push(&chooser->family_of_event, family);
-}
-
 /* Naming one core's event keeps it apart from the other's. */
 static bool form_families(struct chooser *chooser, struct string_table *strings)
 {
     const struct recording *recording = chooser->recording;
     const char *wanted = recording->options->filter.event;
-    for (uint32_t i = 0; i < recording->file.events.count; i++) {
-        if (wanted && name_without_core(wanted, recording->report))
-            index_map_free(&chooser->hybrid_by_name);
-        if (!add_to_family(chooser, i, strings))
-            return false;
+    bool joins = !wanted || !name_without_core(wanted, recording->report);
+    struct index_map hybrid_by_name = {0};
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < recording->file.events.count; i++) {
+        const char *name = recording->file.events.items[i].name;
+        const char *shared_name = name_without_core(name, recording->report);
+        uint32_t key = shared_name ? string_intern_text(strings, shared_name) : NO_INDEX;
+        uint32_t family = index_map_get(&hybrid_by_name, key, 0);
+        if (family != NO_INDEX) {
+            chooser->families[family].name = shared_name;
+        } else {
+            family = chooser->family_count++;
+            chooser->families[family] = (struct family){name, 0, NO_INDEX};
+            ok = !joins || !shared_name || index_map_put(&hybrid_by_name, key, 0, family);
+        }
+        chooser->families[family].samples += recording->event_samples[i];
+        chooser->family_of_event[i] = family;
     }
-    return true;
+    index_map_free(&hybrid_by_name);
+    return ok;
 }
 
 static void report_families(const struct chooser *chooser)
 {
     struct report *report = chooser->recording->report;
-    if (chooser->families.count == chooser->family_of_event.count ||
+    if (chooser->family_count == chooser->recording->file.events.count ||
         chooser->recording->options->reports_file_events)
         return;
-    report->events.count -= chooser->family_of_event.count;
-    for (uint32_t i = 0; i < chooser->families.count; i++)
-        report_add_event(report, chooser->families.items[i].name, chooser->families.items[i].samples);
+    report->events.count -= chooser->recording->file.events.count;
+    for (uint32_t i = 0; i < chooser->family_count; i++)
+        report_add_event(report, chooser->families[i].name, chooser->families[i].samples);
     report_note(report, "joined the events that a hybrid CPU counts on each kind of core");
 }
 
@@ -105,9 +85,9 @@ static bool is_qualified_form(const char *name, const char *wanted)
 
 static uint32_t busiest_family(const struct chooser *chooser, const char *wanted)
 {
-    const struct family *families = chooser->families.items;
+    const struct family *families = chooser->families;
     uint32_t best = NO_INDEX;
-    for (uint32_t i = 0; i < chooser->families.count; i++) {
+    for (uint32_t i = 0; i < chooser->family_count; i++) {
         if (families[i].samples == 0)
             continue;
         if (wanted && strcmp(families[i].name, wanted) == 0)
@@ -123,10 +103,10 @@ static uint32_t busiest_family(const struct chooser *chooser, const char *wanted
 static const char *list_families(const struct chooser *chooser, uint32_t except)
 {
     const char *list = "";
-    for (uint32_t i = 0, listed = 0; i < chooser->families.count && listed < MOST_EVENTS_LISTED; i++) {
-        if (i != except && chooser->families.items[i].samples)
+    for (uint32_t i = 0, listed = 0; i < chooser->family_count && listed < MOST_EVENTS_LISTED; i++) {
+        if (i != except && chooser->families[i].samples)
             list = report_format(chooser->recording->report, "%s%s%s", list, listed++ ? ", " : "",
-                                 chooser->families.items[i].name);
+                                 chooser->families[i].name);
     }
     return list;
 }
@@ -138,65 +118,62 @@ static uint32_t find_blocking_event(const struct recording *recording)
         const char *name = recording->file.events.items[i].name;
         bool is_switch = text_starts_with(name, "sched:sched_switch") ||
                          (text_starts_with(name, "type=") && i + 1 == recording->switch_like_event);
-        if (is_switch && recording->event_samples.items[i])
+        if (is_switch && recording->event_samples[i])
             return i;
     }
     return NO_INDEX;
 }
 
-/* Blocked time belongs with an event that measures time: a clock, or else cycles. */
-static uint32_t timing_family(const struct chooser *chooser)
+/* Blocked time belongs with an event that measures time: a clock, or else cycles, or else `fallback`. */
+static uint32_t timing_event(const struct recording *recording, uint32_t fallback)
 {
-    uint32_t cycles = NO_INDEX;
-    for (uint32_t i = 0; i < chooser->family_of_event.count; i++) {
-        const struct perf_event *event = &chooser->recording->file.events.items[i];
-        if (chooser->recording->event_samples.items[i] == 0)
+    for (uint32_t i = 0; i < recording->file.events.count; i++) {
+        const struct perf_event *event = &recording->file.events.items[i];
+        if (recording->event_samples[i] == 0)
             continue;
         if (perf_event_counts_time(event))
-            return chooser->family_of_event.items[i];
+            return i;
         if (event->type == EVENT_TYPE_HARDWARE && (uint32_t)event->config == 0)
-            cycles = chooser->family_of_event.items[i];
+            fallback = i;
     }
-    return cycles;
+    return fallback;
 }
 
 /* Sets `only` to the one family that is wanted, or to NO_INDEX for all. */
-static int pick_family(const struct chooser *chooser, uint32_t blocking_family, uint32_t *only,
+static int pick_family(const struct chooser *chooser, uint32_t blocking_event, uint32_t *only,
                        struct error *err)
 {
-    const struct sample_filter *filter = &chooser->recording->options->filter;
-    *only = NO_INDEX;
-    if (filter->event) {
-        *only = busiest_family(chooser, filter->event);
-        return *only != NO_INDEX ? 0
-                                 : error_set(err, "has no samples of the event '%s'; it has %s",
-                                             filter->event, list_families(chooser, NO_INDEX));
+    const struct options *options = chooser->recording->options;
+    const char *wanted = options->filter.event;
+    if (wanted) {
+        *only = busiest_family(chooser, wanted);
+        if (*only == NO_INDEX)
+            return error_set(err, "has no samples of the event '%s'; it has %s", wanted,
+                             list_families(chooser, NO_INDEX));
+    } else if (options->adds_off_cpu) {
+        uint32_t event = timing_event(chooser->recording, blocking_event);
+        if (event == NO_INDEX)
+            return error_set(err,
+                             "has no clock or cycles event for --off-cpu to add to; choose one with --event");
+        *only = chooser->family_of_event[event];
+    } else {
+        *only = options->filter.wants_one_event ? busiest_family(chooser, NULL) : NO_INDEX;
+        if (*only != NO_INDEX && *list_families(chooser, *only))
+            report_note(chooser->recording->report,
+                        "showing %s, the event with the most samples; --event chooses %s",
+                        chooser->families[*only].name, list_families(chooser, *only));
     }
-    if (chooser->recording->options->adds_off_cpu) {
-        *only = timing_family(chooser) != NO_INDEX ? timing_family(chooser) : blocking_family;
-        return *only != NO_INDEX
-                   ? 0
-                   : error_set(
-                         err,
-                         "has no clock or cycles event for --off-cpu to add to; choose one with --event");
-    }
-    if (filter->wants_one_event)
-        *only = busiest_family(chooser, NULL);
-    if (*only != NO_INDEX && *list_families(chooser, *only))
-        report_note(chooser->recording->report,
-                    "showing %s, the event with the most samples; --event chooses %s",
-                    chooser->families.items[*only].name, list_families(chooser, *only));
     return 0;
 }
 
-static bool assign_rows(struct chooser *chooser, uint32_t only, struct profile *profile,
-                        struct event_choice *choice)
+static bool assign_rows(struct chooser *chooser, uint32_t only, struct selection *selection)
 {
+    struct profile *profile = selection->profile;
     const struct recording *recording = chooser->recording;
-    const uint64_t *samples = recording->event_samples.items;
+    const uint64_t *samples = recording->event_samples;
     for (uint32_t i = 0; i < recording->file.events.count; i++) {
-        uint32_t index = chooser->family_of_event.items[i];
-        struct family *family = &chooser->families.items[index];
+        uint32_t index = chooser->family_of_event[i];
+        struct family *family = &chooser->families[index];
         bool is_wanted = only == NO_INDEX ? family->samples > 0 : index == only;
         if (is_wanted && family->row == NO_INDEX) {
             family->row = profile->events.count;
@@ -205,31 +182,30 @@ static bool assign_rows(struct chooser *chooser, uint32_t only, struct profile *
             if (!vector_push(&profile->events, row))
                 return false;
         }
-        if (is_wanted && (choice->main_event == NO_INDEX || samples[i] > samples[choice->main_event]))
-            choice->main_event = i;
-        if (!vector_push(&choice->rows, family->row))
-            return false;
+        if (is_wanted && (selection->main_event == NO_INDEX || samples[i] > samples[selection->main_event]))
+            selection->main_event = i;
+        selection->event_rows[i] = family->row;
     }
     return true;
 }
 
-int choose_events(const struct recording *recording, struct profile *profile, struct event_choice *choice,
-                  struct error *err)
+int perf_choose_events(struct selection *selection, struct error *err)
 {
-    struct chooser chooser = {.recording = recording};
-    *choice = (struct event_choice){.main_event = NO_INDEX, .blocking_event = find_blocking_event(recording)};
-    int status = form_families(&chooser, &profile->strings) ? 0 : error_memory(err);
+    struct recording *recording = selection->recording;
+    struct chooser chooser = {
+        .recording = recording,
+        .families = recording_allocate_by_event(recording, sizeof(struct family)),
+        .family_of_event = recording_allocate_by_event(recording, sizeof(uint32_t)),
+    };
+    selection->event_rows = recording_allocate_by_event(recording, sizeof(uint32_t));
+    selection->main_event = NO_INDEX;
+    selection->blocking_event = find_blocking_event(recording);
+    if (!chooser.families || !chooser.family_of_event || !selection->event_rows ||
+        !form_families(&chooser, &selection->profile->strings))
+        return error_memory(err);
+    report_families(&chooser);
     uint32_t only = NO_INDEX;
-    if (status == 0) {
-        report_families(&chooser);
-        uint32_t blocking = choice->blocking_event;
-        status = pick_family(
-            &chooser, blocking == NO_INDEX ? NO_INDEX : chooser.family_of_event.items[blocking], &only, err);
-    }
-    if (status == 0 && !assign_rows(&chooser, only, profile, choice))
-        status = error_memory(err);
-    vector_free(&chooser.families);
-    vector_free(&chooser.family_of_event);
-    index_map_free(&chooser.hybrid_by_name);
-    return status;
+    if (pick_family(&chooser, selection->blocking_event, &only, err))
+        return -1;
+    return assign_rows(&chooser, only, selection) ? 0 : error_memory(err);
 }

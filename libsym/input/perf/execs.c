@@ -63,7 +63,7 @@ static bool take_change(const struct recording *recording, struct exec_search *s
            vector_push(&search->candidates, (struct candidate){.change = change});
 }
 
-bool find_unflagged_execs(struct recording *recording)
+bool perf_find_unflagged_execs(struct recording *recording)
 {
     if (flags_execs(recording))
         return true;

@@ -4,4 +4,4 @@
 #include "libsym/input/perf/recording.h"
 
 /* Changes their kind among the recording's changes, which are in time order. False when memory runs out. */
-bool find_unflagged_execs(struct recording *recording);
+bool perf_find_unflagged_execs(struct recording *recording);

@@ -49,8 +49,8 @@ static const char *name_bits(struct report *report, uint64_t bits)
     return names;
 }
 
-const char *describe_obstacle(struct report *report, enum perf_obstacle obstacle,
-                              const struct obstacle_tally *tally)
+const char *survey_describe_obstacle(struct report *report, enum perf_obstacle obstacle,
+                                     const struct obstacle_tally *tally)
 {
     static const char *const parts[OBSTACLE_COUNT] = {
         [OBSTACLE_SAMPLE_FIELDS] = "sample_type",
@@ -109,7 +109,7 @@ static void note_skipped(struct report *report, const char *path, const struct p
                     path, losses->trace_bytes);
 }
 
-void report_losses(struct report *report, const struct input *input, const struct perf_file *file)
+void survey_report_losses(struct report *report, const struct input *input, const struct perf_file *file)
 {
     const char *ending = describe_ending(input, file);
     if (ending)

@@ -6,7 +6,7 @@
 #include "libsym/report/report.h"
 
 /* After a whole pass over `file`. */
-void report_losses(struct report *report, const struct input *input, const struct perf_file *file);
+void survey_report_losses(struct report *report, const struct input *input, const struct perf_file *file);
 
 struct obstacle_tally {
     uint64_t samples;
@@ -14,5 +14,5 @@ struct obstacle_tally {
 };
 
 /* What the samples have that is not known, and what became of them. */
-const char *describe_obstacle(struct report *report, enum perf_obstacle obstacle,
-                              const struct obstacle_tally *tally);
+const char *survey_describe_obstacle(struct report *report, enum perf_obstacle obstacle,
+                                     const struct obstacle_tally *tally);

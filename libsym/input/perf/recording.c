@@ -139,12 +139,12 @@ int recording_open(struct conversion *conversion, struct error *err)
     *recording = (struct recording){conversion->input, session->options, report, .session = session};
     if (open_file(recording, err) || recording_survey(recording, err))
         return error_in_file(err, recording->input->path);
-    report_losses(report, recording->input, &recording->file);
+    survey_report_losses(report, recording->input, &recording->file);
     describe_clock(&recording->file, &recording->session->jit.clock);
     if (!recording_replay(recording) || !describe_modules(recording))
         return error_memory(err);
     for (uint32_t i = 0; i < recording->file.events.count; i++)
-        report_add_event(report, recording->file.events.items[i].name, recording->event_samples.items[i]);
+        report_add_event(report, recording->file.events.items[i].name, recording->event_samples[i]);
     conversion->sample_count = recording->samples.count;
     return join_jit_files(recording, err);
 }
@@ -155,7 +155,6 @@ void recording_close(void *state)
     perf_file_free(&recording->file);
     vector_free(&recording->changes);
     vector_free(&recording->samples);
-    vector_free(&recording->event_samples);
     vector_free(&recording->switches);
     vector_free(&recording->bookmarks);
     vector_free(&recording->incidents);

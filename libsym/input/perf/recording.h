@@ -21,7 +21,7 @@ struct sample_head {
         uint32_t thread;  /* from the replay on */
     };
     uint32_t thread_name;
-    /* Set by schedule_samples. */
+    /* Set by perf_schedule_samples. */
     uint32_t cpu_microseconds;
     uint32_t blocked_intervals : 31; /* of a sample that was made up to stand for blocked time */
     uint32_t was_preempted : 1;      /* of a sched:sched_switch sample */
@@ -68,7 +68,7 @@ struct recording {
     struct perf_file file;
     VECTOR(struct change) changes;      /* until they are replayed */
     VECTOR(struct sample_head) samples; /* in time order */
-    VECTOR(uint64_t) event_samples;     /* beside the file's events */
+    uint64_t *event_samples;            /* beside the file's events */
     VECTOR(struct context_switch) switches;
     VECTOR(struct incident) incidents;
     struct losses losses;
@@ -102,4 +102,10 @@ static inline uint32_t recording_process_of(const struct recording *recording,
 static inline bool recording_has_times(const struct recording *recording)
 {
     return recording->file.events.count && recording->file.events.items[0].sample_fields & SAMPLE_TIME;
+}
+
+/* A zeroed row for each of the file's events, which lives as long as the recording. NULL without memory. */
+static inline void *recording_allocate_by_event(struct recording *recording, size_t row_size)
+{
+    return arena_allocate(&recording->file.arena, recording->file.events.count * row_size);
 }

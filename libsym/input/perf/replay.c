@@ -39,7 +39,7 @@ static bool replay_up_to(struct recording *recording, uint64_t time, uint32_t *n
 bool recording_replay(struct recording *recording)
 {
     if (!vector_sort_by_key(&recording->changes) || !vector_sort_by_key(&recording->switches) ||
-        !find_unflagged_execs(recording))
+        !perf_find_unflagged_execs(recording))
         return false;
     uint32_t next_switch = 0;
     uint32_t next_change = 0;

@@ -1,5 +1,5 @@
 /* Follows each thread through its context switches and samples, in time order. */
-#include "libsym/input/perf/schedule.h"
+#include "libsym/input/perf/stacks.h"
 
 #include <sys/param.h>
 
@@ -24,7 +24,7 @@ struct thread_state {
 
 struct scheduler {
     struct recording *recording;
-    const struct event_choice *choice;
+    const struct selection *selection;
     uint64_t interval;
     struct thread_state *threads;
     /* For each thread and event of the profile: its CPU time, or the time, at its previous sample. */
@@ -51,7 +51,7 @@ static bool add_blocked_time(struct scheduler *scheduler, uint32_t index, uint64
     struct sample_head sample = {
         .time = state->since,
         .record = state->blocking_record,
-        .event = scheduler->choice->main_event,
+        .event = scheduler->selection->main_event,
         .pid = table->processes.items[thread->process].facts.pid,
         .tid = thread->tid,
         .thread = index,
@@ -123,14 +123,10 @@ static bool apply_switch(struct scheduler *scheduler, const struct context_switc
 static bool advance_mark(struct scheduler *scheduler, const struct sample_head *sample, uint64_t value,
                          uint64_t *advance)
 {
-    uint32_t row = scheduler->choice->rows.items[sample->event];
-    uint32_t mark = index_map_get(&scheduler->mark_index, sample->thread, row);
-    if (mark == NO_INDEX) {
-        mark = scheduler->marks.count;
-        if (!vector_push(&scheduler->marks, 0) ||
-            !index_map_put(&scheduler->mark_index, sample->thread, row, mark))
-            return false;
-    }
+    uint32_t row = scheduler->selection->event_rows[sample->event];
+    uint32_t mark = index_map_intern(&scheduler->mark_index, sample->thread, row, &scheduler->marks, 0);
+    if (mark == NO_INDEX)
+        return false;
     *advance = value - scheduler->marks.items[mark];
     scheduler->marks.items[mark] = value;
     return true;
@@ -143,14 +139,14 @@ static bool set_cpu_time(struct scheduler *scheduler, struct sample_head *sample
     const struct perf_event *event = &scheduler->recording->file.events.items[sample->event];
     const struct thread_state *state = &scheduler->threads[sample->thread];
     bool has_period = event->sample_fields & (SAMPLE_PERIOD | SAMPLE_READ);
-    uint64_t nanoseconds = has_period ? sample->period : event_interval(event);
+    uint64_t nanoseconds = has_period ? sample->period : perf_event_interval(event);
     bool ok = true;
     bool has_gaps = scheduler->recording->losses.in_buffers > 0;
     if (scheduler->recording->switches.count && !(has_gaps && perf_event_counts_time(event))) {
         ok = advance_mark(scheduler, sample, state->cpu_time + sample->time - state->since, &nanoseconds);
     } else if (!perf_event_counts_time(event)) {
         ok = advance_mark(scheduler, sample, sample->time, &nanoseconds);
-        nanoseconds = MIN(nanoseconds, event_interval(event));
+        nanoseconds = MIN(nanoseconds, perf_event_interval(event));
     }
     bool is_idle = sample->pid == 0;
     sample->cpu_microseconds = is_idle ? 0 : (uint32_t)MIN(nanoseconds / 1000, UINT32_MAX);
@@ -164,8 +160,8 @@ static bool apply_sample(struct scheduler *scheduler, struct sample_head *sample
     if (!note_running(scheduler, sample->thread, sample->time))
         return false;
     state->last_seen = sample->time;
-    if (sample->event != scheduler->choice->blocking_event)
-        return scheduler->choice->rows.items[sample->event] == NO_INDEX || set_cpu_time(scheduler, sample);
+    if (sample->event != scheduler->selection->blocking_event)
+        return scheduler->selection->event_rows[sample->event] == NO_INDEX || set_cpu_time(scheduler, sample);
     state->blocking_record = sample->record;
     /* Without switch records, the wait is taken to last until the thread is next seen. */
     return scheduler->recording->switches.count || sample->pid == 0 ||
@@ -210,11 +206,10 @@ static bool samples_every_switch(const struct perf_event *event)
     return !event->has_frequency && event->period_or_frequency <= 1;
 }
 
-static int check_off_cpu(const struct recording *recording, const struct event_choice *choice,
-                         struct error *err)
+static int check_off_cpu(const struct recording *recording, uint32_t blocking_event, struct error *err)
 {
     struct report *report = recording->report;
-    bool has_stacks = choice->blocking_event != NO_INDEX;
+    bool has_stacks = blocking_event != NO_INDEX;
     if (recording->switches.count && recording->losses.in_buffers)
         report_note(
             report,
@@ -225,7 +220,7 @@ static int check_off_cpu(const struct recording *recording, const struct event_c
         return error_set(err, "has no times, which --off-cpu needs; record with -T");
     if (!has_stacks && recording->switches.count == 0)
         return error_set(err, "has no context switches for --off-cpu; record with " EVERY_SWITCH);
-    if (!has_stacks || !samples_every_switch(&recording->file.events.items[choice->blocking_event]))
+    if (!has_stacks || !samples_every_switch(&recording->file.events.items[blocking_event]))
         report_note(report, "%s has no stack; to get them all, record with " EVERY_SWITCH,
                     has_stacks ? "some blocked time" : "blocked time");
     if (recording->switches.count == 0)
@@ -234,18 +229,20 @@ static int check_off_cpu(const struct recording *recording, const struct event_c
     return 0;
 }
 
-int schedule_samples(struct recording *recording, const struct event_choice *choice, struct error *err)
+int perf_schedule_samples(const struct selection *selection, struct error *err)
 {
-    if (check_off_cpu(recording, choice, err))
+    struct recording *recording = selection->recording;
+    const struct process_table *table = &recording->session->processes;
+    if (check_off_cpu(recording, selection->blocking_event, err))
         return -1;
     struct scheduler scheduler = {
         .recording = recording,
-        .choice = choice,
-        .interval = event_interval(&recording->file.events.items[choice->main_event]),
-        .threads = calloc(recording->session->processes.threads.count, sizeof(struct thread_state)),
+        .selection = selection,
+        .interval = perf_event_interval(&recording->file.events.items[selection->main_event]),
+        .threads = calloc(table->threads.count, sizeof(struct thread_state)),
     };
-    for (uint32_t i = 0; scheduler.threads && i < recording->session->processes.threads.count; i++)
-        scheduler.threads[i].name = recording->session->processes.threads.items[i].name;
+    for (uint32_t i = 0; scheduler.threads && i < table->threads.count; i++)
+        scheduler.threads[i].name = table->threads.items[i].name;
     bool ok = scheduler.threads && follow_threads(&scheduler) && merge_blocked_samples(&scheduler);
     free(scheduler.threads);
     index_map_free(&scheduler.mark_index);

@@ -1,7 +1,6 @@
 /* Gives a surveyed recording's samples their stacks: selects them, walks them, and advises on the result. */
-#include "libsym/input/perf/advice.h"
+#include "libsym/input/perf/stacks.h"
 #include "libsym/input/perf/command_line.h"
-#include "libsym/input/perf/walk.h"
 #include "libsym/resolve/frames.h"
 
 static bool attach_stacks(struct raw_stacks *raw, const struct selection *selection, struct profile *profile)
@@ -39,7 +38,7 @@ static void describe_recording(const struct recording *recording, struct profile
 {
     const struct perf_features *features = &recording->file.features;
     profile->title = busiest_process_name(&recording->session->processes);
-    profile->command_line = profile_string(profile, record_command(features, recording->report));
+    profile->command_line = profile_string(profile, perf_record_command(features, recording->report));
     if (features->kernel_release)
         profile->operating_system =
             profile_string(profile, report_format(recording->report, "Linux %s", features->kernel_release));
@@ -49,28 +48,28 @@ static void describe_recording(const struct recording *recording, struct profile
         profile->wall_start_time = profile->start_time + (uint64_t)recording->session->jit.clock.wall_offset;
 }
 
-static int add_stacks(struct recording *recording, struct selection *selection, struct profile *profile,
-                      struct error *err)
+static int add_stacks(struct selection *selection, struct error *err)
 {
-    struct raw_stacks *raw = &recording->session->raw;
-    describe_recording(recording, profile);
+    struct recording *recording = selection->recording;
+    describe_recording(recording, selection->profile);
     vector_free(&recording->samples);
-    if (walk_recording(recording, selection, raw, err))
+    if (perf_walk_recording(selection, err))
         return -1;
-    return attach_stacks(raw, selection, profile) && advise(recording, selection, raw, profile)
-               ? 0
-               : error_memory(err);
+    bool ok = perf_find_embedded_pythons(selection) &&
+              attach_stacks(&recording->session->raw, selection, selection->profile) &&
+              perf_advise(selection) && perf_advise_on_cuts(recording, selection->profile);
+    return ok ? 0 : error_memory(err);
 }
 
 int recording_read(struct conversion *conversion, struct error *err)
 {
-    struct recording *recording = conversion->state;
     struct profile *profile = conversion->profile;
-    struct selection selection = {0};
-    bool failed = select_samples(recording, profile, &selection, err) ||
-                  (profile->samples.count && add_stacks(recording, &selection, profile, err));
-    selection_free(&selection);
+    struct selection selection = {.recording = conversion->state, .profile = profile};
+    bool failed =
+        perf_select_samples(&selection, err) || (profile->samples.count && add_stacks(&selection, err));
+    vector_free(&selection.sources);
+    vector_free(&selection.records);
     if (failed)
-        return error_in_file(err, recording->input->path);
+        return error_in_file(err, conversion->input->path);
     return frames_replace_raw_stacks(&conversion->session, profile) ? 0 : error_memory(err);
 }

@@ -165,7 +165,7 @@ static void report_survey(const struct survey *survey)
         const struct obstacle_tally *tally = &survey->obstacles[obstacle];
         if (tally->samples)
             report_warn(recording->report, WARNING_RECORDING_TOO_NEW, "%s: %s", recording->input->path,
-                        describe_obstacle(recording->report, obstacle, tally));
+                        survey_describe_obstacle(recording->report, obstacle, tally));
     }
     if (survey->chains_of_build_ids)
         report_warn(
@@ -193,7 +193,7 @@ int recording_survey(struct recording *recording, struct error *err)
     const struct obstacle_tally *unread = &survey.obstacles[OBSTACLE_SAMPLE_FIELDS];
     if (status == 0 && recording->samples.count == 0 && unread->samples)
         status = error_set(err, "%s, and there are no others. %s",
-                           describe_obstacle(recording->report, OBSTACLE_SAMPLE_FIELDS, unread),
+                           survey_describe_obstacle(recording->report, OBSTACLE_SAMPLE_FIELDS, unread),
                            warning_cure(WARNING_RECORDING_TOO_NEW));
     if (status == 0)
         report_survey(&survey);

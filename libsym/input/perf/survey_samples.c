@@ -2,7 +2,6 @@
 #include <sys/param.h>
 
 #include "formats/base/sort.h"
-#include "libsym/input/perf/events.h"
 #include "libsym/input/perf/survey.h"
 
 static void note_call_chain(struct recording *recording, struct cursor chain)
@@ -22,7 +21,7 @@ static uint64_t time_of_sample(struct survey *survey, const struct perf_event *e
     if (event->sample_fields & SAMPLE_TIME)
         survey->latest_time = sample->stamp.time;
     else if (!recording_has_times(survey->recording))
-        survey->latest_time += event_interval(event);
+        survey->latest_time += perf_event_interval(event);
     return survey->latest_time;
 }
 
@@ -126,7 +125,7 @@ static bool take_differences(struct survey *survey)
             const struct perf_event *event = &recording->file.events.items[head.event];
             /* The earlier readings were overwritten, so the first holds the counter's whole history. */
             if (event->writes_backward && previous[head.counter] == 0)
-                head.period = MIN(value, perf_event_counts_time(event) ? event_interval(event) : 1);
+                head.period = MIN(value, perf_event_counts_time(event) ? perf_event_interval(event) : 1);
             else
                 head.period -= MIN(value, previous[head.counter]);
             previous[head.counter] = value;
@@ -142,14 +141,11 @@ static bool take_differences(struct survey *survey)
 bool survey_finish_samples(struct survey *survey)
 {
     struct recording *recording = survey->recording;
-    if (!vector_sort_by_key(&recording->samples) ||
+    recording->event_samples = recording_allocate_by_event(recording, sizeof(uint64_t));
+    if (!recording->event_samples || !vector_sort_by_key(&recording->samples) ||
         (survey->counter_by_id.count && !take_differences(survey)))
         return false;
-    for (uint32_t i = 0; i < recording->file.events.count; i++) {
-        if (!vector_push(&recording->event_samples, 0))
-            return false;
-    }
     for (uint32_t i = 0; i < recording->samples.count; i++)
-        recording->event_samples.items[recording->samples.items[i].event]++;
+        recording->event_samples[recording->samples.items[i].event]++;
     return true;
 }

@@ -1,6 +1,6 @@
 /* Each job walks one stretch of the file into stacks of its own. Joining those in the file's order numbers
  * every row as a single pass would have. */
-#include "libsym/input/perf/walk.h"
+#include "libsym/input/perf/stacks.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -8,7 +8,6 @@
 #include "formats/base/limits.h"
 #include "formats/base/parallel.h"
 #include "formats/base/text.h"
-#include "libsym/input/perf/embedded_python.h"
 #include "libsym/input/perf/walker.h"
 
 enum {
@@ -73,6 +72,9 @@ static void walk_stretch(void *context, size_t index)
 
 static int join_stretch(struct raw_stacks *raw, struct stretch *stretch, struct error *err)
 {
+    *err = stretch->err;
+    if (stretch->status)
+        return -1;
     uint32_t *rows = raw_stacks_absorb(raw, &stretch->raw);
     if (!rows)
         return error_memory(err);
@@ -111,9 +113,9 @@ static void report_chain_losses(const struct recording *recording, const struct 
         report_note(report, "%s", text);
 }
 
-int walk_recording(struct recording *recording, struct selection *selection, struct raw_stacks *raw,
-                   struct error *err)
+int perf_walk_recording(struct selection *selection, struct error *err)
 {
+    struct recording *recording = selection->recording;
     struct stretch stretches[MOST_STRETCHES];
     uint32_t places = recording->bookmarks.count + 1;
     uint32_t count = MIN(MIN(MAX(recording->options->jobs, 1), MOST_STRETCHES), places);
@@ -129,21 +131,15 @@ int walk_recording(struct recording *recording, struct selection *selection, str
     }
     parallel_for(count, count, walk_stretch, stretches);
 
-    *raw = stretches[0].raw;
-    int status = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (status == 0 && stretches[i].status) {
-            *err = stretches[i].err;
-            status = -1;
-        }
-        if (i == 0)
-            continue;
+    recording->session->raw = stretches[0].raw;
+    int status = stretches[0].status;
+    *err = stretches[0].err;
+    for (uint32_t i = 1; i < count; i++) {
         if (status == 0)
-            status = join_stretch(raw, &stretches[i], err);
+            status = join_stretch(&recording->session->raw, &stretches[i], err);
         raw_stacks_free(&stretches[i].raw);
     }
-    if (status)
-        return status;
-    report_chain_losses(recording, stretches, count);
-    return find_embedded_pythons(recording, selection, raw) ? 0 : error_memory(err);
+    if (status == 0)
+        report_chain_losses(recording, stretches, count);
+    return status;
 }
