@@ -6,7 +6,6 @@
 #include "formats/base/sort.h"
 #include "formats/base/text.h"
 #include "libsym/input/firefox/naming.h"
-#include "libsym/input/perf/command_line.h"
 #include "libsym/input/perf/recording.h"
 
 static void add_if_known(cJSON *entry, const char *key, const char *text)

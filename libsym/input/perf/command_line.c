@@ -1,5 +1,5 @@
 /* Quotes and edits a recorded command line. */
-#include "libsym/input/perf/command_line.h"
+#include "libsym/input/perf/recording.h"
 
 #include "formats/base/text.h"
 

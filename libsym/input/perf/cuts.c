@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "formats/base/text.h"
-#include "libsym/input/perf/command_line.h"
 #include "libsym/native/frame_size.h"
 
 #define CHAIN_LIMIT_SETTING "kernel.perf_event_max_stack"

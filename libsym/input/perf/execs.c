@@ -1,6 +1,6 @@
 /* An exec names the process, and then maps the program, its loader and the vDSO. A process that only renames
  * itself has those already. */
-#include "libsym/input/perf/execs.h"
+#include "libsym/input/perf/recording.h"
 
 #include "formats/base/text.h"
 

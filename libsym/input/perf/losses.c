@@ -1,5 +1,5 @@
 /* Turns what a pass over a recording skipped into warnings and notes. */
-#include "libsym/input/perf/losses.h"
+#include "libsym/input/perf/survey.h"
 
 #include <inttypes.h>
 
@@ -10,16 +10,12 @@
 
 static const char *describe_ending(const struct input *input, const struct perf_file *file)
 {
-    switch (file->ending) {
-    case ENDING_UNFINISHED:
+    if (file->ending == ENDING_UNFINISHED)
         return "is unfinished, as perf record was killed or is still running; " WITHOUT_FEATURES;
-    case ENDING_CUT_IN_RECORDS:
+    if (file->ending == ENDING_CUT_IN_RECORDS)
         return "is cut short; " WITHOUT_FEATURES;
-    case ENDING_CUT_IN_FEATURES:
+    if (file->ending == ENDING_CUT_IN_FEATURES)
         return "is cut short after its last sample; build ids and event names may be lost";
-    default:
-        break;
-    }
     if (input->lacks_parts)
         return "lacks some of its data.N files, and the samples in them";
     return file->losses.cut_bytes ? "ends in the middle of a record; every whole sample was kept" : NULL;
@@ -49,9 +45,10 @@ static const char *name_bits(struct report *report, uint64_t bits)
     return names;
 }
 
-const char *survey_describe_obstacle(struct report *report, enum perf_obstacle obstacle,
-                                     const struct obstacle_tally *tally)
+const char *survey_describe_obstacle(const struct survey *survey, enum perf_obstacle obstacle)
 {
+    struct report *report = survey->recording->report;
+    const struct obstacle_tally *tally = &survey->obstacles[obstacle];
     static const char *const parts[OBSTACLE_COUNT] = {
         [OBSTACLE_SAMPLE_FIELDS] = "sample_type",
         [OBSTACLE_READ_FIELDS] = "read_format",
@@ -109,11 +106,12 @@ static void note_skipped(struct report *report, const char *path, const struct p
                     path, losses->trace_bytes);
 }
 
-void survey_report_losses(struct report *report, const struct input *input, const struct perf_file *file)
+void survey_report_losses(const struct survey *survey)
 {
-    const char *ending = describe_ending(input, file);
+    const struct recording *recording = survey->recording;
+    const char *ending = describe_ending(recording->input, &recording->file);
     if (ending)
-        report_warn(report, WARNING_RECORDING_TRUNCATED, "%s %s", input->path, ending);
-    warn_of_damage(report, input->path, file);
-    note_skipped(report, input->path, file);
+        report_warn(recording->report, WARNING_RECORDING_TRUNCATED, "%s %s", recording->input->path, ending);
+    warn_of_damage(recording->report, recording->input->path, &recording->file);
+    note_skipped(recording->report, recording->input->path, &recording->file);
 }

@@ -1,5 +1,5 @@
 /* Classifies mappings by the names that the kernel and perf give them. */
-#include "libsym/input/perf/mappings.h"
+#include "libsym/input/perf/survey.h"
 
 /* Some look like files, but hold only what the process wrote into them. */
 static bool is_anonymous(struct bytes path)
@@ -80,44 +80,56 @@ static bool identify_module(struct recording *recording, const struct perf_mmap 
     return mapping->module != NO_INDEX;
 }
 
-bool survey_mapping(struct recording *recording, const struct perf_mmap *mmap, enum cpu_mode mode,
-                    uint64_t time)
+bool survey_mapping(struct survey *survey, const struct perf_record *record, uint64_t time)
 {
-    bool is_kernel = mode == CPU_MODE_KERNEL || mmap->pid == KERNEL_PID;
-    struct change change = {.time = time, .pid = is_kernel ? KERNEL_PID : mmap->pid, .tid = mmap->tid};
-    struct bytes path = mmap->path;
+    struct recording *recording = survey->recording;
+    struct perf_mmap mmap;
+    if (!perf_read_mmap(record, &mmap))
+        return survey_skip_damaged(survey);
+    if (mmap.pid != KERNEL_PID)
+        survey->latest_pid = mmap.pid;
+    survey->partial_mapping_lists += mmap.ends_partial_list;
+    enum cpu_mode mode = perf_mode_of_flags(record->flags);
+    bool is_kernel = mode == CPU_MODE_KERNEL || mmap.pid == KERNEL_PID;
+    struct change change = {.time = time, .pid = is_kernel ? KERNEL_PID : mmap.pid, .tid = mmap.tid};
+    struct bytes path = mmap.path;
     modules_strip_deleted_suffix(&path);
     if (has_name_like(path, "jit-", ".dump")) {
         change.kind = CHANGE_DUMP;
         change.text = string_intern(recording->session->processes.strings, path);
         return vector_push(&recording->changes, change);
     }
-    if (!mmap->is_executable || perf_is_guest_mode(mode))
+    if (!mmap.is_executable || perf_is_guest_mode(mode))
         return true;
     change.kind = CHANGE_MAPPING;
     change.mapping = (struct mapping){
         .time = time,
-        .start = mmap->address,
-        .end = mmap->size > UINT64_MAX - mmap->address ? UINT64_MAX : mmap->address + mmap->size,
-        .file_offset = mmap->file_offset,
+        .start = mmap.address,
+        .end = mmap.size > UINT64_MAX - mmap.address ? UINT64_MAX : mmap.address + mmap.size,
+        .file_offset = mmap.file_offset,
         .module = NO_INDEX,
-        .is_shared = mmap->is_shared && is_anonymous(path),
+        .is_shared = mmap.is_shared && is_anonymous(path),
         .is_injected = has_name_like(path, "jitted-", ".so"),
     };
-    if ((is_kernel || !is_anonymous(path)) && !identify_module(recording, mmap, is_kernel, &change.mapping))
+    if ((is_kernel || !is_anonymous(path)) && !identify_module(recording, &mmap, is_kernel, &change.mapping))
         return false;
     return vector_push(&recording->changes, change);
 }
 
-bool survey_kernel_symbol(struct recording *recording, const struct perf_kernel_symbol *symbol, uint64_t time)
+bool survey_kernel_symbol(struct survey *survey, const struct perf_record *record, uint64_t time)
 {
-    struct module_identity identity = {.kind = MODULE_KERNEL_ROUTINE, .path = symbol->name};
+    struct perf_kernel_symbol symbol;
+    if (!perf_read_kernel_symbol(record, &symbol))
+        return survey_skip_damaged(survey);
+    if (symbol.is_removed)
+        return true;
+    struct module_identity identity = {.kind = MODULE_KERNEL_ROUTINE, .path = symbol.name};
     struct change change = {.time = time, .kind = CHANGE_MAPPING, .pid = KERNEL_PID};
     change.mapping = (struct mapping){
         .time = time,
-        .start = symbol->address,
-        .end = symbol->address + symbol->size,
-        .module = modules_intern(&recording->session->modules, &identity),
+        .start = symbol.address,
+        .end = symbol.address + symbol.size,
+        .module = modules_intern(&survey->recording->session->modules, &identity),
     };
-    return change.mapping.module != NO_INDEX && vector_push(&recording->changes, change);
+    return change.mapping.module != NO_INDEX && vector_push(&survey->recording->changes, change);
 }

@@ -1,11 +1,7 @@
 /* Opens a recording, and joins it to this machine's files. */
 #include "libsym/input/perf/recording.h"
 
-#include "libsym/input/bundle/symbols.h"
-
 #include <time.h>
-
-#include "libsym/input/perf/losses.h"
 
 #define FILE_DATE_DOUBT UINT64_C(1000000000)
 
@@ -139,7 +135,6 @@ int recording_open(struct conversion *conversion, struct error *err)
     *recording = (struct recording){conversion->input, session->options, report, .session = session};
     if (open_file(recording, err) || recording_survey(recording, err))
         return error_in_file(err, recording->input->path);
-    survey_report_losses(report, recording->input, &recording->file);
     describe_clock(&recording->file, &recording->session->jit.clock);
     if (!recording_replay(recording) || !describe_modules(recording))
         return error_memory(err);

@@ -92,6 +92,18 @@ int recording_survey(struct recording *recording, struct error *err);
 void recording_note_kernel_sample(struct recording *recording);
 bool recording_replay(struct recording *recording);
 
+/* Linux before 3.16 records an exec as a mere change of name. This corrects their kind among the recording's
+ * changes, which are in time order. False when memory runs out. */
+bool perf_find_unflagged_execs(struct recording *recording);
+
+/* The `perf record` command that made the recording, as a shell would take it. Empty if the recording does
+ * not say. The results of these two live as long as the report. */
+const char *perf_record_command(const struct perf_features *features, struct report *report);
+
+/* The same with `call_graph` in place of its own call graph option, or an outline where that is unclear. */
+const char *perf_record_command_with(const struct perf_features *features, const char *call_graph,
+                                     struct report *report);
+
 static inline uint32_t recording_process_of(const struct recording *recording,
                                             const struct sample_head *sample)
 {

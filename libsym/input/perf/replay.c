@@ -1,6 +1,5 @@
 /* Feeds the session a recording's changes in time order, and gives each sample its thread as of its time. */
 #include "formats/base/sort.h"
-#include "libsym/input/perf/execs.h"
 #include "libsym/input/perf/recording.h"
 
 static bool apply_up_to(struct recording *recording, uint64_t time, uint32_t *next)

@@ -1,6 +1,5 @@
 /* Gives a surveyed recording's samples their stacks: selects them, walks them, and advises on the result. */
 #include "libsym/input/perf/stacks.h"
-#include "libsym/input/perf/command_line.h"
 #include "libsym/resolve/frames.h"
 
 static bool attach_stacks(struct raw_stacks *raw, const struct selection *selection, struct profile *profile)

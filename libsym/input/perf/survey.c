@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 #include "formats/base/text.h"
-#include "libsym/input/perf/mappings.h"
 
 enum {
     RECORDS_BETWEEN_PROGRESS = 4096,
@@ -15,25 +14,6 @@ bool survey_skip_damaged(struct survey *survey)
 {
     survey->damaged_records++;
     return true;
-}
-
-static bool survey_mmap(struct survey *survey, const struct perf_record *record, uint64_t time)
-{
-    struct perf_mmap mmap;
-    if (!perf_read_mmap(record, &mmap))
-        return survey_skip_damaged(survey);
-    if (mmap.pid != KERNEL_PID)
-        survey->latest_pid = mmap.pid;
-    survey->partial_mapping_lists += mmap.ends_partial_list;
-    return survey_mapping(survey->recording, &mmap, perf_mode_of_flags(record->flags), time);
-}
-
-static bool survey_symbol(struct survey *survey, const struct perf_record *record, uint64_t time)
-{
-    struct perf_kernel_symbol symbol;
-    if (!perf_read_kernel_symbol(record, &symbol))
-        return survey_skip_damaged(survey);
-    return symbol.is_removed || survey_kernel_symbol(survey->recording, &symbol, time);
 }
 
 static bool survey_comm(struct survey *survey, const struct perf_record *record, uint64_t time)
@@ -94,9 +74,9 @@ static bool survey_side_record(struct survey *survey, struct perf_record *record
     switch (record->type) {
     case RECORD_MMAP:
     case RECORD_MMAP2:
-        return survey_mmap(survey, record, stamp.time);
+        return survey_mapping(survey, record, stamp.time);
     case RECORD_KERNEL_SYMBOL:
-        return survey_symbol(survey, record, stamp.time);
+        return survey_kernel_symbol(survey, record, stamp.time);
     case RECORD_COMM:
         return survey_comm(survey, record, stamp.time);
     case RECORD_FORK:
@@ -107,9 +87,10 @@ static bool survey_side_record(struct survey *survey, struct perf_record *record
         return !is_timed || survey_switch(survey, record, &stamp);
     case RECORD_LOST:
     case RECORD_LOST_SAMPLES:
+        return survey_loss(survey, record, &stamp, is_timed);
     case RECORD_THROTTLE:
     case RECORD_UNTHROTTLE:
-        return survey_incident(survey, record, &stamp, is_timed);
+        return survey_throttle(survey, record, stamp);
     case RECORD_DEFERRED_CHAIN:
         return survey_deferred_chain(survey, record, &stamp);
     default:
@@ -162,10 +143,9 @@ static void report_survey(const struct survey *survey)
                     "%s: records that are too short or of no known event were skipped: %" PRIu64,
                     recording->input->path, survey->damaged_records);
     for (enum perf_obstacle obstacle = OBSTACLE_NONE; obstacle < OBSTACLE_COUNT; obstacle++) {
-        const struct obstacle_tally *tally = &survey->obstacles[obstacle];
-        if (tally->samples)
+        if (survey->obstacles[obstacle].samples)
             report_warn(recording->report, WARNING_RECORDING_TOO_NEW, "%s: %s", recording->input->path,
-                        survey_describe_obstacle(recording->report, obstacle, tally));
+                        survey_describe_obstacle(survey, obstacle));
     }
     if (survey->chains_of_build_ids)
         report_warn(
@@ -182,6 +162,7 @@ static void report_survey(const struct survey *survey)
         report_note(recording->report,
                     "the samples have no times, so they are spaced evenly; record with -T for true ones");
     survey_report_incidents(survey);
+    survey_report_losses(survey);
 }
 
 int recording_survey(struct recording *recording, struct error *err)
@@ -190,10 +171,9 @@ int recording_survey(struct recording *recording, struct error *err)
     int status = survey_records(&survey, err);
     if (status == 0 && !survey_finish_samples(&survey))
         status = error_memory(err);
-    const struct obstacle_tally *unread = &survey.obstacles[OBSTACLE_SAMPLE_FIELDS];
-    if (status == 0 && recording->samples.count == 0 && unread->samples)
+    if (status == 0 && recording->samples.count == 0 && survey.obstacles[OBSTACLE_SAMPLE_FIELDS].samples)
         status = error_set(err, "%s, and there are no others. %s",
-                           survey_describe_obstacle(recording->report, OBSTACLE_SAMPLE_FIELDS, unread),
+                           survey_describe_obstacle(&survey, OBSTACLE_SAMPLE_FIELDS),
                            warning_cure(WARNING_RECORDING_TOO_NEW));
     if (status == 0)
         report_survey(&survey);

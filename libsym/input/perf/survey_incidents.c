@@ -18,8 +18,8 @@ static bool add_incident(struct survey *survey, enum marker_kind kind, const str
 
 /* When it stops, perf asks the kernel for each event's total and writes that without a time. The total
  * repeats what the LOST records said, and may be more. */
-static bool survey_loss(struct survey *survey, const struct perf_record *record,
-                        const struct perf_stamp *stamp, bool is_timed)
+bool survey_loss(struct survey *survey, const struct perf_record *record, const struct perf_stamp *stamp,
+                 bool is_timed)
 {
     struct losses *losses = &survey->recording->losses;
     uint64_t count;
@@ -33,7 +33,7 @@ static bool survey_loss(struct survey *survey, const struct perf_record *record,
     return is_total || count == 0 || add_incident(survey, MARKER_LOST, stamp, count);
 }
 
-static bool survey_throttle(struct survey *survey, const struct perf_record *record, struct perf_stamp stamp)
+bool survey_throttle(struct survey *survey, const struct perf_record *record, struct perf_stamp stamp)
 {
     struct recording *recording = survey->recording;
     struct perf_throttle throttle;
@@ -51,14 +51,6 @@ static bool survey_throttle(struct survey *survey, const struct perf_record *rec
     if (incident && incident->end_time == NO_TIME && stamp.time >= incident->time)
         incident->end_time = stamp.time;
     return true;
-}
-
-bool survey_incident(struct survey *survey, const struct perf_record *record, const struct perf_stamp *stamp,
-                     bool is_timed)
-{
-    if (record->type == RECORD_THROTTLE || record->type == RECORD_UNTHROTTLE)
-        return survey_throttle(survey, record, *stamp);
-    return survey_loss(survey, record, stamp, is_timed);
 }
 
 void survey_report_incidents(const struct survey *survey)
