@@ -1,6 +1,5 @@
 /* jdinfo: says what a file holds, and what is wrong with it. */
 #include "cmd/info/facts.h"
-#include "cmd/info/records.h"
 
 struct request {
     bool wants_json;
@@ -37,7 +36,7 @@ static int write_json(struct run *run, const cJSON *facts, bool with_records, st
     cJSON_free(text);
     if (with_records) {
         sink_text(out, ",\n\t\"records\":\t");
-        if (records_write(run, true, err))
+        if (facts_write_records(run, true, err))
             return -1;
     }
     sink_text(out, "\n}\n");
@@ -58,7 +57,7 @@ static int describe(struct run *run, struct error *err)
         status = write_json(run, facts, request->wants_records, err);
     } else {
         facts_write_text(facts, run->settings.is_verbose, &run->output.sink);
-        status = request->wants_records ? records_write(run, false, err) : 0;
+        status = request->wants_records ? facts_write_records(run, false, err) : 0;
     }
     cJSON_Delete(facts);
     return status;

@@ -19,3 +19,9 @@ void facts_of_match(cJSON *entry, const struct jit_file *file, const struct conv
 
 /* Long lists are cut unless `is_whole`. */
 void facts_write_text(const cJSON *facts, bool is_whole, struct sink *out);
+
+/* Lists the records of the dumps, and the entries of the maps, among the inputs: a table for each file, or
+ * one JSON array for all. Nothing is kept in memory. */
+int facts_write_records(struct run *run, bool as_json, struct error *err);
+
+const char *facts_record_type_name(uint32_t type);

@@ -12,10 +12,9 @@ struct input_state {
 
 struct gatherer {
     struct run *run;
-    struct input_state *states;     /* beside the run's inputs */
-    struct index_map input_by_path; /* by the path's address, which a named file shares with its input */
-    struct index_map
-        reported_paths; /* by their hashes, for the first `reported_count` of the report's files */
+    struct input_state *states;      /* beside the run's inputs */
+    struct index_map input_by_path;  /* by the path's address, which a named file shares with its input */
+    struct index_map reported_paths; /* by hash, for the first `reported_count` of the report's files */
     uint32_t reported_count;
     cJSON *recordings;
     cJSON *jit_files;

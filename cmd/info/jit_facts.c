@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "cmd/info/facts.h"
-#include "cmd/info/records.h"
 #include "formats/base/json.h"
 #include "formats/base/sort.h"
 
@@ -44,8 +43,8 @@ static void add_dump(cJSON *entry, const struct jit_file *dump, struct report *r
     cJSON_AddStringToObject(entry, "last_time", report_format(report, "%" PRIu64, dump->last_time));
     cJSON *counts = cJSON_AddObjectToObject(entry, "record_counts");
     for (uint32_t type = 0; type < JITDUMP_TYPE_COUNT; type++)
-        json_add_count(counts, record_type_name(type), dump->contents.counts[type]);
-    json_add_count(counts, record_type_name(JITDUMP_TYPE_COUNT), dump->contents.unknown_records);
+        json_add_count(counts, facts_record_type_name(type), dump->contents.counts[type]);
+    json_add_count(counts, facts_record_type_name(JITDUMP_TYPE_COUNT), dump->contents.unknown_records);
     add_damage(cJSON_AddObjectToObject(entry, "damage"), &dump->contents);
 }
 

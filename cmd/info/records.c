@@ -1,5 +1,5 @@
 /* Streams records as lines of text or as JSON objects. */
-#include "cmd/info/records.h"
+#include "cmd/info/facts.h"
 
 #include <inttypes.h>
 
@@ -15,7 +15,7 @@ struct lister {
     uint64_t rows;
 };
 
-const char *record_type_name(uint32_t type)
+const char *facts_record_type_name(uint32_t type)
 {
     static const char *const names[JITDUMP_TYPE_COUNT] = {
         [JITDUMP_LOAD] = "load",   [JITDUMP_MOVE] = "move",     [JITDUMP_LINES] = "lines",
@@ -99,7 +99,7 @@ static void write_lines(struct lister *lister, struct jitdump_lines lines)
 
 static void write_record(struct lister *lister, const struct jitdump_record *record)
 {
-    const char *type = record_type_name(record->type);
+    const char *type = facts_record_type_name(record->type);
     start_row(lister, type);
     if (lister->as_json)
         sink_format(lister->out, ",\"offset\":%" PRIu64 ",\"time\":\"%" PRIu64 "\"%s", record->offset,
@@ -155,7 +155,7 @@ static void list_map(struct lister *lister, struct bytes contents)
     }
 }
 
-int records_write(struct run *run, bool as_json, struct error *err)
+int facts_write_records(struct run *run, bool as_json, struct error *err)
 {
     struct lister lister = {.out = &run->output.sink, .as_json = as_json};
     sink_text(lister.out, as_json ? "[" : "");

@@ -40,17 +40,17 @@ static double number_at(const cJSON *object, const char *key)
     return cJSON_IsNumber(field) ? field->valuedouble : strtod(json_text(object, key), NULL);
 }
 
-static void write_label(struct page *page, const char *label)
+/* Starts a line, and returns the sink for the rest of it. */
+static struct sink *labelled(struct page *page, const char *label)
 {
     sink_format(page->out, "  %-13s ", label);
+    return page->out;
 }
 
 static void write_field(struct page *page, const char *label, const cJSON *object, const char *key)
 {
-    if (!has(object, key))
-        return;
-    write_label(page, label);
-    sink_format(page->out, "%s\n", json_text(object, key));
+    if (has(object, key))
+        sink_format(labelled(page, label), "%s\n", json_text(object, key));
 }
 
 static void write_title(struct page *page, const cJSON *file, const char *kind)
@@ -78,8 +78,7 @@ static void write_rest(struct page *page, unsigned rows, unsigned most, const ch
 static void write_event(struct page *page, const cJSON *event)
 {
     uint64_t samples = count_at(event, "samples");
-    write_label(page, "event");
-    sink_format(page->out, "%s: %" PRIu64 " %s, ", json_text(event, "name"), samples,
+    sink_format(labelled(page, "event"), "%s: %" PRIu64 " %s, ", json_text(event, "name"), samples,
                 text_plural(samples, "sample", "samples"));
     if (has(event, "frequency"))
         sink_format(page->out, "%s Hz, ", json_text(event, "frequency"));
@@ -157,8 +156,7 @@ static void write_conversion(struct page *page, const cJSON *conversion)
     bool knows_cuts =
         summary_knows_cuts(count_at(conversion, "unjudged_stacks"), count_at(conversion, "samples"));
     bool shows_cuts = knows_cuts || count_at(conversion, "truncated_stacks");
-    write_label(page, "frames");
-    sink_format(page->out,
+    sink_format(labelled(page, "frames"),
                 "%s of %s in user space have names; stacks cut short: %s%s; innermost with names: %s of %s\n",
                 json_text(conversion, "resolved_frames"), json_text(conversion, "frames"),
                 shows_cuts && !knows_cuts ? "at least " : "",
@@ -177,16 +175,13 @@ static void write_recording(struct page *page, const cJSON *recording)
     write_field(page, "processor", recording, "processor");
     write_field(page, "perf version", recording, "perf_version");
     write_field(page, "command", recording, "command");
-    write_label(page, is_capture ? "format" : "clock");
     if (is_capture)
-        sink_format(page->out, "%.0f\n", number_at(recording, "firefox_format"));
+        sink_format(labelled(page, "format"), "%.0f\n", number_at(recording, "firefox_format"));
     else
-        sink_format(page->out, "%s\n",
+        sink_format(labelled(page, "clock"), "%s\n",
                     is(recording, "clock", "perf") ? "perf's own (no -k)" : json_text(recording, "clock"));
-    if (has(recording, "duration_s")) {
-        write_label(page, "duration");
-        sink_format(page->out, "%.3f s\n", number_at(recording, "duration_s"));
-    }
+    if (has(recording, "duration_s"))
+        sink_format(labelled(page, "duration"), "%.3f s\n", number_at(recording, "duration_s"));
     for (const cJSON *event = json_first(recording, "events"); event; event = event->next)
         write_event(page, event);
     const cJSON *conversion = json_item(recording, "conversion");
@@ -198,30 +193,25 @@ static void write_recording(struct page *page, const cJSON *recording)
 
 static void write_dump_clock(struct page *page, const cJSON *dump)
 {
-    write_label(page, "clock");
-    if (is(dump, "apparent_clock", "none")) {
-        sink_text(page->out, "no times\n");
-        return;
-    }
     uint64_t first = count_at(dump, "first_time");
-    uint64_t last = count_at(dump, "last_time");
-    bool is_ticks = is(dump, "apparent_clock", "ticks");
-    if (is_ticks)
-        sink_text(page->out, "processor ticks, by the header's flag\n");
-    else
-        sink_format(page->out, "looks like %s\n", json_text(dump, "apparent_clock"));
-    write_label(page, "time span");
-    if (is_ticks)
-        sink_format(page->out, "%" PRIu64 " ticks, from %" PRIu64 "\n", last - first, first);
-    else
-        sink_format(page->out, "%.6f s, from %.6f\n", (double)(last - first) / 1e9, (double)first / 1e9);
+    uint64_t span = count_at(dump, "last_time") - first;
+    if (is(dump, "apparent_clock", "none")) {
+        sink_text(labelled(page, "clock"), "no times\n");
+    } else if (is(dump, "apparent_clock", "ticks")) {
+        sink_text(labelled(page, "clock"), "processor ticks, by the header's flag\n");
+        sink_format(labelled(page, "time span"), "%" PRIu64 " ticks, from %" PRIu64 "\n", span, first);
+    } else {
+        sink_format(labelled(page, "clock"), "looks like %s\n", json_text(dump, "apparent_clock"));
+        sink_format(labelled(page, "time span"), "%.6f s, from %.6f\n", (double)span / 1e9,
+                    (double)first / 1e9);
+    }
 }
 
 /* The counters of an object that are not 0, by their own names. */
 static void write_counters(struct page *page, const char *label, const cJSON *file, const char *key)
 {
     const char *separator = "";
-    write_label(page, label);
+    labelled(page, label);
     for (const cJSON *counter = json_first(file, key); counter; counter = counter->next) {
         if (!counter->valuestring || strcmp(counter->valuestring, "0") == 0)
             continue;
@@ -237,8 +227,7 @@ static void write_counters(struct page *page, const char *label, const cJSON *fi
 static void write_dump(struct page *page, const cJSON *dump)
 {
     if (count_at(dump, "bytes") == 0) {
-        write_label(page, "damage");
-        sink_text(page->out, "the file is empty\n");
+        sink_text(labelled(page, "damage"), "the file is empty\n");
         return;
     }
     write_field(page, "byte order", dump, "byte_order");
@@ -246,60 +235,50 @@ static void write_dump(struct page *page, const cJSON *dump)
         write_field(page, "layout", dump, "layout");
     write_dump_clock(page, dump);
     write_counters(page, "records", dump, "record_counts");
-    write_label(page, "addresses");
-    sink_text(page->out, cJSON_IsTrue(json_item(dump, "reuses_addresses"))
-                             ? "reused, so time decides the name\n"
-                             : "never reused\n");
+    sink_text(labelled(page, "addresses"), cJSON_IsTrue(json_item(dump, "reuses_addresses"))
+                                               ? "reused, so time decides the name\n"
+                                               : "never reused\n");
     write_counters(page, "damage", dump, "damage");
 }
 
 static void write_map(struct page *page, const cJSON *map)
 {
     write_field(page, "entries", map, "loads");
-    write_label(page, "skipped lines");
-    sink_format(page->out, "%s%s%s\n", json_text(map, "skipped_lines"),
+    sink_format(labelled(page, "skipped lines"), "%s%s%s\n", json_text(map, "skipped_lines"),
                 has(map, "first_skipped_line") ? ", from line " : "", json_text(map, "first_skipped_line"));
-    if (cJSON_IsTrue(json_item(map, "unterminated"))) {
-        write_label(page, "last line");
-        sink_text(page->out, "has no end\n");
-    }
+    if (cJSON_IsTrue(json_item(map, "unterminated")))
+        sink_text(labelled(page, "last line"), "has no end\n");
     write_field(page, "overlaps", map, "overlaps");
 }
 
 static void write_match(struct page *page, const cJSON *file)
 {
     if (has(file, "refusal")) {
-        write_label(page, "refused");
-        sink_format(page->out, "for %s: %s\n", json_text(file, "recording"), json_text(file, "refusal"));
+        sink_format(labelled(page, "refused"), "for %s: %s\n", json_text(file, "recording"),
+                    json_text(file, "refusal"));
         return;
     }
-    write_label(page, "belongs to");
-    sink_format(page->out, "%s, pid %.0f in %s", json_text(file, "process"), number_at(file, "pid"),
-                json_text(file, "recording"));
+    sink_format(labelled(page, "belongs to"), "%s, pid %.0f in %s", json_text(file, "process"),
+                number_at(file, "pid"), json_text(file, "recording"));
     if (number_at(file, "own_pid") != 0 && number_at(file, "own_pid") != number_at(file, "pid"))
         sink_format(page->out, ", which knew itself as %.0f", number_at(file, "own_pid"));
     sink_character(page->out, '\n');
-    if (has(file, "tick_ns")) {
-        write_label(page, "tick rate");
-        sink_format(page->out, "%.1f MHz (basis: %s)\n", 1e3 / number_at(file, "tick_ns"),
+    if (has(file, "tick_ns"))
+        sink_format(labelled(page, "tick rate"), "%.1f MHz (basis: %s)\n", 1e3 / number_at(file, "tick_ns"),
                     json_text(file, "tick_basis"));
-    }
-    if (has(file, "clock_basis")) {
-        write_label(page, "clock offset");
-        sink_format(page->out, "%+.6f s (basis: %s)\n", number_at(file, "clock_offset_ns") / 1e9,
-                    json_text(file, "clock_basis"));
-    }
+    if (has(file, "clock_basis"))
+        sink_format(labelled(page, "clock offset"), "%+.6f s (basis: %s)\n",
+                    number_at(file, "clock_offset_ns") / 1e9, json_text(file, "clock_basis"));
 }
 
 static void write_jit_file(struct page *page, const cJSON *file)
 {
     bool is_dump = is(file, "kind", "jitdump");
     write_title(page, file, is_dump ? "jitdump" : "perf map");
-    write_label(page, "pid");
     if (number_at(file, "own_pid") != 0)
-        sink_format(page->out, "%.0f\n", number_at(file, "own_pid"));
+        sink_format(labelled(page, "pid"), "%.0f\n", number_at(file, "own_pid"));
     else
-        sink_text(page->out, "not known\n");
+        sink_text(labelled(page, "pid"), "not known\n");
     if (is_dump)
         write_dump(page, file);
     else
@@ -310,14 +289,11 @@ static void write_jit_file(struct page *page, const cJSON *file)
 
 static void write_bundle(struct page *page, const cJSON *bundle)
 {
-    write_label(page, "bundle");
-    sink_format(page->out, "version %" PRIu64 ", by %s\n", count_at(bundle, "version"),
+    sink_format(labelled(page, "bundle"), "version %" PRIu64 ", by %s\n", count_at(bundle, "version"),
                 json_text(bundle, "writer"));
-    for (const cJSON *member = json_first(bundle, "members"); member; member = member->next) {
-        write_label(page, "holds");
-        sink_format(page->out, "%s, %" PRIu64 " bytes\n", json_text(member, "name"),
+    for (const cJSON *member = json_first(bundle, "members"); member; member = member->next)
+        sink_format(labelled(page, "holds"), "%s, %" PRIu64 " bytes\n", json_text(member, "name"),
                     count_at(member, "bytes"));
-    }
 }
 
 void facts_write_text(const cJSON *facts, bool is_whole, struct sink *out)

@@ -21,7 +21,6 @@ enum {
 struct packer {
     const input_list *inputs;
     bool is_zstd;
-    const struct options *options;
     struct output_file *out;
     struct session *session;
     cJSON *manifest;
@@ -267,8 +266,8 @@ static int restrict_output(const struct packer *packer, struct error *err)
         if (input->directory)
             narrow_by_path(&audience, input->directory);
     }
-    if (packer->options->native.kallsyms)
-        narrow_by_path(&audience, packer->options->native.kallsyms);
+    if (packer->session->options->native.kallsyms)
+        narrow_by_path(&audience, packer->session->options->native.kallsyms);
     return output_file_restrict(packer->out, &audience, err) ? error_in_file(err, "the bundle") : 0;
 }
 
@@ -297,11 +296,8 @@ static int pack(struct packer *packer, struct conversion *conversion, struct err
 int pack_bundle(const input_list *inputs, const struct options *options, bool is_zstd,
                 struct output_file *out, struct report *report, struct error *err)
 {
-    struct packer packer = {.inputs = inputs,
-                            .options = options,
-                            .is_zstd = is_zstd,
-                            .out = out,
-                            .manifest = cJSON_CreateObject()};
+    struct packer packer = {
+        .inputs = inputs, .is_zstd = is_zstd, .out = out, .manifest = cJSON_CreateObject()};
     struct profile profile = {0};
     struct conversion conversion;
     bool failed = conversion_open(&conversion, inputs, options, &profile, report, err) ||
