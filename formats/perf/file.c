@@ -202,12 +202,6 @@ int perf_file_open(struct perf_file *file, struct bytes contents, struct error *
     return perf_name_events(file) ? 0 : error_memory(err);
 }
 
-bool perf_file_add_part(struct perf_file *file, struct bytes contents)
-{
-    file->size_of_parts += contents.size;
-    return vector_push(&file->parts, contents);
-}
-
 struct perf_framer perf_file_framer(const struct perf_file *file)
 {
     uint64_t offset = file->records.size ? (uint64_t)(file->records.data - file->whole.data) : 0;

@@ -43,8 +43,8 @@ struct perf_file {
     enum perf_ending ending;
     struct bytes whole;
     struct bytes records;
-    VECTOR(struct bytes) parts; /* the other files of a `--threads` directory */
-    uint64_t size_of_parts;
+    VECTOR(struct bytes)
+        parts; /* the other files of a `--threads` directory; the caller maps and adds them */
     VECTOR(struct perf_event) events;
     struct index_map event_by_id;
     struct perf_features features;
@@ -58,9 +58,6 @@ bool perf_has_parts(struct bytes contents);
 
 /* `contents` is a mapped file that outlives `file`. Free `file` whether or not this succeeds. */
 int perf_file_open(struct perf_file *file, struct bytes contents, struct error *err);
-
-/* `contents` is a mapped file that outlives `file`. False without memory. */
-bool perf_file_add_part(struct perf_file *file, struct bytes contents);
 
 /* Over the records of the main file. */
 struct perf_framer perf_file_framer(const struct perf_file *file);

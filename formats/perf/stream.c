@@ -3,7 +3,9 @@
 
 void perf_stream_start(struct perf_stream *stream, struct perf_file *file)
 {
-    *stream = (struct perf_stream){.file = file, .place.framer = perf_file_framer(file)};
+    *stream = (struct perf_stream){file, file->records.size, .place.framer = perf_file_framer(file)};
+    for (uint32_t i = 0; i < file->parts.count; i++)
+        stream->total_bytes += file->parts.items[i].size;
 }
 
 static bool start_next_part(struct perf_stream *stream)
@@ -72,10 +74,8 @@ int perf_stream_next(struct perf_stream *stream, struct perf_record *record, str
 
 double perf_stream_progress(const struct perf_stream *stream)
 {
-    uint64_t total = stream->file->records.size + stream->file->size_of_parts;
-    return total ? (double)(stream->place.passed_bytes + cursor_offset(&stream->place.framer.in)) /
-                       (double)total
-                 : 1;
+    uint64_t done = stream->place.passed_bytes + cursor_offset(&stream->place.framer.in);
+    return stream->total_bytes ? (double)done / (double)stream->total_bytes : 1;
 }
 
 void perf_stream_free(struct perf_stream *stream)

@@ -13,6 +13,7 @@ struct perf_place {
 /* Every pass gives the same records, and needs little memory however large the file is. */
 struct perf_stream {
     struct perf_file *file;
+    uint64_t total_bytes;
     struct perf_place place; /* a stream that was just started may be given another's */
     bool has_met_chunk;      /* then it may not, since compressed data can only be read from its start */
     bool is_in_chunk;

@@ -98,10 +98,8 @@ static size_t find_v8_script(struct bytes text)
     static const char *const starts[] = {" /", " file:", " node:", " http:", " https:"};
     size_t first = find(text, " ");
     size_t best = text.size;
-    for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        size_t at = find(text, starts[i]);
-        best = at < best ? at : best;
-    }
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        best = MIN(best, find(text, starts[i]));
     if (first == 0)
         return 0;
     if (best < text.size && !contains(bytes_slice(text, first, best - first), "/"))

@@ -22,7 +22,6 @@ static void take_prefaces(struct prefaces *prefaces, struct placement *load)
     if (row >= prefaces->lines.count)
         return;
     load->lines = prefaces->lines.items[row];
-    load->has_lines = load->lines.count != 0;
     prefaces->lines.items[row].count = 0;
 }
 

@@ -85,7 +85,7 @@ static int write_dump(struct report *report, const struct subject *subject,
             continue;
         }
         absent_code += row->code.instructions.size < row->code.size;
-        bad_lines += row->has_lines && !jitdump_write_lines(out, time, &row->lines);
+        bad_lines += row->lines.count && !jitdump_write_lines(out, time, &row->lines);
         if (row->has_unwind)
             jitdump_write_unwind(out, time, &row->unwind);
         jitdump_write_load(out, time, &row->code);

@@ -15,11 +15,6 @@ struct candidate {
     uint32_t mappings;     /* since */
 };
 
-struct exec_search {
-    VECTOR(struct candidate) candidates;
-    struct index_map candidate_by_pid;
-};
-
 static bool flags_execs(const struct recording *recording)
 {
     for (uint32_t i = 0; i < recording->changes.count; i++) {
@@ -51,27 +46,24 @@ static void follow_candidate(const struct recording *recording, struct candidate
         candidate->change->kind = CHANGE_EXEC;
 }
 
-/* What perf says of a process that is already running has the same order, and the time 0. */
-static bool take_change(const struct recording *recording, struct exec_search *search, struct change *change)
-{
-    uint32_t index = index_map_get(&search->candidate_by_pid, (uint32_t)change->pid, 0);
-    if (index != NO_INDEX)
-        follow_candidate(recording, &search->candidates.items[index], change);
-    if (change->kind != CHANGE_NAME || change->pid != change->tid || change->time == 0)
-        return true;
-    return index_map_put(&search->candidate_by_pid, (uint32_t)change->pid, 0, search->candidates.count) &&
-           vector_push(&search->candidates, (struct candidate){.change = change});
-}
-
 bool perf_find_unflagged_execs(struct recording *recording)
 {
     if (flags_execs(recording))
         return true;
-    struct exec_search search = {0};
+    VECTOR(struct candidate) candidates = {0};
+    struct index_map by_pid = {0};
     bool ok = true;
-    for (uint32_t i = 0; ok && i < recording->changes.count; i++)
-        ok = take_change(recording, &search, &recording->changes.items[i]);
-    vector_free(&search.candidates);
-    index_map_free(&search.candidate_by_pid);
+    for (uint32_t i = 0; ok && i < recording->changes.count; i++) {
+        struct change *change = &recording->changes.items[i];
+        uint32_t latest = index_map_get(&by_pid, (uint32_t)change->pid, 0);
+        if (latest < candidates.count)
+            follow_candidate(recording, &candidates.items[latest], change);
+        /* What perf says of a process that is already running has the same order, and the time 0. */
+        if (change->kind == CHANGE_NAME && change->pid == change->tid && change->time)
+            ok = index_map_put(&by_pid, (uint32_t)change->pid, 0, candidates.count) &&
+                 vector_push(&candidates, (struct candidate){.change = change});
+    }
+    vector_free(&candidates);
+    index_map_free(&by_pid);
     return ok;
 }

@@ -118,7 +118,7 @@ static int open_file(struct recording *recording, struct error *err)
     if (perf_file_open(file, input->file.bytes, err))
         return -1;
     for (uint32_t i = 0; i < input->parts.count; i++) {
-        if (!perf_file_add_part(file, input->parts.items[i].bytes))
+        if (!vector_push(&file->parts, input->parts.items[i].bytes))
             return error_memory(err);
         report_add_found_file(recording->report, &input->parts.items[i].status);
     }

@@ -11,15 +11,6 @@ static bool apply_up_to(struct recording *recording, uint64_t time, uint32_t *ne
     return true;
 }
 
-static bool place_sample(struct session *session, struct sample_head *sample)
-{
-    sample->thread =
-        session_place_sample(session, sample->time, sample->pid, sample->tid, sample->user_address);
-    if (sample->thread != NO_INDEX)
-        sample->thread_name = session->processes.threads.items[sample->thread].name;
-    return sample->thread != NO_INDEX;
-}
-
 static bool replay_up_to(struct recording *recording, uint64_t time, uint32_t *next_switch,
                          uint32_t *next_change)
 {
@@ -40,16 +31,21 @@ bool recording_replay(struct recording *recording)
     if (!vector_sort_by_key(&recording->changes) || !vector_sort_by_key(&recording->switches) ||
         !perf_find_unflagged_execs(recording))
         return false;
+    struct session *session = recording->session;
     uint32_t next_switch = 0;
     uint32_t next_change = 0;
     for (uint32_t i = 0; i < recording->samples.count; i++) {
         struct sample_head *sample = &recording->samples.items[i];
-        if (!replay_up_to(recording, sample->time, &next_switch, &next_change) ||
-            !place_sample(recording->session, sample))
+        if (!replay_up_to(recording, sample->time, &next_switch, &next_change))
             return false;
+        sample->thread =
+            session_place_sample(session, sample->time, sample->pid, sample->tid, sample->user_address);
+        if (sample->thread == NO_INDEX)
+            return false;
+        sample->thread_name = session->processes.threads.items[sample->thread].name;
     }
     if (!replay_up_to(recording, NO_TIME, &next_switch, &next_change))
         return false;
     vector_free(&recording->changes);
-    return processes_index(&recording->session->processes);
+    return processes_index(&session->processes);
 }

@@ -63,12 +63,18 @@ static void survey_time_conversion(struct survey *survey, const struct perf_reco
     ticks->recorded_zero = MAX(MIN((int64_t)conversion.zero, FARTHEST_OFFSET), -FARTHEST_OFFSET);
 }
 
-/* A record without a time happened, as far as can be told, just after the sample before it. */
-static bool survey_side_record(struct survey *survey, struct perf_record *record)
+static bool survey_record(struct survey *survey, struct perf_record *record)
 {
+    if (record->type == RECORD_SAMPLE)
+        return survey_sample(survey, record);
+    if (record->type == RECORD_TIME_CONV) {
+        survey_time_conversion(survey, record);
+        return true;
+    }
     struct perf_stamp stamp;
     bool has_time = perf_read_trailer(&survey->recording->file, record, &stamp);
     bool is_timed = has_time && stamp.time;
+    /* A record without a time happened, as far as can be told, just after the sample before it. */
     if (!has_time)
         stamp.time = survey->latest_time + (survey->latest_time > 0);
     switch (record->type) {
@@ -96,16 +102,6 @@ static bool survey_side_record(struct survey *survey, struct perf_record *record
     default:
         return true;
     }
-}
-
-static bool survey_record(struct survey *survey, struct perf_record *record)
-{
-    if (record->type == RECORD_SAMPLE)
-        return survey_sample(survey, record);
-    if (record->type != RECORD_TIME_CONV)
-        return survey_side_record(survey, record);
-    survey_time_conversion(survey, record);
-    return true;
 }
 
 static bool keep_bookmark(struct recording *recording, const struct perf_stream *stream,
