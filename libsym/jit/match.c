@@ -16,6 +16,7 @@ struct matcher {
     struct index_map count_by_pid;
     struct index_map file_by_inode; /* holds those that were tried */
     struct timeline mappers;        /* listed when a file is first matched by address */
+    const char *hindrance; /* why a path could not be looked at, in the search for the process in hand */
     bool out_of_memory;
 };
 
@@ -114,6 +115,18 @@ static void remember_inode(struct matcher *matcher, const struct stat *status)
         !index_map_put(&matcher->file_by_inode, status->st_ino, (uint32_t)status->st_dev, 0);
 }
 
+/* Takes the errno of a stat that failed. */
+static void note_failed_look(struct matcher *matcher, const char *path)
+{
+    struct report *report = matcher->set->report;
+    struct error err;
+    error_system(&err, "cannot be looked at");
+    report_trace(report, "%s: %s", path, error_is_absent(&err) ? "not there" : err.message);
+    matcher->out_of_memory |= err.code == ERROR_MEMORY;
+    if (!error_is_absent(&err))
+        matcher->hindrance = report_format(report, "%s: %s", path, err.message);
+}
+
 /* NULL if the file is not there, cannot be read, or was met before under any name. */
 static struct jit_file *load_new_file(struct matcher *matcher, const char *path, enum jit_kind kind,
                                       bool is_expected)
@@ -121,7 +134,7 @@ static struct jit_file *load_new_file(struct matcher *matcher, const char *path,
     struct jit_set *set = matcher->set;
     struct stat status;
     if (stat(path, &status)) {
-        report_trace(set->report, "%s: not there", path);
+        note_failed_look(matcher, path);
         return NULL;
     }
     if (index_map_get(&matcher->file_by_inode, status.st_ino, (uint32_t)status.st_dev) != NO_INDEX)
@@ -172,6 +185,7 @@ static void search_for_process(struct matcher *matcher, uint32_t index, enum jit
     struct jit_set *set = matcher->set;
     const struct process *process = process_at(matcher, index);
     struct refused refused = {0};
+    matcher->hindrance = NULL;
     if (kind == JIT_DUMP && process->dump_path != EMPTY_STRING && lacks(matcher, index, kind))
         try_path(matcher, string_text(set->table->strings, process->dump_path), kind, &refused);
     const int32_t pids[] = {inner_pid(matcher, index), process->facts.pid};
@@ -188,6 +202,8 @@ static void search_for_process(struct matcher *matcher, uint32_t index, enum jit
                  kind, &refused);
     if (refused.path && lacks(matcher, index, kind))
         warn_of_stale(matcher, refused, process->facts.pid);
+    if (matcher->hindrance && lacks(matcher, index, kind))
+        report_warn(set->report, WARNING_JIT_FILE_UNREADABLE, "%s", matcher->hindrance);
 }
 
 static void match_unproven_or_warn(struct matcher *matcher, struct jit_file *file)
@@ -261,13 +277,13 @@ static void match_named_files(struct matcher *matcher)
     }
 }
 
-/* /tmp may hold years of maps, so only those of the recording's time are read. */
+/* /tmp may hold years of maps, so only those of the recording's time are read. A stat that fails is left to
+ * load_new_file. */
 static bool may_be_of_this_run(const struct matcher *matcher, const struct jit_candidate *candidate)
 {
     struct stat status;
-    return !candidate->is_in_tmp ||
-           (stat(candidate->path, &status) == 0 &&
-            time_difference(matcher->set->clock.wall_start, nanoseconds_of(status.st_mtim)) < DATE_SLACK);
+    return !candidate->is_in_tmp || stat(candidate->path, &status) != 0 ||
+           time_difference(matcher->set->clock.wall_start, nanoseconds_of(status.st_mtim)) < DATE_SLACK;
 }
 
 /* Nothing in a recording gives the pid that a process in a container put in its map's name. */

@@ -1,6 +1,7 @@
 /* Names from jitdumps and perf maps: finding them, their layouts and their clocks. */
 #include "tests/cli/cli.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -65,6 +66,21 @@ TEST(inputs_are_known_by_content_in_any_order)
     expect_lines(output_of("jd2fold perf.data jit-1.dump"), WORK_STACK);
     expect_lines(output_of("jd2fold jit-1.dump perf.data"), WORK_STACK);
     expect_lines(output_of("jd2fold profile.json jit-1.dump"), WORK_STACK);
+}
+
+TEST(a_path_that_cannot_be_followed_is_not_taken_for_an_absent_dump)
+{
+    struct recording *recording = record_work(FIRST_PID);
+    announce_dump(recording, scratch_path("closed/jit-5000001.dump"));
+    fold(recording, "");
+    expect_warnings("jit-file-missing");
+
+    ck_assert_int_eq(symlink("closed", "closed"), 0);
+    expect_contains(run("jd2fold perf.data").messages, text("cannot be looked at: %s", strerror(ELOOP)));
+
+    dump_write(dump_of(FIRST_PID, false, WORK), text("jit-%u.dump", FIRST_PID));
+    expect_lines(output_of("jd2fold perf.data --report report.json"), WORK_STACK);
+    expect_warnings("");
 }
 
 static void write_jit_file(bool as_map, const char *folder, uint32_t pid, const char *name)
