@@ -1,8 +1,7 @@
 /* Reads the folder and file tables of a line program's header. */
-#include "formats/dwarf/files.h"
+#include "formats/dwarf/lines.h"
 
 #include "formats/base/text.h"
-#include "formats/dwarf/lines.h"
 
 typedef VECTOR(struct listed_file) growing_list;
 

@@ -1,7 +1,6 @@
 /* The parts of the DWARF source: each thread's reader, split units, compilation units, and their index. */
 #pragma once
 
-#include "formats/dwarf/files.h"
 #include "formats/dwarf/lines.h"
 #include "formats/dwarf/reader.h"
 #include "libsym/native/binary.h"

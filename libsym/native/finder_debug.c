@@ -8,60 +8,14 @@
 #include "formats/base/text.h"
 #include "libsym/native/search.h"
 #include "libsym/native/symbol_source.h"
+#include "libsym/native/verify.h"
 
 struct debug_search {
     struct search search;
     struct binary *binary;
+    enum binary_role role;
     uint32_t checksum; /* of the file that the debuglink names */
 };
-
-static struct debug_search new_search(struct finder *finder, struct binary *binary,
-                                      bool (*try_path)(struct search *, const char *))
-{
-    const char *path = binary->files[BINARY_OWN].path;
-    const char *subject = path ? text_base_name(path) : VDSO_PATH;
-    return (struct debug_search){
-        .search = {.finder = finder, .subject = subject, .build_id = binary->build_id, .try_path = try_path},
-        .binary = binary,
-    };
-}
-
-/* A debug file that is there and cannot be read is worth a warning, and one that is not there is not. */
-static void refuse_unreadable(struct search *search, const char *path, enum warning_code code,
-                              const char *cause)
-{
-    struct stat status;
-    bool is_there = stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    search_refuse(search, path, is_there ? code : WARNING_BINARY_MISSING, cause);
-}
-
-static bool open_candidate(struct search *search, const char *path, struct binary *candidate)
-{
-    struct error err;
-    int descriptor = search_open(search, path, (struct image_choice){0}, candidate, &err);
-    if (descriptor < 0) {
-        refuse_unreadable(search, path, WARNING_DWARF_INCOMPLETE, err.message);
-        return false;
-    }
-    close(descriptor);
-    if (!candidate->elf.has_lost_sections)
-        return true;
-    refuse_unreadable(search, path, WARNING_DWARF_INCOMPLETE,
-                      "is cut short or damaged, so it is not used; copy it again");
-    binary_close(candidate);
-    return false;
-}
-
-static void adopt(struct search *search, struct binary *candidate, struct elf_file *elf,
-                  struct binary_file *file)
-{
-    search_accept(search, candidate->files[BINARY_OWN].path);
-    elf_file_close(elf);
-    free(file->path);
-    *elf = candidate->elf;
-    *file = candidate->files[BINARY_OWN];
-    *candidate = (struct binary){0};
-}
 
 /* Ids are compared where both have one: that spares reading the file, and holds after dwz has rewritten it.
  */
@@ -102,24 +56,76 @@ static bool adds_something(const struct binary *binary, const struct elf_file *f
     return !has_symbols(binary) && elf_has_section_of_type(file, SHT_SYMTAB);
 }
 
-/* A file with only symbols is kept while the search goes on for one with DWARF. */
-static bool try_debug_file(struct search *search, const char *path)
+/* The reason counts only for a file that is not usable. One with WARNING_BINARY_MISSING is only traced. */
+static struct verdict judge(const struct debug_search *state, const struct binary *candidate)
 {
-    struct debug_search *state = (struct debug_search *)search;
-    struct binary *binary = state->binary;
-    struct binary candidate;
-    if (!open_candidate(search, path, &candidate))
-        return false;
-    bool is_itself = is_same_file(&candidate.files[BINARY_OWN].status, &binary->files[BINARY_OWN].status);
-    const char *reason = is_itself ? NULL : why_not_its_debug_file(state, &candidate.elf);
+    const struct binary *binary = state->binary;
+    /* A copy of the binary has its UUID too, and adds nothing. */
+    if (binary->macho)
+        return (struct verdict){candidate->is_debug_file, "is not a dSYM", WARNING_BINARY_MISSING};
+    if (candidate->elf.has_lost_sections)
+        return (struct verdict){false, "is cut short or damaged, so it is not used; copy it again",
+                                WARNING_DWARF_INCOMPLETE};
+    if (state->role == BINARY_SUPPLEMENT)
+        return (struct verdict){
+            build_id_matches(&state->search.build_id, &candidate->elf.build_id),
+            "has another build id than the DWARF that refers to it asks for, so it is not used",
+            WARNING_BUILD_ID_MISMATCH};
+    bool is_itself = is_same_file(&candidate->files[BINARY_OWN].status, &binary->files[BINARY_OWN].status);
+    const char *reason = is_itself ? NULL : why_not_its_debug_file(state, &candidate->elf);
     if (reason)
-        search_refuse(search, path, WARNING_BUILD_ID_MISMATCH, reason);
-    else if (adds_something(binary, &candidate.elf))
-        adopt(search, &candidate, &binary->debug, &binary->files[BINARY_DEBUG]);
-    else
-        search_refuse(search, path, WARNING_BINARY_MISSING, "adds nothing");
+        return (struct verdict){false, reason, WARNING_BUILD_ID_MISMATCH};
+    return (struct verdict){adds_something(binary, &candidate->elf), "adds nothing", WARNING_BINARY_MISSING};
+}
+
+/* A debug file that is there and cannot be read is worth a warning, and one that is not there is not. Opening
+ * a dSYM fails too if it is of another build. */
+static enum warning_code warning_of_failure(const struct binary *binary, const char *path,
+                                            const struct error *err)
+{
+    struct stat status;
+    if (stat(path, &status) || !S_ISREG(status.st_mode))
+        return WARNING_BINARY_MISSING;
+    return binary->macho && err->code != ERROR_SYSTEM ? WARNING_BUILD_ID_MISMATCH : WARNING_DWARF_INCOMPLETE;
+}
+
+/* An ELF file with only symbols is kept while the search goes on for one with DWARF. */
+static bool try_file(struct search *search, const char *path)
+{
+    const struct debug_search *state = (struct debug_search *)search;
+    struct binary *binary = state->binary;
+    struct image_choice choice = {.uuid = binary->macho ? &binary->build_id : NULL};
+    struct binary candidate;
+    struct error err;
+    int descriptor = search_open(search, path, choice, &candidate, &err);
+    if (descriptor < 0) {
+        search_refuse(search, path, warning_of_failure(binary, path, &err), err.message);
+        return false;
+    }
+    struct verdict verdict = judge(state, &candidate);
     binary_close(&candidate);
-    return is_complete(search->finder, binary);
+    if (verdict.is_usable && binary_attach(binary, state->role, descriptor, path, &err)) {
+        search->finder->report->out_of_memory |= err.code == ERROR_MEMORY;
+        verdict = (struct verdict){false, err.message, WARNING_BUILD_ID_MISMATCH};
+    }
+    close(descriptor);
+    if (!verdict.is_usable) {
+        search_refuse(search, path, verdict.warning, verdict.reason);
+        return false;
+    }
+    search_accept(search, path);
+    return binary->macho || state->role == BINARY_SUPPLEMENT || is_complete(search->finder, binary);
+}
+
+static struct debug_search new_search(struct finder *finder, struct binary *binary, enum binary_role role)
+{
+    const char *path = binary->files[BINARY_OWN].path;
+    const char *subject = path ? text_base_name(path) : VDSO_PATH;
+    return (struct debug_search){
+        .search = {.finder = finder, .subject = subject, .build_id = binary->build_id, .try_path = try_file},
+        .binary = binary,
+        .role = role,
+    };
 }
 
 /* Links are relative to where a file really is. The result has no slash at its end. */
@@ -175,7 +181,7 @@ static void use_mini_debug_info(struct search *search, struct binary *binary)
 
 static void find_debug_file(struct finder *finder, struct binary *binary)
 {
-    struct debug_search state = new_search(finder, binary, try_debug_file);
+    struct debug_search state = new_search(finder, binary, BINARY_DEBUG);
     struct search *search = &state.search;
     const char *link = elf_debug_link(&binary->elf, &state.checksum);
     search->file_name = link ? text_base_name(link) : NULL;
@@ -189,21 +195,6 @@ static void find_debug_file(struct finder *finder, struct binary *binary)
         use_mini_debug_info(search, binary);
 }
 
-static bool try_supplement(struct search *search, const char *path)
-{
-    struct binary *binary = ((struct debug_search *)search)->binary;
-    struct binary candidate;
-    if (!open_candidate(search, path, &candidate))
-        return false;
-    if (build_id_matches(&search->build_id, &candidate.elf.build_id))
-        adopt(search, &candidate, &binary->supplement, &binary->files[BINARY_SUPPLEMENT]);
-    else
-        search_refuse(search, path, WARNING_BUILD_ID_MISMATCH,
-                      "has another build id than the DWARF that refers to it asks for, so it is not used");
-    binary_close(&candidate);
-    return binary->supplement.handle != NULL;
-}
-
 static bool search_supplement_link(struct search *search, const struct binary *binary, const char *link)
 {
     if (link[0] == '/')
@@ -214,37 +205,12 @@ static bool search_supplement_link(struct search *search, const struct binary *b
 
 static void find_supplement(struct finder *finder, struct binary *binary)
 {
-    struct debug_search state = new_search(finder, binary, try_supplement);
+    struct debug_search state = new_search(finder, binary, BINARY_SUPPLEMENT);
     struct search *search = &state.search;
     const char *link = elf_supplement_link(dwarf_holder(binary), &search->build_id);
     if (link && !search_supplement_link(search, binary, link) && !search_id_trees(search, "debug") &&
         !search_symbol_folders(search) && !search_servers(search, SERVED_DEBUG_FILE))
         report_wrong_file(search);
-}
-
-static bool try_dsym(struct search *search, const char *path)
-{
-    struct binary *binary = ((struct debug_search *)search)->binary;
-    struct binary candidate;
-    struct error err;
-    int descriptor =
-        search_open(search, path, (struct image_choice){.uuid = &binary->build_id}, &candidate, &err);
-    if (descriptor < 0) {
-        refuse_unreadable(search, path,
-                          err.code == ERROR_SYSTEM ? WARNING_DWARF_INCOMPLETE : WARNING_BUILD_ID_MISMATCH,
-                          err.message);
-        return false;
-    }
-    /* A copy of the binary has its UUID too, and adds nothing. */
-    if (!candidate.is_debug_file)
-        search_refuse(search, path, WARNING_BINARY_MISSING, "is not a dSYM");
-    else if (binary_attach(binary, BINARY_DEBUG, descriptor, path, &err))
-        search_refuse(search, path, WARNING_BUILD_ID_MISMATCH, err.message);
-    else
-        search_accept(search, path);
-    binary_close(&candidate);
-    close(descriptor);
-    return search->problem_text == NULL;
 }
 
 /* A framework's or an application's dSYM is beside its folder, and has that folder's name. */
@@ -263,7 +229,7 @@ static bool search_beside(struct search *search, const char *path)
 /* A dSYM is sought under --no-inline too, since a Mach-O file does not show that it was stripped. */
 void finder_seek_dsym(struct finder *finder, struct binary *binary)
 {
-    struct debug_search state = new_search(finder, binary, try_dsym);
+    struct debug_search state = new_search(finder, binary, BINARY_DEBUG);
     const char *path = binary->files[BINARY_OWN].path;
     if (binary->macho && binary->build_id.size && !binary_has_debug_file(binary) &&
         !(path && search_beside(&state.search, path)) && !search_symbol_folders(&state.search))
