@@ -1,7 +1,4 @@
 /* jdpy dump: opens the process or the core file, and prints its stacks. */
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "cmd/py/request.h"
 #include "formats/base/json.h"
 
@@ -29,14 +26,9 @@ static int dump_target(struct run *run, const struct request *request, struct py
 /* systemd keeps cores compressed. */
 static int map_core(struct run *run, const char *path, struct mapped_file *file, struct error *err)
 {
-    int descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return error_system(err, "%s: cannot open", path);
     enum wrapping_fault fault;
-    bool failed = spool_map(descriptor, file, err) || spool_unwrap(file, elf_is_elf, &fault, err) ||
-                  file_allow_writing(file, err);
-    close(descriptor);
-    if (failed)
+    if (spool_map(path, file, err) || spool_unwrap(file, elf_is_elf, &fault, err) ||
+        file_allow_writing(file, err))
         return error_in_file(err, path);
     report_add_found_file(&run->report, &file->status);
     return 0;

@@ -1,9 +1,6 @@
 /* Gathers the addresses of all jobs, asks each module once, and writes the jobs' results in order. */
 #include "cmd/sym/answers.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "formats/base/json.h"
 #include "formats/base/limits.h"
 #include "formats/base/spool.h"
@@ -80,18 +77,11 @@ static int parse(struct request *request, struct bytes text, struct error *err)
 
 static int read_request(struct request *request, const char *path, struct report *report, struct error *err)
 {
-    bool is_stdin = strcmp(path, "-") == 0;
-    int descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return error_system(err, "cannot open");
     struct mapped_file file = {0};
-    int status = spool_map(descriptor, &file, err);
-    if (!is_stdin)
-        close(descriptor);
-    if (status)
+    if (spool_map(path, &file, err))
         return -1;
     report_add_found_file(report, &file.status);
-    status = parse(request, file.bytes, err);
+    int status = parse(request, file.bytes, err);
     file_unmap(&file);
     return status;
 }

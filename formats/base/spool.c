@@ -31,7 +31,7 @@ static int copy_stream(int source, int target, struct error *err)
     }
 }
 
-int spool_map(int descriptor, struct mapped_file *file, struct error *err)
+static int map_descriptor(int descriptor, struct mapped_file *file, struct error *err)
 {
     struct stat status;
     if (fstat(descriptor, &status))
@@ -45,6 +45,18 @@ int spool_map(int descriptor, struct mapped_file *file, struct error *err)
         return -1;
     int result = copy_stream(descriptor, copy, err) ? -1 : file_map_descriptor(copy, file, err);
     close(copy);
+    return result;
+}
+
+int spool_map(const char *path, struct mapped_file *file, struct error *err)
+{
+    if (strcmp(path, "-") == 0)
+        return map_descriptor(STDIN_FILENO, file, err);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (descriptor < 0)
+        return error_system(err, "cannot open");
+    int result = map_descriptor(descriptor, file, err);
+    close(descriptor);
     return result;
 }
 

@@ -5,8 +5,8 @@
 #include "formats/base/unwrap.h"
 
 /* A regular file is mapped in place. A pipe is first copied to a file without a name, in TMPDIR or else
- * in memory, which goes away with the mapping. The descriptor stays the caller's. */
-int spool_map(int descriptor, struct mapped_file *file, struct error *err);
+ * in memory, which goes away with the mapping. `-` is stdin. Errors do not name the path. */
+int spool_map(const char *path, struct mapped_file *file, struct error *err);
 
 /* If `file` is gzip or zstd, maps a nameless file of what it holds instead. Its status stays that of the file
  * that the user has. */

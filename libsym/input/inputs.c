@@ -1,9 +1,7 @@
 /* Opens and recognises inputs. */
 #include "libsym/input/inputs.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "formats/base/text.h"
 #include "formats/bundle/bundle.h"
@@ -11,18 +9,6 @@
 #include "libsym/input/bundle/unpack.h"
 #include "libsym/input/perf/directory.h"
 #include "libsym/input/readers.h"
-
-static int map_input(const char *path, struct mapped_file *file, struct error *err)
-{
-    if (strcmp(path, "-") == 0)
-        return spool_map(STDIN_FILENO, file, err);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (descriptor < 0)
-        return error_system(err, "cannot open");
-    int result = spool_map(descriptor, file, err);
-    close(descriptor);
-    return result;
-}
 
 static bool is_input(struct bytes start)
 {
@@ -64,7 +50,7 @@ static bool is_regular_file(const char *path)
 
 static int open_file(struct input *input, const char *path, bool is_in_directory, struct error *err)
 {
-    if (map_input(path, &input->file, err) ||
+    if (spool_map(path, &input->file, err) ||
         spool_unwrap(&input->file, is_input, &input->wrapping_fault, err) || recognise(input, err))
         return -1;
     bool has_parts = perf_has_parts(input->file.bytes);
