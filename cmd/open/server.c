@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/random.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -37,6 +36,7 @@ struct server {
     int stop_signals;
     uint16_t port;
     char secret[33]; /* the folder in the link */
+    struct client clients[MAX_CLIENTS];
 };
 
 static bool asks(const struct server *server, const char *request, const char *method)
@@ -113,9 +113,9 @@ static struct client *place_for_client(struct client *clients)
     return oldest;
 }
 
-static void admit(const struct server *server, struct client *clients, uint64_t arrival)
+static void admit(struct server *server, uint64_t arrival)
 {
-    struct client *place = place_for_client(clients);
+    struct client *place = place_for_client(server->clients);
     int socket = place ? accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC) : -1;
     if (socket < 0)
         return;
@@ -123,8 +123,9 @@ static void admit(const struct server *server, struct client *clients, uint64_t 
     *place = (struct client){.socket = socket, .arrival = arrival};
 }
 
-static int serve(const struct server *server, struct client *clients, struct error *err)
+static int serve(struct server *server, struct error *err)
 {
+    struct client *clients = server->clients;
     for (uint64_t round = 0;; round++) {
         struct pollfd waits[MAX_CLIENTS + 2];
         struct pollfd *listener = &waits[MAX_CLIENTS];
@@ -144,22 +145,8 @@ static int serve(const struct server *server, struct client *clients, struct err
                 hang_up(client);
         }
         if (listener->revents)
-            admit(server, clients, round);
+            admit(server, round);
     }
-}
-
-static int serve_until_stopped(const struct server *server, struct error *err)
-{
-    struct client *clients = calloc(MAX_CLIENTS, sizeof *clients);
-    if (!clients)
-        return error_memory(err);
-    for (size_t i = 0; i < MAX_CLIENTS; i++)
-        clients[i].socket = -1;
-    int status = serve(server, clients, err);
-    for (size_t i = 0; i < MAX_CLIENTS; i++)
-        hang_up(&clients[i]);
-    free(clients);
-    return status;
 }
 
 static int choose_path(struct server *server, struct error *err)
@@ -214,12 +201,16 @@ int server_show(const char *profile_path, struct console *console, struct error 
     struct server server = {.listener = -1, .stop_signals = -1};
     if (file_map(profile_path, &server.profile, err))
         return error_in_file(err, profile_path);
+    for (size_t i = 0; i < MAX_CLIENTS; i++)
+        server.clients[i].socket = -1;
     int status = -1;
     if (choose_path(&server, err) == 0 && listen_on_loopback(&server, err) == 0 &&
         catch_stop_signals(&server, err) == 0) {
         announce(&server, profile_path, console);
-        status = serve_until_stopped(&server, err);
+        status = serve(&server, err);
     }
+    for (size_t i = 0; i < MAX_CLIENTS; i++)
+        hang_up(&server.clients[i]);
     if (server.listener >= 0)
         close(server.listener);
     if (server.stop_signals >= 0)

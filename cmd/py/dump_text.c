@@ -59,10 +59,10 @@ static void write_task(const cJSON *task, struct task_names *known, struct sink 
     sink_format(out, "\nTask \"%s\": %s", json_text(task, "name"), json_text(task, "state"));
     if (number_of(task, "tid"))
         sink_format(out, ", in thread %d", number_of(task, "tid"));
-    const cJSON *waiters = json_item(task, "awaited_by");
-    for (const cJSON *id = waiters ? waiters->child : NULL; id; id = id->next) {
+    const cJSON *first = json_first(task, "awaited_by");
+    for (const cJSON *id = first; id; id = id->next) {
         uint32_t row = string_intern_text(&known->ids, id->valuestring) - 1;
-        sink_text(out, id == waiters->child ? ", awaited by " : " and ");
+        sink_text(out, id == first ? ", awaited by " : " and ");
         if (row < known->names.count)
             sink_format(out, "\"%s\"", known->names.items[row]);
         else

@@ -28,13 +28,12 @@ struct witness {
 };
 
 struct known_code {
-    bool is_valid;
     struct python_site site; /* less what depends on the instruction */
     struct bytes lines;
     int64_t bytecode_size;
     int64_t first_traceable; /* in bytes */
     struct witness witnesses[MOST_WITNESSES];
-    unsigned witness_count;
+    unsigned witness_count; /* 0 once it is forgotten */
     uint32_t round;
     uint64_t round_generation;
     uint64_t trusted_generation;
@@ -131,12 +130,12 @@ static bool read_code(struct code_cache *cache, struct known_code *code, uint64_
 static uint32_t find_code(const struct code_cache *cache, const struct code_position *position)
 {
     uint32_t row = index_map_get(&cache->code_by_address, position->code, position->interpreter);
-    return row != NO_INDEX && cache->codes.items[row].is_valid ? row : NO_INDEX;
+    return row != NO_INDEX && cache->codes.items[row].witness_count ? row : NO_INDEX;
 }
 
 static uint32_t learn_code(struct code_cache *cache, const struct code_position *position)
 {
-    struct known_code code = {.is_valid = true};
+    struct known_code code = {0};
     uint32_t row = cache->codes.count;
     cache->has_learnt = true;
     if (read_code(cache, &code, position->code) && vector_reserve(&cache->codes, row + 1) &&

@@ -70,15 +70,14 @@ static uint32_t intern_stack(struct python_sampler *sampler, const merged_list *
     return raw_stacks_add(&sampler->process.watch->session.raw, &sampler->locations, &sampler->trail);
 }
 
+/* A process gets its row with its first thread. */
 static bool add_process(struct python_sampler *sampler, uint64_t now)
 {
     struct profile *profile = sampler->process.watch->profile;
     const struct target *target = sampler->process.target;
     sampler->row = profile->processes.count;
-    sampler->has_row =
-        vector_push(&profile->processes,
-                    (struct profile_process){now, now, target->pid, profile_string(profile, target->name)});
-    return sampler->has_row;
+    return vector_push(&profile->processes, (struct profile_process){now, now, target->pid,
+                                                                     profile_string(profile, target->name)});
 }
 
 /* Before 3.10 several Python threads may be one of the system's. */
@@ -90,7 +89,7 @@ static bool add_thread(struct python_sampler *sampler, struct python_thread *thr
     if (thread->profile_thread != NO_INDEX)
         return true;
     thread->profile_thread = profile->threads.count;
-    return (sampler->has_row || add_process(sampler, now)) &&
+    return (sampler->thread_by_id.count || add_process(sampler, now)) &&
            vector_push(&profile->threads,
                        (struct profile_thread){now, now, id, sampler->row,
                                                profile_string(profile, thread->system->name)}) &&

@@ -26,7 +26,6 @@ struct glance {
 /* Open `process` in a zeroed one. */
 struct python_sampler {
     struct python_process process;
-    bool has_row;
     bool has_unknown_thread;
     uint32_t row; /* among the profile's processes */
     struct index_map thread_by_id;
