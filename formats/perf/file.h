@@ -44,7 +44,7 @@ struct perf_file {
     struct bytes whole;
     struct bytes records;
     VECTOR(struct bytes)
-        parts; /* the other files of a `--threads` directory; the caller maps and adds them */
+    parts; /* the other files of a `--threads` directory; the caller maps and adds them */
     VECTOR(struct perf_event) events;
     struct index_map event_by_id;
     struct perf_features features;
