@@ -43,8 +43,7 @@ struct perf_file {
     enum perf_ending ending;
     struct bytes whole;
     struct bytes records;
-    VECTOR(struct bytes)
-    parts; /* the other files of a `--threads` directory; the caller maps and adds them */
+    VECTOR(struct bytes) parts; /* the other files of a `--threads` directory, mapped by the caller */
     VECTOR(struct perf_event) events;
     struct index_map event_by_id;
     struct perf_features features;
