@@ -3,6 +3,7 @@
 
 #include "formats/base/arena.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
 /* Decodes the character that `text` starts with and returns its length, or 0 if it is not UTF-8. */

@@ -6,8 +6,6 @@
 
 #include "formats/base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum {
     RECOGNITION_BYTES = 1 << 16,
     LONGEST_COUNT = 64,

@@ -13,8 +13,6 @@ enum {
 /* Times are nanoseconds, with the profile's start here, since some of its times may be negative. */
 #define CAPTURE_EPOCH UINT64_C(1000000000000)
 
-typedef VECTOR(struct bytes) json_list;
-
 /* In these rows, an index that is absent is NO_INDEX, and a line or column 0. */
 struct capture_function {
     uint32_t name;

@@ -88,9 +88,7 @@ static bool plan_tables(struct patch *patch, struct tables_plan *plan)
     if (!plan->function_ends || !plan->frame_ends || !plan->stack_rows)
         return false;
     number_functions(plan);
-    struct cursor symbols = json_enter(json_get(&tables->symbol_table, "name"), '[');
-    for (struct bytes cell; json_next_item(&symbols, &cell);)
-        plan->symbols.first_row++;
+    plan->symbols.first_row = json_count_items(json_get(&tables->symbol_table, "name"));
     for (uint32_t i = 0; i < tables->frames.count; i++) {
         const struct capture_frame *frame = &tables->frames.items[i];
         plan->frame_ends[i] = (i ? plan->frame_ends[i - 1] : 0) + capture_frame_copies(frame);

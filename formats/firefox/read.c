@@ -4,13 +4,14 @@
 
 #include <math.h>
 
+#include "formats/base/text.h"
+
 #define LATEST_MILLISECONDS 9e12
 
 bool capture_is_json(struct bytes contents)
 {
     struct cursor in = cursor_over(contents, false);
-    if (bytes_start_with(contents, "\xef\xbb\xbf"))
-        cursor_skip(&in, 3);
+    cursor_take(&in, BYTE_ORDER_MARK);
     const char *expected = "{\"";
     while (*expected && cursor_left(&in)) {
         uint8_t next = cursor_u8(&in);
@@ -43,23 +44,13 @@ static int check_version(struct capture *capture, const struct json_object *root
     return 0;
 }
 
-static int list_items(json_list *list, struct bytes array, struct error *err)
-{
-    struct bytes item;
-    for (struct cursor in = json_enter(array, '['); json_next_item(&in, &item);) {
-        if (!vector_push(list, item))
-            return error_memory(err);
-    }
-    return 0;
-}
-
 static int read_strings(struct capture *capture, struct bytes array, struct error *err)
 {
     if (!json_is(array, '['))
         return error_set(err, "has no stringArray");
-    if (!vector_push(&capture->strings, (struct capture_strings){.text = array}))
-        return error_memory(err);
-    return list_items(&vector_last(&capture->strings)->values, array, err);
+    bool ok = vector_push(&capture->strings, (struct capture_strings){.text = array}) &&
+              json_list_items(array, &vector_last(&capture->strings)->values);
+    return ok ? 0 : error_memory(err);
 }
 
 static int read_shared(struct capture *capture, const struct json_object *shared, struct error *err)
@@ -108,11 +99,11 @@ int capture_read(struct capture *capture, struct bytes contents, struct error *e
         return -1;
     if (!json_open_object(capture->text, &capture->arena, &root) ||
         !json_open_object(json_get(&root, "meta"), &capture->arena, &capture->meta) ||
-        !json_open_object(json_get(&root, "shared"), &capture->arena, &shared))
+        !json_open_object(json_get(&root, "shared"), &capture->arena, &shared) ||
+        !json_list_items(json_get(&root, "libs"), &capture->libraries) ||
+        !json_list_items(json_get(&capture->meta, "categories"), &capture->categories))
         return error_memory(err);
-    if (check_version(capture, &root, err) || list_items(&capture->libraries, json_get(&root, "libs"), err) ||
-        list_items(&capture->categories, json_get(&capture->meta, "categories"), err) ||
-        read_shared(capture, &shared, err))
+    if (check_version(capture, &root, err) || read_shared(capture, &shared, err))
         return -1;
     bool shares_strings = capture->strings.count > 0;
     bool shares_tables = capture->tables.count > 0;

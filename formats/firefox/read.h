@@ -18,18 +18,10 @@ static inline struct cursor table_column(const struct table *table, const char *
     return json_enter(json_get(&table->object, name), '[');
 }
 
-/* Absent, like null, past the end or in a column that is not there. */
-static inline struct bytes next_cell(struct cursor *column)
-{
-    struct bytes cell;
-    json_next_item(column, &cell);
-    return cell;
-}
-
 /* NO_INDEX for null, -1 or no cell. Whatever else is not an index is past the end of any table. */
 static inline uint32_t next_index(struct cursor *column)
 {
-    struct bytes cell = next_cell(column);
+    struct bytes cell = json_take_item(column);
     uint32_t index = json_to_index(cell);
     if (index != NO_INDEX || cell.size == 0 || json_is(cell, 'n') || bytes_equal(cell, bytes_of_string("-1")))
         return index;

@@ -2,15 +2,6 @@
 #include "formats/firefox/read.h"
 #include "formats/firefox/spelling.h"
 
-static uint32_t count_cells(struct bytes column)
-{
-    uint32_t count = 0;
-    struct bytes cell;
-    for (struct cursor in = json_enter(column, '['); json_next_item(&in, &cell);)
-        count++;
-    return count;
-}
-
 int read_open_table(struct capture *capture, const struct json_object *owner, const char *name,
                     struct table *table, struct error *err)
 {
@@ -22,7 +13,7 @@ int read_open_table(struct capture *capture, const struct json_object *owner, co
         const struct json_member *column = &table->object.members[i];
         if (!json_is(column->value, '['))
             continue;
-        table->length = count_cells(column->value);
+        table->length = json_count_items(column->value);
         if (table->length != length)
             return error_set(err, "%s.%.*s has %u rows, which is not its table's length", name,
                              (int)(column->key.size & 0xff), column->key.data, table->length);
@@ -40,7 +31,7 @@ int read_check_index(const struct table *table, uint32_t row, const char *column
 
 static uint32_t next_position(struct cursor *column)
 {
-    uint32_t position = json_to_index(next_cell(column));
+    uint32_t position = json_to_index(json_take_item(column));
     return position == NO_INDEX ? 0 : position;
 }
 
@@ -64,9 +55,9 @@ static int read_functions(const struct capture *capture, const struct table *tab
             .resource = next_index(&resources),
             .line = next_position(&lines),
             .column = next_position(&columns),
-            .is_script = json_is(next_cell(&scripts), 't'),
-            .is_label = json_is(next_cell(&labels), 't'),
-            .spelling = next_cell(&spellings),
+            .is_script = json_is(json_take_item(&scripts), 't'),
+            .is_label = json_is(json_take_item(&labels), 't'),
+            .spelling = json_take_item(&spellings),
         };
         uint32_t source = next_index(&sources);
         if (read_check_index(table, row, "name", function.name, string_count, false, err) ||
@@ -95,10 +86,10 @@ static int read_frames(const struct capture *capture, const struct table *table,
     struct cursor depths = table_column(table, "inlineDepth");
     for (uint32_t row = 0; row < table->length; row++) {
         struct capture_frame frame = {
-            .address = json_to_whole(next_cell(&addresses), NO_ADDRESS),
+            .address = json_to_whole(json_take_item(&addresses), NO_ADDRESS),
             .function = next_index(&functions),
             .library = next_index(&libraries),
-            .category = json_to_index(next_cell(&categories)),
+            .category = json_to_index(json_take_item(&categories)),
             .subcategory = next_position(&subcategories),
             .line = next_position(&lines),
             .inline_depth = next_position(&depths),
@@ -126,7 +117,7 @@ static int read_stacks(const struct table *table, struct capture_tables *tables,
         return error_memory(err);
     for (uint32_t row = 0; row < table->length; row++) {
         struct profile_stack stack = {next_index(&parents), next_index(&frames)};
-        struct bytes cell = next_cell(&distances);
+        struct bytes cell = json_take_item(&distances);
         uint32_t distance = cell.size ? json_to_index(cell) : 0;
         if (distance)
             stack.parent = distance <= row ? row - distance : row;

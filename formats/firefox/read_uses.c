@@ -19,8 +19,8 @@ static int read_column(const struct capture *capture, const struct table *table,
     struct cursor steps = table_column(table, "timeDeltas");
     uint64_t time = CAPTURE_EPOCH;
     for (uint32_t row = 0; row < table->length; row++) {
-        time = capture_time(next_cell(&times),
-                            time + capture_time(next_cell(&steps), CAPTURE_EPOCH) - CAPTURE_EPOCH);
+        time = capture_time(json_take_item(&times),
+                            time + capture_time(json_take_item(&steps), CAPTURE_EPOCH) - CAPTURE_EPOCH);
         struct stack_use use = {time, next_index(&stacks)};
         if (read_check_index(table, row, "stack", use.stack, stack_count(capture, thread), true, err))
             return -1;
@@ -51,8 +51,8 @@ static int read_markers(struct capture *capture, const struct table *table, stru
     struct cursor payloads = table_column(table, "data");
     struct cursor times = table_column(table, "startTime");
     for (uint32_t row = 0; row < table->length; row++) {
-        struct bytes data = next_cell(&payloads);
-        uint64_t time = capture_time(next_cell(&times), CAPTURE_EPOCH);
+        struct bytes data = json_take_item(&payloads);
+        uint64_t time = capture_time(json_take_item(&times), CAPTURE_EPOCH);
         note_dump(capture, thread, data, time);
         struct bytes cause = json_find(data, "cause");
         struct stack_place place = {json_find(cause, "stack"), thread->uses.count, 1};
@@ -81,7 +81,7 @@ int read_uses(struct capture *capture, struct capture_thread *thread, struct err
             thread->sample_count = table.length;
         }
     }
-    return read_open_table(capture, &thread->object, "markers", &table, err)
-               ? -1
-               : read_markers(capture, &table, thread, err);
+    if (read_open_table(capture, &thread->object, "markers", &table, err))
+        return -1;
+    return read_markers(capture, &table, thread, err);
 }

@@ -120,8 +120,7 @@ int json_check(struct bytes text, struct bytes *value, struct error *err)
 {
     struct checker checker = {.in = cursor_over(text, false)};
     struct cursor *in = &checker.in;
-    if (bytes_start_with(text, "\xef\xbb\xbf"))
-        cursor_skip(in, 3);
+    cursor_take(in, BYTE_ORDER_MARK);
     skip_space(in);
     const uint8_t *start = in->at;
     bool is_valid = check_value(&checker, 0);

@@ -64,7 +64,25 @@ bool json_next_item(struct cursor *in, struct bytes *item)
     return at > start;
 }
 
-bool json_next_member(struct cursor *in, struct json_member *member)
+uint32_t json_count_items(struct bytes array)
+{
+    uint32_t count = 0;
+    for (struct cursor in = json_enter(array, '['); json_take_item(&in).size;)
+        count++;
+    return count;
+}
+
+bool json_list_items(struct bytes array, json_list *list)
+{
+    struct bytes item;
+    for (struct cursor in = json_enter(array, '['); json_next_item(&in, &item);) {
+        if (!vector_push(list, item))
+            return false;
+    }
+    return true;
+}
+
+static bool next_member(struct cursor *in, struct json_member *member)
 {
     if (!json_next_item(in, &member->key))
         return false;
@@ -77,7 +95,7 @@ bool json_open_object(struct bytes value, struct arena *arena, struct json_objec
     VECTOR(struct json_member) members = {0};
     struct json_member member;
     bool ok = true;
-    for (struct cursor in = json_enter(value, '{'); ok && json_next_member(&in, &member);)
+    for (struct cursor in = json_enter(value, '{'); ok && next_member(&in, &member);)
         ok = vector_push(&members, member);
     const void *copy = ok ? arena_copy(arena, bytes_of(members.items, members.count * sizeof member)) : NULL;
     *object =
@@ -98,7 +116,7 @@ struct bytes json_get(const struct json_object *object, const char *key)
 struct bytes json_find(struct bytes object, const char *key)
 {
     struct json_member member;
-    for (struct cursor in = json_enter(object, '{'); json_next_member(&in, &member);) {
+    for (struct cursor in = json_enter(object, '{'); next_member(&in, &member);) {
         if (bytes_equal(member.key, bytes_of_string(key)))
             return member.value;
     }
@@ -145,7 +163,7 @@ static uint32_t read_escape(struct cursor *in)
         return known ? (uint8_t) "\b\f\n\r\t"[known - letters] : letter;
     uint32_t high = read_code_unit(in);
     struct cursor ahead = *in;
-    if (high >> 10 != 0xd800 >> 10 || !bytes_equal(cursor_bytes(&ahead, 2), bytes_of_string("\\u")))
+    if (high >> 10 != 0xd800 >> 10 || !cursor_take(&ahead, "\\u"))
         return high;
     uint32_t low = read_code_unit(&ahead);
     if (low >> 10 != 0xdc00 >> 10)

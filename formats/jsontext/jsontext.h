@@ -5,6 +5,8 @@
 #include "formats/base/arena.h"
 #include "formats/base/vector.h"
 
+typedef VECTOR(struct bytes) json_list;
+
 struct json_member {
     struct bytes key; /* without its quotes, and not unescaped */
     struct bytes value;
@@ -20,12 +22,24 @@ struct json_object {
 /* Sets `value` to the text's one value, without the white space around it. */
 int json_check(struct bytes text, struct bytes *value, struct error *err);
 
-/* A cursor for json_next_item or json_next_member; at its end unless the value opens with `bracket`. */
+/* A cursor over the value's items; at its end unless the value opens with `bracket`. */
 struct cursor json_enter(struct bytes value, char bracket);
 
-/* These return false at the end. */
+/* False at the end. */
 bool json_next_item(struct cursor *in, struct bytes *item);
-bool json_next_member(struct cursor *in, struct json_member *member);
+
+/* The same item, or an absent one at the end. */
+static inline struct bytes json_take_item(struct cursor *in)
+{
+    struct bytes item;
+    json_next_item(in, &item);
+    return item;
+}
+
+uint32_t json_count_items(struct bytes array);
+
+/* Appends the array's items. False when memory runs out. */
+bool json_list_items(struct bytes array, json_list *list);
 
 /* Lists the members, so that look-ups do not pass over large values again. False when memory runs out. */
 bool json_open_object(struct bytes value, struct arena *arena, struct json_object *object);

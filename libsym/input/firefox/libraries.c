@@ -169,8 +169,8 @@ static bool take_symbols(struct named_capture *named, struct bytes entry, const 
     for (struct cursor in = json_enter(json_find(entry, "known_addresses"), '[');
          json_next_item(&in, &item);) {
         struct cursor pair = json_enter(item, '[');
-        uint64_t address = json_next_item(&pair, &item) ? json_to_whole(item, 0) : 0;
-        uint32_t index = json_next_item(&pair, &item) ? json_to_index(item) : NO_INDEX;
+        uint64_t address = json_to_whole(json_take_item(&pair), 0);
+        uint32_t index = json_to_index(json_take_item(&pair));
         struct symbol *symbol = index < symbols->count ? &symbols->items[index] : NULL;
         if (symbol && address >= symbol->address && address - symbol->address >= symbol->size)
             symbol->size = address - symbol->address + 1;
@@ -187,23 +187,13 @@ struct sidecar {
     json_list entries;
 };
 
-static bool list_items(struct bytes array, json_list *list)
-{
-    struct bytes item;
-    for (struct cursor in = json_enter(array, '['); json_next_item(&in, &item);) {
-        if (!vector_push(list, item))
-            return false;
-    }
-    return true;
-}
-
 static bool read_sidecar_once(struct sidecar *sidecar)
 {
     struct bytes root;
     bool is_new = !sidecar->was_sought && open_sidecar(sidecar->named, &root);
     sidecar->was_sought = true;
-    return !is_new || (list_items(json_find(root, "string_table"), &sidecar->strings) &&
-                       list_items(json_find(root, "data"), &sidecar->entries));
+    return !is_new || (json_list_items(json_find(root, "string_table"), &sidecar->strings) &&
+                       json_list_items(json_find(root, "data"), &sidecar->entries));
 }
 
 /* Without the binary, nothing leads from an offset in its file to the addresses that a sidecar has. */

@@ -16,9 +16,7 @@ struct totals {
 
 static uint64_t next_amount(struct cursor *column, double otherwise, double most)
 {
-    struct bytes cell;
-    json_next_item(column, &cell);
-    return (uint64_t)llround(fmin(fmax(json_to_number(cell, otherwise), 0), most));
+    return (uint64_t)llround(fmin(fmax(json_to_number(json_take_item(column), otherwise), 0), most));
 }
 
 static bool has_room(const struct profile_sample *total, const struct profile_sample *sample)
