@@ -86,10 +86,10 @@ static void write_stacks(const struct patch *patch, const struct capture_thread 
 
 static void write_added_strings(const struct patch *patch, const struct additions *strings, struct sink *out)
 {
-    for (uint32_t i = 0; i < strings->subjects.count; i++) {
+    for (uint32_t i = 0; i < strings->rows.count; i++) {
         if (strings->first_row + i)
             sink_character(out, ',');
-        json_write_string(out, string_bytes(&patch->names->strings, strings->subjects.items[i]));
+        json_write_string(out, string_bytes(&patch->names->strings, strings->rows.items[i].subject));
     }
     sink_character(out, ']');
 }

@@ -4,12 +4,16 @@
 
 #include "formats/firefox/capture.h"
 
-/* Rows that are appended to a table, each standing for one row of the profile of names. */
+struct addition {
+    uint32_t subject; /* a row of the profile of names */
+    uint32_t detail;  /* of a function, its resource; of a symbol, its library */
+};
+
+/* Rows that are appended to a table. */
 struct additions {
     uint32_t first_row;
-    VECTOR(uint32_t) subjects;
-    VECTOR(uint32_t) details; /* of a function, its resource; of a symbol, its library */
-    struct index_map row_of_subject;
+    VECTOR(struct addition) rows;
+    struct index_map by_subject;
 };
 
 struct tables_plan {
@@ -38,18 +42,6 @@ struct patch {
 bool patch_plan(struct patch *patch);
 
 void patch_free(struct patch *patch);
-
-/* NO_INDEX if it was not added. */
-static inline uint32_t added_row(const struct additions *additions, uint32_t subject)
-{
-    return index_map_get(&additions->row_of_subject, subject, 0);
-}
-
-/* A frame that is not in a library gets a category by its function, and loses its address. */
-static inline bool is_generated(const struct profile *names, const struct profile_frame *frame)
-{
-    return names->functions.items[frame->function].module == NO_INDEX;
-}
 
 enum patched_table {
     PATCHED_FRAMES,

@@ -4,11 +4,8 @@
 
 static bool add(struct additions *additions, uint32_t subject, uint32_t detail)
 {
-    if (added_row(additions, subject) != NO_INDEX)
-        return true;
-    return index_map_put(&additions->row_of_subject, subject, 0,
-                         additions->first_row + additions->subjects.count) &&
-           vector_push(&additions->subjects, subject) && vector_push(&additions->details, detail);
+    struct addition row = {subject, detail};
+    return index_map_intern(&additions->by_subject, subject, 0, &additions->rows, row) != NO_INDEX;
 }
 
 static void add_category(struct patch *patch, enum category category)
@@ -31,7 +28,7 @@ static bool add_parts_of(struct patch *patch, struct tables_plan *plan, const st
 {
     const struct profile_function *function = &patch->names->functions.items[frame->function];
     struct additions *strings = &patch->strings[plan->tables->strings];
-    bool is_in_library = !is_generated(patch->names, frame);
+    bool is_in_library = function->module != NO_INDEX;
     if (!is_in_library)
         add_category(patch, function->category);
     if (!add(&plan->functions, frame->function,
@@ -122,9 +119,8 @@ bool patch_plan(struct patch *patch)
 
 static void free_additions(struct additions *additions)
 {
-    vector_free(&additions->subjects);
-    vector_free(&additions->details);
-    index_map_free(&additions->row_of_subject);
+    vector_free(&additions->rows);
+    index_map_free(&additions->by_subject);
 }
 
 void patch_free(struct patch *patch)

@@ -14,26 +14,80 @@ enum {
     CELL_MINUS_ONE = -1,
 };
 
+/* The columns that we have values for, in any table. */
+enum column {
+    COLUMN_ADDRESS,
+    COLUMN_CATEGORY,
+    COLUMN_COLUMN_NUMBER,
+    COLUMN_FILE,
+    COLUMN_FRAME,
+    COLUMN_FUNCTION,
+    COLUMN_INLINE_DEPTH,
+    COLUMN_IS_LABEL,
+    COLUMN_IS_SCRIPT,
+    COLUMN_LIBRARY,
+    COLUMN_LINE,
+    COLUMN_LINE_NUMBER,
+    COLUMN_NAME,
+    COLUMN_PARENT,
+    COLUMN_PARENT_DISTANCE,
+    COLUMN_RESOURCE,
+    COLUMN_SIZE,
+    COLUMN_SOURCE,
+    COLUMN_SOURCE_FILE,
+    COLUMN_SPELLING,
+    COLUMN_START_COLUMN,
+    COLUMN_START_LINE,
+    COLUMN_SUBCATEGORY,
+    COLUMN_SYMBOL,
+    COLUMN_SYMBOL_LIBRARY,
+    COLUMN_UNKNOWN,
+};
+
+static const char *const column_keys[COLUMN_UNKNOWN] = {
+    [COLUMN_ADDRESS] = "address",
+    [COLUMN_CATEGORY] = "category",
+    [COLUMN_COLUMN_NUMBER] = "columnNumber",
+    [COLUMN_FILE] = "fileName",
+    [COLUMN_FRAME] = "frame",
+    [COLUMN_FUNCTION] = "func",
+    [COLUMN_INLINE_DEPTH] = "inlineDepth",
+    [COLUMN_IS_LABEL] = "relevantForJS",
+    [COLUMN_IS_SCRIPT] = "isJS",
+    [COLUMN_LIBRARY] = "lib",
+    [COLUMN_LINE] = "line",
+    [COLUMN_LINE_NUMBER] = "lineNumber",
+    [COLUMN_NAME] = "name",
+    [COLUMN_PARENT] = "prefix",
+    [COLUMN_PARENT_DISTANCE] = "prefixOffset",
+    [COLUMN_RESOURCE] = "resource",
+    [COLUMN_SIZE] = "functionSize",
+    [COLUMN_SOURCE] = "source",
+    [COLUMN_SOURCE_FILE] = "filename",
+    [COLUMN_SPELLING] = SPELLING_COLUMN,
+    [COLUMN_START_COLUMN] = "startColumn",
+    [COLUMN_START_LINE] = "startLine",
+    [COLUMN_SUBCATEGORY] = "subcategory",
+    [COLUMN_SYMBOL] = "nativeSymbol",
+    [COLUMN_SYMBOL_LIBRARY] = "libIndex",
+};
+
 struct place {
     const struct patch *patch;
     const struct tables_plan *plan;
-    uint32_t row; /* old; past the old rows for an added one */
+    uint32_t row; /* counts the old rows, and then the added ones from 0 again */
     uint32_t copy;
     uint32_t new_row;
     struct arena *scratch;
 };
 
-struct column {
-    const char *name; /* NULL ends a list */
-    int64_t (*value)(const struct place *at);
-};
-
 struct layout {
     const struct json_object *object;
+    int64_t (*cell)(const struct place *at, enum column column);
     uint32_t old_count;
-    uint32_t added_count;
     uint32_t (*copies)(const struct place *at); /* of an old row; NULL for one each */
-    const struct column *columns;
+    uint32_t added_count;
+    bool edits_old_rows; /* or else `cell` is only for the added ones */
 };
 
 static int64_t or_null(uint32_t index)
@@ -46,145 +100,107 @@ static int64_t position_or_null(uint32_t position)
     return position ? (int64_t)position : CELL_NULL;
 }
 
-static int64_t string_or_null(const struct place *at, uint32_t string)
+static int64_t added_row(const struct additions *additions, uint32_t subject)
 {
-    return or_null(added_row(&at->patch->strings[at->plan->tables->strings], string));
+    uint32_t index = index_map_get(&additions->by_subject, subject, 0);
+    return index == NO_INDEX ? CELL_NULL : (int64_t)additions->first_row + index;
 }
 
-/* Frames */
-
-static const struct capture_frame *old_frame(const struct place *at)
+static int64_t added_string(const struct place *at, uint32_t string)
 {
-    return &at->plan->tables->frames.items[at->row];
-}
-
-/* NULL for a frame that stays. */
-static const struct profile_frame *new_frame(const struct place *at)
-{
-    return old_frame(at)->replacement ? &at->patch->names->frames.items[old_frame(at)->replacement[at->copy]]
-                                      : NULL;
-}
-
-static bool is_generated_here(const struct place *at)
-{
-    return new_frame(at) && is_generated(at->patch->names, new_frame(at));
+    return added_row(&at->patch->strings[at->plan->tables->strings], string);
 }
 
 static uint32_t frame_copies(const struct place *at)
 {
-    return capture_frame_copies(old_frame(at));
+    return capture_frame_copies(&at->plan->tables->frames.items[at->row]);
 }
 
-static int64_t frame_function(const struct place *at)
+static int64_t kept_frame_cell(const struct place *at, const struct capture_frame *old, enum column column)
 {
-    if (new_frame(at))
-        return added_row(&at->plan->functions, new_frame(at)->function);
-    return at->plan->function_ends[old_frame(at)->function] - 1;
-}
-
-static int64_t frame_address(const struct place *at)
-{
-    return is_generated_here(at) || old_frame(at)->address == NO_ADDRESS ? CELL_MINUS_ONE : CELL_KEEP;
-}
-
-static int64_t frame_library(const struct place *at)
-{
-    return is_generated_here(at) || old_frame(at)->library == NO_INDEX ? CELL_MINUS_ONE : CELL_KEEP;
-}
-
-static int64_t frame_depth(const struct place *at)
-{
-    return new_frame(at) ? new_frame(at)->inline_depth : old_frame(at)->inline_depth;
-}
-
-static int64_t frame_category(const struct place *at)
-{
-    if (!is_generated_here(at))
-        return or_null(old_frame(at)->category);
-    return at->patch->category_rows[at->patch->names->functions.items[new_frame(at)->function].category];
-}
-
-static int64_t frame_subcategory(const struct place *at)
-{
-    if (is_generated_here(at))
-        return 0;
-    return old_frame(at)->category == NO_INDEX ? CELL_KEEP : (int64_t)old_frame(at)->subcategory;
-}
-
-static int64_t frame_symbol(const struct place *at)
-{
-    return new_frame(at) ? or_null(added_row(&at->plan->symbols, new_frame(at)->symbol)) : CELL_KEEP;
-}
-
-static int64_t frame_line(const struct place *at)
-{
-    const struct profile_frame *frame = new_frame(at);
-    if (!frame)
+    switch (column) {
+    case COLUMN_FUNCTION:
+        return at->plan->function_ends[old->function] - 1;
+    case COLUMN_INLINE_DEPTH:
+        return old->inline_depth;
+    case COLUMN_ADDRESS:
+        return old->address == NO_ADDRESS ? CELL_MINUS_ONE : CELL_KEEP;
+    case COLUMN_LIBRARY:
+        return old->library == NO_INDEX ? CELL_MINUS_ONE : CELL_KEEP;
+    case COLUMN_CATEGORY:
+        return or_null(old->category);
+    case COLUMN_SUBCATEGORY:
+        return old->category == NO_INDEX ? CELL_KEEP : (int64_t)old->subcategory;
+    default:
         return CELL_KEEP;
-    return position_or_null(
-        frame->file == at->patch->names->functions.items[frame->function].file ? frame->line : 0);
+    }
 }
 
-static const struct column frame_columns[] = {
-    {"func", frame_function},     {"address", frame_address},     {"lib", frame_library},
-    {"inlineDepth", frame_depth}, {"category", frame_category},   {"subcategory", frame_subcategory},
-    {"line", frame_line},         {"nativeSymbol", frame_symbol}, {0},
-};
-
-/* Stacks */
-
-static const struct profile_stack *old_stack(const struct place *at)
+/* A new frame that is not in a library gets a category by its function, and loses its address. */
+static int64_t frame_cell(const struct place *at, enum column column)
 {
-    return &at->plan->tables->stacks.items[at->row];
-}
-
-static struct place frame_of_stack(const struct place *at)
-{
-    return (struct place){at->patch, at->plan, old_stack(at)->frame, at->copy, 0, NULL};
+    const struct capture_frame *old = &at->plan->tables->frames.items[at->row];
+    int64_t kept = kept_frame_cell(at, old, column);
+    if (!old->replacement)
+        return kept;
+    const struct profile_frame *frame = &at->patch->names->frames.items[old->replacement[at->copy]];
+    const struct profile_function *function = &at->patch->names->functions.items[frame->function];
+    bool is_in_library = function->module != NO_INDEX;
+    switch (column) {
+    case COLUMN_FUNCTION:
+        return added_row(&at->plan->functions, frame->function);
+    case COLUMN_INLINE_DEPTH:
+        return frame->inline_depth;
+    case COLUMN_SYMBOL:
+        return added_row(&at->plan->symbols, frame->symbol);
+    case COLUMN_LINE:
+        return position_or_null(frame->file == function->file ? frame->line : 0);
+    case COLUMN_ADDRESS:
+    case COLUMN_LIBRARY:
+        return is_in_library ? kept : CELL_MINUS_ONE;
+    case COLUMN_CATEGORY:
+        return is_in_library ? kept : at->patch->category_rows[function->category];
+    case COLUMN_SUBCATEGORY:
+        return is_in_library ? kept : 0;
+    default:
+        return kept;
+    }
 }
 
 static uint32_t stack_copies(const struct place *at)
 {
-    return capture_frame_copies(&at->plan->tables->frames.items[old_stack(at)->frame]);
+    const struct capture_tables *tables = at->plan->tables;
+    return capture_frame_copies(&tables->frames.items[tables->stacks.items[at->row].frame]);
 }
 
-static int64_t stack_frame(const struct place *at)
-{
-    return at->plan->frame_ends[old_stack(at)->frame] - stack_copies(at) + at->copy;
-}
-
-static int64_t stack_parent(const struct place *at)
+static uint32_t new_parent(const struct place *at, const struct profile_stack *old)
 {
     if (at->copy)
         return at->new_row - 1;
-    return old_stack(at)->parent == NO_INDEX ? CELL_NULL
-                                             : or_null(at->plan->stack_rows[old_stack(at)->parent]);
+    return old->parent == NO_INDEX ? NO_INDEX : at->plan->stack_rows[old->parent];
 }
 
-static int64_t stack_parent_distance(const struct place *at)
+static int64_t stack_cell(const struct place *at, enum column column)
 {
-    return stack_parent(at) == CELL_NULL ? 0 : at->new_row - stack_parent(at);
+    const struct profile_stack *old = &at->plan->tables->stacks.items[at->row];
+    switch (column) {
+    case COLUMN_FRAME:
+        return at->plan->frame_ends[old->frame] - stack_copies(at) + at->copy;
+    case COLUMN_PARENT:
+        return or_null(new_parent(at, old));
+    case COLUMN_PARENT_DISTANCE:
+        return new_parent(at, old) == NO_INDEX ? 0 : at->new_row - new_parent(at, old);
+    case COLUMN_CATEGORY:
+    case COLUMN_SUBCATEGORY: {
+        /* Up to format 52, a stack repeats its frame's category, or its parent's if that has none. */
+        int64_t value =
+            frame_cell(&(struct place){at->patch, at->plan, old->frame, .copy = at->copy}, column);
+        return value == CELL_NULL ? CELL_KEEP : value;
+    }
+    default:
+        return CELL_KEEP;
+    }
 }
-
-/* Up to format 52, a stack repeats its frame's category, or its parent's if that has none. */
-static int64_t stack_category(const struct place *at)
-{
-    struct place frame = frame_of_stack(at);
-    return frame_category(&frame) == CELL_NULL ? CELL_KEEP : frame_category(&frame);
-}
-
-static int64_t stack_subcategory(const struct place *at)
-{
-    struct place frame = frame_of_stack(at);
-    return frame_subcategory(&frame);
-}
-
-static const struct column stack_columns[] = {
-    {"frame", stack_frame},       {"prefix", stack_parent},           {"prefixOffset", stack_parent_distance},
-    {"category", stack_category}, {"subcategory", stack_subcategory}, {0},
-};
-
-/* Added rows. For these functions, `row` counts from the first that is added. */
 
 static uint32_t function_copies(const struct place *at)
 {
@@ -193,121 +209,61 @@ static uint32_t function_copies(const struct place *at)
 
 static const struct profile_function *added_function(const struct place *at)
 {
-    return &at->patch->names->functions.items[at->plan->functions.subjects.items[at->row]];
+    return &at->patch->names->functions.items[at->plan->functions.rows.items[at->row].subject];
 }
 
-static int64_t function_name(const struct place *at)
+static int64_t function_cell(const struct place *at, enum column column)
 {
-    return string_or_null(at, added_function(at)->name);
+    const struct profile_function *function = added_function(at);
+    uint32_t resource = at->plan->functions.rows.items[at->row].detail;
+    switch (column) {
+    case COLUMN_NAME:
+        return added_string(at, function->name);
+    case COLUMN_IS_SCRIPT:
+        return function->is_script ? CELL_TRUE : CELL_FALSE;
+    case COLUMN_IS_LABEL:
+        return function->is_label ? CELL_TRUE : CELL_FALSE;
+    case COLUMN_RESOURCE:
+        return resource == NO_INDEX ? CELL_MINUS_ONE : (int64_t)resource;
+    case COLUMN_FILE:
+        return function->file ? added_string(at, function->file) : CELL_NULL;
+    case COLUMN_SOURCE:
+        return added_row(&at->patch->sources, function->file);
+    case COLUMN_LINE_NUMBER:
+        return position_or_null(function->line);
+    case COLUMN_COLUMN_NUMBER:
+        return position_or_null(function->column);
+    case COLUMN_SPELLING:
+        return CELL_SPELLING;
+    default:
+        return CELL_NULL;
+    }
 }
 
-static int64_t function_is_script(const struct place *at)
+static int64_t symbol_cell(const struct place *at, enum column column)
 {
-    return added_function(at)->is_script ? CELL_TRUE : CELL_FALSE;
+    const struct addition *added = &at->plan->symbols.rows.items[at->row];
+    const struct profile_symbol *symbol = &at->patch->names->symbols.items[added->subject];
+    switch (column) {
+    case COLUMN_SYMBOL_LIBRARY:
+        return added->detail;
+    case COLUMN_ADDRESS:
+        return (int64_t)(symbol->address & INT64_MAX);
+    case COLUMN_NAME:
+        return added_string(at, symbol->name);
+    case COLUMN_SIZE:
+        return (int64_t)(symbol->size & INT64_MAX);
+    default:
+        return CELL_NULL;
+    }
 }
 
-static int64_t function_is_label(const struct place *at)
+static int64_t source_cell(const struct place *at, enum column column)
 {
-    return added_function(at)->is_label ? CELL_TRUE : CELL_FALSE;
+    if (column == COLUMN_SOURCE_FILE)
+        return added_string(at, at->patch->sources.rows.items[at->row].subject);
+    return column == COLUMN_START_LINE || column == COLUMN_START_COLUMN ? 1 : CELL_NULL;
 }
-
-static int64_t function_resource(const struct place *at)
-{
-    uint32_t resource = at->plan->functions.details.items[at->row];
-    return resource == NO_INDEX ? CELL_MINUS_ONE : (int64_t)resource;
-}
-
-static int64_t function_file(const struct place *at)
-{
-    return added_function(at)->file ? string_or_null(at, added_function(at)->file) : CELL_NULL;
-}
-
-static int64_t function_source(const struct place *at)
-{
-    return or_null(added_row(&at->patch->sources, added_function(at)->file));
-}
-
-static int64_t function_line(const struct place *at)
-{
-    return position_or_null(added_function(at)->line);
-}
-
-static int64_t function_column(const struct place *at)
-{
-    return position_or_null(added_function(at)->column);
-}
-
-static int64_t function_spelling(const struct place *at)
-{
-    (void)at;
-    return CELL_SPELLING;
-}
-
-static const struct column function_columns[] = {
-    {"name", function_name},
-    {"isJS", function_is_script},
-    {"relevantForJS", function_is_label},
-    {"resource", function_resource},
-    {"fileName", function_file},
-    {"source", function_source},
-    {"lineNumber", function_line},
-    {"columnNumber", function_column},
-    {SPELLING_COLUMN, function_spelling},
-    {0},
-};
-
-static const struct profile_symbol *added_symbol(const struct place *at)
-{
-    return &at->patch->names->symbols.items[at->plan->symbols.subjects.items[at->row]];
-}
-
-static int64_t symbol_library(const struct place *at)
-{
-    return at->plan->symbols.details.items[at->row];
-}
-
-static int64_t symbol_address(const struct place *at)
-{
-    return (int64_t)(added_symbol(at)->address & INT64_MAX);
-}
-
-static int64_t symbol_name(const struct place *at)
-{
-    return string_or_null(at, added_symbol(at)->name);
-}
-
-static int64_t symbol_size(const struct place *at)
-{
-    return (int64_t)(added_symbol(at)->size & INT64_MAX);
-}
-
-static const struct column symbol_columns[] = {
-    {"libIndex", symbol_library},
-    {"address", symbol_address},
-    {"name", symbol_name},
-    {"functionSize", symbol_size},
-    {0},
-};
-
-static int64_t source_file(const struct place *at)
-{
-    return string_or_null(at, at->patch->sources.subjects.items[at->row]);
-}
-
-static int64_t source_start(const struct place *at)
-{
-    (void)at;
-    return 1;
-}
-
-static const struct column source_columns[] = {
-    {"filename", source_file},
-    {"startLine", source_start},
-    {"startColumn", source_start},
-    {0},
-};
-
-/* Writing */
 
 static struct layout layout_of(const struct patch *patch, const struct tables_plan *plan,
                                enum patched_table table)
@@ -315,20 +271,20 @@ static struct layout layout_of(const struct patch *patch, const struct tables_pl
     const struct capture_tables *tables = plan->tables;
     switch (table) {
     case PATCHED_FRAMES:
-        return (struct layout){&tables->frame_table, tables->frames.count, 0, frame_copies, frame_columns};
+        return (struct layout){&tables->frame_table, frame_cell, tables->frames.count, frame_copies, 0, true};
     case PATCHED_STACKS:
-        return (struct layout){&tables->stack_table, tables->stacks.count, 0, stack_copies, stack_columns};
+        return (struct layout){&tables->stack_table, stack_cell, tables->stacks.count, stack_copies, 0, true};
     case PATCHED_FUNCTIONS:
-        return (struct layout){&tables->function_table, tables->functions.count,
-                               plan->functions.subjects.count, function_copies, function_columns};
+        return (struct layout){&tables->function_table, function_cell, tables->functions.count,
+                               function_copies, .added_count = plan->functions.rows.count};
     case PATCHED_SYMBOLS:
-        return (struct layout){&tables->symbol_table, plan->symbols.first_row, plan->symbols.subjects.count,
-                               NULL, symbol_columns};
+        return (struct layout){&tables->symbol_table, symbol_cell, plan->symbols.first_row,
+                               .added_count = plan->symbols.rows.count};
     case PATCHED_SOURCES:
         break;
     }
-    return (struct layout){&patch->capture->sources, patch->sources.first_row, patch->sources.subjects.count,
-                           NULL, source_columns};
+    return (struct layout){&patch->capture->sources, source_cell, patch->sources.first_row,
+                           .added_count = patch->sources.rows.count};
 }
 
 static void write_cell(struct sink *out, struct place *at, int64_t value, struct bytes old)
@@ -353,29 +309,26 @@ static void write_cell(struct sink *out, struct place *at, int64_t value, struct
 static uint32_t write_column(struct place at, const struct layout *layout, const struct json_member *member,
                              struct sink *out)
 {
-    const struct column *column = layout->columns;
-    while (column->name && !bytes_equal(member->key, bytes_of_string(column->name)))
+    enum column column = 0;
+    while (column < COLUMN_UNKNOWN && !bytes_equal(member->key, bytes_of_string(column_keys[column])))
         column++;
-    bool edits_old_rows =
-        column->name && (layout->columns == frame_columns || layout->columns == stack_columns);
     struct cursor cells = json_enter(member->value, '[');
     sink_character(out, '[');
     for (at.row = 0; at.row < layout->old_count; at.row++) {
-        struct bytes old;
-        json_next_item(&cells, &old);
+        struct bytes old = json_take_item(&cells);
         uint32_t copies = layout->copies ? layout->copies(&at) : 1;
         for (at.copy = 0; at.copy < copies; at.copy++)
-            write_cell(out, &at, edits_old_rows ? column->value(&at) : CELL_KEEP, old);
+            write_cell(out, &at, layout->edits_old_rows ? layout->cell(&at, column) : CELL_KEEP, old);
     }
     for (at.row = 0; at.row < layout->added_count; at.row++)
-        write_cell(out, &at, column->name ? column->value(&at) : CELL_NULL, (struct bytes){0});
+        write_cell(out, &at, layout->cell(&at, column), (struct bytes){0});
     sink_character(out, ']');
     return at.new_row;
 }
 
 static bool needs_column_of_spellings(struct place at, const struct layout *layout)
 {
-    if (layout->columns != function_columns || json_get(layout->object, SPELLING_COLUMN).size)
+    if (layout->cell != function_cell || json_get(layout->object, SPELLING_COLUMN).size)
         return false;
     for (at.row = 0; at.row < layout->added_count; at.row++) {
         if (firefox_must_keep_spelling(at.patch->names, added_function(&at), at.scratch))
