@@ -36,6 +36,11 @@ struct capture_frame {
     /* If set, the frame is written as these frames of a profile, outermost first: none to drop it. */
     const uint32_t *replacement;
     uint32_t replacement_count;
+    /* The rest is for whoever names the frames. */
+    uint32_t location;         /* NO_INDEX if there is nothing to look up */
+    uint64_t absolute_address; /* of a frame that is only that, or NO_ADDRESS */
+    bool is_settled;           /* an absolute one has been given its location, or none */
+    bool is_unnamed;
 };
 
 static inline uint32_t capture_frame_copies(const struct capture_frame *frame)
@@ -107,6 +112,12 @@ int capture_read(struct capture *capture, struct bytes contents, struct error *e
 
 /* Empty for NO_INDEX. */
 struct bytes capture_string(struct capture *capture, const struct capture_tables *tables, uint32_t string);
+
+static inline struct bytes capture_frame_name(struct capture *capture, const struct capture_tables *tables,
+                                              const struct capture_frame *frame)
+{
+    return capture_string(capture, tables, tables->functions.items[frame->function].name);
+}
 
 /* A field's text, with a NUL after it. Empty if it is not a string. */
 const char *capture_text(struct capture *capture, struct bytes value);

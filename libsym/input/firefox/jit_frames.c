@@ -23,7 +23,8 @@ struct memo {
 
 struct walk {
     struct named_capture *named;
-    uint32_t tables;
+    struct session *session;
+    struct capture_tables *tables;
     struct memo *memos;
     VECTOR(uint32_t) path;
     struct index_map clones; /* of frames by location, and of stacks by parent */
@@ -44,7 +45,7 @@ enum clone_kind {
 /* Lists the stack's rows, innermost first, up to one that is known for this process, which it returns. */
 static bool climb(struct walk *walk, uint32_t stack, uint32_t *known)
 {
-    const struct profile_stack *stacks = walk->named->capture.tables.items[walk->tables].stacks.items;
+    const struct profile_stack *stacks = walk->tables->stacks.items;
     walk->path.count = 0;
     for (; stack != NO_INDEX && walk->memos[stack].process_plus_one != walk->process + 1;
          stack = stacks[stack].parent) {
@@ -57,8 +58,7 @@ static bool climb(struct walk *walk, uint32_t stack, uint32_t *known)
 
 static uint64_t absolute_address_of(const struct walk *walk, uint32_t stack)
 {
-    uint32_t frame = walk->named->capture.tables.items[walk->tables].stacks.items[stack].frame;
-    return walk->named->facts[walk->tables].items[frame].absolute_address;
+    return walk->tables->frames.items[walk->tables->stacks.items[stack].frame].absolute_address;
 }
 
 static bool add_region(struct walk *walk, uint64_t address)
@@ -68,7 +68,7 @@ static bool add_region(struct walk *walk, uint64_t address)
     if (region.end == 0 || index_map_get(&walk->regions, region.start, walk->process) != NO_INDEX)
         return true;
     return index_map_put(&walk->regions, region.start, walk->process, 0) &&
-           processes_add_mapping(&walk->named->session->processes, walk->process, &region);
+           processes_add_mapping(&walk->session->processes, walk->process, &region);
 }
 
 /* Here a memo says whether the stack has an absolute frame. */
@@ -93,66 +93,55 @@ static bool observe_use(struct walk *walk, struct stack_use *use, bool is_sample
 {
     uint64_t address = absolute_address_of(walk, use->stack);
     return !is_sample || address == NO_ADDRESS ||
-           jit_set_observe(&walk->named->session->jit, walk->process, use->time, address);
+           jit_set_observe(&walk->session->jit, walk->process, use->time, address);
 }
 
 static bool find_location(struct walk *walk, uint64_t address, uint32_t *location)
 {
-    struct named_capture *named = walk->named;
     struct moment moment = moment_at(walk->time);
     struct jit_hit hit;
     *location = NO_INDEX;
-    if (!jit_set_find(&named->session->jit, walk->process, address, NULL, &moment, &hit))
+    if (!jit_set_find(&walk->session->jit, walk->process, address, NULL, &moment, &hit))
         return true;
     walk->has_guess |= hit.is_guess;
-    uint32_t offset = (uint32_t)(address - jit_set_code(&named->session->jit, hit)->address);
+    uint32_t offset = (uint32_t)(address - jit_set_code(&walk->session->jit, hit)->address);
     *location =
-        raw_stacks_location(&named->session->raw, LOCATION_JIT, hit.file, pair_key(hit.code, offset), NULL);
+        raw_stacks_location(&walk->session->raw, LOCATION_JIT, hit.file, pair_key(hit.code, offset), NULL);
     return *location != NO_INDEX;
 }
 
 /* The frame itself, or a clone of it, with the location that it has for the use in hand. */
 static uint32_t settle_frame(struct walk *walk, uint32_t frame)
 {
-    struct capture_tables *tables = &walk->named->capture.tables.items[walk->tables];
-    frame_facts_list *list = &walk->named->facts[walk->tables];
-    struct frame_facts facts = list->items[frame];
-    if (facts.absolute_address == NO_ADDRESS)
+    struct capture_frame *row = &walk->tables->frames.items[frame];
+    if (row->absolute_address == NO_ADDRESS)
         return frame;
-    if (!find_location(walk, facts.absolute_address, &facts.location))
+    struct capture_frame settled = *row;
+    if (!find_location(walk, row->absolute_address, &settled.location))
         return NO_INDEX;
-    facts.is_settled = true;
-    if (!list->items[frame].is_settled || list->items[frame].location == facts.location) {
-        list->items[frame] = facts;
-        return frame;
-    }
-    uint32_t clone = index_map_get(&walk->clones, pair_key(frame, facts.location), CLONE_FRAME);
-    struct capture_frame row = tables->frames.items[frame];
-    if (clone != NO_INDEX ||
-        !index_map_put(&walk->clones, pair_key(frame, facts.location), CLONE_FRAME, list->count))
-        return clone;
-    return vector_push(list, facts) && vector_push(&tables->frames, row) ? list->count - 1 : NO_INDEX;
+    if (row->is_settled && row->location != settled.location)
+        return index_map_intern(&walk->clones, pair_key(frame, settled.location), CLONE_FRAME,
+                                &walk->tables->frames, settled);
+    row->location = settled.location;
+    row->is_settled = true;
+    return frame;
 }
 
 static uint32_t settle_stack(struct walk *walk, uint32_t stack, uint32_t parent)
 {
-    struct capture_tables *tables = &walk->named->capture.tables.items[walk->tables];
-    struct profile_stack row = {parent, settle_frame(walk, tables->stacks.items[stack].frame)};
+    stack_list *stacks = &walk->tables->stacks;
+    struct profile_stack row = {parent, settle_frame(walk, stacks->items[stack].frame)};
     if (row.frame == NO_INDEX)
         return NO_INDEX;
-    if (row.parent == tables->stacks.items[stack].parent && row.frame == tables->stacks.items[stack].frame)
+    if (row.parent == stacks->items[stack].parent && row.frame == stacks->items[stack].frame)
         return stack;
-    uint32_t clone = index_map_get(&walk->clones, pair_key(row.parent, row.frame), CLONE_STACK);
-    if (clone != NO_INDEX ||
-        !index_map_put(&walk->clones, pair_key(row.parent, row.frame), CLONE_STACK, tables->stacks.count))
-        return clone;
-    return vector_push(&tables->stacks, row) ? tables->stacks.count - 1 : NO_INDEX;
+    return index_map_intern(&walk->clones, pair_key(row.parent, row.frame), CLONE_STACK, stacks, row);
 }
 
 static bool depends_on_time(const struct walk *walk)
 {
-    const struct jit_file *dump = jit_set_file_of(&walk->named->session->jit, walk->process, JIT_DUMP);
-    const struct jit_file *map = jit_set_file_of(&walk->named->session->jit, walk->process, JIT_MAP);
+    const struct jit_file *dump = jit_set_file_of(&walk->session->jit, walk->process, JIT_DUMP);
+    const struct jit_file *map = jit_set_file_of(&walk->session->jit, walk->process, JIT_MAP);
     return (dump && dump->timeline.reuses_addresses) || (map && map->timeline.reuses_addresses);
 }
 
@@ -181,15 +170,14 @@ static bool visit_uses(struct walk *walk, bool (*visit)(struct walk *, struct st
     bool ok = true;
     for (uint32_t i = 0; ok && i < capture->threads.count; i++) {
         struct capture_thread *thread = &capture->threads.items[i];
-        if (i == 0 || thread->tables != walk->tables) {
-            walk->tables = thread->tables;
+        if (i == 0 || thread->tables != thread[-1].tables) {
+            walk->tables = &capture->tables.items[thread->tables];
             index_map_free(&walk->clones);
             free(walk->memos);
-            walk->memos =
-                calloc((size_t)capture->tables.items[walk->tables].stacks.count + 1, sizeof *walk->memos);
+            walk->memos = calloc((size_t)walk->tables->stacks.count + 1, sizeof *walk->memos);
             ok = walk->memos != NULL;
         }
-        walk->process = walk->named->session->processes.threads.items[i].process;
+        walk->process = walk->session->processes.threads.items[i].process;
         for (uint32_t use = 0; ok && use < thread->uses.count; use++) {
             walk->time = thread->uses.items[use].time;
             ok = thread->uses.items[use].stack == NO_INDEX ||
@@ -203,8 +191,8 @@ static bool visit_uses(struct walk *walk, bool (*visit)(struct walk *, struct st
 static bool mark_processes_with_jit_code(struct walk *walk)
 {
     bool has_any = false;
-    for (uint32_t i = 0; i < walk->named->session->processes.processes.count; i++) {
-        struct process *process = &walk->named->session->processes.processes.items[i];
+    for (uint32_t i = 0; i < walk->session->processes.processes.count; i++) {
+        struct process *process = &walk->session->processes.processes.items[i];
         process->has_anonymous_code =
             text_percent(walk->absolute_samples[i], process->samples) >= PERCENT_THAT_SHOWS_JIT_CODE;
         process->maps_anonymous_code = process->has_anonymous_code;
@@ -217,17 +205,16 @@ static bool mark_processes_with_jit_code(struct walk *walk)
 
 static void warn(const struct walk *walk)
 {
-    const struct named_capture *named = walk->named;
-    for (uint32_t i = 0; i < named->session->processes.processes.count; i++) {
-        const struct process *process = &named->session->processes.processes.items[i];
-        if (process->has_anonymous_code && !jit_set_file_of(&named->session->jit, i, JIT_DUMP) &&
-            !jit_set_file_of(&named->session->jit, i, JIT_MAP))
-            report_warn(named->session->report, WARNING_JIT_FILE_MISSING,
+    for (uint32_t i = 0; i < walk->session->processes.processes.count; i++) {
+        const struct process *process = &walk->session->processes.processes.items[i];
+        if (process->has_anonymous_code && !jit_set_file_of(&walk->session->jit, i, JIT_DUMP) &&
+            !jit_set_file_of(&walk->session->jit, i, JIT_MAP))
+            report_warn(walk->session->report, WARNING_JIT_FILE_MISSING,
                         "%s (pid %d) has frames outside any library, and no dump or map of it was found",
-                        profile_text(named->profile, process->facts.name), process->facts.pid);
+                        profile_text(walk->named->profile, process->facts.name), process->facts.pid);
     }
     if (walk->guessed_samples)
-        report_warn(named->session->report, WARNING_JIT_ADDRESS_AMBIGUOUS,
+        report_warn(walk->session->report, WARNING_JIT_ADDRESS_AMBIGUOUS,
                     "%" PRIu64 " samples have a frame at an address that may have held other code at the "
                     "time; the last name on record is used",
                     walk->guessed_samples);
@@ -235,18 +222,17 @@ static void warn(const struct walk *walk)
 
 static int locate(struct walk *walk, struct error *err)
 {
-    struct named_capture *named = walk->named;
     if (!walk->absolute_samples || !visit_uses(walk, survey_use) ||
-        !processes_index(&named->session->processes))
+        !processes_index(&walk->session->processes))
         return error_memory(err);
-    named->jit_options.are_shared |= !mark_processes_with_jit_code(walk);
-    if (jit_set_match(&named->session->jit, err))
+    walk->named->jit_options.are_shared |= !mark_processes_with_jit_code(walk);
+    if (jit_set_match(&walk->session->jit, err))
         return -1;
     if (!visit_uses(walk, observe_use))
         return error_memory(err);
-    if (jit_set_align(&named->session->jit, err))
+    if (jit_set_align(&walk->session->jit, err))
         return -1;
-    if (named->session->jit.files.count && !visit_uses(walk, settle_use))
+    if (walk->session->jit.files.count && !visit_uses(walk, settle_use))
         return error_memory(err);
     warn(walk);
     return 0;
@@ -258,7 +244,7 @@ int capture_locate_jit_code(struct named_capture *named, struct error *err)
     named->session->jit.options = &named->jit_options;
     named->session->jit.clock = (struct recording_clock){
         .has_times = true, .wall_start = nanoseconds_of(named->input->file.status.st_mtim)};
-    struct walk walk = {.named = named,
+    struct walk walk = {named, named->session,
                         .absolute_samples =
                             calloc((size_t)named->session->processes.processes.count + 1, sizeof(uint64_t))};
     int status = locate(&walk, err);

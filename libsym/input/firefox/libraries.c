@@ -37,15 +37,6 @@ static bool is_from_macos(struct named_capture *named, const char *path)
     return strcasestr(system, "mac") || text_ends_with(path, ".dylib");
 }
 
-/* Its addresses count from _text, wherever that was. */
-static void describe_kernel(struct named_capture *named, const struct module_identity *identity)
-{
-    struct origin *origin = &named->session->modules.origin;
-    origin->kernel_build_id = identity->build_id;
-    origin->kernel_base_symbol = "_text";
-    origin->kernel_base = 1;
-}
-
 static uint32_t add_module(struct named_capture *named, uint32_t library)
 {
     const char *path = field_of(named, library, "path");
@@ -62,7 +53,11 @@ static uint32_t add_module(struct named_capture *named, uint32_t library)
         identity.short_id = verify_turn_guid(guid);
     if (strcmp(field_of(named, library, "name"), KERNEL_PATH) == 0) {
         identity.kind = MODULE_KERNEL;
-        describe_kernel(named, &identity);
+        /* Its addresses count from _text, wherever that was. */
+        struct origin *origin = &named->session->modules.origin;
+        origin->kernel_build_id = identity.build_id;
+        origin->kernel_base_symbol = "_text";
+        origin->kernel_base = 1;
     } else if (identity.build_id.size == 0 && guid.size == 0) {
         identity.kind = MODULE_SPECIAL; /* nothing could vouch for a file */
     } else {
@@ -86,8 +81,7 @@ static void warn_of_unplaced_offset(struct named_capture *named, struct module *
     report_warn(named->session->report, module->problem, "%s: %s", module->path, module->problem_text);
 }
 
-bool capture_locate_in_library(struct named_capture *named, const struct capture_frame *frame,
-                               uint32_t *location)
+bool capture_locate_in_library(struct named_capture *named, struct capture_frame *frame)
 {
     uint32_t *module = &named->module_of_library[frame->library];
     if (*module == NO_INDEX)
@@ -102,60 +96,60 @@ bool capture_locate_in_library(struct named_capture *named, const struct capture
             return true;
         }
     }
-    *location = raw_stacks_location(&named->session->raw, LOCATION_MODULE, *module, address, NULL);
-    return *location != NO_INDEX;
+    frame->location = raw_stacks_location(&named->session->raw, LOCATION_MODULE, *module, address, NULL);
+    return frame->location != NO_INDEX;
 }
 
-static bool check_sidecar(struct named_capture *named, const char *path, struct bytes contents,
-                          struct bytes *root)
+static void read_sidecar(struct named_capture *named, const char *path, struct bytes contents)
 {
+    struct report *report = named->session->report;
+    struct bytes root;
     struct error err;
-    if (json_check(contents, root, &err)) {
-        report_note(named->session->report, "%s: not used: %s", path, err.message);
-        return false;
+    if (json_check(contents, &root, &err)) {
+        report_note(report, "%s: not used: %s", path, err.message);
+        return;
     }
     named->sidecar_text = contents;
-    return true;
+    report->out_of_memory |= !json_list_items(json_find(root, "string_table"), &named->saved_strings) ||
+                             !json_list_items(json_find(root, "data"), &named->saved_libraries);
 }
 
-static bool open_bundled_sidecar(struct named_capture *named, const struct bundle *bundle, struct bytes *root)
+static void open_bundled_sidecar(struct named_capture *named, const struct bundle *bundle)
 {
     const struct tar_member *member =
         bundle_member(bundle, json_item(json_item(bundle->manifest, "capture"), "sidecar"));
-    return member && check_sidecar(named, member->name, member->contents, root);
+    if (member)
+        read_sidecar(named, member->name, member->contents);
 }
 
 /* profile.json.gz has profile.json.syms.json, or in some versions profile.syms.json. */
-static bool open_sidecar(struct named_capture *named, struct bytes *root)
+static void open_sidecar_beside(struct named_capture *named, const char *path)
 {
-    if (named->input->bundle)
-        return open_bundled_sidecar(named, named->input->bundle, root);
-    const char *path = named->input->path;
+    struct report *report = named->session->report;
     size_t length = strlen(path);
     for (int attempt = 0; attempt < 2; attempt++) {
         const char *dot = memrchr(path, '.', length);
         length = dot && dot > text_base_name(path) ? (size_t)(dot - path) : length;
-        const char *sidecar = report_format(named->session->report, "%.*s" SIDECAR_SUFFIX, (int)length, path);
+        const char *sidecar = report_format(report, "%.*s" SIDECAR_SUFFIX, (int)length, path);
         struct error err;
-        if (file_map(sidecar, &named->sidecar, &err)) {
-            named->session->report->out_of_memory |= err.code == ERROR_MEMORY;
-            if (error_is_absent(&err))
-                report_trace(named->session->report, "%s: %s", sidecar, err.message);
-            else
-                report_note(named->session->report, "%s: not used: %s", sidecar, err.message);
-            continue;
+        if (file_map(sidecar, &named->sidecar, &err) == 0) {
+            report_add_found_file(report, &named->sidecar.status);
+            read_sidecar(named, sidecar, named->sidecar.bytes);
+            return;
         }
-        report_add_found_file(named->session->report, &named->sidecar.status);
-        return check_sidecar(named, sidecar, named->sidecar.bytes, root);
+        report->out_of_memory |= err.code == ERROR_MEMORY;
+        if (error_is_absent(&err))
+            report_trace(report, "%s: %s", sidecar, err.message);
+        else
+            report_note(report, "%s: not used: %s", sidecar, err.message);
     }
-    return false;
 }
 
 /* A symbol without a size reaches as far as the addresses that samply found in it. Its inline frames hold
  * for only one of those, and are not used. */
-static bool take_symbols(struct named_capture *named, struct bytes entry, const json_list *strings,
-                         symbol_table *symbols)
+static bool take_symbols(struct named_capture *named, struct bytes entry, symbol_table *symbols)
 {
+    const json_list *strings = &named->saved_strings;
     struct bytes item;
     for (struct cursor in = json_enter(json_find(entry, "symbol_table"), '['); json_next_item(&in, &item);) {
         uint32_t name = json_to_index(json_find(item, "symbol"));
@@ -180,27 +174,10 @@ static bool take_symbols(struct named_capture *named, struct bytes entry, const 
     return symbol_table_finish(symbols);
 }
 
-struct sidecar {
-    struct named_capture *named;
-    bool was_sought;
-    json_list strings;
-    json_list entries;
-};
-
-static bool read_sidecar_once(struct sidecar *sidecar)
-{
-    struct bytes root;
-    bool is_new = !sidecar->was_sought && open_sidecar(sidecar->named, &root);
-    sidecar->was_sought = true;
-    return !is_new || (json_list_items(json_find(root, "string_table"), &sidecar->strings) &&
-                       json_list_items(json_find(root, "data"), &sidecar->entries));
-}
-
 /* Without the binary, nothing leads from an offset in its file to the addresses that a sidecar has. */
-static bool list_saved_symbols(void *context, struct module_table *table, uint32_t index)
+bool naming_list_saved_symbols(void *context, struct module_table *table, uint32_t index)
 {
-    struct sidecar *sidecar = context;
-    struct named_capture *named = sidecar->named;
+    struct named_capture *named = context;
     struct module *module = &table->modules.items[index];
     uint32_t library = 0;
     while (library < named->capture.libraries.count &&
@@ -209,9 +186,14 @@ static bool list_saved_symbols(void *context, struct module_table *table, uint32
     if (library == named->capture.libraries.count || module_is_kernel(module))
         return true;
     struct build_id wanted = id_from_hex(field_of(named, library, "breakpadId"), GUID_SIZE);
-    bool ok = read_sidecar_once(sidecar);
-    for (uint32_t i = 0; ok && i < sidecar->entries.count && module->saved.count == 0; i++) {
-        struct bytes entry = sidecar->entries.items[i];
+    if (!named->sought_sidecar && named->input->bundle)
+        open_bundled_sidecar(named, named->input->bundle);
+    else if (!named->sought_sidecar)
+        open_sidecar_beside(named, named->input->path);
+    named->sought_sidecar = true;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < named->saved_libraries.count && module->saved.count == 0; i++) {
+        struct bytes entry = named->saved_libraries.items[i];
         struct build_id saved =
             id_from_hex(capture_text(&named->capture, json_find(entry, "debug_id")), GUID_SIZE);
         if (!build_id_matches(&wanted, &saved))
@@ -220,26 +202,7 @@ static bool list_saved_symbols(void *context, struct module_table *table, uint32
         report_note(table->report,
                     "%s: not here; named from samply's " SIDECAR_SUFFIX " file, without inline frames",
                     module->name);
-        ok = take_symbols(named, entry, &sidecar->strings, &module->saved);
+        ok = take_symbols(named, entry, &module->saved);
     }
     return ok;
-}
-
-static void close_sidecar(void *context)
-{
-    struct sidecar *sidecar = context;
-    vector_free(&sidecar->strings);
-    vector_free(&sidecar->entries);
-}
-
-bool capture_provide_sidecar(struct named_capture *named)
-{
-    struct module_table *table = &named->session->modules;
-    struct sidecar *sidecar = arena_allocate(&table->arena, sizeof *sidecar);
-    if (!sidecar)
-        return false;
-    sidecar->named = named;
-    return modules_add_provider(
-        table,
-        (struct provider){.context = sidecar, .list_symbols = list_saved_symbols, .close = close_sidecar});
 }

@@ -13,64 +13,49 @@ static bool is_only_an_address(struct bytes name, uint64_t *address)
 }
 
 static bool examine_frame(struct named_capture *named, const struct capture_tables *tables,
-                          const struct capture_frame *frame, frame_facts_list *list)
+                          struct capture_frame *frame)
 {
-    struct frame_facts facts = {.absolute_address = NO_ADDRESS, .location = NO_INDEX};
-    struct bytes name =
-        capture_string(&named->capture, tables, tables->functions.items[frame->function].name);
+    struct bytes name = capture_frame_name(&named->capture, tables, frame);
     uint64_t address;
-    if (is_only_an_address(name, &address)) {
-        bool is_in_library = frame->library != NO_INDEX && frame->address != NO_ADDRESS;
-        facts.is_unnamed =
-            is_in_library ? address == frame->address || name.data[0] == '0' : name.data[0] == '0';
-        if (facts.is_unnamed && !is_in_library)
-            facts.absolute_address = address;
-        if (facts.is_unnamed && is_in_library && !capture_locate_in_library(named, frame, &facts.location))
-            return false;
-    }
-    return vector_push(list, facts);
+    frame->absolute_address = NO_ADDRESS;
+    frame->location = NO_INDEX;
+    if (!is_only_an_address(name, &address))
+        return true;
+    bool is_in_library = frame->library != NO_INDEX && frame->address != NO_ADDRESS;
+    frame->is_unnamed = name.data[0] == '0' || (is_in_library && address == frame->address);
+    if (frame->is_unnamed && !is_in_library)
+        frame->absolute_address = address;
+    return !frame->is_unnamed || !is_in_library || capture_locate_in_library(named, frame);
 }
 
 static bool examine_frames(struct named_capture *named)
 {
     struct capture *capture = &named->capture;
-    named->facts = arena_allocate(&capture->arena, capture->tables.count * sizeof *named->facts);
     named->module_of_library = arena_allocate(&capture->arena, capture->libraries.count * sizeof(uint32_t));
-    bool ok = named->facts && named->module_of_library;
+    bool ok = named->module_of_library != NULL;
     for (uint32_t i = 0; ok && i < capture->libraries.count; i++)
         named->module_of_library[i] = NO_INDEX;
     for (uint32_t i = 0; ok && i < capture->tables.count; i++) {
         const struct capture_tables *tables = &capture->tables.items[i];
         for (uint32_t frame = 0; ok && frame < tables->frames.count; frame++)
-            ok = examine_frame(named, tables, &tables->frames.items[frame], &named->facts[i]);
+            ok = examine_frame(named, tables, &tables->frames.items[frame]);
     }
     return ok;
 }
 
 /* A frame that stays unnamed keeps its row as it is, so that a later run can name it. */
-static void take_names(struct named_capture *named, struct capture_frame *frame, struct frame_facts *facts)
+static void take_names(struct named_capture *named, struct capture_frame *frame)
 {
+    if (frame->location == NO_INDEX)
+        return;
     const struct profile *profile = named->profile;
-    const uint32_t *starts = &named->frames.starts.items[facts->location];
+    const uint32_t *starts = &named->frames.starts.items[frame->location];
     const uint32_t *rows = named->frames.rows.items + starts[0];
-    facts->is_unnamed = profile->functions.items[profile->frames.items[rows[0]].function].is_unnamed;
-    if (facts->is_unnamed)
+    frame->is_unnamed = profile->functions.items[profile->frames.items[rows[0]].function].is_unnamed;
+    if (frame->is_unnamed)
         return;
     frame->replacement = rows;
     frame->replacement_count = starts[1] - starts[0];
-}
-
-static bool settle_tables(struct named_capture *named, uint32_t index)
-{
-    struct capture_tables *tables = &named->capture.tables.items[index];
-    if (!capture_fold_python_pairs(named, tables))
-        return false;
-    for (uint32_t i = 0; i < tables->frames.count; i++) {
-        struct frame_facts *facts = &named->facts[index].items[i];
-        if (facts->location != NO_INDEX)
-            take_names(named, &tables->frames.items[i], facts);
-    }
-    return true;
 }
 
 /* Each location is wanted, since frames that only markers use are named too. */
@@ -79,10 +64,15 @@ static bool name_frames(struct named_capture *named)
     struct raw_stacks *raw = &named->session->raw;
     for (uint32_t i = 0; i < raw->locations.count; i++)
         raw->locations.items[i].hits = 1;
-    bool ok =
-        capture_provide_sidecar(named) && frames_of_locations(named->session, named->profile, &named->frames);
-    for (uint32_t i = 0; ok && i < named->capture.tables.count; i++)
-        ok = settle_tables(named, i);
+    struct provider sidecar = {.context = named, .list_symbols = naming_list_saved_symbols};
+    bool ok = modules_add_provider(&named->session->modules, sidecar) &&
+              frames_of_locations(named->session, named->profile, &named->frames);
+    for (uint32_t i = 0; ok && i < named->capture.tables.count; i++) {
+        struct capture_tables *tables = &named->capture.tables.items[i];
+        ok = capture_fold_python_pairs(named, tables);
+        for (uint32_t frame = 0; ok && frame < tables->frames.count; frame++)
+            take_names(named, &tables->frames.items[frame]);
+    }
     return ok;
 }
 
@@ -106,8 +96,8 @@ int capture_open(struct conversion *conversion, struct error *err)
 void capture_close(void *state)
 {
     struct named_capture *named = state;
-    for (uint32_t i = 0; named->facts && i < named->capture.tables.count; i++)
-        vector_free(&named->facts[i]);
+    vector_free(&named->saved_strings);
+    vector_free(&named->saved_libraries);
     frames_free(&named->frames);
     file_unmap(&named->sidecar);
     capture_free(&named->capture);

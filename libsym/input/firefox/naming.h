@@ -5,29 +5,26 @@
 #include "libsym/input/conversion.h"
 #include "libsym/resolve/frames.h"
 
-/* What is found out about each frame of one set of tables. */
-struct frame_facts {
-    uint64_t absolute_address; /* of a frame that is only that, or NO_ADDRESS */
-    uint32_t location;         /* NO_INDEX if there is nothing to look up */
-    bool is_settled;           /* an absolute one has been given its location, or none */
-    bool is_unnamed;
-};
-
-typedef VECTOR(struct frame_facts) frame_facts_list;
-
 struct named_capture {
     const struct input *input;
-    struct session
-        *session; /* whose threads are beside the capture's, and which has locations but no stacks */
+    struct session *session; /* has locations but no stacks; its threads are beside the capture's */
     struct jit_options jit_options;
     struct profile *profile; /* holds the new frames */
     struct capture capture;
-    frame_facts_list *facts;     /* beside the capture's tables */
     uint32_t *module_of_library; /* NO_INDEX until a frame needs it */
     struct location_frames frames;
+    /* samply's saved symbols, which are sought when a module first needs them. */
+    bool sought_sidecar;
     struct mapped_file sidecar;
-    struct bytes sidecar_text; /* samply's saved symbols, if they were needed */
+    struct bytes sidecar_text;
+    json_list saved_strings;
+    json_list saved_libraries;
 };
+
+static inline uint32_t naming_intern(struct named_capture *named, struct bytes json)
+{
+    return string_intern(&named->profile->strings, json_to_text(json, &named->capture.arena));
+}
 
 /* The row of the table of readers. Its state is a `struct named_capture`. Opening sets the replacement of
  * each frame that can be named. */
@@ -41,10 +38,11 @@ int capture_write_named(struct conversion *conversion, struct sink *out, struct 
 /* The steps of capture_open. Those that return bool return false when memory runs out. */
 bool capture_list_processes(struct named_capture *named);
 int capture_locate_jit_code(struct named_capture *named, struct error *err);
-bool capture_locate_in_library(struct named_capture *named, const struct capture_frame *frame,
-                               uint32_t *location);
-bool capture_provide_sidecar(struct named_capture *named);
+bool capture_locate_in_library(struct named_capture *named, struct capture_frame *frame);
 bool capture_fold_python_pairs(struct named_capture *named, struct capture_tables *tables);
+
+/* The `list_symbols` of a provider whose context is the named capture. */
+bool naming_list_saved_symbols(void *context, struct module_table *table, uint32_t index);
 
 /* A step of capture_to_profile: moves one thread's samples that pass the filters, and frees
  * the thread's uses. `stack_rows` gives the profile's row for each stack of its tables. */

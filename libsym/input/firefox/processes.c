@@ -1,13 +1,6 @@
 /* Groups a capture's threads into processes. */
 #include "libsym/input/firefox/naming.h"
 
-static uint32_t intern_field(struct named_capture *named, const struct capture_thread *thread,
-                             const char *key)
-{
-    return string_intern(&named->profile->strings,
-                         json_to_text(json_get(&thread->object, key), &named->capture.arena));
-}
-
 /* An id is a number, or from format 47 a string such as "812.1", where the suffix counts execs. */
 static struct bytes id_text(const struct capture_thread *thread, const char *key)
 {
@@ -29,49 +22,38 @@ static uint64_t start_time(const struct capture_thread *thread, const char *key)
     return time == CAPTURE_EPOCH ? 0 : time;
 }
 
-static uint32_t process_of(struct named_capture *named, const struct capture_thread *thread,
-                           struct index_map *by_id)
+static struct process describe_process(struct named_capture *named, const struct capture_thread *thread)
 {
-    struct process_table *table = &named->session->processes;
-    uint32_t id = string_intern(&named->profile->strings, id_text(thread, "pid"));
-    uint32_t index = index_map_get(by_id, id, 0);
-    if (index != NO_INDEX)
-        return index;
-    struct process process = {
-        .facts =
-            {
-                .start_time = start_time(thread, "processStartupTime"),
-                .end_time = capture_time(json_get(&thread->object, "processShutdownTime"), NO_TIME),
-                .pid = id_number(id_text(thread, "pid")),
-                .name = intern_field(named, thread, "processName"),
-            },
-        .forked_from = NO_INDEX,
-        .replaced = NO_INDEX,
+    struct profile_process facts = {
+        .start_time = start_time(thread, "processStartupTime"),
+        .end_time = capture_time(json_get(&thread->object, "processShutdownTime"), NO_TIME),
+        .pid = id_number(id_text(thread, "pid")),
+        .name = naming_intern(named, json_get(&thread->object, "processName")),
     };
-    return index_map_put(by_id, id, 0, table->processes.count) && vector_push(&table->processes, process)
-               ? table->processes.count - 1
-               : NO_INDEX;
+    return (struct process){.facts = facts, .forked_from = NO_INDEX, .replaced = NO_INDEX};
 }
 
 static bool add_thread(struct named_capture *named, const struct capture_thread *thread,
                        struct index_map *by_id)
 {
+    struct process_table *table = &named->session->processes;
+    uint32_t id = string_intern(&named->profile->strings, id_text(thread, "pid"));
     struct profile_thread row = {
         .start_time = start_time(thread, "registerTime"),
         .end_time = capture_time(json_get(&thread->object, "unregisterTime"), NO_TIME),
         .tid = id_number(id_text(thread, "tid")),
-        .process = process_of(named, thread, by_id),
-        .name = intern_field(named, thread, "name"),
+        .process = index_map_intern(by_id, id, 0, &table->processes, describe_process(named, thread)),
+        .name = naming_intern(named, json_get(&thread->object, "name")),
     };
     if (row.process == NO_INDEX)
         return false;
-    struct process *process = &named->session->processes.processes.items[row.process];
+    struct process *process = &table->processes.items[row.process];
     process->samples += thread->sample_count;
     if (thread->dump_path.size) {
         process->dump_path = string_intern(&named->profile->strings, thread->dump_path);
         process->dump_time = thread->dump_time == CAPTURE_EPOCH ? 0 : thread->dump_time;
     }
-    return vector_push(&named->session->processes.threads, row);
+    return vector_push(&table->threads, row);
 }
 
 bool capture_list_processes(struct named_capture *named)

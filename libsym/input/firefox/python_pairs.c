@@ -4,12 +4,6 @@
 
 #define PREFIX "py::"
 
-static struct bytes name_of(struct named_capture *named, const struct capture_tables *tables,
-                            const struct capture_frame *frame)
-{
-    return capture_string(&named->capture, tables, tables->functions.items[frame->function].name);
-}
-
 static bool replace_with_call(struct named_capture *named, struct capture_frame *frame, struct bytes name)
 {
     struct profile *profile = named->profile;
@@ -29,7 +23,7 @@ bool capture_fold_python_pairs(struct named_capture *named, struct capture_table
 {
     bool has_python = false;
     for (uint32_t i = 0; i < tables->frames.count; i++) {
-        struct bytes name = name_of(named, tables, &tables->frames.items[i]);
+        struct bytes name = capture_frame_name(&named->capture, tables, &tables->frames.items[i]);
         if (!bytes_start_with(name, PREFIX) ||
             !memchr(name.data + strlen(PREFIX), ':', name.size - strlen(PREFIX)) ||
             memmem(name.data + strlen(PREFIX), name.size - strlen(PREFIX), "::", 2))
@@ -45,8 +39,8 @@ bool capture_fold_python_pairs(struct named_capture *named, struct capture_table
             continue;
         struct capture_frame *label = &tables->frames.items[tables->stacks.items[stack->parent].frame];
         if (!label->replacement && label->address == NO_ADDRESS &&
-            bytes_equal(name_of(named, tables, label),
-                        bytes_from(name_of(named, tables, code), strlen(PREFIX))))
+            bytes_equal(capture_frame_name(&named->capture, tables, label),
+                        bytes_from(capture_frame_name(&named->capture, tables, code), strlen(PREFIX))))
             label->replacement = code->replacement; /* none of them: it is dropped */
     }
     return true;

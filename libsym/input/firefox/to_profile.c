@@ -16,11 +16,6 @@ struct mover {
     VECTOR(uint32_t) stack_rows;
 };
 
-static uint32_t intern_json(struct mover *mover, struct bytes value)
-{
-    return string_intern(&mover->profile->strings, json_to_text(value, &mover->named->capture.arena));
-}
-
 /* A library that had frames to name is among the profile's modules already. */
 static bool find_module(struct mover *mover, uint32_t library, uint32_t *row)
 {
@@ -30,9 +25,9 @@ static bool find_module(struct mover *mover, uint32_t library, uint32_t *row)
     struct profile *profile = mover->profile;
     struct bytes entry = mover->named->capture.libraries.items[library];
     struct profile_module module = {
-        .name = intern_json(mover, json_find(entry, "name")),
-        .path = intern_json(mover, json_find(entry, "path")),
-        .build_id = intern_json(mover, json_find(entry, "codeId")),
+        .name = naming_intern(mover->named, json_find(entry, "name")),
+        .path = naming_intern(mover->named, json_find(entry, "path")),
+        .build_id = naming_intern(mover->named, json_find(entry, "codeId")),
         .has_file_offsets = json_is(json_find(entry, FILE_OFFSETS_KEY), 't'),
     };
     for (*row = 0; *row < profile->modules.count && profile->modules.items[*row].path != module.path;)
@@ -58,7 +53,7 @@ static enum category category_of(struct mover *mover, const struct capture_frame
 }
 
 static uint32_t move_frame(struct mover *mover, const struct capture_tables *tables,
-                           const struct capture_frame *old, const struct frame_facts *facts)
+                           const struct capture_frame *old)
 {
     struct profile *profile = mover->profile;
     struct capture *capture = &mover->named->capture;
@@ -77,13 +72,13 @@ static uint32_t move_frame(struct mover *mover, const struct capture_tables *tab
     firefox_restore_spelling(profile, &function, json_to_text(source->spelling, &capture->arena),
                              &capture->arena);
     struct profile_frame frame = {
-        .address = facts->absolute_address != NO_ADDRESS ? facts->absolute_address : old->address,
+        .address = old->absolute_address != NO_ADDRESS ? old->absolute_address : old->address,
         .symbol = NO_INDEX,
         .file = function.file,
         .line = old->line,
         .inline_depth = old->inline_depth,
     };
-    frame.function = facts->is_unnamed
+    frame.function = old->is_unnamed
                          ? native_unnamed_function(profile, function.module, frame.address, function.category)
                          : profile_intern_function(profile, &function);
     return frame.function == NO_INDEX ? NO_INDEX : profile_intern_frame(profile, &frame);
@@ -97,7 +92,7 @@ static bool move_frames(struct mover *mover, uint32_t index)
         const struct capture_frame *frame = &tables->frames.items[i];
         uint32_t row = frame->replacement_count ? frame->replacement[0] : NO_INDEX;
         if (!frame->replacement)
-            row = move_frame(mover, tables, frame, &mover->named->facts[index].items[i]);
+            row = move_frame(mover, tables, frame);
         if ((!frame->replacement && row == NO_INDEX) || !vector_push(&mover->frame_rows, row))
             return false;
     }
@@ -127,11 +122,11 @@ static bool describe_capture(struct mover *mover)
 {
     struct profile *profile = mover->profile;
     const struct capture *capture = &mover->named->capture;
-    profile->title = intern_json(mover, json_get(&capture->meta, "product"));
-    profile->command_line = intern_json(mover, json_get(&capture->meta, "arguments"));
-    profile->operating_system = intern_json(mover, json_get(&capture->meta, "oscpu"));
-    profile->architecture = intern_json(mover, json_get(&capture->meta, "abi"));
-    profile->processor = intern_json(mover, json_get(&capture->meta, "CPUName"));
+    profile->title = naming_intern(mover->named, json_get(&capture->meta, "product"));
+    profile->command_line = naming_intern(mover->named, json_get(&capture->meta, "arguments"));
+    profile->operating_system = naming_intern(mover->named, json_get(&capture->meta, "oscpu"));
+    profile->architecture = naming_intern(mover->named, json_get(&capture->meta, "abi"));
+    profile->processor = naming_intern(mover->named, json_get(&capture->meta, "CPUName"));
     profile->weights_are_counts = true;
     profile->start_time = CAPTURE_EPOCH;
     profile->wall_start_time =
