@@ -47,15 +47,6 @@ static void compress_block(void *context, size_t index)
     deflateEnd(&stream);
 }
 
-static int write_header_once(struct gzip_writer *writer)
-{
-    static const uint8_t header[] = {0x1f, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 4 /* fastest */, 3 /* Unix */};
-    if (writer->has_started)
-        return 0;
-    writer->has_started = true;
-    return file_write_all(writer->descriptor, bytes_of(header, sizeof header));
-}
-
 static int write_block(struct gzip_writer *writer, const struct block *block)
 {
     if (!block->output) {
@@ -75,7 +66,10 @@ int gzip_write(struct gzip_writer *writer, struct bytes batch)
         blocks[count++] = (struct block){.input = bytes_slice(batch, offset, GZIP_BLOCK_SIZE)};
     parallel_for(writer->jobs, count, compress_block, blocks);
 
-    int status = write_header_once(writer);
+    static const uint8_t header[] = {0x1f, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 4 /* fastest */, 3 /* Unix */};
+    int status =
+        writer->has_started ? 0 : file_write_all(writer->descriptor, bytes_of(header, sizeof header));
+    writer->has_started = true;
     for (size_t i = 0; i < count; i++) {
         if (status == 0)
             status = write_block(writer, &blocks[i]);
@@ -88,8 +82,7 @@ int gzip_finish(struct gzip_writer *writer)
 {
     static const uint8_t empty_last_block[] = {0x03, 0x00};
     const uint32_t trailer[] = {htole32(writer->checksum), htole32(writer->length)};
-    if (write_header_once(writer) ||
-        file_write_all(writer->descriptor, bytes_of(empty_last_block, sizeof empty_last_block)))
+    if (file_write_all(writer->descriptor, bytes_of(empty_last_block, sizeof empty_last_block)))
         return -1;
     return file_write_all(writer->descriptor, bytes_of(trailer, sizeof trailer));
 }

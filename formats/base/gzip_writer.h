@@ -16,6 +16,7 @@ struct gzip_writer {
     uint32_t length; /* modulo 2^32, as the format has it */
 };
 
-/* These return -1 with errno set. `batch` holds at most GZIP_BATCH_SIZE bytes. */
+/* These return -1 with errno set. `batch` holds at most GZIP_BATCH_SIZE bytes. Write at least one batch,
+ * which may be empty. */
 int gzip_write(struct gzip_writer *writer, struct bytes batch);
 int gzip_finish(struct gzip_writer *writer);

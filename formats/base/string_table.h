@@ -17,9 +17,11 @@ struct string_table {
 
 uint32_t string_intern(struct string_table *table, struct bytes text);
 
+/* NULL, as a function that makes text gives without memory, counts as a string that did not fit. */
 static inline uint32_t string_intern_text(struct string_table *table, const char *text)
 {
-    return string_intern(table, bytes_of_string(text));
+    table->out_of_memory |= !text;
+    return text ? string_intern(table, bytes_of_string(text)) : EMPTY_STRING;
 }
 
 /* A NUL follows the bytes, which stay in place until the table is freed. */

@@ -129,11 +129,6 @@ static struct bytes read_line(struct cursor *in)
     return bytes_start_with(line, BYTE_ORDER_MARK) ? bytes_from(line, strlen(BYTE_ORDER_MARK)) : line;
 }
 
-void collapsed_reader_open(struct collapsed_reader *reader, struct bytes contents)
-{
-    *reader = (struct collapsed_reader){.in = cursor_over(contents, false)};
-}
-
 bool collapsed_reader_next(struct collapsed_reader *reader, struct collapsed_line *line)
 {
     while (cursor_left(&reader->in)) {
@@ -161,12 +156,11 @@ bool collapsed_is_stacks(struct bytes contents)
     struct bytes start = bytes_slice(contents, 0, RECOGNITION_BYTES);
     if (start.size == 0 || memchr(start.data, 0, start.size))
         return false;
-    struct collapsed_reader reader;
+    struct collapsed_reader reader = {.in = cursor_over(contents, false)};
     struct collapsed_line line;
     uint64_t good = 0;
     uint64_t deep = 0;
     uint64_t bad = 0;
-    collapsed_reader_open(&reader, contents);
     while (cursor_offset(&reader.in) < start.size && collapsed_reader_next(&reader, &line)) {
         if (line.kind == COLLAPSED_BAD || starts_with_address(line.stack)) {
             bad++;

@@ -20,10 +20,8 @@ struct collapsed_line {
 
 struct collapsed_reader {
     struct cursor in;
-    uint64_t line_number;
+    uint64_t line_number; /* starts at 0 */
 };
-
-void collapsed_reader_open(struct collapsed_reader *reader, struct bytes contents);
 
 /* Passes blank lines and comments. False at the end. */
 bool collapsed_reader_next(struct collapsed_reader *reader, struct collapsed_line *line);

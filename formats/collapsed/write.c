@@ -29,7 +29,7 @@ static bool label_frames(struct folder *folder)
     for (uint32_t i = 0; i < profile->frames.count; i++) {
         const char *label =
             collapsed_frame_label(profile, folder->style, &profile->frames.items[i], &folder->arena);
-        if (!label || !vector_push(&folder->frame_labels, string_intern_text(&folder->labels, label)))
+        if (!vector_push(&folder->frame_labels, string_intern_text(&folder->labels, label)))
             return false;
     }
     return true;
@@ -68,8 +68,6 @@ static uint32_t label_thread(struct folder *folder, const struct profile_sample 
     if (label != NO_INDEX)
         return label;
     const char *text = collapsed_thread_label(folder->profile, folder->style, sample, &folder->arena);
-    if (!text)
-        return NO_INDEX;
     label = string_intern_text(&folder->labels, text);
     return index_map_put(&folder->thread_labels, sample->thread, sample->thread_name, label) ? label
                                                                                              : NO_INDEX;

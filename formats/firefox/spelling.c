@@ -28,10 +28,8 @@ static bool has_arguments(const struct profile *profile, const struct profile_fu
 void firefox_restore_spelling(struct profile *profile, struct profile_function *function, struct bytes kept,
                               struct arena *arena)
 {
-    const char *implied = kept.size ? "" : runtime_spelling(profile, function, arena);
-    profile->strings.out_of_memory |= !implied;
-    function->spelling =
-        string_intern(&profile->strings, kept.size || !implied ? kept : bytes_of_string(implied));
+    function->spelling = kept.size ? string_intern(&profile->strings, kept)
+                                   : profile_string(profile, runtime_spelling(profile, function, arena));
     function->has_arguments = !kept.size && has_arguments(profile, function);
 }
 

@@ -4,12 +4,8 @@
 uint32_t firefox_number_string(struct firefox_writer *writer, struct string_numbering *numbering,
                                uint32_t string)
 {
-    uint32_t number = index_map_get(&numbering->numbers, string, 0);
-    if (number != NO_INDEX)
-        return number;
-    number = numbering->strings.count;
-    if (!vector_push(&numbering->strings, string) || !index_map_put(&numbering->numbers, string, 0, number))
-        writer->out_of_memory = true;
+    uint32_t number = index_map_intern(&numbering->numbers, string, 0, &numbering->strings, string);
+    writer->out_of_memory |= number == NO_INDEX;
     return number;
 }
 

@@ -31,13 +31,9 @@ static bool group_samples(const struct profile *profile, struct tracks *tracks)
     for (uint32_t i = 0; ok && i < profile->samples.count; i++) {
         const struct profile_sample *sample = &profile->samples.items[i];
         uint64_t key = pair_key(sample->thread, sample->event);
-        uint32_t index = index_map_get(&by_key, key, 0);
-        if (index == NO_INDEX) {
-            index = tracks->list.count;
-            struct track track = {.order = key, .thread = sample->thread, .event = sample->event};
-            ok = vector_push(&tracks->list, track) && index_map_put(&by_key, key, 0, index);
-        }
-        ok = ok && vector_push(&tracks->list.items[index].samples, i);
+        uint32_t index = index_map_intern(&by_key, key, 0, &tracks->list,
+                                          (struct track){key, sample->thread, .event = sample->event});
+        ok = index != NO_INDEX && vector_push(&tracks->list.items[index].samples, i);
     }
     index_map_free(&by_key);
     return ok && vector_sort_by_key(&tracks->list);

@@ -102,8 +102,7 @@ struct writer {
 
 static uint32_t text_id(struct writer *writer, const char *text)
 {
-    writer->out_of_memory |= !text;
-    return text ? string_intern_text(&writer->strings, text) : EMPTY_STRING;
+    return string_intern_text(&writer->strings, text);
 }
 
 /* Strict readers refuse a string that is not UTF-8. */

@@ -1,33 +1,24 @@
 /* Interns the rows of the profile model. */
 #include "formats/profile/profile.h"
 
-/* Rows too wide to be a key are found by their hash; rows with one hash take successive scopes. */
-#define INTERN_BY_HASH(table, map, row, hash, are_equal)                                                     \
-    for (uint32_t collisions = 0;; collisions++) {                                                           \
-        uint32_t index = index_map_get(map, hash, collisions);                                               \
-        if (index == NO_INDEX)                                                                               \
-            return vector_push(table, *(row)) ? index_last_row(map, hash, collisions, (table)->count)        \
-                                              : NO_INDEX;                                                    \
-        if (are_equal(&(table)->items[index], row))                                                          \
-            return index;                                                                                    \
-    }
-
-static uint32_t index_last_row(struct index_map *map, uint64_t key, uint32_t scope, uint32_t row_count)
-{
-    return index_map_put(map, key, scope, row_count - 1) ? row_count - 1 : NO_INDEX;
-}
-
 static bool functions_are_equal(const struct profile_function *left, const struct profile_function *right)
 {
     return left->name == right->name && left->spelling == right->spelling && left->module == right->module &&
            left->file == right->file && left->category == right->category;
 }
 
+/* Functions and frames are too wide to be keys, so they go by hash. Those with one hash take successive
+ * scopes. */
 uint32_t profile_intern_function(struct profile *profile, const struct profile_function *function)
 {
     uint64_t hash =
         hash_words(pair_key(function->name, function->spelling), pair_key(function->module, function->file));
-    INTERN_BY_HASH(&profile->functions, &profile->function_index, function, hash, functions_are_equal)
+    for (uint32_t scope = 0;; scope++) {
+        uint32_t row =
+            index_map_intern(&profile->function_index, hash, scope, &profile->functions, *function);
+        if (row == NO_INDEX || functions_are_equal(&profile->functions.items[row], function))
+            return row;
+    }
 }
 
 static bool frames_are_equal(const struct profile_frame *left, const struct profile_frame *right)
@@ -40,15 +31,17 @@ static bool frames_are_equal(const struct profile_frame *left, const struct prof
 uint32_t profile_intern_frame(struct profile *profile, const struct profile_frame *frame)
 {
     uint64_t hash = hash_words(frame->address, pair_key(frame->function, frame->line));
-    INTERN_BY_HASH(&profile->frames, &profile->frame_index, frame, hash, frames_are_equal)
+    for (uint32_t scope = 0;; scope++) {
+        uint32_t row = index_map_intern(&profile->frame_index, hash, scope, &profile->frames, *frame);
+        if (row == NO_INDEX || frames_are_equal(&profile->frames.items[row], frame))
+            return row;
+    }
 }
 
 uint32_t profile_intern_symbol(struct profile *profile, const struct profile_symbol *symbol)
 {
-    uint32_t index = index_map_get(&profile->symbol_index, symbol->address, symbol->module);
-    if (index != NO_INDEX || !vector_push(&profile->symbols, *symbol))
-        return index;
-    return index_last_row(&profile->symbol_index, symbol->address, symbol->module, profile->symbols.count);
+    return index_map_intern(&profile->symbol_index, symbol->address, symbol->module, &profile->symbols,
+                            *symbol);
 }
 
 uint32_t profile_intern_call(struct profile *profile, const struct profile_function *function,

@@ -30,11 +30,6 @@ struct source {
 
 static const struct collapsed_style plain_style = {0};
 
-static uint32_t add_label(struct flame_tree *tree, struct flame_label label)
-{
-    return label.name && label.place && vector_push(&tree->labels, label) ? tree->labels.count - 1 : NO_INDEX;
-}
-
 /* A kernel function stays apart from its namesake, unless a base is matched: it may not mark the kernel.
  * Namesakes that share a label within one profile show no place, since either would be wrong for the other.
  */
@@ -42,19 +37,16 @@ static uint32_t intern_label(struct builder *builder, const char *key, struct fl
 {
     if (key && builder->has_base)
         key = builder->style->match_key(&builder->tree->arena, key);
-    if (!key)
+    if (!label.name || !label.place)
         return NO_INDEX;
     uint32_t string = string_intern_text(&builder->keys, key);
     uint32_t scope = !builder->has_base && label.category == CATEGORY_KERNEL;
-    uint32_t index = index_map_get(&builder->label_index, string, scope);
-    if (index != NO_INDEX) {
-        struct flame_label *shared = &builder->tree->labels.items[index];
-        if (index >= builder->first_own_label && label.place && strcmp(shared->place, label.place) != 0)
-            shared->place = "";
-        return index;
-    }
-    index = add_label(builder->tree, label);
-    return index != NO_INDEX && index_map_put(&builder->label_index, string, scope, index) ? index : NO_INDEX;
+    struct flame_tree *tree = builder->tree;
+    uint32_t index = index_map_intern(&builder->label_index, string, scope, &tree->labels, label);
+    if (index != NO_INDEX && index >= builder->first_own_label &&
+        strcmp(tree->labels.items[index].place, label.place) != 0)
+        tree->labels.items[index].place = "";
+    return index;
 }
 
 static uint32_t label_frame(struct builder *builder, const struct profile *profile, uint32_t index)
@@ -114,6 +106,7 @@ static uint32_t intern_node(struct builder *builder, uint32_t parent, uint32_t l
     return ok ? index : NO_INDEX;
 }
 
+/* The first two labels. */
 enum {
     LABEL_ALL,
     LABEL_VANISHED,
@@ -241,8 +234,8 @@ int flame_tree_build(struct flame_tree *tree, const struct profile *profile, con
         (base && sum_weights(base, "base", &tree->base_total, err)))
         return -1;
     struct builder builder = {.tree = tree, .style = style, .has_base = base != NULL};
-    bool ok = add_label(tree, (struct flame_label){"all", "", CATEGORY_OTHER}) == LABEL_ALL &&
-              add_label(tree, (struct flame_label){"[vanished]", "", CATEGORY_OTHER}) == LABEL_VANISHED &&
+    bool ok = vector_push(&tree->labels, (struct flame_label){"all", "", CATEGORY_OTHER}) &&
+              vector_push(&tree->labels, (struct flame_label){"[vanished]", "", CATEGORY_OTHER}) &&
               add_profile(&builder, profile, false) && (!base || add_profile(&builder, base, true)) &&
               !builder.keys.out_of_memory;
     string_table_free(&builder.keys);

@@ -29,10 +29,8 @@ struct tally {
 
 static uint32_t intern(struct tally *tally, const char *text)
 {
-    struct string_table *strings = &tally->ranking->strings;
     const char *printable = text ? text_printable(&tally->arena, bytes_of_string(text)) : NULL;
-    strings->out_of_memory |= !printable;
-    return printable ? string_intern_text(strings, printable) : EMPTY_STRING;
+    return string_intern_text(&tally->ranking->strings, printable);
 }
 
 /* A base may be collapsed stacks, which have no modules, so a comparison goes by spelling alone. */
@@ -43,14 +41,9 @@ static uint32_t find_row(struct tally *tally, struct ranking_row row)
     uint32_t name = ranking->is_comparison ? intern(tally, match_key(&tally->arena, spelling)) : row.spelling;
     uint32_t place = row.line ? intern(tally, arena_format(&tally->arena, "%u:%u", row.file, row.line)) : 0;
     uint64_t key = pair_key(name, ranking->is_comparison ? EMPTY_STRING : row.module);
-    uint32_t index = index_map_get(&ranking->row_index, key, place);
-    if (index != NO_INDEX)
-        return index;
     if (row.name == row.spelling)
         row.name = name;
-    index = ranking->rows.count;
-    bool ok = vector_push(&ranking->rows, row) && index_map_put(&ranking->row_index, key, place, index);
-    return ok ? index : NO_INDEX;
+    return index_map_intern(&ranking->row_index, key, place, &ranking->rows, row);
 }
 
 static const char *module_of(const struct profile *profile, const struct profile_function *function)

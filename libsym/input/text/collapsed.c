@@ -42,7 +42,7 @@ static int choose_scale(struct conversion *conversion, long double total, unsign
 
 static int survey_counts(struct conversion *conversion, struct error *err)
 {
-    struct collapsed_reader reader;
+    struct collapsed_reader reader = {.in = cursor_over(conversion->input->file.bytes, false)};
     struct collapsed_line line;
     long double total = 0;
     unsigned decimals = 0;
@@ -50,7 +50,6 @@ static int survey_counts(struct conversion *conversion, struct error *err)
     uint64_t pairs = 0;
     uint64_t skipped = 0;
     uint64_t first_skipped = 0;
-    collapsed_reader_open(&reader, conversion->input->file.bytes);
     while (collapsed_reader_next(&reader, &line)) {
         if (line.kind == COLLAPSED_AMBIGUOUS)
             return error_set(err,
@@ -118,12 +117,8 @@ static bool describe_unnamed(struct importer *importer, struct bytes name, struc
     }
     struct profile_module module = {.name = string_intern(&profile->strings, inside)};
     module.path = module.name;
-    function->module = index_map_get(&importer->module_by_name, module.name, 0);
-    if (function->module != NO_INDEX)
-        return true;
-    function->module = profile->modules.count;
-    return vector_push(&profile->modules, module) &&
-           index_map_put(&importer->module_by_name, module.name, 0, function->module);
+    function->module = index_map_intern(&importer->module_by_name, module.name, 0, &profile->modules, module);
+    return function->module != NO_INDEX;
 }
 
 static bool describe_label(struct bytes name, struct profile_function *function)
@@ -243,10 +238,9 @@ int collapsed_to_profile(struct conversion *conversion, struct error *err)
 {
     struct importer importer = {.options = conversion->session.options, .profile = conversion->profile};
     long double scale = powl(10, importer.profile->weight_decimals);
-    struct collapsed_reader reader;
+    struct collapsed_reader reader = {.in = cursor_over(conversion->input->file.bytes, false)};
     struct collapsed_line line;
     bool ok = describe_profile(importer.profile, conversion->input->path, importer.options);
-    collapsed_reader_open(&reader, conversion->input->file.bytes);
     while (ok && collapsed_reader_next(&reader, &line))
         ok = line.kind != COLLAPSED_STACK || add_line(&importer, &line, scale);
     index_map_free(&importer.frame_by_spelling);
