@@ -16,3 +16,9 @@ struct collapsed_style {
 /* Writes each distinct line once, in byte order. Failures to write are left in the sink. */
 int collapsed_write(const struct profile *profile, const struct collapsed_style *style, struct sink *out,
                     struct error *err);
+
+/* The text of one step of a stack, which holds no `;` and no control character. NULL when memory runs out. */
+const char *collapsed_frame_label(const struct profile *profile, const struct collapsed_style *style,
+                                  const struct profile_frame *frame, struct arena *arena);
+const char *collapsed_thread_label(const struct profile *profile, const struct collapsed_style *style,
+                                   const struct profile_sample *sample, struct arena *arena);

@@ -1,5 +1,5 @@
 /* Spells frames and threads as stackcollapse-perf.pl does. */
-#include "formats/collapsed/label.h"
+#include "formats/collapsed/collapsed.h"
 
 #include <inttypes.h>
 

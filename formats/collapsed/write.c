@@ -1,6 +1,6 @@
 /* Merges stacks that read the same, sorts them and writes them. Lines are never held as text: they are
  * paths through a tree of labels. */
-#include "formats/collapsed/label.h"
+#include "formats/collapsed/collapsed.h"
 
 struct line {
     uint32_t thread_label;

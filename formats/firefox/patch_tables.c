@@ -2,7 +2,6 @@
  * rows follow. A cell that we have no value for keeps the old row's text, or is null, so columns that we do
  * not know come through. */
 #include "formats/firefox/patch.h"
-#include "formats/firefox/spelling.h"
 
 /* Values that a cell function may return besides a whole number. */
 enum {

@@ -1,6 +1,5 @@
 /* Decodes a profile's functions, frames and stacks. */
 #include "formats/firefox/read.h"
-#include "formats/firefox/spelling.h"
 
 int read_open_table(struct capture *capture, const struct json_object *owner, const char *name,
                     struct table *table, struct error *err)

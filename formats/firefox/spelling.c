@@ -1,5 +1,5 @@
 /* The reader and the writers share one rule, so a profile gives the same stacks as what it was made from. */
-#include "formats/firefox/spelling.h"
+#include "formats/firefox/firefox.h"
 
 #include "formats/base/json.h"
 #include "formats/base/text.h"

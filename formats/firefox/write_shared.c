@@ -1,5 +1,4 @@
 /* Streams the tables that a Firefox profile's threads share. Module i is both library i and resource i. */
-#include "formats/firefox/spelling.h"
 #include "formats/firefox/writer.h"
 
 /* Past this, a JavaScript number no longer holds every integer. */

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "formats/base/text.h"
-#include "formats/collapsed/label.h"
+#include "formats/collapsed/collapsed.h"
 #include "formats/pprof/message.h"
 
 /* The field numbers of profile.proto. */

@@ -2,7 +2,7 @@
 #include "formats/svg/flame_tree.h"
 
 #include "formats/base/text.h"
-#include "formats/collapsed/label.h"
+#include "formats/collapsed/collapsed.h"
 
 struct builder {
     struct flame_tree *tree;

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "formats/base/text.h"
-#include "formats/collapsed/label.h"
+#include "formats/collapsed/collapsed.h"
 #include "libsym/model/match_key.h"
 
 /* Three and not two, since each comparison tests many functions. */

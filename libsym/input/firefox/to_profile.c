@@ -1,7 +1,6 @@
 /* Moves a named capture into the profile model: all of it, or only the frames where it is written back. */
 #include <sys/param.h>
 
-#include "formats/firefox/spelling.h"
 #include "libsym/input/firefox/naming.h"
 #include "libsym/model/counts.h"
 #include "libsym/resolve/native_frames.h"
