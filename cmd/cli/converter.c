@@ -46,7 +46,7 @@ static int patch_capture(struct run *run, struct profile *names, struct error *e
     int status = conversion_open(&conversion, &run->inputs, &run->settings.options, names, &run->report, err);
     if (status == 0) {
         show_writing(run);
-        status = capture_write_named(&conversion, &run->output.sink, err);
+        status = firefox_write_named(&conversion, &run->output.sink, err);
     }
     conversion_close(&conversion);
     return status;

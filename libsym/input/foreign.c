@@ -45,7 +45,7 @@ static bool matches(struct bytes text, const char *pattern)
     return is_match;
 }
 
-const char *describe_perf_text(struct bytes contents)
+const char *foreign_describe_perf_text(struct bytes contents)
 {
     bool has_comments = bytes_start_with(contents, "#");
     if (has_comments && (start_holds(contents, "\n# Samples: ") || start_holds(contents, "\n# Overhead ")))
@@ -72,7 +72,7 @@ static bool is_utf16(struct bytes contents)
     return true;
 }
 
-const char *describe_foreign_file(struct bytes contents)
+const char *foreign_describe_file(struct bytes contents)
 {
     if (elf_is_elf(contents))
         return "is a program or library, not a recording; binaries are found through the recording";

@@ -15,7 +15,7 @@ static const struct reader readers[INPUT_KIND_COUNT] = {
     [INPUT_JITDUMP] = {jitdump_is_dump},
     [INPUT_CAPTURE] = {capture_is_json, .description = "is a Firefox profile, which has", .has_times = true,
                        .has_ids = true, .has_code = true, .state_size = sizeof(struct named_capture),
-                       capture_open, capture_to_profile, capture_close},
+                       firefox_open, firefox_to_profile, firefox_close},
     [INPUT_PERF_MAP] = {perfmap_is_map, .is_lines = true},
     [INPUT_COLLAPSED] = {collapsed_is_stacks, .is_lines = true, "holds collapsed stacks, which have",
                          .open = collapsed_open, collapsed_to_profile},
@@ -30,14 +30,14 @@ int readers_recognise(struct bytes contents, enum input_kind *kind, struct error
 {
     const char *other = NULL;
     for (enum input_kind row = 0; !other && row < INPUT_KIND_COUNT; row++) {
-        other = readers[row].is_lines ? describe_perf_text(contents) : NULL;
+        other = readers[row].is_lines ? foreign_describe_perf_text(contents) : NULL;
         if (!other && readers[row].recognises(contents)) {
             *kind = row;
             return 0;
         }
     }
     if (!other)
-        other = describe_foreign_file(contents);
+        other = foreign_describe_file(contents);
     return error_set(
         err, "%s",
         other ? other

@@ -238,7 +238,7 @@ static int locate(struct walk *walk, struct error *err)
     return 0;
 }
 
-int capture_locate_jit_code(struct named_capture *named, struct error *err)
+int firefox_locate_jit_code(struct named_capture *named, struct error *err)
 {
     named->jit_options = named->session->options->jit;
     named->session->jit.options = &named->jit_options;

@@ -81,7 +81,7 @@ static void warn_of_unplaced_offset(struct named_capture *named, struct module *
     report_warn(named->session->report, module->problem, "%s: %s", module->path, module->problem_text);
 }
 
-bool capture_locate_in_library(struct named_capture *named, struct capture_frame *frame)
+bool firefox_locate_in_library(struct named_capture *named, struct capture_frame *frame)
 {
     uint32_t *module = &named->module_of_library[frame->library];
     if (*module == NO_INDEX)
@@ -175,7 +175,7 @@ static bool take_symbols(struct named_capture *named, struct bytes entry, symbol
 }
 
 /* Without the binary, nothing leads from an offset in its file to the addresses that a sidecar has. */
-bool naming_list_saved_symbols(void *context, struct module_table *table, uint32_t index)
+bool firefox_list_saved_symbols(void *context, struct module_table *table, uint32_t index)
 {
     struct named_capture *named = context;
     struct module *module = &table->modules.items[index];

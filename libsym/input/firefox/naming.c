@@ -25,7 +25,7 @@ static bool examine_frame(struct named_capture *named, const struct capture_tabl
     frame->is_unnamed = name.data[0] == '0' || (is_in_library && address == frame->address);
     if (frame->is_unnamed && !is_in_library)
         frame->absolute_address = address;
-    return !frame->is_unnamed || !is_in_library || capture_locate_in_library(named, frame);
+    return !frame->is_unnamed || !is_in_library || firefox_locate_in_library(named, frame);
 }
 
 static bool examine_frames(struct named_capture *named)
@@ -64,19 +64,19 @@ static bool name_frames(struct named_capture *named)
     struct raw_stacks *raw = &named->session->raw;
     for (uint32_t i = 0; i < raw->locations.count; i++)
         raw->locations.items[i].hits = 1;
-    struct provider sidecar = {.context = named, .list_symbols = naming_list_saved_symbols};
+    struct provider sidecar = {.context = named, .list_symbols = firefox_list_saved_symbols};
     bool ok = modules_add_provider(&named->session->modules, sidecar) &&
               frames_of_locations(named->session, named->profile, &named->frames);
     for (uint32_t i = 0; ok && i < named->capture.tables.count; i++) {
         struct capture_tables *tables = &named->capture.tables.items[i];
-        ok = capture_fold_python_pairs(named, tables);
+        ok = firefox_fold_python_pairs(named, tables);
         for (uint32_t frame = 0; ok && frame < tables->frames.count; frame++)
             take_names(named, &tables->frames.items[frame]);
     }
     return ok;
 }
 
-int capture_open(struct conversion *conversion, struct error *err)
+int firefox_open(struct conversion *conversion, struct error *err)
 {
     struct named_capture *named = conversion->state;
     *named = (struct named_capture){conversion->input, &conversion->session, .profile = conversion->profile};
@@ -86,14 +86,14 @@ int capture_open(struct conversion *conversion, struct error *err)
     file_release_pages(named->input->file.bytes);
     for (uint32_t i = 0; i < named->capture.threads.count; i++)
         conversion->sample_count += named->capture.threads.items[i].sample_count;
-    if (!examine_frames(named) || !capture_list_processes(named))
+    if (!examine_frames(named) || !firefox_list_processes(named))
         return error_memory(err);
-    if (capture_locate_jit_code(named, err))
+    if (firefox_locate_jit_code(named, err))
         return -1;
     return name_frames(named) ? 0 : error_memory(err);
 }
 
-void capture_close(void *state)
+void firefox_close(void *state)
 {
     struct named_capture *named = state;
     vector_free(&named->saved_strings);

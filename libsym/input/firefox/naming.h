@@ -21,30 +21,30 @@ struct named_capture {
     json_list saved_libraries;
 };
 
-static inline uint32_t naming_intern(struct named_capture *named, struct bytes json)
+static inline uint32_t firefox_intern(struct named_capture *named, struct bytes json)
 {
     return string_intern(&named->profile->strings, json_to_text(json, &named->capture.arena));
 }
 
 /* The row of the table of readers. Its state is a `struct named_capture`. Opening sets the replacement of
  * each frame that can be named. */
-int capture_open(struct conversion *conversion, struct error *err);
-int capture_to_profile(struct conversion *conversion, struct error *err);
-void capture_close(void *state);
+int firefox_open(struct conversion *conversion, struct error *err);
+int firefox_to_profile(struct conversion *conversion, struct error *err);
+void firefox_close(void *state);
 
 /* In place of conversion_read: counts the capture in the report, and writes it back with its new names. */
-int capture_write_named(struct conversion *conversion, struct sink *out, struct error *err);
+int firefox_write_named(struct conversion *conversion, struct sink *out, struct error *err);
 
-/* The steps of capture_open. Those that return bool return false when memory runs out. */
-bool capture_list_processes(struct named_capture *named);
-int capture_locate_jit_code(struct named_capture *named, struct error *err);
-bool capture_locate_in_library(struct named_capture *named, struct capture_frame *frame);
-bool capture_fold_python_pairs(struct named_capture *named, struct capture_tables *tables);
+/* The steps of firefox_open. Those that return bool return false when memory runs out. */
+bool firefox_list_processes(struct named_capture *named);
+int firefox_locate_jit_code(struct named_capture *named, struct error *err);
+bool firefox_locate_in_library(struct named_capture *named, struct capture_frame *frame);
+bool firefox_fold_python_pairs(struct named_capture *named, struct capture_tables *tables);
 
 /* The `list_symbols` of a provider whose context is the named capture. */
-bool naming_list_saved_symbols(void *context, struct module_table *table, uint32_t index);
+bool firefox_list_saved_symbols(void *context, struct module_table *table, uint32_t index);
 
-/* A step of capture_to_profile: moves one thread's samples that pass the filters, and frees
+/* A step of firefox_to_profile: moves one thread's samples that pass the filters, and frees
  * the thread's uses. `stack_rows` gives the profile's row for each stack of its tables. */
-bool capture_move_samples(struct named_capture *named, uint32_t index, const uint32_t *stack_rows,
+bool firefox_move_samples(struct named_capture *named, uint32_t index, const uint32_t *stack_rows,
                           uint64_t first_time);

@@ -28,7 +28,7 @@ static struct process describe_process(struct named_capture *named, const struct
         .start_time = start_time(thread, "processStartupTime"),
         .end_time = capture_time(json_get(&thread->object, "processShutdownTime"), NO_TIME),
         .pid = id_number(id_text(thread, "pid")),
-        .name = naming_intern(named, json_get(&thread->object, "processName")),
+        .name = firefox_intern(named, json_get(&thread->object, "processName")),
     };
     return (struct process){.facts = facts, .forked_from = NO_INDEX, .replaced = NO_INDEX};
 }
@@ -43,7 +43,7 @@ static bool add_thread(struct named_capture *named, const struct capture_thread 
         .end_time = capture_time(json_get(&thread->object, "unregisterTime"), NO_TIME),
         .tid = id_number(id_text(thread, "tid")),
         .process = index_map_intern(by_id, id, 0, &table->processes, describe_process(named, thread)),
-        .name = naming_intern(named, json_get(&thread->object, "name")),
+        .name = firefox_intern(named, json_get(&thread->object, "name")),
     };
     if (row.process == NO_INDEX)
         return false;
@@ -56,7 +56,7 @@ static bool add_thread(struct named_capture *named, const struct capture_thread 
     return vector_push(&table->threads, row);
 }
 
-bool capture_list_processes(struct named_capture *named)
+bool firefox_list_processes(struct named_capture *named)
 {
     struct index_map by_id = {0};
     bool ok = true;

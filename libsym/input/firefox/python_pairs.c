@@ -19,7 +19,7 @@ static bool replace_with_call(struct named_capture *named, struct capture_frame 
     return *row != NO_INDEX;
 }
 
-bool capture_fold_python_pairs(struct named_capture *named, struct capture_tables *tables)
+bool firefox_fold_python_pairs(struct named_capture *named, struct capture_tables *tables)
 {
     bool has_python = false;
     for (uint32_t i = 0; i < tables->frames.count; i++) {

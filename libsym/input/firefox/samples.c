@@ -85,7 +85,7 @@ static bool move_rows(struct named_capture *named, uint32_t index, const uint32_
     return close_totals(profile, &totals) && ok;
 }
 
-bool capture_move_samples(struct named_capture *named, uint32_t index, const uint32_t *stack_rows,
+bool firefox_move_samples(struct named_capture *named, uint32_t index, const uint32_t *stack_rows,
                           uint64_t first_time)
 {
     struct profile *profile = named->profile;

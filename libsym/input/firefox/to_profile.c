@@ -24,9 +24,9 @@ static bool find_module(struct mover *mover, uint32_t library, uint32_t *row)
     struct profile *profile = mover->profile;
     struct bytes entry = mover->named->capture.libraries.items[library];
     struct profile_module module = {
-        .name = naming_intern(mover->named, json_find(entry, "name")),
-        .path = naming_intern(mover->named, json_find(entry, "path")),
-        .build_id = naming_intern(mover->named, json_find(entry, "codeId")),
+        .name = firefox_intern(mover->named, json_find(entry, "name")),
+        .path = firefox_intern(mover->named, json_find(entry, "path")),
+        .build_id = firefox_intern(mover->named, json_find(entry, "codeId")),
         .has_file_offsets = json_is(json_find(entry, FILE_OFFSETS_KEY), 't'),
     };
     for (*row = 0; *row < profile->modules.count && profile->modules.items[*row].path != module.path;)
@@ -121,11 +121,11 @@ static bool describe_capture(struct mover *mover)
 {
     struct profile *profile = mover->profile;
     const struct capture *capture = &mover->named->capture;
-    profile->title = naming_intern(mover->named, json_get(&capture->meta, "product"));
-    profile->command_line = naming_intern(mover->named, json_get(&capture->meta, "arguments"));
-    profile->operating_system = naming_intern(mover->named, json_get(&capture->meta, "oscpu"));
-    profile->architecture = naming_intern(mover->named, json_get(&capture->meta, "abi"));
-    profile->processor = naming_intern(mover->named, json_get(&capture->meta, "CPUName"));
+    profile->title = firefox_intern(mover->named, json_get(&capture->meta, "product"));
+    profile->command_line = firefox_intern(mover->named, json_get(&capture->meta, "arguments"));
+    profile->operating_system = firefox_intern(mover->named, json_get(&capture->meta, "oscpu"));
+    profile->architecture = firefox_intern(mover->named, json_get(&capture->meta, "abi"));
+    profile->processor = firefox_intern(mover->named, json_get(&capture->meta, "CPUName"));
     profile->weights_are_counts = true;
     profile->start_time = CAPTURE_EPOCH;
     profile->wall_start_time =
@@ -147,7 +147,7 @@ static int finish_moving(struct mover *mover, bool ok, struct error *err)
     return ok ? 0 : error_memory(err);
 }
 
-int capture_to_profile(struct conversion *conversion, struct error *err)
+int firefox_to_profile(struct conversion *conversion, struct error *err)
 {
     struct named_capture *named = conversion->state;
     struct mover mover = {.named = named, .profile = named->profile, .first_time = NO_TIME};
@@ -155,7 +155,7 @@ int capture_to_profile(struct conversion *conversion, struct error *err)
     bool ok = describe_capture(&mover);
     for (uint32_t i = 0; ok && i < named->capture.threads.count; i++)
         ok = ((i && threads[i].tables == threads[i - 1].tables) || move_tables(&mover, threads[i].tables)) &&
-             capture_move_samples(named, i, mover.stack_rows.items, mover.first_time);
+             firefox_move_samples(named, i, mover.stack_rows.items, mover.first_time);
     return finish_moving(&mover, ok, err);
 }
 
@@ -178,7 +178,7 @@ static bool count_tables(struct mover *mover, uint32_t index)
     return true;
 }
 
-int capture_write_named(struct conversion *conversion, struct sink *out, struct error *err)
+int firefox_write_named(struct conversion *conversion, struct sink *out, struct error *err)
 {
     struct named_capture *named = conversion->state;
     struct mover mover = {.named = named, .profile = named->profile};
