@@ -48,6 +48,11 @@ static inline struct bytes bytes_from(struct bytes whole, uint64_t offset)
     return offset < whole.size ? bytes_of(whole.data + offset, whole.size - offset) : bytes_of("", 0);
 }
 
+static inline bool bytes_end_with(struct bytes whole, const char *suffix)
+{
+    return bytes_equal(bytes_from(whole, whole.size - strlen(suffix)), bytes_of_string(suffix));
+}
+
 /* As much of `size` bytes at `offset` as `whole` holds. */
 static inline struct bytes bytes_slice(struct bytes whole, uint64_t offset, uint64_t size)
 {

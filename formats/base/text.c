@@ -152,16 +152,10 @@ bool text_starts_with(const char *text, const char *prefix)
 
 bool text_ends_with(const char *text, const char *suffix)
 {
-    size_t length = strlen(text);
-    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+    return bytes_end_with(bytes_of_string(text), suffix);
 }
 
 bool text_has_argument_list(struct bytes name)
 {
-    static const char *const endings[] = {")", ") const"};
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
-        if (bytes_equal(bytes_from(name, name.size - strlen(endings[i])), bytes_of_string(endings[i])))
-            return true;
-    }
-    return false;
+    return bytes_end_with(name, ")") || bytes_end_with(name, ") const");
 }

@@ -39,7 +39,7 @@ static void note_dump(struct capture *capture, struct capture_thread *thread, st
     struct bytes path = json_is(name, '"') ? json_to_text(name, &capture->arena)
                                            : capture_string(capture, &capture->tables.items[thread->tables],
                                                             json_to_index(name));
-    if (bytes_equal(bytes_from(path, path.size - strlen(".dump")), bytes_of_string(".dump"))) {
+    if (bytes_end_with(path, ".dump")) {
         thread->dump_path = path;
         thread->dump_time = time;
     }

@@ -6,8 +6,6 @@
 #include "formats/base/text.h"
 #include "formats/base/vector.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum {
     RECOGNITION_BYTES = 1 << 16,
     LOWEST_CODE_ADDRESS = 0x1000,

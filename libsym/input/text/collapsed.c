@@ -139,7 +139,7 @@ static bool describe_label(struct bytes name, struct profile_function *function)
 /* py-spy writes `name (file.py:line)`, or leaves the line out. */
 static bool is_py_spy_frame(struct bytes name)
 {
-    return name.size && name.data[name.size - 1] == ')' && memmem(name.data, name.size, " (", 2) &&
+    return bytes_end_with(name, ")") && memmem(name.data, name.size, " (", 2) &&
            (memmem(name.data, name.size, ".py:", 4) || memmem(name.data, name.size, ".py)", 4) ||
             memmem(name.data, name.size, " (<", 3));
 }
