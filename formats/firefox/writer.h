@@ -53,8 +53,6 @@ static inline void firefox_write_shared_string(struct firefox_writer *writer, ui
 }
 
 const char *firefox_category_color(enum category category);
-cJSON *firefox_make_meta(const struct firefox_writer *writer);
-cJSON *firefox_make_libraries(const struct profile *profile);
 void firefox_write_threads(struct firefox_writer *writer);
 
 /* Comes after the threads, since it ends with the strings that were used. */
