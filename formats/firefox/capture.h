@@ -22,7 +22,7 @@ struct capture_function {
     uint32_t column;
     bool is_script;
     bool is_label;
-    struct bytes spelling; /* a JSON value; see spelling.h */
+    struct bytes spelling; /* a JSON value; see SPELLING_COLUMN */
 };
 
 struct capture_frame {
