@@ -50,12 +50,10 @@ static int describe(struct run *run, struct error *err)
     if (!facts)
         return -1;
     console_clear_progress(&run->console);
-    int status;
-    if (run->report.out_of_memory) {
-        status = error_memory(err);
-    } else if (request->wants_json) {
+    int status = report_check(&run->report, err);
+    if (status == 0 && request->wants_json) {
         status = write_json(run, facts, request->wants_records, err);
-    } else {
+    } else if (status == 0) {
         facts_write_text(facts, run->settings.is_verbose, &run->output.sink);
         status = request->wants_records ? facts_write_records(run, false, err) : 0;
     }

@@ -55,6 +55,7 @@ void console_say(struct console *console, enum tone tone, const char *format, ..
     console_clear_progress(console);
     fprintf(stderr, "%s: %s%s\n", console->tool, console->has_colour ? coloured[tone] : plain[tone],
             text ? text : "out of memory");
+    console->out_of_memory |= !text;
     arena_free(&arena);
 }
 

@@ -18,7 +18,8 @@ struct console {
     bool has_colour;
     bool is_quiet;
     bool shows_bar;
-    double next_draw; /* seconds on the monotonic clock */
+    bool out_of_memory; /* so a message was lost */
+    double next_draw;   /* seconds on the monotonic clock */
 };
 
 void console_start(struct console *console, const char *tool);

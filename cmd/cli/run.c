@@ -8,6 +8,16 @@
 #include "cmd/cli/steps.h"
 #include "formats/base/json.h"
 
+/* cJSON leaves out of a tree what it cannot allocate, and goes on. */
+static _Atomic bool has_json_run_out;
+
+static void *allocate_json(size_t size)
+{
+    void *block = malloc(size);
+    has_json_run_out |= !block;
+    return block;
+}
+
 static void show_progress(void *context, const char *stage, double fraction)
 {
     console_progress(context, stage, fraction);
@@ -177,8 +187,16 @@ static int open_output(struct output_file *file, const char *path, unsigned jobs
     return output_file_open(file, path, jobs, err) ? error_in_file(err, shown_name(path)) : 0;
 }
 
-static int commit_output(struct output_file *file, const char *path, struct error *err)
+static int check_memory(const struct run *run, struct error *err)
 {
+    return has_json_run_out || run->console.out_of_memory ? error_memory(err)
+                                                          : report_check(&run->report, err);
+}
+
+static int commit_output(struct run *run, struct output_file *file, const char *path, struct error *err)
+{
+    if (check_memory(run, err))
+        return -1;
     return output_file_commit(file, err) ? error_in_file(err, shown_name(path)) : 0;
 }
 
@@ -191,7 +209,7 @@ int run_write_output(struct run *run, struct error *err)
     /* The work may have found more inputs. */
     if (check_inputs_are_whole(run, err) || status || protect_inputs(run, err))
         return -1;
-    return commit_output(&run->output, settings->output, err);
+    return commit_output(run, &run->output, settings->output, err);
 }
 
 int run_open_report(struct run *run, struct error *err)
@@ -207,7 +225,7 @@ int run_commit_report(struct run *run, cJSON *report, struct error *err)
         return 0;
     }
     json_write_tree(&run->report_file.sink, report, true);
-    return commit_output(&run->report_file, run->settings.report, err);
+    return commit_output(run, &run->report_file, run->settings.report, err);
 }
 
 /* The report is opened first, so that a bad path fails before the work and not after it. */
@@ -269,7 +287,7 @@ static enum exit_status run_steps(struct run *run, const struct option_group *gr
     summary_print(run);
     enum exit_status status =
         summary_check_gates(run) && !run->has_failed_gate ? EXIT_DONE : EXIT_GATE_FAILED;
-    if (run->tool->afterwards && run->tool->afterwards(run, &err))
+    if (check_memory(run, &err) || (run->tool->afterwards && run->tool->afterwards(run, &err)))
         return fail(run, &err);
     return run->input_errors.count ? EXIT_FAILED : status;
 }
@@ -278,6 +296,8 @@ enum exit_status run_tool(struct run *run, const struct tool *tool, const struct
                           char **arguments)
 {
     tune_heap();
+    has_json_run_out = false;
+    cJSON_InitHooks(&(cJSON_Hooks){allocate_json, free});
     run->tool = tool;
     run->output.descriptor = -1;
     run->report_file.descriptor = -1;

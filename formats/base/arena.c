@@ -23,6 +23,7 @@ static bool add_block(struct arena *arena, size_t needed)
     size_t size = arena->block ? MIN(arena->block->size * 2, LARGEST_BLOCK_SIZE) : FIRST_BLOCK_SIZE;
     size = MAX(size, needed);
     struct arena_block *block = calloc(1, sizeof *block + size);
+    arena->out_of_memory |= !block;
     if (!block)
         return false;
     block->previous = arena->block;
@@ -56,6 +57,7 @@ char *arena_format_list(struct arena *arena, const char *format, va_list argumen
 {
     char *text;
     int length = vasprintf(&text, format, arguments);
+    arena->out_of_memory |= length < 0;
     if (length < 0)
         return NULL;
     char *copy = arena_copy(arena, bytes_of(text, (size_t)length));
@@ -80,6 +82,7 @@ void arena_adopt(struct arena *arena, struct arena *other)
     while (*end)
         end = &(*end)->previous;
     *end = other->block;
+    arena->out_of_memory |= other->out_of_memory;
     *other = (struct arena){0};
 }
 

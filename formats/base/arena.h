@@ -9,6 +9,7 @@
 struct arena {
     struct arena_block *block;
     size_t used;
+    bool out_of_memory; /* stays set, for callers to whom NULL also means that there is no such thing */
 };
 
 /* Zeroed, and aligned for pointers and 64-bit integers. These return NULL when memory runs out. */

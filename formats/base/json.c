@@ -64,7 +64,8 @@ void json_write_tree(struct sink *out, cJSON *tree, bool is_indented)
 void json_add_text(cJSON *object, const char *key, const char *text)
 {
     struct arena arena = {0};
-    cJSON_AddStringToObject(object, key, text_printable(&arena, bytes_of_string(text)));
+    if (!cJSON_AddStringToObject(object, key, text_printable(&arena, bytes_of_string(text))) && object)
+        object->type = cJSON_Invalid; /* so that the tree cannot be printed without it */
     arena_free(&arena);
 }
 

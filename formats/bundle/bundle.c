@@ -10,7 +10,10 @@ static int read_manifest(struct bundle *bundle, struct bytes text, struct error 
     if (text.size > LARGEST_MANIFEST)
         return error_limit(err, "has a manifest of more than %d MiB, which is the limit",
                            LARGEST_MANIFEST >> 20);
+    errno = 0;
     bundle->manifest = cJSON_ParseWithLength((const char *)text.data, text.size);
+    if (!bundle->manifest && errno == ENOMEM)
+        return error_memory(err);
     const cJSON *version = json_item(bundle->manifest, "version");
     if (!version || !cJSON_IsNumber(version) || version->valueint < 1)
         return error_set(err, "has a manifest that is not JSON with a version");

@@ -135,7 +135,7 @@ static int adopt(struct elf_file *file, Elf *handle, struct error *err)
     file->architecture = architecture_of(&header);
     file->entry_address = header.e_entry;
     read_note_sections(file);
-    if (read_segments(file))
+    if (read_segments(file) && !(file->has_lost_sections && errno == ENOMEM))
         return 0;
     elf_file_close(file);
     return error_memory(err);

@@ -362,6 +362,8 @@ void patch_write_table(const struct patch *patch, const struct tables_plan *plan
         write_column(start, &layout, &(struct json_member){.key = bytes_of_string(SPELLING_COLUMN)}, out);
         sink_character(out, ',');
     }
+    if (scratch.out_of_memory)
+        out->failure = ENOMEM;
     arena_free(&scratch);
     sink_format(out, "\"length\":%u}", length);
 }

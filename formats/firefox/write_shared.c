@@ -78,6 +78,7 @@ static void write_spellings(struct firefox_writer *writer)
     if (is_needed)
         WRITE_COLUMN(writer->out, SPELLING_COLUMN, profile->functions.count,
                      firefox_write_spelling(writer->out, profile, &profile->functions.items[row], &arena));
+    writer->out_of_memory |= arena.out_of_memory;
     arena_free(&arena);
 }
 

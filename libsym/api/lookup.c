@@ -52,7 +52,7 @@ static bool name_frame(sym_results *results, struct sym_frame *frame, struct byt
         frame->function = demangle_name(&results->arena, name, DEMANGLE_FULL);
     if (!frame->function)
         frame->function = arena_copy(&results->arena, name);
-    return frame->function &&
+    return !results->arena.out_of_memory &&
            index_map_put(&results->name_by_source, (uintptr_t)name.data, (uint32_t)name.size,
                          results->names.count) &&
            vector_push(&results->names, frame->function);

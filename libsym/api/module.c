@@ -137,7 +137,7 @@ sym_module *module_open(struct finder *finder, const char *path, struct image_ch
     }
     report_add_found_file(finder->report, &status);
     sym_module *module = new_module(finder, path, jobs, err);
-    if (module && read_file(module, finder, descriptor, choice, err)) {
+    if (module && (read_file(module, finder, descriptor, choice, err) || report_check(finder->report, err))) {
         error_in_file(err, path);
         sym_module_close(module);
         module = NULL;
@@ -156,7 +156,7 @@ sym_module *module_of_binary(struct finder *finder, struct binary *binary, unsig
     }
     module->binary = *binary;
     *binary = (struct binary){0};
-    if (complete_binary(module, finder, err) == 0)
+    if (complete_binary(module, finder, err) == 0 && report_check(finder->report, err) == 0)
         return module;
     sym_module_close(module);
     return NULL;
@@ -240,7 +240,11 @@ const char *sym_module_warning(sym_module *module, size_t index, const char **co
             continue;
         if (code)
             *code = warning_name(kind);
-        return report_warning_message(module->report, kind);
+        const char *message = report_warning_message(module->report, kind);
+        if (!module->report->arena.out_of_memory)
+            return message;
+        errno = ENOMEM;
+        return "out of memory";
     }
     return NULL;
 }

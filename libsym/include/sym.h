@@ -89,7 +89,8 @@ void sym_module_close(sym_module *module);
 const char *sym_module_id(const sym_module *module);
 
 /* Each kind of problem met so far, counting from 0, and then NULL. `code`, unless NULL, gets a name that
- * never changes, such as "build-id-mismatch". Look-ups may add problems. */
+ * never changes, such as "build-id-mismatch". Look-ups may add problems. If there was no memory for the text,
+ * it is "out of memory", and errno is ENOMEM. */
 const char *sym_module_warning(sym_module *module, size_t index, const char **code);
 
 /* Takes the file's own addresses, in any order. One large call is much faster than many small ones. An

@@ -1,7 +1,7 @@
 /* Recognises files that are not read, from their first bytes. */
 #include "libsym/input/foreign.h"
 
-#include <regex.h>
+#include <stdio.h>
 
 #include "formats/base/text.h"
 #include "formats/elf/elf_file.h"
@@ -32,17 +32,27 @@ static struct bytes first_line(struct bytes contents)
     return line;
 }
 
-static bool matches(struct bytes text, const char *pattern)
+/* The thread, perhaps the CPU, and the time, as in "12/13 [001] 5.123456: ". */
+static bool starts_as_sample(const char *text)
+{
+    int thread = 0, processor = 0, point = 0, colon = 0;
+    sscanf(text, "%*[-0-9/]%*[ ]%n[%*[-0-9]]%*[ ]%n", &thread, &processor);
+    text += processor ? processor : thread;
+    sscanf(text, "%*[0-9].%n%*[0-9]%n", &point, &colon);
+    return thread && colon - point >= 6 && colon - point <= 9 && text_starts_with(text + colon, ": ");
+}
+
+static bool is_sample_line(struct bytes text)
 {
     char line[LINE_SIZE + 1] = {0};
-    regex_t compiled;
-    if (text.size == 0 || memchr(text.data, 0, text.size) ||
-        regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB))
+    if (text.size == 0 || memchr(text.data, 0, text.size))
         return false;
     memcpy(line, text.data, bytes_slice(text, 0, LINE_SIZE).size);
-    bool is_match = regexec(&compiled, line, 0, NULL, 0) == 0;
-    regfree(&compiled);
-    return is_match;
+    for (const char *word = line; *word; word++) {
+        if ((word == line || word[-1] == ' ') && starts_as_sample(word))
+            return true;
+    }
+    return false;
 }
 
 const char *foreign_describe_perf_text(struct bytes contents)
@@ -50,9 +60,7 @@ const char *foreign_describe_perf_text(struct bytes contents)
     bool has_comments = bytes_start_with(contents, "#");
     if (has_comments && (start_holds(contents, "\n# Samples: ") || start_holds(contents, "\n# Overhead ")))
         return "is the text that `perf report` prints, not a recording" GIVE_RECORDING;
-    /* The thread, perhaps the CPU, and the time. */
-    if (matches(first_line(contents), "(^| )[-0-9/]+ +(\\[[-0-9]+\\] +)?[0-9]+\\.[0-9]{6,9}: ") ||
-        bytes_start_with(contents, "# ========\n# captured on"))
+    if (is_sample_line(first_line(contents)) || bytes_start_with(contents, "# ========\n# captured on"))
         return "is the text that `perf script` prints, not a recording" GIVE_RECORDING;
     return NULL;
 }

@@ -19,9 +19,8 @@ static bool add_candidate(struct jit_search *search, const char *prefix, const c
         return true;
     struct jit_candidate candidate = {arena_format(&search->arena, "%s%s", prefix, name), kind,
                                       strcmp(prefix, TMP) == 0, jit_search_first(search, kind, pid)};
-    return candidate.path &&
-           index_map_put(&search->first_by_pid, (uint32_t)pid, kind, search->candidates.count) &&
-           vector_push(&search->candidates, candidate);
+    return candidate.path && vector_push(&search->candidates, candidate) &&
+           index_map_put(&search->first_by_pid, (uint32_t)pid, kind, search->candidates.count - 1);
 }
 
 /* `prefix` is empty for the working folder, and otherwise ends in a slash. */
@@ -31,7 +30,7 @@ static bool list_folder(struct jit_search *search, const char *prefix)
         return false;
     DIR *folder = opendir(*prefix ? prefix : ".");
     if (!folder)
-        return true;
+        return errno != ENOMEM;
     bool ok = true;
     for (const struct dirent *entry; ok && (entry = readdir(folder));)
         ok = add_candidate(search, prefix, entry->d_name, JIT_DUMP) &&

@@ -101,5 +101,5 @@ int passes_run(struct profile *profile, const struct options *options, bool mark
         return error_memory(err);
     counts_conclude(profile, report, marks_all_cuts);
     bool ok = !options->is_script_only || keep_script_frames(profile);
-    return ok && !profile->strings.out_of_memory && !report->out_of_memory ? 0 : error_memory(err);
+    return ok && !profile->strings.out_of_memory ? report_check(report, err) : error_memory(err);
 }

@@ -88,8 +88,10 @@ bool binary_code_address(const struct binary *binary, uint64_t file_offset, uint
 const struct eh_frame *binary_unwind_table(struct binary *binary)
 {
     struct eh_frame_sections sections;
-    if (!binary->has_read_unwind_table && elf_unwind_sections(&binary->elf, &sections))
+    if (!binary->has_read_unwind_table && elf_unwind_sections(&binary->elf, &sections)) {
         binary->unwind_table = eh_frame_open(&sections);
+        binary->names.out_of_memory |= !binary->unwind_table; /* which fails binary_symbols */
+    }
     binary->has_read_unwind_table = true;
     return binary->unwind_table;
 }
@@ -116,7 +118,7 @@ const struct unwind_rule *binary_unwind_rule(struct binary *binary, uint64_t add
 const symbol_table *binary_symbols(struct binary *binary)
 {
     if (binary->has_read_symbols)
-        return &binary->symbols;
+        return binary->names.out_of_memory ? NULL : &binary->symbols;
     FOR_EACH_SYMBOL_SOURCE (source) {
         if (source->add_symbols && !source->add_symbols(binary)) {
             binary->symbols.count = 0;
@@ -124,7 +126,7 @@ const symbol_table *binary_symbols(struct binary *binary)
         }
     }
     binary->has_read_symbols = true;
-    return &binary->symbols;
+    return binary->names.out_of_memory ? NULL : &binary->symbols;
 }
 
 bool binary_find_sources(struct binary *binary, const struct source_query *query)

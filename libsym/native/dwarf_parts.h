@@ -50,7 +50,7 @@ struct split_unit {
 };
 
 /* Opens PATH.dwp if there is one. */
-void split_package_open(struct source_files *files, unsigned jobs);
+void split_package_open(struct source_files *files, unsigned jobs, bool *out_of_memory);
 
 /* Looks in the package, beside the binary, and where the unit was compiled. Only a unit with the skeleton's
  * id is taken. */

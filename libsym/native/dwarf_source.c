@@ -89,7 +89,7 @@ static bool load_once(struct binary *binary, unsigned jobs)
     load_file(binary, &sources->files.program, &program, jobs);
     load_file(binary, &sources->files.supplement, &supplement, jobs);
     sources->files.path = binary_debug_path(binary);
-    split_package_open(&sources->files, jobs);
+    split_package_open(&sources->files, jobs, &sources->out_of_memory);
     open_readers(sources, 1);
     unit_index_read(&sources->index, &sources->readers[0]);
     return !sources->out_of_memory;

@@ -1,6 +1,7 @@
 /* Finds the files that hold an open binary's symbols and DWARF. */
 #include "libsym/native/finder.h"
 
+#include <limits.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -131,19 +132,17 @@ static struct debug_search new_search(struct finder *finder, struct binary *bina
 /* Links are relative to where a file really is. The result has no slash at its end. */
 static const char *real_folder_of(struct report *report, const char *path)
 {
-    char *real = path ? realpath(path, NULL) : NULL;
-    if (!real)
+    char real[PATH_MAX];
+    if (!path || !realpath(path, real))
         return NULL;
-    const char *folder = report_format(report, "%.*s", (int)(text_base_name(real) - real - 1), real);
-    free(real);
-    return folder;
+    return report_format(report, "%.*s", (int)(text_base_name(real) - real - 1), real);
 }
 
 static const char *without_sysroot(const struct finder *finder, const char *folder)
 {
-    char *sysroot = finder->options->sysroot ? realpath(finder->options->sysroot, NULL) : NULL;
+    char real[PATH_MAX];
+    const char *sysroot = finder->options->sysroot ? realpath(finder->options->sysroot, real) : NULL;
     size_t length = sysroot && text_starts_with(folder, sysroot) ? strlen(sysroot) : 0;
-    free(sysroot);
     return folder[length] == '/' || folder[length] == '\0' ? folder + length : folder;
 }
 
@@ -169,13 +168,14 @@ static void report_wrong_file(const struct search *search)
 static void use_mini_debug_info(struct search *search, struct binary *binary)
 {
     struct bytes contents;
-    struct error err;
+    struct error err = {0};
     if (elf_mini_debug_info(&binary->elf, &binary->names, &contents, &err) ||
         (contents.size && elf_file_open_memory(&binary->debug, contents, &err)))
         report_warn(search->finder->report, WARNING_SYMBOL_SEARCH_INCOMPLETE, "%s: its MiniDebugInfo: %s",
                     search->subject, err.message);
     else if (contents.size)
         search_accept(search, "its MiniDebugInfo");
+    search->finder->report->out_of_memory |= err.code == ERROR_MEMORY;
     binary->files[BINARY_DEBUG].contents = binary->debug.contents;
 }
 

@@ -63,16 +63,16 @@ static void add_images(struct walk *walk, const char *path, int descriptor, stru
     const struct symbol_source *format = symbol_source_recognising(contents);
     struct build_id ids[MOST_IMAGES];
     struct binary binary;
-    struct error ignored;
+    struct error err = {0};
     struct bytes name = bytes_of_string(text_base_name(path));
     size_t count = format->list_images ? format->list_images(contents, ids, COUNT_OF(ids)) : 0;
-    if (!format->list_images &&
-        binary_open(&binary, descriptor, NULL, (struct image_choice){0}, &ignored) == 0) {
+    if (!format->list_images && binary_open(&binary, descriptor, NULL, (struct image_choice){0}, &err) == 0) {
         ids[count++] = verify_short_id(&binary);
         if (binary.build_id.size == 0)
             add_entry(walk, key_of(BY_NAME_WITHOUT_ID, name), path);
         binary_close(&binary);
     }
+    walk->report->out_of_memory |= err.code == ERROR_MEMORY;
     for (size_t i = 0; i < count; i++)
         add_entry(walk, key_of_id(&ids[i]), path);
     if (count)
@@ -116,6 +116,7 @@ static void read_folder(struct walk *walk, const char *folder)
 {
     DIR *listing = opendir(folder);
     if (!listing) {
+        walk->report->out_of_memory |= errno == ENOMEM;
         report_trace(walk->report, "%s: cannot be listed", folder);
         return;
     }

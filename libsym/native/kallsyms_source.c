@@ -68,6 +68,8 @@ static const symbol_table *list(struct module_table *table, struct module *modul
     if (module->identity.kind != MODULE_KERNEL && module->identity.kind != MODULE_KERNEL_MODULE)
         return NULL;
     modules_load_kernel(table);
+    if (table->kernel_problem.code == ERROR_MEMORY)
+        table->report->out_of_memory = true;
     return module->identity.kind == MODULE_KERNEL ? kernel_symbols_of(&table->kernel, bytes_of("", 0))
                                                   : kernel_module_symbols(table, module);
 }

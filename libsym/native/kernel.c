@@ -138,11 +138,11 @@ static int load_anew(struct kernel_symbols *kernel, const char *path, const stru
         return 0;
     char cached[PATH_MAX];
     struct stat status;
-    struct error ignored;
+    struct error cause = {0};
     if (path || !origin->kernel_base ||
         !search_perf_cache_path(&origin->kernel_build_id, "kallsyms", cached) || stat(cached, &status) ||
-        !S_ISREG(status.st_mode) || load_named_or_running(kernel, cached, origin, &ignored))
-        return -1;
+        !S_ISREG(status.st_mode) || load_named_or_running(kernel, cached, origin, &cause))
+        return cause.code == ERROR_MEMORY ? error_memory(err) : -1;
     err->message[0] = '\0';
     return 0;
 }

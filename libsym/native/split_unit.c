@@ -9,10 +9,11 @@
 #include "formats/base/text.h"
 #include "formats/dwarf/sections.h"
 
-static bool load_file(const char *path, unsigned jobs, struct elf_file *file, struct dwarf_sections *sections)
+static bool load_file(const char *path, unsigned jobs, struct elf_file *file, struct dwarf_sections *sections,
+                      bool *out_of_memory)
 {
     struct stat status;
-    struct error err;
+    struct error err = {0};
     int descriptor = file_open_regular(path, &status, &err);
     if (descriptor < 0)
         return false;
@@ -21,14 +22,15 @@ static bool load_file(const char *path, unsigned jobs, struct elf_file *file, st
     /* A file with a damaged section has no unit with the right id, or has one with damaged entries. */
     struct stored_dwarf stored = elf_stored_dwarf(file, ".dwo");
     dwarf_sections_load(sections, &stored, jobs, &err);
+    *out_of_memory |= err.code == ERROR_MEMORY;
     return is_open;
 }
 
-void split_package_open(struct source_files *files, unsigned jobs)
+void split_package_open(struct source_files *files, unsigned jobs, bool *out_of_memory)
 {
     char path[PATH_MAX];
     if (files->path && snprintf(path, sizeof path, "%s.dwp", files->path) < (int)sizeof path)
-        load_file(path, jobs, &files->package_file, &files->package);
+        load_file(path, jobs, &files->package_file, &files->package, out_of_memory);
 }
 
 struct search {
@@ -68,7 +70,8 @@ static bool try_file(struct search *search, struct bytes folder, const char *nam
     return folder.size < sizeof path &&
            snprintf(path, sizeof path, "%.*s%s%s", (int)folder.size, (const char *)folder.data,
                     folder.size ? "/" : "", name) < (int)sizeof path &&
-           load_file(path, 1, &split->file, &split->entries.sections) && find_root(search);
+           load_file(path, 1, &split->file, &split->entries.sections, &search->out_of_memory) &&
+           find_root(search);
 }
 
 static bool try_beside(struct search *search, const char *path, const char *name)

@@ -6,7 +6,6 @@
 static const char *format_list(struct report *report, const char *format, va_list arguments)
 {
     const char *text = arena_format_list(&report->arena, format, arguments);
-    report->out_of_memory |= !text;
     return text ? text : "";
 }
 

@@ -88,4 +88,10 @@ void report_add_jit_file(struct report *report, struct report_jit_file file);
 /* The cases and the cure, or NULL if there was no such problem. */
 const char *report_warning_message(struct report *report, enum warning_code code);
 
+/* Fails if memory ran out in any step that fills the report, since the result may then lack something. */
+static inline int report_check(const struct report *report, struct error *err)
+{
+    return report->out_of_memory || report->arena.out_of_memory ? error_memory(err) : 0;
+}
+
 void report_free(struct report *report);

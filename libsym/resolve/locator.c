@@ -69,6 +69,7 @@ static const struct unwind_rule *rule_of_jit_code(struct locator *locator, const
         struct eh_frame_sections sections = {
             .frame = code->unwind_frame, .frame_address = code->address + ((code->size + 7) & ~UINT64_C(7))};
         struct eh_frame *table = eh_frame_open(&sections);
+        locator->raw->rules.out_of_memory |= !table;
         rule = unwind_rule_from_table(architecture, table, code->address + offset, &locator->raw->rules);
         eh_frame_close(table);
     }
@@ -146,6 +147,8 @@ uint32_t locator_search(struct locator *locator, uint32_t process, uint64_t addr
     struct moment moment = moment_at(time);
     uint32_t location = process == IN_KERNEL ? locate_in_kernel(locator, address, &moment)
                                              : locate_in_process(locator, process, address, &moment);
+    if (locator->raw->rules.out_of_memory)
+        return NO_INDEX;
     make_room(locator);
     struct site *site = locator_site(locator, process, address);
     locator->site_count += site->duration == 0;

@@ -103,6 +103,7 @@ static uint32_t intern_function(struct native_namer *namer, struct profile_funct
     const char *demangled = demangle_name(&namer->scratch, name, DEMANGLE_FULL);
     function.name = string_intern(&profile->strings, demangled ? bytes_of_string(demangled) : name);
     function.spelling = optional_string(profile, demangle_name(&namer->scratch, name, DEMANGLE_NAME_ONLY));
+    profile->strings.out_of_memory |= namer->scratch.out_of_memory;
     function.has_arguments = !demangled && text_has_argument_list(name);
     if (source) {
         function.file =

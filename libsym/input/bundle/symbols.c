@@ -25,6 +25,7 @@ static const cJSON *find_entry(const struct bundle *bundle, struct module_table 
                                const struct module *module)
 {
     const char *key = bundle_module_key(&table->arena, module);
+    table->report->out_of_memory |= !key;
     const cJSON *entry = key ? json_first(bundle->manifest, "modules") : NULL;
     while (entry && strcmp(json_text(entry, "key"), key) != 0)
         entry = entry->next;
@@ -55,6 +56,7 @@ static bool open_member(struct module_table *table, struct module *module, struc
         ok = binary_attach(binary, role, descriptor, NULL, &err) == 0;
     if (descriptor >= 0)
         close(descriptor);
+    table->report->out_of_memory |= !ok && err.code == ERROR_MEMORY;
     if (!ok)
         set_problem(table, module, member->name, err.message);
     return ok;

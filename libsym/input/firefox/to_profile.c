@@ -143,7 +143,7 @@ static int finish_moving(struct mover *mover, bool ok, struct error *err)
     index_map_free(&mover->module_by_library);
     vector_free(&mover->frame_rows);
     vector_free(&mover->stack_rows);
-    ok = ok && !mover->profile->strings.out_of_memory && !mover->named->session->report->out_of_memory;
+    ok = ok && !mover->profile->strings.out_of_memory;
     return ok ? 0 : error_memory(err);
 }
 
