@@ -127,7 +127,19 @@ $(BUILD)/tests/inlined.%: testdata/programs/inlined.c | needs-build
 	mkdir -p $(@D)
 	$(CC) -O2 -gdwarf-$* -fPIE -pie -ffunction-sections -Wl,--gc-sections $< -o $@
 
-test-programs: $(ALL_FUZZ_TARGETS:%=$(BUILD)/tests/replay-%) $(TEST_RUNNER) $(TOOLS) $(SPECIMENS)
+# Programs whose main is run once for each of its allocations, which then fails.
+STARVED := $(addprefix $(BUILD)/tests/starved-,jd2ff jd2fold jd2pprof jd2svg client)
+STARVED_PARTS := $(call objects_of,tests/memory/starve.c tests/memory/allocator.c) $(LIBRARY)
+$(BUILD)/obj/tests/memory/allocator.o: override CFLAGS += -fno-sanitize=all -fno-builtin
+$(BUILD)/tests/starved-jd2ff: $(call objects_of,$(wildcard cmd/open/*.c))
+$(BUILD)/tests/starved-client: $(BUILD)/obj/tests/memory/client.o
+$(filter-out %-client,$(STARVED)): $(BUILD)/tests/starved-%: $(BUILD)/obj/cmd/%.o $(CLI_OBJECTS)
+$(STARVED): $(STARVED_PARTS)
+	$(call say,LINK,$@)
+	mkdir -p $(@D)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=main $(filter %.o,$^) $(LIBRARY) $(LIBRARIES) -o $@
+
+test-programs: $(ALL_FUZZ_TARGETS:%=$(BUILD)/tests/replay-%) $(TEST_RUNNER) $(TOOLS) $(SPECIMENS) $(STARVED)
 
 test: test-programs
 	$(TEST_RUNNER)
