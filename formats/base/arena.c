@@ -53,16 +53,21 @@ char *arena_copy(struct arena *arena, struct bytes source)
     return copy;
 }
 
+/* glibc 2.36's vasprintf can write past its block when memory runs out. */
 char *arena_format_list(struct arena *arena, const char *format, va_list arguments)
 {
-    char *text;
-    int length = vasprintf(&text, format, arguments);
+    va_list again;
+    va_copy(again, arguments);
+    char start[256];
+    int length = vsnprintf(start, sizeof start, format, arguments);
     arena->out_of_memory |= length < 0;
-    if (length < 0)
-        return NULL;
-    char *copy = arena_copy(arena, bytes_of(text, (size_t)length));
-    free(text);
-    return copy;
+    char *text = length < 0 ? NULL : arena_allocate(arena, (size_t)length + 1);
+    if (text && length < (int)sizeof start)
+        memcpy(text, start, (size_t)length);
+    else if (text)
+        vsnprintf(text, (size_t)length + 1, format, again);
+    va_end(again);
+    return text;
 }
 
 char *arena_format(struct arena *arena, const char *format, ...)

@@ -40,10 +40,15 @@ long allocator_in_use(void)
     return asan_bytes_in_use ? (long)asan_bytes_in_use() : blocks;
 }
 
-/* libarchive aborts when some of its allocations fail. */
-static bool is_spared(void *caller)
+/* libarchive aborts when some of its allocations fail, and so does ASan when it starts a thread. */
+static bool is_spared(void *caller, const struct refusal *refusal)
 {
     Dl_info place;
+    for (int i = 0; i < refusal->depth; i++) {
+        if (dladdr(refusal->callers[i], &place) && place.dli_sname &&
+            strcmp(place.dli_sname, "pthread_getattr_np") == 0)
+            return true;
+    }
     return dladdr(caller, &place) && strstr(place.dli_fname, "/libarchive.");
 }
 
@@ -52,9 +57,9 @@ static bool refuses(void *caller)
     if (countdown <= 0 || --countdown != 0)
         return false;
     last_refusal->has_happened = true;
-    if (is_spared(caller))
-        return false;
     last_refusal->depth = backtrace(last_refusal->callers, sizeof last_refusal->callers / sizeof(void *));
+    if (is_spared(caller, last_refusal))
+        return false;
     errno = ENOMEM;
     return true;
 }

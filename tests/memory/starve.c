@@ -168,5 +168,6 @@ int starve_main(int count, char **arguments)
         is_done = !progress->refusal.has_happened;
     }
     dprintf(real_messages, "%ld allocations, %ld faults\n", progress->number - 1, progress->fault_count);
-    return expected.status || progress->fault_count || progress->number < 2 ? EXIT_FAILURE : EXIT_SUCCESS;
+    /* This skips ASan's own search for leaks, which cannot tell the loader's blocks behind our malloc. */
+    _exit(expected.status || progress->fault_count || progress->number < 2 ? EXIT_FAILURE : EXIT_SUCCESS);
 }
