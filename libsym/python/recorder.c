@@ -256,8 +256,7 @@ static int finish_profile(struct python_watch *watch, struct error *err)
     profile->title = profile->processes.items[0].name;
     profile->weights_are_counts = true;
     if (!vector_push(&profile->events, (struct profile_event){profile_string(profile, EVENT_NAME), false}) ||
-        !raw_stacks_count(&watch->session.raw, profile) ||
-        !frames_replace_raw_stacks(&watch->session, profile))
+        !raw_stacks_count(&watch->session.raw, profile) || !resolve_stacks(&watch->session, profile))
         return error_memory(err);
     return passes_run(profile, watch->session.options, true, watch->session.report, err);
 }

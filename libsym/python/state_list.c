@@ -125,7 +125,7 @@ static void join_running_thread(struct thread_table *table, struct listed_state 
 
 static void join_guests(struct thread_table *table)
 {
-    state_list_find_stacks(table);
+    thread_stacks_find(table);
     for (uint32_t i = table->listed.count; i-- > 0;) {
         if (table->listed.items[i].state.interpreter_id)
             join_running_thread(table, &table->listed.items[i]);

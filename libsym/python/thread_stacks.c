@@ -64,7 +64,7 @@ static struct c_stack first_stack(struct thread_table *table)
 }
 
 /* The first thread, if it has any state, is the one that started Python. */
-void state_list_find_stacks(struct thread_table *table)
+void thread_stacks_find(struct thread_table *table)
 {
     for (uint32_t i = 0; i < table->listed.count; i++) {
         struct listed_state *listed = &table->listed.items[i];

@@ -109,7 +109,7 @@ enum threads_outcome threads_look(struct thread_table *table);
 bool state_list_read(struct thread_table *table);
 
 /* Sets each listed state's stack to that of the thread which it names. */
-void state_list_find_stacks(struct thread_table *table);
+void thread_stacks_find(struct thread_table *table);
 
 /* Finds the system's thread of each that has none. */
 void threads_identify(struct thread_table *table);
