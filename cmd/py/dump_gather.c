@@ -182,7 +182,7 @@ static bool keep_stack(struct python_process *process, struct python_thread *thr
 static bool name_native_frames(struct gatherer *gatherer, struct session *session)
 {
     const struct location_frames *native = &gatherer->native;
-    if (!frames_of_locations(session, gatherer->profile, &gatherer->native))
+    if (!resolve_frames(session, gatherer->profile, &gatherer->native))
         return false;
     for (uint32_t i = 0; i < session->raw.locations.count; i++) {
         uint64_t hits = session->raw.locations.items[i].hits;
@@ -272,7 +272,7 @@ cJSON *dump_gather(struct python_process *process, bool wants_tasks, struct erro
     for (uint32_t i = 0; gatherer.stacks && i < process->threads.threads.count; i++)
         vector_free(&gatherer.stacks[i].frames);
     free(gatherer.stacks);
-    frames_free(&gatherer.native);
+    resolve_frames_free(&gatherer.native);
     tasks_free(&tasks);
     return dump;
 }

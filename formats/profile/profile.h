@@ -172,6 +172,12 @@ static inline uint32_t profile_string(struct profile *profile, const char *text)
     return string_intern_text(&profile->strings, text);
 }
 
+/* The empty string for NULL. */
+static inline uint32_t profile_optional_string(struct profile *profile, const char *text)
+{
+    return text ? profile_string(profile, text) : EMPTY_STRING;
+}
+
 static inline const char *profile_text(const struct profile *profile, uint32_t string)
 {
     return string_text(&profile->strings, string);

@@ -12,7 +12,7 @@ static const struct reader readers[INPUT_KIND_COUNT] = {
     [INPUT_RECORDING] = {perf_is_recording, .has_times = true, .has_ids = true, .has_events = true,
                          .has_code = true, .marks_all_cuts = true, .state_size = sizeof(struct recording),
                          recording_open, recording_read, recording_close},
-    [INPUT_JITDUMP] = {jitdump_is_dump},
+    [INPUT_JITDUMP] = {.recognises = jitdump_is_dump},
     [INPUT_CAPTURE] = {capture_is_json, .description = "is a Firefox profile, which has", .has_times = true,
                        .has_ids = true, .has_code = true, .state_size = sizeof(struct named_capture),
                        firefox_open, firefox_to_profile, firefox_close},
@@ -38,8 +38,7 @@ int readers_recognise(struct bytes contents, enum input_kind *kind, struct error
     }
     if (!other)
         other = foreign_describe_file(contents);
-    return error_set(
-        err, "%s",
-        other ? other
-              : "is not a perf.data file, a Firefox profile, collapsed stacks, a jitdump or a perf map");
+    if (!other)
+        other = "is not a perf.data file, a Firefox profile, collapsed stacks, a jitdump or a perf map";
+    return error_set(err, "%s", other);
 }

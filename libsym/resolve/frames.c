@@ -3,152 +3,155 @@
 
 #include "libsym/jit/lines.h"
 #include "libsym/jit/names.h"
-#include "libsym/resolve/native_frames.h"
 
-struct symbolicator {
-    struct native_namer native;
-    const struct jit_set *jit;
-    struct profile *profile;
+struct resolver {
+    struct frame_maker maker;
+    VECTOR(uint32_t) modules; /* beside the profile's */
     struct jit_line_cache jit_lines;
-    frame_list frames;     /* of the location in hand */
     frame_list jit_frames; /* one for each JIT location that was hit, in their order */
     uint32_t jit_frames_taken;
+    uint32_t answers_taken;
 };
 
-static bool name_by_runtime(struct symbolicator *symbolicator, const struct jit_runtime *runtime,
-                            const struct jit_code *code, uint64_t offset)
+bool frames_push(struct frame_maker *maker, struct profile_frame frame)
 {
-    struct profile *profile = symbolicator->profile;
+    uint32_t row = frame.function == NO_INDEX ? NO_INDEX : profile_intern_frame(maker->profile, &frame);
+    return row != NO_INDEX && vector_push(&maker->frames->rows, row);
+}
+
+/* No call precedes the address that a signal handler returns to, so it was stepped back too far. */
+static bool ask_for_name(struct resolver *resolver, const struct location *location)
+{
+    bool is_signal_frame = location->rule && unwind_rule_is_signal_frame(location->rule);
+    naming_ask(&resolver->maker.naming, location->owner, location->address + is_signal_frame);
+    return index_map_get(&resolver->maker.row_of_module, location->owner, 0) != NO_INDEX ||
+           (native_frames_add_module(&resolver->maker, location->owner) &&
+            vector_push(&resolver->modules, location->owner));
+}
+
+static struct profile_frame frame_by_runtime(struct resolver *resolver, const struct jit_runtime *runtime,
+                                             const struct jit_code *code, uint64_t offset)
+{
+    struct profile *profile = resolver->maker.profile;
     struct profile_function function;
-    struct profile_frame frame = {.address = NO_ADDRESS, .symbol = NO_INDEX};
+    struct profile_frame frame = {.address = NO_ADDRESS, .function = NO_INDEX, .symbol = NO_INDEX};
     jit_describe(&profile->strings, runtime, code, &function, &frame);
-    if (!jit_add_line(&symbolicator->jit_lines, &profile->strings, code, offset, &function, &frame))
-        return false;
-    frame.function = profile_intern_function(profile, &function);
+    if (jit_add_line(&resolver->jit_lines, &profile->strings, code, offset, &function, &frame))
+        frame.function = profile_intern_function(profile, &function);
     frame.file = function.file;
-    return frame.function != NO_INDEX && vector_push(&symbolicator->frames, frame);
+    return frame;
 }
 
-static bool name_in_module(struct symbolicator *symbolicator, uint32_t index)
+static bool name_jit_code(struct resolver *resolver, const struct location *location)
 {
-    struct native_namer *native = &symbolicator->native;
-    const struct location *location = &native->raw->locations.items[index];
-    const struct module *module = &native->modules->modules.items[location->owner];
-    const struct symbol *symbol = module->identity.is_injected ? native_namer_symbol(native, location) : NULL;
-    if (symbol)
-        return name_by_runtime(symbolicator, module->runtime,
-                               &(struct jit_code){.size = symbol->size, .name = symbol->name}, 0);
-    return native_namer_name(native, index, &symbolicator->frames);
-}
-
-static bool name_jit_code(struct symbolicator *symbolicator, const struct location *location)
-{
-    const struct jit_set *jit = symbolicator->jit;
+    const struct jit_set *jit = &resolver->maker.session->jit;
     struct jit_hit hit = {.file = location->owner, .code = (uint32_t)(location->address >> 32)};
     const struct process *process = &jit->table->processes.items[jit->files.items[hit.file].process];
-    return name_by_runtime(symbolicator, process->runtime, jit_set_code(jit, hit),
-                           (uint32_t)location->address);
+    struct profile_frame frame =
+        frame_by_runtime(resolver, process->runtime, jit_set_code(jit, hit), (uint32_t)location->address);
+    return vector_push(&resolver->jit_frames, frame);
 }
 
 /* JIT code needs no module, so it is named while the modules load. */
-static bool name_all_jit_code(struct symbolicator *symbolicator)
+static bool name_code(struct resolver *resolver)
 {
-    const struct raw_stacks *raw = symbolicator->native.raw;
-    for (uint32_t i = 0; i < raw->locations.count; i++) {
-        const struct location *location = &raw->locations.items[i];
-        bool is_jit = location->kind == LOCATION_JIT || location->kind == LOCATION_JIT_GUESS;
-        if (!is_jit || location->hits == 0)
-            continue;
-        symbolicator->frames.count = 0;
-        if (!name_jit_code(symbolicator, location) ||
-            !vector_push(&symbolicator->jit_frames, symbolicator->frames.items[0]))
-            return false;
+    struct session *session = resolver->maker.session;
+    const struct location *locations = session->raw.locations.items;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < session->raw.locations.count; i++)
+        ok = !locations[i].hits || locations[i].kind != LOCATION_MODULE ||
+             ask_for_name(resolver, &locations[i]);
+    naming_start(&resolver->maker.naming);
+    for (uint32_t i = 0; ok && i < session->raw.locations.count; i++) {
+        if (locations[i].hits &&
+            (locations[i].kind == LOCATION_JIT || locations[i].kind == LOCATION_JIT_GUESS))
+            ok = name_jit_code(resolver, &locations[i]);
     }
-    return true;
+    ok &= naming_finish(&resolver->maker.naming);
+    for (uint32_t i = 0; ok && i < resolver->modules.count; i++)
+        modules_warn(&session->modules, resolver->modules.items[i]);
+    return ok;
 }
 
-static bool take_jit_frame(struct symbolicator *symbolicator)
+/* The symbols in a file from `perf inject` are a runtime's names. */
+static bool push_in_module(struct resolver *resolver, const struct location *location)
 {
-    struct profile_frame frame = symbolicator->jit_frames.items[symbolicator->jit_frames_taken++];
-    return vector_push(&symbolicator->frames, frame);
+    struct frame_maker *maker = &resolver->maker;
+    const struct module *module = &maker->session->modules.modules.items[location->owner];
+    struct address_name name = naming_answer(&maker->naming, resolver->answers_taken++);
+    if (!name.symbol || !module->identity.is_injected)
+        return native_frames_push(maker, location, name);
+    struct jit_code code = {.size = name.symbol->size, .name = name.symbol->name};
+    return frames_push(maker, frame_by_runtime(resolver, module->runtime, &code, 0));
 }
 
-static bool name_by_label(struct symbolicator *symbolicator, const char *text, enum category category)
+static bool push_label(struct frame_maker *maker, const char *text, enum category category)
 {
-    uint32_t row = profile_intern_label(symbolicator->profile, text, category);
-    return row != NO_INDEX && vector_push(&symbolicator->frames, symbolicator->profile->frames.items[row]);
+    uint32_t row = profile_intern_label(maker->profile, text, category);
+    return row != NO_INDEX && vector_push(&maker->frames->rows, row);
 }
 
-static bool name_by_address(struct symbolicator *symbolicator, uint64_t address, enum category category)
+static bool push_address(struct frame_maker *maker, uint64_t address, enum category category)
 {
-    struct profile_frame frame = {address,
-                                  native_unnamed_function(symbolicator->profile, NO_INDEX, address, category),
-                                  .symbol = NO_INDEX};
-    return frame.function != NO_INDEX && vector_push(&symbolicator->frames, frame);
+    uint32_t function = resolve_unnamed_function(maker->profile, NO_INDEX, address, category);
+    return frames_push(maker, (struct profile_frame){address, function, .symbol = NO_INDEX});
 }
 
-static bool name_location(struct symbolicator *symbolicator, uint32_t index)
+static bool push_location(struct resolver *resolver, const struct location *location)
 {
-    const struct location *location = &symbolicator->native.raw->locations.items[index];
+    struct frame_maker *maker = &resolver->maker;
     switch (location->kind) {
     case LOCATION_MODULE:
-        return name_in_module(symbolicator, index);
+        return push_in_module(resolver, location);
     case LOCATION_JIT:
     case LOCATION_JIT_GUESS:
-        return take_jit_frame(symbolicator);
+        return frames_push(maker, resolver->jit_frames.items[resolver->jit_frames_taken++]);
     case LOCATION_ANONYMOUS:
-        if (jit_set_lost_names(symbolicator->jit, location->owner))
-            return name_by_label(symbolicator, LOST_NAME_LABEL, CATEGORY_JIT);
-        return name_by_address(symbolicator, location->address, CATEGORY_JIT);
+        if (jit_set_lost_names(&maker->session->jit, location->owner))
+            return push_label(maker, LOST_NAME_LABEL, CATEGORY_JIT);
+        return push_address(maker, location->address, CATEGORY_JIT);
     case LOCATION_UNMAPPED:
-        return name_by_address(symbolicator, location->address, CATEGORY_OTHER);
+        return push_address(maker, location->address, CATEGORY_OTHER);
     case LOCATION_BLOCKED:
-        return name_by_label(symbolicator, BLOCKED_LABEL, CATEGORY_BLOCKED);
+        return push_label(maker, BLOCKED_LABEL, CATEGORY_BLOCKED);
     case LOCATION_NAMED:
-        return vector_push(&symbolicator->frames, symbolicator->profile->frames.items[location->address]);
+        return vector_push(&maker->frames->rows, (uint32_t)location->address);
     case LOCATION_CUT:
-        return name_by_label(symbolicator, TRUNCATED_LABEL, CATEGORY_OTHER);
+        return push_label(maker, TRUNCATED_LABEL, CATEGORY_OTHER);
     }
     return false;
 }
 
-static bool add_frames_of(struct symbolicator *symbolicator, uint32_t index, struct location_frames *frames)
+static void free_resolver(struct resolver *resolver)
 {
-    struct native_namer *native = &symbolicator->native;
-    const struct location *location = &native->raw->locations.items[index];
-    symbolicator->frames.count = 0;
-    if (location->hits == 0)
-        return true;
-    if (!name_location(symbolicator, index))
-        return false;
-    for (uint32_t i = 0; i < symbolicator->frames.count; i++) {
-        uint32_t row = profile_intern_frame(symbolicator->profile, &symbolicator->frames.items[i]);
-        if (row == NO_INDEX || !vector_push(&frames->rows, row))
-            return false;
-    }
-    return true;
+    naming_free(&resolver->maker.naming);
+    arena_free(&resolver->maker.scratch);
+    index_map_free(&resolver->maker.row_of_module);
+    vector_free(&resolver->maker.symbol_functions);
+    index_map_free(&resolver->maker.inlined_functions);
+    vector_free(&resolver->modules);
+    jit_line_cache_free(&resolver->jit_lines);
+    vector_free(&resolver->jit_frames);
 }
 
-bool frames_of_locations(struct session *session, struct profile *profile, struct location_frames *frames)
+bool resolve_frames(struct session *session, struct profile *profile, struct location_frames *frames)
 {
-    const struct raw_stacks *raw = &session->raw;
-    struct symbolicator symbolicator = {
-        .native = {.raw = raw, .modules = &session->modules, .options = session->options, .profile = profile},
-        .jit = &session->jit,
-        .profile = profile,
-    };
-    bool ok = native_namer_start_loading(&symbolicator.native) && name_all_jit_code(&symbolicator) &&
-              native_namer_finish_loading(&symbolicator.native) && vector_push(&frames->starts, 0);
-    for (uint32_t i = 0; ok && i < raw->locations.count; i++)
-        ok = add_frames_of(&symbolicator, i, frames) && vector_push(&frames->starts, frames->rows.count);
-    native_namer_free(&symbolicator.native);
-    jit_line_cache_free(&symbolicator.jit_lines);
-    vector_free(&symbolicator.frames);
-    vector_free(&symbolicator.jit_frames);
+    const struct options *options = session->options;
+    struct naming naming = {.modules = &session->modules,
+                            .jobs = options->jobs,
+                            .skips_sources = options->native.skips_dwarf || options->is_script_only};
+    struct resolver resolver = {.maker = {session, profile, frames, .naming = naming}};
+    bool ok = name_code(&resolver) && vector_push(&frames->starts, 0);
+    for (uint32_t i = 0; ok && i < session->raw.locations.count; i++) {
+        const struct location *location = &session->raw.locations.items[i];
+        ok = (!location->hits || push_location(&resolver, location)) &&
+             vector_push(&frames->starts, frames->rows.count);
+    }
+    free_resolver(&resolver);
     return ok;
 }
 
-void frames_free(struct location_frames *frames)
+void resolve_frames_free(struct location_frames *frames)
 {
     vector_free(&frames->starts);
     vector_free(&frames->rows);
@@ -171,15 +174,15 @@ static bool rebuild_stacks(const struct raw_stacks *raw, const struct location_f
     return true;
 }
 
-bool frames_replace_raw_stacks(struct session *session, struct profile *profile)
+bool resolve_stacks(struct session *session, struct profile *profile)
 {
     struct location_frames frames = {0};
     report_progress(session->report, "naming", 1);
     index_map_free(&session->raw.stack_index);
     uint32_t *rows = calloc((size_t)session->raw.stacks.count + 1, sizeof *rows);
-    bool ok = rows && frames_of_locations(session, profile, &frames) &&
+    bool ok = rows && resolve_frames(session, profile, &frames) &&
               rebuild_stacks(&session->raw, &frames, profile, rows);
     free(rows);
-    frames_free(&frames);
+    resolve_frames_free(&frames);
     return ok;
 }

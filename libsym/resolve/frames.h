@@ -2,6 +2,7 @@
  * bool return false when memory runs out. */
 #pragma once
 
+#include "libsym/resolve/naming.h"
 #include "libsym/resolve/session.h"
 
 /* The frames of each location, outermost first: rows[starts[i]] up to rows[starts[i + 1]]. There are none
@@ -12,10 +13,35 @@ struct location_frames {
 };
 
 /* Adds the frames to the profile, which has no modules yet, and warns of modules that are missing. */
-bool frames_of_locations(struct session *session, struct profile *profile, struct location_frames *frames);
+bool resolve_frames(struct session *session, struct profile *profile, struct location_frames *frames);
 
-void frames_free(struct location_frames *frames);
+void resolve_frames_free(struct location_frames *frames);
 
 /* The profile's samples hold raw stacks, whose hits have been counted, before the call, and the profile's own
  * after it. No raw stack can be added afterwards. */
-bool frames_replace_raw_stacks(struct session *session, struct profile *profile);
+bool resolve_stacks(struct session *session, struct profile *profile);
+
+/* `module` is a row of the profile, or NO_INDEX. Returns NO_INDEX when memory runs out. */
+uint32_t resolve_unnamed_function(struct profile *profile, uint32_t module, uint64_t address,
+                                  enum category category);
+
+/* The rest serves frames.c and native_frames.c. */
+struct frame_maker {
+    struct session *session;
+    struct profile *profile;
+    struct location_frames *frames;
+    struct naming naming;
+    struct arena scratch;
+    struct index_map row_of_module;
+    VECTOR(uint32_t) symbol_functions; /* beside the profile's symbols */
+    struct index_map inlined_functions;
+};
+
+/* Appends a frame to those of the location in hand. Its function may be NO_INDEX, for lack of memory. */
+bool frames_push(struct frame_maker *maker, struct profile_frame frame);
+
+/* Adds the module to the profile. */
+bool native_frames_add_module(struct frame_maker *maker, uint32_t module);
+
+/* Appends the frames of a location in a module, outermost first: at least one. */
+bool native_frames_push(struct frame_maker *maker, const struct location *location, struct address_name name);

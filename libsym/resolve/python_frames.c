@@ -1,7 +1,6 @@
 /* Answers the unwinder's questions from the mappings. The words that it asks of may be anything, so they do
  * not become locations. */
-#include "libsym/resolve/python_frames.h"
-
+#include "libsym/resolve/unwinder.h"
 #include "libsym/unwind/python_code.h"
 
 static bool is_interpreter(const struct session *session, uint32_t module)

@@ -1,8 +1,10 @@
 /* Applies changes to the processes, and notes what their mappings say of them. */
 #include "libsym/resolve/session.h"
 
+#include <ctype.h>
+
+#include "formats/base/text.h"
 #include "libsym/jit/names.h"
-#include "libsym/process/python_names.h"
 
 void session_start(struct session *session, const struct options *options, struct string_table *strings,
                    struct report *report)
@@ -18,16 +20,19 @@ void session_start(struct session *session, const struct options *options, struc
     };
 }
 
+/* CPython's own files are called python3.13, libpython3.13.so.1.0 and the like. */
 static void note_python(struct process *process, struct module *module)
 {
-    enum python_file file = python_file_named(module->name);
-    if (file == NOT_PYTHON)
+    bool is_library = text_starts_with(module->name, "lib");
+    const char *name = module->name + (is_library ? strlen("lib") : 0);
+    const char *version = text_starts_with(name, "python") ? name + strlen("python") : NULL;
+    if (!version || (*version && !isdigit((unsigned char)*version)))
         return;
     module->is_interpreter = true;
     process->maps_python = true;
-    process->is_python |= file == PYTHON_PROGRAM;
-    if (process->python_minor_version == 0)
-        process->python_minor_version = python_minor_version(module->name);
+    process->is_python |= !is_library;
+    if (process->python_minor_version == 0 && text_starts_with(version, "3."))
+        process->python_minor_version = (unsigned)strtoul(version + strlen("3."), NULL, 10);
 }
 
 static bool apply_to_process(struct session *session, const struct change *change)

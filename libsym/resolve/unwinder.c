@@ -3,7 +3,6 @@
 
 #include <sys/param.h>
 
-#include "libsym/resolve/python_frames.h"
 #include "libsym/resolve/roots.h"
 
 enum {

@@ -63,4 +63,7 @@ bool unwinder_may_have_code(struct unwinder *unwinder, uint64_t address);
 /* Anonymous code in CPython is a perf trampoline, or from a JIT. */
 bool unwinder_is_in_python_code(const struct unwinder *unwinder, const struct location *location);
 
+/* The step out of such code, when it is the outermost frame so far. */
+enum unwind_result python_frames_step(struct unwinder *unwinder, struct unwind_state *state);
+
 void unwinder_free(struct unwinder *unwinder);

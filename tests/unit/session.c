@@ -77,7 +77,7 @@ static const char *finish(struct recorder *recorder)
 {
     struct profile *profile = &recorder->profile;
     ck_assert(raw_stacks_count(&recorder->session.raw, profile));
-    ck_assert(frames_replace_raw_stacks(&recorder->session, profile));
+    ck_assert(resolve_stacks(&recorder->session, profile));
     const char *names = "";
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         uint32_t frame = profile->stacks.items[profile->samples.items[i].stack].frame;

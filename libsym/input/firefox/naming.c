@@ -66,7 +66,7 @@ static bool name_frames(struct named_capture *named)
         raw->locations.items[i].hits = 1;
     struct provider sidecar = {.context = named, .list_symbols = firefox_list_saved_symbols};
     bool ok = modules_add_provider(&named->session->modules, sidecar) &&
-              frames_of_locations(named->session, named->profile, &named->frames);
+              resolve_frames(named->session, named->profile, &named->frames);
     for (uint32_t i = 0; ok && i < named->capture.tables.count; i++) {
         struct capture_tables *tables = &named->capture.tables.items[i];
         ok = firefox_fold_python_pairs(named, tables);
@@ -98,7 +98,7 @@ void firefox_close(void *state)
     struct named_capture *named = state;
     vector_free(&named->saved_strings);
     vector_free(&named->saved_libraries);
-    frames_free(&named->frames);
+    resolve_frames_free(&named->frames);
     file_unmap(&named->sidecar);
     capture_free(&named->capture);
 }

@@ -3,7 +3,6 @@
 
 #include "libsym/input/firefox/naming.h"
 #include "libsym/model/counts.h"
-#include "libsym/resolve/native_frames.h"
 
 struct mover {
     struct named_capture *named;
@@ -77,9 +76,9 @@ static uint32_t move_frame(struct mover *mover, const struct capture_tables *tab
         .line = old->line,
         .inline_depth = old->inline_depth,
     };
-    frame.function = old->is_unnamed
-                         ? native_unnamed_function(profile, function.module, frame.address, function.category)
-                         : profile_intern_function(profile, &function);
+    frame.function =
+        old->is_unnamed ? resolve_unnamed_function(profile, function.module, frame.address, function.category)
+                        : profile_intern_function(profile, &function);
     return frame.function == NO_INDEX ? NO_INDEX : profile_intern_frame(profile, &frame);
 }
 

@@ -18,11 +18,6 @@ static bool attach_stacks(struct raw_stacks *raw, const struct selection *select
     return raw_stacks_count(raw, profile);
 }
 
-static uint32_t optional_string(struct profile *profile, const char *text)
-{
-    return text ? profile_string(profile, text) : EMPTY_STRING;
-}
-
 static uint32_t busiest_process_name(const struct process_table *table)
 {
     const struct process *busiest = &table->processes.items[0];
@@ -41,8 +36,8 @@ static void describe_recording(const struct recording *recording, struct profile
     if (features->kernel_release)
         profile->operating_system =
             profile_string(profile, report_format(recording->report, "Linux %s", features->kernel_release));
-    profile->architecture = optional_string(profile, features->architecture);
-    profile->processor = optional_string(profile, features->processor);
+    profile->architecture = profile_optional_string(profile, features->architecture);
+    profile->processor = profile_optional_string(profile, features->processor);
     if (recording->session->jit.clock.knows_wall_clock)
         profile->wall_start_time = profile->start_time + (uint64_t)recording->session->jit.clock.wall_offset;
 }
@@ -70,5 +65,5 @@ int recording_read(struct conversion *conversion, struct error *err)
     vector_free(&selection.records);
     if (failed)
         return error_in_file(err, conversion->input->path);
-    return frames_replace_raw_stacks(&conversion->session, profile) ? 0 : error_memory(err);
+    return resolve_stacks(&conversion->session, profile) ? 0 : error_memory(err);
 }
