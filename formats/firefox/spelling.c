@@ -12,8 +12,12 @@ static const char *runtime_spelling(const struct profile *profile, const struct 
     const char *file = profile_text(profile, function->file);
     if (!function->is_script || !*file)
         return "";
-    if (function->category == CATEGORY_PYTHON)
-        return arena_format(arena, "py::%s:%s", name, file);
+    if (function->category == CATEGORY_PYTHON) { /* Formatting would slow profiles of many functions. */
+        char *text = arena_allocate(arena, strlen(name) + strlen(file) + sizeof "py:::");
+        if (text)
+            stpcpy(stpcpy(stpcpy(stpcpy(text, "py::"), name), ":"), file);
+        return text;
+    }
     if (function->category != CATEGORY_JAVASCRIPT || !function->column)
         return "";
     return arena_format(arena, "JS:%s %s:%u:%u", strcmp(name, "(anonymous)") == 0 ? "" : name, file,

@@ -24,8 +24,8 @@ static bool is_label(const struct profile *profile, const struct profile_functio
 }
 
 /* Returns whether it is a user frame. A label in place of a name is one, and has no name. */
-static bool count_frame(struct profile *profile, struct report *report, uint32_t frame, uint64_t uses,
-                        bool is_innermost)
+static inline bool count_frame(struct profile *profile, struct report *report, uint32_t frame, uint64_t uses,
+                               bool is_innermost)
 {
     if (frame == NO_INDEX || profile->frames.items[frame].inline_depth)
         return false;

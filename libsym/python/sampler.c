@@ -144,7 +144,7 @@ static void keep_stack(struct python_sampler *sampler, struct python_thread *thr
     thread->last_stack = intern_stack(sampler, stack);
     sampler->process.watch->out_of_memory |= thread->last_stack == NO_INDEX;
     uint32_t caller = thread->last_stack != NO_INDEX && stack->count > 1
-                          ? sampler->trail.items[stack->count - 2]
+                          ? sampler->trail.items[stack->count - 2].stack
                           : NO_INDEX;
     thread->caller_streak = caller == thread->last_caller ? thread->caller_streak + 1 : 0;
     thread->last_caller = caller;

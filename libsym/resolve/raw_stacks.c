@@ -26,17 +26,21 @@ uint32_t raw_stacks_location(struct raw_stacks *raw, enum location_kind kind, ui
 
 uint32_t raw_stacks_add(struct raw_stacks *raw, const location_list *frames, stack_trail *trail)
 {
-    const uint32_t *outermost = vector_last(frames);
-    uint32_t depth = 0;
-    while (depth < MIN(frames->count, trail->count) &&
-           raw->stacks.items[trail->items[depth]].frame == *(outermost - depth))
-        depth++;
-    uint32_t stack = depth ? trail->items[depth - 1] : NO_INDEX;
-    for (trail->count = depth; depth < frames->count; depth++) {
-        stack = raw_stacks_intern(raw, stack, *(outermost - depth));
-        if (stack == NO_INDEX || !vector_push(trail, stack))
+    if (!vector_reserve(trail, frames->count))
+        return NO_INDEX;
+    struct trail_step *step = trail->items;
+    const struct trail_step *shared_end = step + MIN(frames->count, trail->count);
+    const uint32_t *frame = frames->items + frames->count;
+    for (; step < shared_end && step->location == frame[-1]; step++)
+        frame--;
+    uint32_t stack = step > trail->items ? step[-1].stack : NO_INDEX;
+    for (trail->count = 0; frame > frames->items; frame--) {
+        stack = raw_stacks_intern(raw, stack, frame[-1]);
+        if (stack == NO_INDEX)
             return NO_INDEX;
+        *step++ = (struct trail_step){frame[-1], stack};
     }
+    trail->count = frames->count;
     return stack;
 }
 

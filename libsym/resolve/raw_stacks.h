@@ -77,8 +77,13 @@ static inline uint32_t raw_stacks_intern(struct raw_stacks *raw, uint32_t parent
 /* Innermost first. */
 typedef VECTOR(uint32_t) location_list;
 
-/* The rows of a thread's last stack, outermost first, most of which its next one shares. */
-typedef VECTOR(uint32_t) stack_trail;
+/* The frames of the last stack, outermost first, most of which the next one shares. */
+struct trail_step {
+    uint32_t location;
+    uint32_t stack;
+};
+
+typedef VECTOR(struct trail_step) stack_trail;
 
 /* The stack of these frames, of which there is at least one. */
 uint32_t raw_stacks_add(struct raw_stacks *raw, const location_list *frames, stack_trail *trail);

@@ -80,6 +80,7 @@ static uint32_t push_callers(struct unwinder *unwinder, struct cursor *chain, ui
     uint64_t time = unwinder->time;
     uint32_t first = unwinder->frames.count;
     uint32_t count = first;
+    uint32_t *frames = unwinder->frames.items;
     while (count < MOST_FRAMES) {
         uint64_t entry = cursor_u64(&in);
         if (entry >= CHAIN_FIRST_MARKER || !(entry & code_mask))
@@ -91,7 +92,7 @@ static uint32_t push_callers(struct unwinder *unwinder, struct cursor *chain, ui
             *site = *locator_site(&unwinder->locator, process, address);
         if (!site_holds(site, time))
             break;
-        unwinder->frames.items[count++] = site->location;
+        frames[count++] = site->location;
     }
     cursor_skip(chain, (count - first) * sizeof(uint64_t));
     unwinder->frames.count = count;
