@@ -53,14 +53,15 @@ static uint64_t hash_contents(const struct binary *binary)
                       contents.size);
 }
 
-/* Binaries with one hash take successive scopes of `by_contents`. */
+/* Binaries with one hash take successive scopes of `by_contents`. Their bytes are compared last, since that
+ * brings both files into memory, where one that is not shared would stay. */
 struct binary *binary_cache_share(struct binary_cache *cache, struct binary *binary, bool skips_dwarf)
 {
     uint64_t hash = hash_contents(binary);
     uint32_t scope = 0;
     for (uint32_t index; (index = index_map_get(&cache->by_contents, hash, scope)) != NO_INDEX; scope++) {
         struct binary *kept = cache->binaries.items[index];
-        if (is_same_image(kept, binary) && (skips_dwarf || has_same_neighbours(kept, binary))) {
+        if ((skips_dwarf || has_same_neighbours(kept, binary)) && is_same_image(kept, binary)) {
             binary_close(binary);
             return kept;
         }

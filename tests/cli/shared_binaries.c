@@ -1,6 +1,8 @@
 /* One binary at several paths is loaded once, and copies that differ keep their own names. */
 #include "tests/cli/cli.h"
 
+#include <sys/resource.h>
+
 static const char *const folders[] = {"a", "b", "c", "d"};
 
 /* Each of the four folders has an `app`, which a process of the folder's name runs for one sample. */
@@ -66,4 +68,20 @@ TEST(a_debug_file_serves_only_the_links_that_it_is_beside)
             "for folder in a c d; do ln -f app ../$folder/app; done");
     ck_assert_str_eq(folders_with("perf.data", "specimen_private"), "bd");
     expect_shared("perf.data", 2);
+}
+
+/* The padding takes no memory unless the copies are compared. */
+TEST(copies_with_split_dwarf_are_not_read_whole)
+{
+    const long padding_kilobytes = 96L * 1024;
+    write_copies("pie");
+    write_text("app.c", "int main(void) { return 0; }\n");
+    succeed("id=$(readelf -n a/app | sed -n 's/.*Build ID: //p') && cc -g -gsplit-dwarf -c app.c && "
+            "cc app.o -Wl,--build-id=0x$id -o app && "
+            "for copy in ?/app; do cp app $copy && truncate -s +%ldK $copy; done",
+            padding_kilobytes);
+    expect_lines(output_of("jd2fold -v 2>&1 | grep -c '/app: used'"), "4\n");
+    struct rusage usage;
+    ck_assert_int_eq(getrusage(RUSAGE_CHILDREN, &usage), 0);
+    ck_assert_int_lt(usage.ru_maxrss, 2 * padding_kilobytes);
 }
