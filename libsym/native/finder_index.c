@@ -73,8 +73,10 @@ static void add_images(struct walk *walk, const char *path, int descriptor, stru
         binary_close(&binary);
     }
     walk->report->out_of_memory |= err.code == ERROR_MEMORY;
-    for (size_t i = 0; i < count; i++)
-        add_entry(walk, key_of_id(&ids[i]), path);
+    for (size_t i = 0; i < count; i++) {
+        if (ids[i].size)
+            add_entry(walk, key_of_id(&ids[i]), path);
+    }
     if (count)
         add_entry(walk, key_of(BY_NAME, name), path);
 }

@@ -129,6 +129,15 @@ TEST_EACH(answers_a_request, 2)
     ck_assert(cJSON_IsNull(json_at(result, "found_modules.idle/")));
 }
 
+TEST(an_id_of_zeros_does_not_pick_a_file_that_has_no_id)
+{
+    write_text("data.c", "int number = 1;\n");
+    succeed("mkdir symbols && cc -c data.c -o symbols/data.o");
+    write_text("request", text("{\"memoryMap\":[[\"app\",\"%033d\"]],\"stacks\":[[[0,1]]]}", 0));
+    succeed("jdsym --request request --symbol-dir symbols --report report.json");
+    expect_warnings("binary-missing");
+}
+
 static const char *const bad_requests[][2] = {
     {"", "is empty"},
     {"{\"jobs\":[]} x", "not valid JSON"},
