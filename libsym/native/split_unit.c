@@ -85,13 +85,16 @@ int split_unit_open(struct split_unit *split, const struct source_files *files,
 {
     struct search search = {.split = split, .id = skeleton->split_id};
     const char *name = skeleton->split_name;
-    if (dwarf_package_find(&files->package, search.id, &split->entries.sections) && find_root(&search))
-        return 0;
-    if ((files->path && try_beside(&search, files->path, name)) ||
-        try_file(&search, bytes_of_string(skeleton->folder ? skeleton->folder : ""), name))
-        return 0;
-    if (search.out_of_memory)
+    bool is_found =
+        (dwarf_package_find(&files->package, search.id, &split->entries.sections) && find_root(&search)) ||
+        (files->path && try_beside(&search, files->path, name)) ||
+        try_file(&search, bytes_of_string(skeleton->folder ? skeleton->folder : ""), name);
+    if (search.out_of_memory) {
+        split_unit_close(split);
         return error_memory(err);
+    }
+    if (is_found)
+        return 0;
     return error_set(
         err, "the split DWARF file %s %s, so its inline frames are missing; put %s beside the binary", name,
         search.saw_another ? "is damaged or from another build" : "was not found",

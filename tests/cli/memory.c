@@ -137,7 +137,8 @@ TEST_EACH(looks_up_in_elf, 2)
 
 TEST_EACH(looks_up_in_split_dwarf, 2)
 {
-    succeed("cc -O2 -gdwarf-4 -gsplit-dwarf -c %s -o app.o && cc -pie app.o -o app",
+    succeed("cc -O2 -gdwarf-4 -gsplit-dwarf -c %s -o app.o && objcopy --compress-debug-sections app.dwo && "
+            "cc -pie app.o -o app",
             source_path("testdata/programs/inlined.c"));
     uint64_t address = strtoull(output_of("./app"), NULL, 16);
     expect_found_twice(_i + 1, "app", address, " inner ");
