@@ -51,7 +51,7 @@ static bool open_split(struct source_unit *unit, struct source_reader *reader, c
         return false;
     if (split_unit_open(split, reader->files, root, &err)) {
         unit->problem = arena_format(&reader->arena, "%s", err.message);
-        return unit->problem != NULL;
+        return unit->problem && err.code != ERROR_MEMORY;
     }
     unit->split = split;
     unit->bases = dwarf_split_bases(root, &split->entries.sections);
