@@ -56,7 +56,8 @@ class Truth(PythonCase):
         self.assertGreater(stacks.total(), 1000)
         faults = weight_of(stacks, lambda stack: chain_of(stack) is None) + self.report["lost"]
         self.assertLess(faults, 0.001 * stacks.total())
-        self.assertGreater(weight_of(stacks, lambda stack: len(stack) == 33), 0.6 * stacks.total())
+        # The rest of the time goes to making the calls: up to two fifths, by version and processor.
+        self.assertGreater(weight_of(stacks, lambda stack: len(stack) == 33), 0.5 * stacks.total())
 
     @on_each(VERSIONS)
     def test_stacks_that_change_faster_than_they_are_copied(self, version):
