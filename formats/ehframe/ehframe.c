@@ -124,11 +124,12 @@ bool eh_frame_find_row(const struct eh_frame *table, uint64_t address, struct cf
     return find_entry(table, address, &fde) && eh_run_program(&fde, address, row);
 }
 
-bool eh_frame_function_end(const struct eh_frame *table, uint64_t address, uint64_t *end)
+bool eh_frame_function_bounds(const struct eh_frame *table, uint64_t address, uint64_t *start, uint64_t *size)
 {
     struct eh_fde fde;
     if (!find_entry(table, address, &fde))
         return false;
-    *end = fde.start + fde.size;
+    *start = fde.start;
+    *size = fde.size;
     return true;
 }

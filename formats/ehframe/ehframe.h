@@ -74,8 +74,9 @@ void eh_frame_close(struct eh_frame *table);
 /* The rules in force at `address`. False if no sound entry covers it. Does not allocate. */
 bool eh_frame_find_row(const struct eh_frame *table, uint64_t address, struct cfi_row *row);
 
-/* Where the entry that covers `address` ends. False if there is none. */
-bool eh_frame_function_end(const struct eh_frame *table, uint64_t address, uint64_t *end);
+/* The code of the entry that covers `address`. False if there is none. */
+bool eh_frame_function_bounds(const struct eh_frame *table, uint64_t address, uint64_t *start,
+                              uint64_t *size);
 
 /* Where a header says that .eh_frame is, for files without section headers. */
 bool eh_frame_address_from_header(struct bytes header, uint64_t header_address, uint64_t *frame_address);

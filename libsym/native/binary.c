@@ -1,4 +1,4 @@
-/* Passes each question about a binary to its symbol sources, and reads its unwind table when first needed. */
+/* Passes each question about a binary to its symbol sources. */
 #include "libsym/native/binary.h"
 
 #include <unistd.h>
@@ -6,7 +6,6 @@
 #include "libsym/native/symbol_source.h"
 
 enum {
-    PLT_HEADER_SIZE = 32,
     RECOGNISED_SIZE = 64,
 };
 
@@ -85,36 +84,6 @@ bool binary_code_address(const struct binary *binary, uint64_t file_offset, uint
     return binary->format->code_address && binary->format->code_address(binary, file_offset, address);
 }
 
-const struct eh_frame *binary_unwind_table(struct binary *binary)
-{
-    struct eh_frame_sections sections;
-    if (!binary->has_read_unwind_table && elf_unwind_sections(&binary->elf, &sections)) {
-        binary->unwind_table = eh_frame_open(&sections);
-        binary->names.out_of_memory |= !binary->unwind_table; /* which fails binary_symbols */
-    }
-    binary->has_read_unwind_table = true;
-    return binary->unwind_table;
-}
-
-static bool is_in_plt(const struct binary *binary, uint64_t address)
-{
-    GElf_Shdr section;
-    if (!elf_find_section(&binary->elf, ".plt", &section) || address - section.sh_addr >= section.sh_size)
-        return false;
-    /* Where there is lazy binding, the table starts with code that pushes registers. */
-    return address - section.sh_addr >= PLT_HEADER_SIZE ||
-           !elf_has_section_of_type(&binary->elf, SHT_DYNAMIC);
-}
-
-const struct unwind_rule *binary_unwind_rule(struct binary *binary, uint64_t address, struct arena *arena)
-{
-    address += binary->elf.base_address;
-    const struct unwind_rule *rule =
-        unwind_rule_from_table(binary->elf.architecture, binary_unwind_table(binary), address, arena);
-    const struct unwind_rule *stub = rule ? NULL : unwind_rule_stub(binary->elf.architecture);
-    return stub && is_in_plt(binary, address) ? stub : rule;
-}
-
 const symbol_table *binary_symbols(struct binary *binary)
 {
     if (binary->has_read_symbols)
@@ -149,7 +118,7 @@ bool binary_reads_beside(struct binary *binary)
 
 void binary_close(struct binary *binary)
 {
-    eh_frame_close(binary->unwind_table);
+    binary_close_unwind_tables(binary);
     FOR_EACH_SYMBOL_SOURCE (source) {
         if (source->close)
             source->close(binary);

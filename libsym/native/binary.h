@@ -84,8 +84,11 @@ static inline bool binary_has_debug_file(const struct binary *binary)
 /* The address of the code at `file_offset`. False if the file has none there. */
 bool binary_code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address);
 
-/* NULL if it has none. */
-const struct eh_frame *binary_unwind_table(struct binary *binary);
+bool binary_has_unwind_table(struct binary *binary);
+
+/* The code that shares an entry of the unwind tables with `address`: a function, or a part of one that the
+ * compiler moved away. False if there is no such entry. */
+bool binary_unwind_bounds(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *size);
 
 /* NULL if the binary has no rule there. */
 const struct unwind_rule *binary_unwind_rule(struct binary *binary, uint64_t address, struct arena *arena);
@@ -125,5 +128,7 @@ bool binary_find_sources(struct binary *binary, const struct source_query *query
 
 /* Whether look-ups read more files, such as .dwo files, from beside binary_debug_path. */
 bool binary_reads_beside(struct binary *binary);
+
+void binary_close_unwind_tables(struct binary *binary);
 
 void binary_close(struct binary *binary);

@@ -75,11 +75,10 @@ static uint64_t size_to_give(const struct collector *collector, const struct sym
     uint64_t room = MIN(distance_to_next(&binary->symbols, symbol->address),
                         distance_to_next(&collector->sizeless, symbol->address));
     room = MIN(room, symbol->size);
-    const struct eh_frame *table = binary_unwind_table(binary);
-    uint64_t address = symbol->address + binary->elf.base_address;
-    uint64_t end;
-    if (table && eh_frame_function_end(table, address, &end))
-        return MIN(room, end - address);
+    uint64_t start;
+    uint64_t size;
+    if (binary_unwind_bounds(binary, symbol->address, &start, &size))
+        return MIN(room, start + size - symbol->address);
     return collector->has_local_functions ? room : 0;
 }
 

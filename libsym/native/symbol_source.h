@@ -30,6 +30,8 @@ struct symbol_source {
     bool (*add_symbols)(struct binary *binary);
     /* Fills those of the stacks that earlier rows left empty. */
     bool (*find_frames)(struct binary *binary, const struct source_query *query);
+    /* The first that is not NULL overrules the unwind tables. */
+    const struct unwind_rule *(*unwind_rule)(struct binary *binary, uint64_t address, struct arena *arena);
     bool (*reads_beside)(struct binary *binary);
     void (*close)(struct binary *binary);
 

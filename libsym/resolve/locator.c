@@ -52,7 +52,7 @@ static uint32_t locate_in_module(struct locator *locator, const struct mapping *
     location->has_binary = true;
     pthread_mutex_lock(&locator->session->lock);
     location->rule = binary_unwind_rule(binary, offset, &locator->raw->rules);
-    location->has_unwind_table = binary_unwind_table(binary) != NULL;
+    location->has_unwind_table = binary_has_unwind_table(binary);
     pthread_mutex_unlock(&locator->session->lock);
     return index;
 }

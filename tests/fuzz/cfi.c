@@ -34,8 +34,9 @@ static void unwind_at(const struct eh_frame *table, uint64_t address, struct byt
 {
     static const enum architecture architectures[] = {ARCHITECTURE_X86_64, ARCHITECTURE_AARCH64};
     struct arena arena = {0};
-    uint64_t end;
-    eh_frame_function_end(table, address, &end);
+    uint64_t start;
+    uint64_t size;
+    eh_frame_function_bounds(table, address, &start, &size);
     for (size_t i = 0; i < COUNT_OF(architectures); i++) {
         step(architectures[i], unwind_rule_from_table(architectures[i], table, address, &arena), stack);
         step(architectures[i], unwind_rule_frame_pointer(architectures[i]), stack);
