@@ -20,6 +20,7 @@ enum key_kind {
     BY_ID,
     BY_NAME,
     BY_NAME_WITHOUT_ID, /* of a file that has no build id */
+    BY_ANY_NAME,        /* of a file of any kind */
 };
 
 struct index_entry {
@@ -88,12 +89,13 @@ static void add_file(struct walk *walk, const char *path)
     int descriptor = file_open_regular(path, &file.status, &ignored);
     if (descriptor < 0)
         return;
-    if (file_map_descriptor(descriptor, &file, &ignored) == 0 && binary_is_recognised(file.bytes)) {
-        const char *copy = arena_copy(&walk->index->paths, bytes_of_string(path));
-        if (copy && vector_push(&walk->index->binaries, file.status))
-            add_images(walk, copy, descriptor, file.bytes);
-        else
-            walk->report->out_of_memory = true;
+    const char *copy = arena_copy(&walk->index->paths, bytes_of_string(path));
+    walk->report->out_of_memory |= !copy;
+    if (copy)
+        add_entry(walk, key_of(BY_ANY_NAME, bytes_of_string(text_base_name(path))), copy);
+    if (copy && file_map_descriptor(descriptor, &file, &ignored) == 0 && binary_is_recognised(file.bytes)) {
+        walk->report->out_of_memory |= !vector_push(&walk->index->binaries, file.status);
+        add_images(walk, copy, descriptor, file.bytes);
     }
     file_unmap(&file);
     close(descriptor);
@@ -203,18 +205,34 @@ static bool search_index(struct search *search, const struct folder_index *index
            search_key(search, index, key_of(BY_NAME, name), id->size ? 1 : UINT32_MAX);
 }
 
-bool search_symbol_folders(struct search *search)
+static bool search_each_index(struct search *search,
+                              bool (*search_one)(struct search *, const struct folder_index *))
 {
     struct finder *finder = search->finder;
     const text_list *folders = &finder->options->symbol_folders;
     for (uint32_t i = 0; i < folders->count; i++) {
         const struct folder_index *index = index_of(finder, i);
         finder->report->out_of_memory |= !index;
-        if (!index || search_index(search, index))
+        if (!index || search_one(search, index))
             return index != NULL;
         report_trace(finder->report, "%s: %s: has nothing more for it", search->subject, folders->items[i]);
     }
     return false;
+}
+
+bool search_symbol_folders(struct search *search)
+{
+    return search_each_index(search, search_index);
+}
+
+static bool search_namesakes(struct search *search, const struct folder_index *index)
+{
+    return search_key(search, index, key_of(BY_ANY_NAME, bytes_of_string(search->file_name)), UINT32_MAX);
+}
+
+bool search_symbol_folders_by_name(struct search *search)
+{
+    return search_each_index(search, search_namesakes);
 }
 
 void search_free_index(struct folder_index *index)

@@ -47,6 +47,8 @@ bool search_system_path(struct search *search, const char *path);
 /* The .build-id trees of the symbol folders and the system, and perf's cache, where the file is `entry`. */
 bool search_id_trees(struct search *search, const char *entry);
 bool search_symbol_folders(struct search *search);
+/* Each file there that is called `file_name`, of any kind, such as an object or an archive. */
+bool search_symbol_folders_by_name(struct search *search);
 /* Does nothing unless the options ask for it. */
 bool search_servers(struct search *search, enum served_file kind);
 
