@@ -22,7 +22,7 @@ const char *dwarf_section_name(enum debug_section section)
         [DEBUG_INFO] = "info",         [DEBUG_ABBREV] = "abbrev",           [DEBUG_STR] = "str",
         [DEBUG_LINE_STR] = "line_str", [DEBUG_STR_OFFSETS] = "str_offsets", [DEBUG_LINE] = "line",
         [DEBUG_ADDR] = "addr",         [DEBUG_RANGES] = "ranges",           [DEBUG_RNGLISTS] = "rnglists",
-        [DEBUG_ARANGES] = "aranges",   [DEBUG_CU_INDEX] = "cu_index",
+        [DEBUG_ARANGES] = "aranges",   [DEBUG_CU_INDEX] = "cu_index",       [DEBUG_FRAME] = "frame",
     };
 
     return names[section];
@@ -111,6 +111,12 @@ static void drop_unended_string(struct bytes *strings)
         strings->size--;
 }
 
+static int fail_in_section(enum debug_section section, const char *fault, struct error *err)
+{
+    return fault == lack_of_memory ? error_memory(err)
+                                   : error_set(err, ".debug_%s %s", dwarf_section_name(section), fault);
+}
+
 int dwarf_sections_load(struct dwarf_sections *sections, const struct stored_dwarf *stored, unsigned jobs,
                         struct error *err)
 {
@@ -118,16 +124,22 @@ int dwarf_sections_load(struct dwarf_sections *sections, const struct stored_dwa
     if (stored->obstacle)
         return error_set(err, "%s", stored->obstacle);
     struct loading loading = {.sections = sections, .stored = stored};
-    parallel_for(stored->of[DEBUG_INFO].compression ? jobs : 1, DEBUG_SECTION_COUNT, load_section, &loading);
+    parallel_for(stored->of[DEBUG_INFO].compression ? jobs : 1, DEBUG_FRAME, load_section, &loading);
     drop_unended_string(&sections->of[DEBUG_STR]);
     drop_unended_string(&sections->of[DEBUG_LINE_STR]);
-    for (int i = 0; i < DEBUG_SECTION_COUNT; i++) {
-        if (loading.faults[i] == lack_of_memory)
-            return error_memory(err);
+    for (int i = 0; i < DEBUG_FRAME; i++) {
         if (loading.faults[i])
-            return error_set(err, ".debug_%s %s", dwarf_section_name(i), loading.faults[i]);
+            return fail_in_section(i, loading.faults[i], err);
     }
     return 0;
+}
+
+int dwarf_sections_load_frame(struct dwarf_sections *sections, const struct stored_dwarf *stored,
+                              struct error *err)
+{
+    *sections = (struct dwarf_sections){.swapped = stored->swapped, .code_start = stored->code_start};
+    const char *fault = unpack_section(sections, DEBUG_FRAME, &stored->of[DEBUG_FRAME]);
+    return fault ? fail_in_section(DEBUG_FRAME, fault, err) : 0;
 }
 
 void dwarf_sections_free(struct dwarf_sections *sections)

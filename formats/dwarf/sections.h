@@ -1,4 +1,5 @@
-/* The DWARF sections that inline frames and lines need: as a file stores them, and decompressed. */
+/* The DWARF sections that inline frames, lines and unwinding need: as a file stores them, and decompressed.
+ */
 #pragma once
 
 #include "formats/base/cursor.h"
@@ -16,6 +17,7 @@ enum debug_section {
     DEBUG_RNGLISTS,
     DEBUG_ARANGES,
     DEBUG_CU_INDEX,
+    DEBUG_FRAME, /* the last, since it is loaded by itself */
     DEBUG_SECTION_COUNT,
 };
 
@@ -60,9 +62,14 @@ struct dwarf_sections {
     uint64_t code_start; /* the linker puts what it discards below this */
 };
 
-/* Tells of the first section that cannot be read whole in `err`, and still loads all that can be read. */
+/* Loads all but DEBUG_FRAME. Tells of the first section that cannot be read whole in `err`, and still loads
+ * all that can be read. */
 int dwarf_sections_load(struct dwarf_sections *sections, const struct stored_dwarf *stored, unsigned jobs,
                         struct error *err);
+
+/* The same for DEBUG_FRAME alone. */
+int dwarf_sections_load_frame(struct dwarf_sections *sections, const struct stored_dwarf *stored,
+                              struct error *err);
 
 void dwarf_sections_free(struct dwarf_sections *sections);
 

@@ -51,9 +51,10 @@ bool eh_frame_address_from_header(struct bytes header, uint64_t header_address, 
 static bool build_index(struct eh_frame *table)
 {
     uint64_t next = 0;
-    for (uint64_t offset = 0; eh_skip_entry(table->sections.frame, &next); offset = next) {
+    for (uint64_t offset = 0; eh_skip_entry(&table->sections, &next); offset = next) {
         struct eh_fde fde;
-        if (!eh_read_fde(&table->sections, offset, &fde) || fde.size == 0)
+        if (!eh_read_fde(&table->sections, offset, &fde) || fde.size == 0 ||
+            fde.start < table->sections.code_start)
             continue;
         if (!vector_push(&table->index, (struct index_row){fde.start, offset}))
             return false;

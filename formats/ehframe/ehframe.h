@@ -1,4 +1,4 @@
-/* Finds the call frame information that covers an address, in .eh_frame data. */
+/* Finds the call frame information that covers an address, in .eh_frame or .debug_frame data. */
 #pragma once
 
 #include "formats/base/cursor.h"
@@ -64,6 +64,9 @@ struct eh_frame_sections {
     uint64_t frame_address;
     struct bytes header; /* .eh_frame_hdr; without a usable one, the frame section is indexed on opening */
     uint64_t header_address;
+    bool is_32_bit;
+    bool is_debug_frame; /* `frame` is .debug_frame, which has no address and no header */
+    uint64_t code_start; /* entries below it describe code that the linker discarded */
 };
 
 /* The bytes must outlive the result. Damaged entries cover nothing. NULL when memory runs out. */

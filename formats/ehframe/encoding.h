@@ -1,4 +1,4 @@
-/* The number and pointer encodings of .eh_frame, for little-endian 64-bit targets. */
+/* The number and pointer encodings of .eh_frame, for little-endian targets. */
 #pragma once
 
 #include <dwarf.h>
@@ -46,7 +46,15 @@ static inline uint64_t eh_read_signed(struct cursor *in)
     return eh_read_leb128(in, true);
 }
 
+/* An encoding that names no size has that of the target's pointers. */
+static inline uint8_t eh_sized_encoding(uint8_t encoding, bool is_32_bit)
+{
+    if (!is_32_bit || (encoding & EH_POINTER_FORMAT_MASK) != DW_EH_PE_absptr)
+        return encoding;
+    return encoding | (encoding & DW_EH_PE_pcrel ? DW_EH_PE_sdata4 : DW_EH_PE_udata4);
+}
+
 /* Reads a pointer, and fails the cursor if it is indirect or its encoding is unknown. `cursor_address`
  * is the address of the cursor's first byte. `data_address` is the header's address in .eh_frame_hdr,
- * and 0 in .eh_frame, where 64-bit targets define no base for text or data. */
+ * and 0 in .eh_frame, where x86 and Arm use no base for text or data. */
 uint64_t eh_read_pointer(struct cursor *in, uint8_t encoding, uint64_t cursor_address, uint64_t data_address);

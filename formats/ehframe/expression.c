@@ -29,7 +29,7 @@ static void push(struct evaluator *self, uint64_t value)
     if (self->depth == MAX_DEPTH)
         fail(self);
     else
-        self->stack[self->depth++] = value;
+        self->stack[self->depth++] = self->context->is_32_bit ? (uint32_t)value : value;
 }
 
 static uint64_t pop(struct evaluator *self)
@@ -176,7 +176,7 @@ static uint64_t compute(struct evaluator *self, uint8_t opcode)
     case DW_OP_bregx:
         return register_plus_offset(self, eh_read_unsigned(&self->in));
     case DW_OP_deref:
-        return load(self, sizeof(uint64_t));
+        return load(self, self->context->is_32_bit ? sizeof(uint32_t) : sizeof(uint64_t));
     case DW_OP_deref_size:
         return load(self, cursor_u8(&self->in));
     case DW_OP_dup:

@@ -10,6 +10,7 @@ struct cfi_context {
     uint32_t known_registers;  /* a bit for each */
     struct bytes memory;
     uint64_t memory_address;
+    bool is_32_bit;
 };
 
 enum cfi_outcome {

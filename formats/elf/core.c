@@ -84,7 +84,7 @@ int core_file_open(struct core_file *core, struct bytes contents, struct error *
         return -1;
     if (core->elf.type != ET_CORE)
         return error_set(err, "is not a core file");
-    if (core->elf.architecture == ARCHITECTURE_OTHER)
+    if (core->elf.architecture == ARCHITECTURE_OTHER || !core->elf.is_64_bit)
         return error_limit(err, "is a core file of neither x86-64 nor aarch64");
     if (!read_segments(core))
         return error_memory(err);

@@ -101,8 +101,10 @@ static bool read_segments(struct elf_file *file)
 
 static enum architecture architecture_of(const GElf_Ehdr *header)
 {
-    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
+    if (header->e_ident[EI_DATA] != ELFDATA2LSB)
         return ARCHITECTURE_OTHER;
+    if (header->e_ident[EI_CLASS] != ELFCLASS64)
+        return header->e_machine == EM_386 ? ARCHITECTURE_I386 : ARCHITECTURE_OTHER;
     if (header->e_machine == EM_X86_64)
         return ARCHITECTURE_X86_64;
     return header->e_machine == EM_AARCH64 ? ARCHITECTURE_AARCH64 : ARCHITECTURE_OTHER;
@@ -268,7 +270,7 @@ struct bytes elf_loaded_bytes(const struct elf_file *file, uint64_t address)
 
 bool elf_unwind_sections(const struct elf_file *file, struct eh_frame_sections *sections)
 {
-    *sections = (struct eh_frame_sections){0};
+    *sections = (struct eh_frame_sections){.is_32_bit = !file->is_64_bit};
     if (file->architecture == ARCHITECTURE_OTHER)
         return false;
     GElf_Phdr segment;

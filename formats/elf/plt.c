@@ -165,7 +165,7 @@ static bool visit_section(const struct elf_file *file, const char *name, const s
 bool elf_visit_plt_stubs(const struct elf_file *file, plt_stub_visitor *visit, void *context)
 {
     static const char *const names[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
-    if (file->architecture == ARCHITECTURE_OTHER)
+    if (file->architecture == ARCHITECTURE_OTHER || !file->is_64_bit)
         return true;
     struct slots slots = {0};
     bool ok = read_slots(file, &slots);

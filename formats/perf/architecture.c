@@ -6,6 +6,7 @@
 
 #define X86_64_REGISTERS UINT64_C(0xff0fff)    /* the kernel refuses four segment registers */
 #define X86_64_BASIC_PLACES UINT64_C(0xffffff) /* newer registers follow */
+#define I386_REGISTERS UINT64_C(0xffff)
 #define AARCH64_REGISTERS UINT64_C(0x1ffffffff)
 #define AARCH64_VECTOR_GRANULE (UINT64_C(1) << 46)
 
@@ -13,10 +14,13 @@ enum {
     RECORDS_SEARCHED = 20000,
 };
 
-static const char *architecture_of_registers(uint64_t mask)
+/* 32-bit Arm has as many registers as i386, so that needs the file to say that it is from an x86. */
+static const char *architecture_of_registers(uint64_t mask, bool is_x86)
 {
     if ((mask & X86_64_BASIC_PLACES) == X86_64_REGISTERS)
         return "x86_64";
+    if (mask == I386_REGISTERS && is_x86)
+        return "i386";
     return (mask & ~AARCH64_VECTOR_GRANULE) == AARCH64_REGISTERS ? "aarch64" : NULL;
 }
 
@@ -44,9 +48,12 @@ const char *perf_infer_architecture(struct perf_file *file)
         return "x86_64";
     if (file->features.elf_machine == EM_AARCH64)
         return "aarch64";
+    if (file->features.elf_machine == EM_386)
+        return "i386";
+    bool is_x86 = file->features.architecture && strcmp(file->features.architecture, "x86") == 0;
     const char *found = NULL;
     for (uint32_t i = 0; !found && i < file->events.count; i++)
-        found = architecture_of_registers(file->events.items[i].user_register_mask);
+        found = architecture_of_registers(file->events.items[i].user_register_mask, is_x86);
     struct perf_stream stream;
     struct perf_record record;
     struct error unused; /* the pass that reads the samples meets the same error */

@@ -22,6 +22,15 @@ struct binary_file {
     struct stat status;
 };
 
+/* .debug_frame is read only when an address is not in .eh_frame. */
+struct unwind_tables {
+    struct eh_frame *eh_frame;
+    struct eh_frame *debug_frame;
+    struct dwarf_sections debug_section;
+    bool has_read_eh_frame;
+    bool has_read_debug_frame;
+};
+
 /* A zeroed one is closed. It owns its paths, and holds no pointer into itself, so it may be moved. */
 struct binary {
     const struct symbol_source *format;
@@ -37,8 +46,7 @@ struct binary {
     struct macho_binary *macho;  /* NULL for another format */
     struct dwarf_sources *dwarf; /* NULL until it is needed */
 
-    struct eh_frame *unwind_table;
-    bool has_read_unwind_table;
+    struct unwind_tables unwind;
     symbol_table symbols;
     bool has_read_symbols;
     struct arena names; /* of symbols that no file spells, such as f@plt; and images that no file holds */
@@ -85,6 +93,10 @@ static inline bool binary_has_debug_file(const struct binary *binary)
 bool binary_code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address);
 
 bool binary_has_unwind_table(struct binary *binary);
+
+/* Whether .eh_frame misses one of the first functions of the symbol table, so that a debug file may add
+ * rules. */
+bool binary_lacks_own_rules(struct binary *binary);
 
 /* The code that shares an entry of the unwind tables with `address`: a function, or a part of one that the
  * compiler moved away. False if there is no such entry. */

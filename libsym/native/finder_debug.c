@@ -44,9 +44,10 @@ static const struct elf_file *dwarf_holder(const struct binary *binary)
     return binary->debug.handle ? &binary->debug : &binary->elf;
 }
 
-static bool is_complete(const struct finder *finder, const struct binary *binary)
+static bool is_complete(const struct finder *finder, struct binary *binary)
 {
-    return has_symbols(binary) && (finder->options->skips_dwarf || elf_has_dwarf(dwarf_holder(binary)));
+    return has_symbols(binary) && (elf_has_dwarf(dwarf_holder(binary)) ||
+                                   (finder->options->skips_dwarf && !binary_lacks_own_rules(binary)));
 }
 
 static bool adds_something(const struct binary *binary, const struct elf_file *file)

@@ -3,9 +3,10 @@
 
 #include "formats/base/text.h"
 
+/* Entry code has no rules in a dynamic loader or in musl, and no size in a stripped file. */
 enum {
-    /* The dynamic loader's entry code has no rules, and no size in a stripped file. */
-    ENTRY_CODE_SIZE = 256,
+    ENTRY_CODE_SIZE = 32,
+    LOADER_ENTRY_CODE_SIZE = 256,
 };
 
 static bool is_start_routine(struct bytes name)
@@ -28,15 +29,30 @@ static bool is_c_library(const struct module *module)
            text_starts_with(module->name, "libpthread") || text_starts_with(module->name, "ld-musl");
 }
 
+static bool is_entry_code(struct module_table *modules, const struct location *location)
+{
+    struct binary *binary = modules_binary(modules, location->owner);
+    if (!binary || !binary->elf.entry_address)
+        return false;
+    uint64_t entry = binary->elf.entry_address - binary->elf.base_address;
+    uint64_t start;
+    uint64_t size;
+    if (binary_unwind_bounds(binary, location->address, &start, &size))
+        return start == entry;
+    const char *name = modules->modules.items[location->owner].name;
+    if (text_starts_with(name, "ld-") || text_starts_with(name, "ld."))
+        return location->address - entry < LOADER_ENTRY_CODE_SIZE;
+    const struct symbol *symbol = modules_symbol_at(modules, location->owner, location->address);
+    return symbol ? symbol->address == entry : location->address - entry < ENTRY_CODE_SIZE;
+}
+
 enum root_kind roots_kind_of(struct module_table *modules, const struct location *location)
 {
     if (location->kind != LOCATION_MODULE)
         return ROOT_NEVER;
     if (location->rule && unwind_rule_is_outermost(location->rule))
         return ROOT_ALWAYS;
-    const struct binary *binary = modules_binary(modules, location->owner);
-    if (binary && !location->rule && binary->elf.entry_address &&
-        location->address + binary->elf.base_address - binary->elf.entry_address < ENTRY_CODE_SIZE)
+    if (is_entry_code(modules, location))
         return ROOT_ALWAYS;
     const struct symbol *symbol = modules_symbol_at(modules, location->owner, location->address);
     if (symbol)

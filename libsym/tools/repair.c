@@ -40,7 +40,10 @@ static struct jitdump_header mend_header(struct report *report, const struct sub
     if (header.swapped)
         report_note(report, "%s: changed to this machine's byte order", path);
     if (header.machine == EM_NONE && subject->architecture != ARCHITECTURE_OTHER) {
-        header.machine = subject->architecture == ARCHITECTURE_X86_64 ? EM_X86_64 : EM_AARCH64;
+        static const uint32_t machines[] = {[ARCHITECTURE_X86_64] = EM_X86_64,
+                                            [ARCHITECTURE_AARCH64] = EM_AARCH64,
+                                            [ARCHITECTURE_I386] = EM_386};
+        header.machine = machines[subject->architecture];
         report_note(report, "%s: names no processor; filled in %s", path,
                     subject->has_recording ? "the recording's" : "this machine's");
     }

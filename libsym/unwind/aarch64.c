@@ -1,6 +1,5 @@
 /* The registers, the built-in rules and the signal frame of little-endian aarch64 Linux. */
 #include "formats/base/vector.h"
-#include "formats/ehframe/encoding.h"
 #include "libsym/unwind/machine.h"
 
 enum {
@@ -66,31 +65,24 @@ static const struct unwind_trampoline python_trampolines[] = {
     {28, {{0, &no_frame}, {8, &pushed}, {12, &linked}, {20, &no_frame}}},
 };
 
-static struct cursor stack_at(const struct unwind_state *state, uint64_t address)
-{
-    struct cursor in = eh_cursor(state->stack);
-    cursor_bytes(&in, address - state->stack_address);
-    return in;
-}
-
 /* The vDSO has no usable rule for its trampoline, and is not at hand on another machine, so the frame is
  * known by its content: the context's header, and a frame record that repeats the saved x29 and x30. */
 static bool leave_signal_frame(struct unwind_state *state)
 {
     bool has_stack_pointer = state->known_registers & REGISTER_BIT(SP);
     uint64_t frame = has_stack_pointer ? state->registers[SP] : state->registers[FP] - SIGNAL_FRAME_SIZE;
-    struct cursor contexts = stack_at(state, frame + SIGNAL_CONTEXTS_OFFSET);
+    struct cursor contexts = unwind_stack_at(state, frame + SIGNAL_CONTEXTS_OFFSET);
     if (!(state->known_registers & REGISTER_BIT(FP)) || frame < state->registers[SP] ||
         cursor_u64(&contexts) != FIRST_CONTEXT_HEADER)
         return false;
     struct unwind_state interrupted = *state;
-    struct cursor saved = stack_at(state, frame + SIGNAL_REGISTERS_OFFSET);
+    struct cursor saved = unwind_stack_at(state, frame + SIGNAL_REGISTERS_OFFSET);
     for (unsigned number = 0; number <= SP; number++)
         interrupted.registers[number] = cursor_u64(&saved);
     interrupted.address = cursor_u64(&saved);
     interrupted.known_registers = UINT32_MAX;
     interrupted.is_return_address = false;
-    struct cursor record = stack_at(state, state->registers[FP]);
+    struct cursor record = unwind_stack_at(state, state->registers[FP]);
     if (cursor_u64(&record) != interrupted.registers[FP] ||
         cursor_u64(&record) != interrupted.registers[LR] || cursor_overran(&record) || cursor_overran(&saved))
         return false;
@@ -99,13 +91,15 @@ static bool leave_signal_frame(struct unwind_state *state)
 }
 
 const struct unwind_machine unwind_machine_aarch64 = {
+    .word_size = sizeof(uint64_t),
     .stack_pointer = SP,
     .frame_pointer = FP,
     .program_counter = UNWIND_NO_REGISTER,
     .callee_saved = CALLEE_SAVED,
     .code_address_mask = ADDRESS_MASK,
     .has_floating_frame_record = true,
-    .leave_signal_frame = leave_signal_frame,
+    .leave_kernel_frame = leave_signal_frame,
+    .has_partial_signal_rules = true,
     .perf_order = {from_perf, COUNT_OF(from_perf), PERF_PC},
     .core_order = {from_perf, COUNT_OF(from_perf), PERF_PC},
     .frame_pointer_rule = &frame_pointer,

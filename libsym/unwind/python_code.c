@@ -158,6 +158,8 @@ enum unwind_result unwind_step_python_code(struct unwind_state *state, const str
     const struct unwind_machine *machine = unwind_machine_of(state->architecture);
     if (!machine)
         return UNWIND_STUCK;
+    if (!machine->python_call_rule)
+        return unwind_step(state, machine->frame_pointer_rule);
     bool has_frame_pointer = state->known_registers & REGISTER_BIT(machine->frame_pointer);
     struct search search = {
         .state = state,

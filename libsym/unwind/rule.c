@@ -6,6 +6,7 @@ enum {
 };
 
 static const struct unwind_rule outermost = {.form = UNWIND_FORM_OUTERMOST};
+static const struct unwind_rule signal_frame = {.form = UNWIND_FORM_SIGNAL_FRAME};
 
 /* For an architecture without an unwinder: its CFA is undefined, so it never steps. */
 static const struct cfi_row empty_row;
@@ -25,8 +26,7 @@ static bool is_usable(const struct unwind_machine *machine, const struct cfi_row
 {
     if (row->cfa.kind == CFI_CFA_REGISTER && row->cfa.base_register >= CFI_REGISTER_COUNT)
         return false;
-    /* Some vDSOs describe only the frame record, which lacks the interrupted address and stack pointer. */
-    if (row->is_signal_frame && machine->leave_signal_frame)
+    if (row->is_signal_frame && machine->has_partial_signal_rules)
         return false;
     return row->return_register != machine->program_counter ||
            !is_unchanged(&row->registers[row->return_register]);
@@ -43,7 +43,7 @@ static bool has_frame_record(const struct unwind_machine *machine, const struct 
         return bytes_equal(cfi_rule_expression(saved), bytes_of(at_frame_pointer, sizeof at_frame_pointer));
     }
     if (!is_saved_nearby(saved) || !is_saved_nearby(returns) ||
-        returns->offset != saved->offset + (int64_t)sizeof(uint64_t))
+        returns->offset != saved->offset + machine->word_size)
         return false;
     /* There GCC leaves the CFA on the stack pointer, so the saved pair is the only sign. */
     if (machine->has_floating_frame_record)
@@ -127,6 +127,21 @@ const struct unwind_rule *unwind_rule_stub(enum architecture architecture)
     return machine ? machine->stub_rule : NULL;
 }
 
+const struct unwind_rule *unwind_rule_signal_return(enum architecture architecture, struct bytes code,
+                                                    size_t offset)
+{
+    const struct unwind_machine *machine = unwind_machine_of(architecture);
+    for (size_t i = 0; machine && i < UNWIND_MAX_SIGNAL_RETURNS; i++) {
+        struct bytes wanted = machine->signal_returns[i];
+        /* It may start just after the offset, which is then a return address less one. */
+        for (size_t back = 0; back <= wanted.size && wanted.size && back <= offset + 1; back++) {
+            if (bytes_equal(bytes_slice(code, offset + 1 - back, wanted.size), wanted))
+                return &signal_frame;
+        }
+    }
+    return NULL;
+}
+
 static const struct unwind_rule *rule_in_trampoline(const struct unwind_trampoline *trampoline,
                                                     uint64_t offset)
 {
@@ -160,7 +175,8 @@ uint64_t unwind_code_address(enum architecture architecture, uint64_t address)
 
 bool unwind_rule_is_signal_frame(const struct unwind_rule *rule)
 {
-    return rule->form == UNWIND_FORM_ROW && rule->row->is_signal_frame;
+    return rule->form == UNWIND_FORM_SIGNAL_FRAME ||
+           (rule->form == UNWIND_FORM_ROW && rule->row->is_signal_frame);
 }
 
 bool unwind_rule_is_outermost(const struct unwind_rule *rule)

@@ -18,6 +18,10 @@ const struct unwind_rule *unwind_rule_frame_pointer(enum architecture architectu
 /* The rule in a PLT stub that no table covers; NULL where there is no single one. */
 const struct unwind_rule *unwind_rule_stub(enum architecture architecture);
 
+/* The rule at `offset` in `code`, if a signal handler returns there; else NULL. */
+const struct unwind_rule *unwind_rule_signal_return(enum architecture architecture, struct bytes code,
+                                                    size_t offset);
+
 /* The rule at `offset` in a CPython perf trampoline of `size` bytes; NULL if none has that size. */
 const struct unwind_rule *unwind_rule_python_trampoline(enum architecture architecture, uint64_t size,
                                                         uint64_t offset);

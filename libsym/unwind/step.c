@@ -10,9 +10,10 @@ _Static_assert((int)UNWIND_REGISTER_COUNT == (int)CFI_REGISTER_COUNT,
                "rows and states share their numbering");
 
 enum {
-    WORD_SIZE = sizeof(uint64_t),
     /* An unvouched frame pointer further than this past the copy is taken for some other value. */
     MAX_FRAME_POINTER_REACH = 256 * 1024,
+    /* What is needed of a signal frame lies within this, on x86. */
+    SIGNAL_FRAME_REACH = 240,
 };
 
 static inline bool is_known(const struct unwind_state *state, unsigned number)
@@ -21,14 +22,23 @@ static inline bool is_known(const struct unwind_state *state, unsigned number)
 }
 
 /* Checks its own bounds, since it runs several times a frame. Leaves `value` alone on failure. */
-static inline bool read_stack(const struct unwind_state *state, uint64_t address, uint64_t *value)
+static inline bool read_word(const struct unwind_state *state, uint64_t address, size_t size, uint64_t *value)
 {
     uint64_t offset = address - state->stack_address;
-    if (state->stack.size < WORD_SIZE || offset > state->stack.size - WORD_SIZE)
+    if (state->stack.size < size || offset > state->stack.size - size)
         return false;
-    memcpy(value, state->stack.data + offset, WORD_SIZE);
-    *value = le64toh(*value);
+    uint64_t word = 0;
+    memcpy(&word, state->stack.data + offset, size);
+    *value = le64toh(word);
     return true;
+}
+
+/* Each branch has a constant size, and so becomes one load. */
+static inline bool read_stack(const struct unwind_state *state, uint64_t address, uint64_t *value)
+{
+    if (__builtin_expect(state->architecture == ARCHITECTURE_I386, 0))
+        return read_word(state, address, sizeof(uint32_t), value);
+    return read_word(state, address, sizeof(uint64_t), value);
 }
 
 /* Compilers leave a register's rule in force after an epilogue pops it. Its slot is then below the
@@ -86,7 +96,7 @@ static inline enum unwind_result step_by_offsets(struct unwind_state *state,
 static bool is_plausible_frame_pointer(const struct unwind_state *state, const struct unwind_machine *machine)
 {
     uint64_t pointer = state->registers[machine->frame_pointer];
-    return is_known(state, machine->frame_pointer) && pointer % WORD_SIZE == 0 &&
+    return is_known(state, machine->frame_pointer) && pointer % machine->word_size == 0 &&
            pointer >= state->registers[machine->stack_pointer] &&
            pointer - state->stack_address < state->stack.size + MAX_FRAME_POINTER_REACH;
 }
@@ -96,7 +106,7 @@ static enum unwind_result step_by_frame_pointer(struct unwind_state *state,
                                                 const struct unwind_machine *machine,
                                                 const struct unwind_rule *rule)
 {
-    if (machine->leave_signal_frame && machine->leave_signal_frame(state))
+    if (machine->leave_kernel_frame(state))
         return UNWIND_STEPPED;
     if (!is_plausible_frame_pointer(state, machine))
         return UNWIND_STUCK;
@@ -104,6 +114,15 @@ static enum unwind_result step_by_frame_pointer(struct unwind_state *state,
     if (result == UNWIND_STEPPED && machine->has_floating_frame_record)
         state->known_registers &= ~REGISTER_BIT(machine->stack_pointer);
     return result;
+}
+
+static enum unwind_result step_by_signal_frame(struct unwind_state *state,
+                                               const struct unwind_machine *machine)
+{
+    if (machine->leave_kernel_frame(state))
+        return UNWIND_STEPPED;
+    uint64_t end = state->registers[machine->stack_pointer] + SIGNAL_FRAME_REACH;
+    return end - state->stack_address > state->stack.size ? UNWIND_COPY_ENDED : UNWIND_STUCK;
 }
 
 static enum unwind_result step_by_optional_frame(struct unwind_state *state,
@@ -226,7 +245,8 @@ step_by_row(struct unwind_state *state, const struct unwind_machine *machine, co
     struct row_step step = {
         .callee = &callee,
         .row = row,
-        .context = {callee.registers, callee.known_registers, callee.stack, callee.stack_address},
+        .context = {callee.registers, callee.known_registers, callee.stack, callee.stack_address,
+                    machine->word_size == sizeof(uint32_t)},
     };
     enum cfi_outcome outcome = find_cfa(&step, &step.cfa);
     uint64_t stack_pointer = step.cfa;
@@ -265,6 +285,8 @@ enum unwind_result unwind_step(struct unwind_state *state, const struct unwind_r
         return step_by_optional_frame(state, machine, rule);
     case UNWIND_FORM_ROW:
         return step_by_row(state, machine, rule->row);
+    case UNWIND_FORM_SIGNAL_FRAME:
+        return step_by_signal_frame(state, machine);
     default:
         return UNWIND_ROOT;
     }
@@ -283,7 +305,7 @@ static bool take_registers(struct unwind_state *state, const struct register_ord
         if (place == order->program_counter) {
             state->address = value;
         } else if (number != UNWIND_NO_REGISTER) {
-            state->registers[number] = value;
+            state->registers[number] = machine->word_size == sizeof(uint32_t) ? (uint32_t)value : value;
             state->known_registers |= REGISTER_BIT(number);
         }
     }

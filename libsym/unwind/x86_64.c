@@ -1,4 +1,4 @@
-/* The registers and the built-in rules of x86-64, under the System V calling convention. */
+/* The registers, the built-in rules and the signal frame of x86-64, under the System V calling convention. */
 #include "formats/base/vector.h"
 #include "libsym/unwind/machine.h"
 
@@ -97,12 +97,52 @@ static const struct unwind_trampoline python_trampolines[] = {
       {ENDBR64_SIZE + 7, &no_frame}}},
 };
 
+/* The kernel's struct rt_sigframe, from its ucontext on, which is where a handler's return leaves rsp. */
+enum {
+    SIGNAL_REGISTERS_OFFSET = 40,
+    SIGNAL_SEGMENT_OFFSET = 184,
+    SIGNAL_VECTORS_OFFSET = 224, /* of the pointer to the saved vector registers */
+    SIGNAL_FRAME_SIZE = 432,
+    SIGNAL_VECTORS_ALIGNMENT = 64,
+    USER_CODE_SEGMENT = 0x33,
+};
+
+/* The frame is known by its code segment, and by its pointer to the vector registers just above it. */
+static bool is_signal_frame(const struct unwind_state *state, uint64_t frame)
+{
+    struct cursor segment = unwind_stack_at(state, frame + SIGNAL_SEGMENT_OFFSET);
+    struct cursor pointer = unwind_stack_at(state, frame + SIGNAL_VECTORS_OFFSET);
+    uint64_t vectors = cursor_u64(&pointer);
+    return cursor_u16(&segment) == USER_CODE_SEGMENT && vectors % SIGNAL_VECTORS_ALIGNMENT == 0 &&
+           vectors - (frame + SIGNAL_FRAME_SIZE) < SIGNAL_VECTORS_ALIGNMENT;
+}
+
+static bool leave_signal_frame(struct unwind_state *state)
+{
+    static const uint8_t order[] = {R8,  R9,  R10, R11, R12, R13, R14, R15,
+                                    RDI, RSI, RBP, RBX, RDX, RAX, RCX, RSP};
+    if (!is_signal_frame(state, state->registers[RSP]))
+        return false;
+    struct cursor saved = unwind_stack_at(state, state->registers[RSP] + SIGNAL_REGISTERS_OFFSET);
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        state->registers[order[i]] = cursor_u64(&saved);
+    state->address = cursor_u64(&saved);
+    state->known_registers = REGISTER_BIT(RIP) - 1;
+    state->is_return_address = false;
+    return true;
+}
+
 const struct unwind_machine unwind_machine_x86_64 = {
+    .word_size = sizeof(uint64_t),
     .stack_pointer = RSP,
     .frame_pointer = RBP,
     .program_counter = RIP,
     .callee_saved = CALLEE_SAVED,
     .code_address_mask = UINT64_MAX,
+    .leave_kernel_frame = leave_signal_frame,
+    /* mov $15,%rax or %eax; syscall */
+    .signal_returns = {MACHINE_CODE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"),
+                       MACHINE_CODE("\xb8\x0f\0\0\0\x0f\x05")},
     .perf_order = {from_perf, COUNT_OF(from_perf), PERF_RIP},
     .core_order = {from_core, COUNT_OF(from_core), CORE_RIP},
     .frame_pointer_rule = &frame_pointer,

@@ -1,5 +1,5 @@
 /* Call frame information: finding entries, running them, expressions, and stepping on each architecture.
- * The input is .eh_frame, then .eh_frame_hdr, then a stack. */
+ * The input is .eh_frame or .debug_frame, then .eh_frame_hdr, then a stack. */
 #include "tests/fuzz/support/target.h"
 
 #include "formats/ehframe/entry.h"
@@ -32,7 +32,8 @@ static void step(enum architecture architecture, const struct unwind_rule *rule,
 
 static void unwind_at(const struct eh_frame *table, uint64_t address, struct bytes stack)
 {
-    static const enum architecture architectures[] = {ARCHITECTURE_X86_64, ARCHITECTURE_AARCH64};
+    static const enum architecture architectures[] = {ARCHITECTURE_X86_64, ARCHITECTURE_AARCH64,
+                                                      ARCHITECTURE_I386};
     struct arena arena = {0};
     uint64_t start;
     uint64_t size;
@@ -47,9 +48,26 @@ static void unwind_at(const struct eh_frame *table, uint64_t address, struct byt
 static void evaluate(struct bytes expression, struct bytes stack)
 {
     const uint64_t registers[CFI_REGISTER_COUNT] = {[6] = UINT64_MAX, [7] = STACK_ADDRESS};
-    const struct cfi_context context = {registers, 0xffff, stack, STACK_ADDRESS};
+    const struct cfi_context context = {registers, 0xffff, stack, STACK_ADDRESS, expression.size & 2};
     uint64_t result;
     eh_evaluate(expression, &context, expression.size & 1 ? &registers[7] : NULL, &result);
+}
+
+static void unwind_by_table(struct eh_frame_sections sections, struct bytes stack)
+{
+    struct eh_frame *table = eh_frame_open(&sections);
+    FUZZ_REQUIRE(table);
+    uint64_t offset = 0;
+    for (int i = 0; i < MOST_ENTRIES; i++) {
+        struct eh_fde fde;
+        if (eh_read_fde(&sections, offset, &fde)) {
+            unwind_at(table, fde.start + fde.size / 2, stack);
+            unwind_at(table, fde.start + fde.size - 1, stack);
+        }
+        if (!eh_skip_entry(&sections, &offset))
+            break;
+    }
+    eh_frame_close(table);
 }
 
 void fuzz_one(struct bytes input)
@@ -61,18 +79,9 @@ void fuzz_one(struct bytes input)
     evaluate(sections.frame, stack);
     uint64_t address;
     eh_frame_address_from_header(sections.header, HEADER_ADDRESS, &address);
-
-    struct eh_frame *table = eh_frame_open(&sections);
-    FUZZ_REQUIRE(table);
-    uint64_t offset = 0;
-    for (int i = 0; i < MOST_ENTRIES; i++) {
-        struct eh_fde fde;
-        if (eh_read_fde(&sections, offset, &fde)) {
-            unwind_at(table, fde.start + fde.size / 2, stack);
-            unwind_at(table, fde.start + fde.size - 1, stack);
-        }
-        if (!eh_skip_entry(sections.frame, &offset))
-            break;
+    for (int form = 0; form < 4; form++) {
+        sections.is_32_bit = form & 1;
+        sections.is_debug_frame = form & 2;
+        unwind_by_table(sections, stack);
     }
-    eh_frame_close(table);
 }

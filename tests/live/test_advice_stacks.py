@@ -1,18 +1,12 @@
 """Following the advice on cut stacks makes them whole, or ends at a message that says that nothing will."""
 
 import platform
-import subprocess
 
 from tests.live.advice import command_in
 from tests.live.following import RECORD, AdviceCase, follows, part_of
 
 LARGEST_COPY = "--call-graph dwarf,65528"
 CODES = {"stack-copy-too-small", "call-chain-too-deep", "no-frame-pointers", "unwind-failed"}
-PROGRAM_32 = """
-static void burn(void) { for (volatile int i = 0; i < 100000000; i++); }
-int main(void) { burn(); return 0; }
-void _start(void) { __asm__(".cfi_undefined eip"); __asm__("int $0x80" : : "a"(1), "b"(main())); }
-"""
 
 
 class StackAdvice(AdviceCase):
@@ -115,17 +109,17 @@ class StackAdvice(AdviceCase):
             self.problem("unwind-failed"), r"JIT code of \S*jit-\d+\.dump.*No option of perf helps"
         )
 
-    def test_a_32_bit_program_needs_frame_pointers(self):
+    def test_another_processor_needs_frame_pointers(self):
         self.require_x86_64()
-        (self.folder / "old.c").write_text(PROGRAM_32)
-        self.shell("cc -m32 -O0 -static -nostdlib -fno-pie old.c -o old")
-        try:
-            subprocess.run([self.folder / "old"], check=True)
-        except OSError:
-            self.skipTest("this kernel runs no 32-bit programs")
-        self.shell(f"{RECORD} -F 999 --call-graph dwarf ./old")
-        self.run_command_of(self.problem("unwind-failed"))
-        self.assert_cured("unwind-failed", "main")
+        self.build_deep("-fno-omit-frame-pointer")
+        self.record_deep("--call-graph dwarf", 5)
+        recording = self.folder / "perf.data"
+        recording.write_bytes(recording.read_bytes().replace(b"x86_64\0\0", b"s390x\0\0\0"))
+        self.shell("mv deep elsewhere")
+        message = self.problem("unwind-failed")
+        self.shell("mv elsewhere deep")
+        self.run_command_of(message)
+        self.assert_whole(5)
 
     @follows("record with -g or --call-graph dwarf to see callers", "--call-graph dwarf records it")
     def test_missing_callers(self):

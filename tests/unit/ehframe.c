@@ -127,7 +127,7 @@ static enum cfi_outcome evaluate(struct bytes code, uint64_t *result)
     cfi_make_sample(&sample, 0);
     const struct unwind_state *state = &sample.state;
     struct cfi_context context = {state->registers, state->known_registers, state->stack,
-                                  state->stack_address};
+                                  state->stack_address, false};
     return eh_evaluate(code, &context, NULL, result);
 }
 
@@ -190,8 +190,10 @@ static unsigned count_rules(struct bytes frame, struct bytes header)
 {
     void *frame_copy = memcpy(malloc(frame.size + !frame.size), frame.data, frame.size);
     void *header_copy = memcpy(malloc(header.size + !header.size), header.data, header.size);
-    struct eh_frame *table = eh_frame_open(&(struct eh_frame_sections){
-        bytes_of(frame_copy, frame.size), CFI_SECTION_ADDRESS, bytes_of(header_copy, header.size), 0});
+    struct eh_frame *table =
+        eh_frame_open(&(struct eh_frame_sections){.frame = bytes_of(frame_copy, frame.size),
+                                                  .frame_address = CFI_SECTION_ADDRESS,
+                                                  .header = bytes_of(header_copy, header.size)});
     struct arena arena = {0};
     unsigned count = 0;
     for (uint64_t address = CFI_FUNCTION; address < CFI_FUNCTION + 4; address++) {

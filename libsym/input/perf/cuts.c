@@ -235,7 +235,7 @@ static const char *explain_failed_unwinding(const struct cut *cut)
     if (!cut->culprit || is_foreign(cut))
         return report_format(
             cut->report,
-            ", because only the stack copies of 64-bit x86 and Arm programs are unwound. If the "
+            ", because only the stack copies of x86 and 64-bit Arm programs are unwound. If the "
             "code keeps frame pointers, record with: %s",
             with_frame_pointers(cut));
     if (!cut->culprit->rule)

@@ -213,6 +213,16 @@ static bool hides_callers(const struct perf_event *event, const struct perf_samp
            (event->branch_fields & BRANCH_CALL_STACK && sample->obstacle <= OBSTACLE_BRANCH_FIELDS);
 }
 
+/* A 64-bit kernel also runs 32-bit programs. */
+static enum architecture architecture_of_sample(const struct walker *walker, const struct perf_sample *sample)
+{
+    enum architecture architecture = walker->recording->session->architecture;
+    if (!sample->is_32_bit_process)
+        return architecture == ARCHITECTURE_I386 ? ARCHITECTURE_X86_64 : architecture;
+    return architecture == ARCHITECTURE_X86_64 || architecture == ARCHITECTURE_I386 ? ARCHITECTURE_I386
+                                                                                    : ARCHITECTURE_OTHER;
+}
+
 static enum cut_reason push_frames(struct walker *walker, const struct perf_sample *sample)
 {
     const struct perf_event *event = &walker->recording->file.events.items[sample->stamp.event];
@@ -222,10 +232,9 @@ static enum cut_reason push_frames(struct walker *walker, const struct perf_samp
     bool has_copy =
         has_user_state && event->sample_fields & SAMPLE_USER_STACK && cursor_left(&sample->user_registers);
     struct unwind_state state;
-    bool unwinds =
-        has_copy && !sample->is_32_bit_process &&
-        unwind_start_from_perf(&state, walker->recording->session->architecture, event->user_register_mask,
-                               sample->user_registers, sample->user_stack);
+    bool unwinds = has_copy && unwind_start_from_perf(&state, architecture_of_sample(walker, sample),
+                                                      event->user_register_mask, sample->user_registers,
+                                                      sample->user_stack);
     bool has_branches =
         has_user_state && event->branch_fields & BRANCH_CALL_STACK && cursor_left(&sample->branches);
     uint32_t most_user_frames = has_branches ? 1 : MOST_FRAMES;
