@@ -28,7 +28,10 @@ enum {
     MOST_DWARF_ATTRIBUTES = 256,   /* of one entry */
     MOST_ABBREVIATION_PASSES = 16, /* over .debug_abbrev, for all units together */
     MOST_LIST_PASSES = 16, /* likewise over range lists, and over line programs to find their units' code */
-    FREE_LIST_BYTES = 1 << 20,   /* that may be read besides */
+    FREE_LIST_BYTES = 1 << 20, /* that may be read besides */
+    DEEPEST_GO_INLINING = 256,
+    MOST_GO_REGIONS = 64,        /* segments of an ELF file, or sections of a Mach-O file */
+    MOST_GO_CANDIDATES = 8,      /* for a Go function table, and for the module data of each */
     MOST_INDEXED_FILES = 500000, /* below one --symbol-dir */
     LONGEST_SERVER_SILENCE_SECONDS = 30,
     LONGEST_DOWNLOAD_SECONDS = 600,

@@ -10,8 +10,13 @@ enum {
 };
 
 const struct symbol_source *const symbol_sources[] = {
-    &native_kallsyms_source, &native_saved_source, &native_elf_source,
-    &native_macho_source,    &native_dwarf_source, NULL,
+    &native_kallsyms_source,
+    &native_saved_source,
+    &native_elf_source,
+    &native_macho_source,
+    &native_go_source,
+    &native_dwarf_source,
+    NULL,
 };
 
 const struct symbol_source *symbol_source_recognising(struct bytes start)

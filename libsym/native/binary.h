@@ -45,6 +45,8 @@ struct binary {
     struct elf_file supplement;
     struct macho_binary *macho;  /* NULL for another format */
     struct dwarf_sources *dwarf; /* NULL until it is needed */
+    struct go_table *go_table;   /* likewise, and where there is none */
+    bool has_sought_go_table;
 
     struct unwind_tables unwind;
     symbol_table symbols;

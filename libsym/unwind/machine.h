@@ -92,6 +92,10 @@ struct unwind_machine {
     unsigned python_trampoline_count;
 };
 
+/* NULL when memory runs out. */
+struct unwind_rule *unwind_rule_compile(const struct unwind_machine *machine, const struct cfi_row *row,
+                                        struct arena *arena);
+
 extern const struct unwind_machine unwind_machine_x86_64;
 extern const struct unwind_machine unwind_machine_aarch64;
 extern const struct unwind_machine unwind_machine_i386;

@@ -89,6 +89,24 @@ static bool compile_offsets(const struct unwind_machine *machine, const struct c
     return compile_saves(machine, row, rule);
 }
 
+struct unwind_rule *unwind_rule_compile(const struct unwind_machine *machine, const struct cfi_row *row,
+                                        struct arena *arena)
+{
+    struct unwind_rule *rule = arena_allocate(arena, sizeof *rule);
+    if (!rule)
+        return NULL;
+    rule->keeps_frame_pointer = has_frame_record(machine, row);
+    if (compile_offsets(machine, row, rule))
+        return rule;
+    struct cfi_row *copy = arena_allocate(arena, sizeof *copy);
+    if (!copy)
+        return NULL;
+    *copy = *row;
+    rule->form = UNWIND_FORM_ROW;
+    rule->row = copy;
+    return rule;
+}
+
 const struct unwind_rule *unwind_rule_from_table(enum architecture architecture, const struct eh_frame *table,
                                                  uint64_t address, struct arena *arena)
 {
@@ -100,19 +118,7 @@ const struct unwind_rule *unwind_rule_from_table(enum architecture architecture,
         return &outermost;
     if (!is_usable(machine, &row))
         return NULL;
-    struct unwind_rule *rule = arena_allocate(arena, sizeof *rule);
-    if (!rule)
-        return NULL;
-    rule->keeps_frame_pointer = has_frame_record(machine, &row);
-    if (compile_offsets(machine, &row, rule))
-        return rule;
-    struct cfi_row *copy = arena_allocate(arena, sizeof *copy);
-    if (!copy)
-        return NULL;
-    *copy = row;
-    rule->form = UNWIND_FORM_ROW;
-    rule->row = copy;
-    return rule;
+    return unwind_rule_compile(machine, &row, arena);
 }
 
 const struct unwind_rule *unwind_rule_frame_pointer(enum architecture architecture)
