@@ -27,7 +27,8 @@ static const struct {
     {"runtime.nanotime1", GO_CODE_LINKED},
     {"runtime.vgetrandom1", GO_CODE_LINKED},
     {"time.now", GO_CODE_LINKED},
-    /* Go marks the first as a top frame, though it has interrupted something. */
+    {"runtime.systemstack", GO_CODE_ADRIFT},
+    /* Go marks this one as a top frame, though it has interrupted something. */
     {"runtime.sigtramp", GO_CODE_ADRIFT},
     {"runtime.debugCallV2", GO_CODE_ADRIFT},
     /* A handler returns to the start of one of these. */

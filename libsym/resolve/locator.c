@@ -53,6 +53,7 @@ static uint32_t locate_in_module(struct locator *locator, const struct mapping *
     pthread_mutex_lock(&locator->session->lock);
     location->rule = binary_unwind_rule(binary, offset, &locator->raw->rules);
     location->has_unwind_table = binary_has_unwind_table(binary);
+    locator->has_met_go |= binary->go_table != NULL;
     pthread_mutex_unlock(&locator->session->lock);
     return index;
 }

@@ -27,6 +27,7 @@ struct locator {
     unsigned bits;                                /* of the table's size */
     struct site site_at_depth[REMEMBERED_DEPTHS]; /* of the last call chains, which the next mostly repeats */
     uint64_t change_count;                        /* the session's, when the sites were found */
+    bool has_met_go;                              /* some location is in a Go program */
 };
 
 /* False when memory runs out. */

@@ -2,6 +2,7 @@
 #include "libsym/resolve/roots.h"
 
 #include "formats/base/text.h"
+#include "libsym/unwind/go_code.h"
 
 /* Entry code has no rules in a dynamic loader or in musl, and no size in a stripped file. */
 enum {
@@ -68,4 +69,12 @@ bool roots_include(struct session *session, struct location *location, bool is_c
         pthread_mutex_unlock(&session->lock);
     }
     return location->root == ROOT_ALWAYS || (location->root == ROOT_IF_CALLER && is_caller);
+}
+
+void roots_end_chain(const struct raw_stacks *raw, location_list *frames, uint32_t first_user_frame)
+{
+    for (uint32_t depth = first_user_frame; depth < frames->count; depth++) {
+        if (go_code_is_root(raw->locations.items[frames->items[depth]].rule))
+            frames->count = depth + 1;
+    }
 }

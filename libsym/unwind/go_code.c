@@ -94,3 +94,13 @@ const struct unwind_rule *go_code_rule(enum architecture architecture, enum go_c
         rule->keeps_frame_pointer = frame_size > 0;
     return rule;
 }
+
+bool go_code_is_root(const struct unwind_rule *rule)
+{
+    return rule == &root;
+}
+
+bool go_code_switches_stacks(const struct unwind_rule *rule)
+{
+    return rule == &adrift || (rule && rule->row && rule->row->cfa.expression.data == nearby_frame);
+}

@@ -19,3 +19,8 @@ enum go_code_kind {
  * `arena`. NULL for an architecture whose Go code is not unwound, and when memory runs out. */
 const struct unwind_rule *go_code_rule(enum architecture architecture, enum go_code_kind kind,
                                        int32_t frame_size, struct arena *arena);
+
+/* These say whether a rule, which may be NULL, is one of those above: that of GO_CODE_ROOT, or one for code
+ * that may have moved to another stack. */
+bool go_code_is_root(const struct unwind_rule *rule);
+bool go_code_switches_stacks(const struct unwind_rule *rule);

@@ -14,7 +14,7 @@ FREESTANDING = "-ffreestanding -nostdlib -fasynchronous-unwind-tables -Wl,-z,max
 BASE = 0x400000
 PID = 5000001
 PAGE = 4096
-FIRST_SEGMENT_SIZE = 96
+LOADED = 1
 COMM, SAMPLE, MMAP = 3, 9, 1
 USER_MODE = 2
 IP_TID_TIME, CALL_CHAIN, REGISTERS_AND_STACK = 0x7, 0x20, 0x3000
@@ -30,6 +30,10 @@ def take_snapshots(folder: Path, flags: str) -> list[Snapshot]:
     """Builds `snapshots` in the folder. Gives the registers, signal trampoline and stack of each stop."""
     source = PROGRAMS / "aarch64_snapshots.c"
     run(COMPILER, "-O2", "-static", "-fno-pie", *flags.split(), source, "-o", folder / "snapshots")
+    return run_snapshots(folder)
+
+
+def run_snapshots(folder: Path) -> list[Snapshot]:
     command = [EMULATOR, "-cpu", "max", "./snapshots"]
     data = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True, timeout=60).stdout
     snapshots = []
@@ -65,8 +69,10 @@ def chain_sample(time: int, registers: tuple[int, ...], stack: bytes) -> bytes:
 
 def write_recording(output: Path, snapshots: list[Snapshot], as_chains: bool = False) -> None:
     """The recording is to be converted in its own folder, where the program is."""
-    # The first segment holds the code.
-    (code_size,) = struct.unpack_from("<Q", output.with_name("snapshots").read_bytes(), FIRST_SEGMENT_SIZE)
+    program = output.with_name("snapshots").read_bytes()
+    segments = struct.iter_unpack("<I28xQ16x", program[64 : 64 + 56 * 8])
+    # The first loaded segment holds the code.
+    code_size = next(size for kind, size in segments if kind == LOADED)
     size = -(-code_size // PAGE) * PAGE
     data = side_record(COMM, b"", b"snapshots")
     data += side_record(MMAP, struct.pack("<3Q", BASE, size, 0), b"/proc/self/cwd/snapshots")

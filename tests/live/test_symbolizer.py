@@ -19,12 +19,16 @@ def random_addresses(binary, count):
     return "".join(f"{start + generator.randrange(size):#x}\n" for _ in range(count))
 
 
-def places(command, binary, addresses):
-    """For each address, the file and line of each frame."""
+def answers(command, binary, addresses):
+    """For each address, the lines of its answer: a function and a place for each frame."""
     arguments = [*command, "-a", "-f", "-i", "-e", binary]
     output = subprocess.run(arguments, input=addresses, capture_output=True, text=True, check=True).stdout
-    answers = re.split(r"^0x[0-9a-f]+\n", output, flags=re.MULTILINE)[1:]
-    return [[normalised(line) for line in answer.splitlines()[1::2]] for answer in answers]
+    return [answer.splitlines() for answer in re.split(r"^0x[0-9a-f]+\n", output, flags=re.MULTILINE)[1:]]
+
+
+def places(command, binary, addresses):
+    """For each address, the file and line of each frame."""
+    return [[normalised(line) for line in lines[1::2]] for lines in answers(command, binary, addresses)]
 
 
 def normalised(place):

@@ -7,6 +7,7 @@
 
 #include "formats/base/text.h"
 #include "libsym/native/frame_size.h"
+#include "libsym/unwind/go_code.h"
 
 #define CHAIN_LIMIT_SETTING "kernel.perf_event_max_stack"
 
@@ -240,6 +241,12 @@ static const char *explain_failed_unwinding(const struct cut *cut)
             with_frame_pointers(cut));
     if (!cut->culprit->rule)
         return explain_missing_rules(cut, "-fasynchronous-unwind-tables");
+    if (go_code_switches_stacks(cut->culprit->rule))
+        return report_format(
+            cut->report,
+            " in %s, where Go's runtime switches stacks, since perf copies only one stack. Frame "
+            "pointers lead back to the goroutine. Record with: %s",
+            culprit_name(cut), with_frame_pointers(cut));
     return report_format(
         cut->report,
         " in %s, whose unwind rules lead to no caller there, as when code switches stacks or "

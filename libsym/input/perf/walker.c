@@ -181,6 +181,8 @@ static enum cut_reason judge_call_chain(struct walker *walker, const struct perf
                                         uint32_t first_user_frame)
 {
     struct unwinder *unwinder = &walker->unwinder;
+    if (unwinder->locator.has_met_go)
+        roots_end_chain(unwinder->locator.raw, &unwinder->frames, first_user_frame);
     bool is_full = unwinder->frames.count >= call_chain_limit(walker, event);
     uint32_t end = unwinder->frames.count;
     while (end > first_user_frame && unwinder_frame(unwinder, end - 1)->kind == LOCATION_UNMAPPED)
