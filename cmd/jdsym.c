@@ -1,17 +1,31 @@
 /* jdsym: resolves addresses in bulk, in place of addr2line. */
 #include <unistd.h>
 
-#include "cmd/sym/answers.h"
+#include "cmd/sym/symbolizer.h"
 #include "libsym/native/finder.h"
 
 struct query {
     text_list files;
     const char *architecture;
     const char *request;
+    const char *section;
+    bool copies_logs;
     bool is_relative;
     bool demangles;
     struct answer_style style;
 };
+
+/* A name shows how it was mangled, so all of addr2line's styles but one mean the same. */
+static const char *set_demangling(void *field, const char *value)
+{
+    static const char *const styles[] = {"none", "auto", "gnu-v3", "rust", "java", "gnat", "dlang"};
+    for (size_t i = 0; i < COUNT_OF(styles); i++) {
+        *(bool *)field = i > 0;
+        if (strcmp(value ? value : "auto", styles[i]) == 0)
+            return NULL;
+    }
+    return "none, auto, gnu-v3, rust, java, gnat or dlang";
+}
 
 #define QUERY(member) offsetof(struct query, member)
 #define NATIVE(member) offsetof(struct settings, options.native.member)
@@ -21,6 +35,9 @@ static const struct option_spec input_options[] = {
     {"arch", 0, "NAME", "which image of a fat Mach-O file, such as arm64", option_set_text,
      QUERY(architecture)},
     {"relative", 0, NULL, "addresses count from the image base", option_set_flag, QUERY(is_relative)},
+    {"section", 0, "NAME", "addresses count from the start of this ELF section", option_set_text,
+     QUERY(section)},
+    {"backtrace", 0, NULL, "copy logs, and name the frames in them", option_set_flag, QUERY(copies_logs)},
     {"request", 0, "FILE", "answer a Mozilla symbolication API v5 request", option_set_text, QUERY(request)},
     {0},
 };
@@ -30,12 +47,22 @@ static const struct option_spec layout_options[] = {
     {"functions", 'f', NULL, "show function names", option_set_flag, QUERY(style.with_functions)},
     {"inlines", 'i', NULL, "show the callers of inlined functions too", option_set_flag,
      QUERY(style.with_inlines)},
-    {"demangle", 'C', NULL, "demangle C++ and Rust names", option_set_flag, QUERY(demangles)},
+    {"demangle", 'C', "[=STYLE]", "demangle C++ and Rust names, unless STYLE is none", set_demangling,
+     QUERY(demangles)},
     {"pretty-print", 'p', NULL, "one line a frame", option_set_flag, QUERY(style.is_pretty)},
     {"basenames", 's', NULL, "leave out the folders of source files", option_set_flag,
      QUERY(style.with_base_names)},
     {"json", 0, NULL, "one object a line, with a reason for each miss", option_set_flag,
      QUERY(style.is_json)},
+    {0},
+};
+
+static const struct option_spec ignored_options[] = {
+    {"target", 'b', "NAME", "a file's content tells its format", option_ignore, 0},
+    {"recurse-limit", 'R', NULL, "demangling always has limits", option_ignore, 0},
+    {"no-recurse-limit", 'r', NULL, "likewise", option_ignore, 0},
+    {"recursion-limit", 0, NULL, "likewise", option_ignore, 0},
+    {"no-recursion-limit", 0, NULL, "likewise", option_ignore, 0},
     {0},
 };
 
@@ -57,13 +84,31 @@ static int check_usage(const struct run *run, struct error *err)
     const text_list *operands = &run->settings.paths;
     if (query->request && (operands->count || query->style.is_json))
         return error_usage(err, "--request takes neither addresses nor --json");
-    if (!query->request && query->files.count != 1)
+    if (query->copies_logs && (query->request || query->style.is_json || query->is_relative))
+        return error_usage(err, "--backtrace takes none of --request, --json and --relative");
+    if (query->section && (query->request || query->copies_logs || query->is_relative))
+        return error_usage(err, "--section takes none of --request, --backtrace and --relative");
+    if (!query->request && !query->copies_logs && query->files.count != 1)
         return error_usage(err, "name one file with -e FILE");
-    for (uint32_t i = 0; i < operands->count; i++) {
-        uint64_t address;
-        if (!address_parse(bytes_of_string(operands->items[i]), &address))
-            return error_usage(err, "'%s' is not a hex address", operands->items[i]);
-    }
+    return 0;
+}
+
+static int choose_origin(const struct query *query, struct address_query *addresses, struct error *err)
+{
+    const struct binary *binary = &addresses->module->binary;
+    GElf_Shdr section;
+    if (query->is_relative && module_is_jit(addresses->module))
+        return error_set(err, "%s: JIT code has no image base for addresses to be relative to",
+                         query->files.items[0]);
+    addresses->origin = query->is_relative ? binary->base_address : 0;
+    if (!query->section)
+        return 0;
+    if (!binary->elf.handle || !elf_find_section(&binary->elf, query->section, &section) ||
+        !(section.sh_flags & SHF_ALLOC) || section.sh_size == 0)
+        return error_set(err, "%s: has no loaded ELF section named %s", query->files.items[0],
+                         query->section);
+    addresses->origin = section.sh_addr;
+    addresses->section_size = section.sh_size;
     return 0;
 }
 
@@ -75,8 +120,8 @@ static int resolve_in_file(struct run *run, struct finder *finder, struct error 
     if (!module)
         return -1;
     query->style.address_digits = module->binary.elf.handle && !module->binary.elf.is_64_bit ? 8 : 16;
-    uint32_t flags = (query->demangles ? SYM_DEMANGLE : 0) | (query->is_relative ? SYM_RELATIVE : 0);
-    int status = addresses_answer(run, module, flags, &query->style, err);
+    struct address_query addresses = {module, query->demangles ? SYM_DEMANGLE : 0, .style = &query->style};
+    int status = choose_origin(query, &addresses, err) ? -1 : addresses_answer(run, &addresses, err);
     sym_module_close(module);
     return status;
 }
@@ -89,9 +134,13 @@ static int resolve(struct run *run, struct error *err)
     struct finder finder = {.options = &run->settings.options.native, .report = &run->report};
     const struct query *query = run->tool->context;
     struct catalog catalog = {&finder, &query->files, run->settings.options.jobs};
-    int status = query->request
-                     ? request_answer(query->request, &catalog, &query->style, &run->output.sink, err)
-                     : resolve_in_file(run, &finder, err);
+    int status;
+    if (query->request)
+        status = request_answer(query->request, &catalog, &query->style, &run->output.sink, err);
+    else if (query->copies_logs)
+        status = log_name_frames(run, &catalog, query->architecture, &query->style, err);
+    else
+        status = resolve_in_file(run, &finder, err);
     finder_free(&finder);
     return status;
 }
@@ -99,6 +148,8 @@ static int resolve(struct run *run, struct error *err)
 int main(int count, char **arguments)
 {
     (void)count;
+    if (symbolizer_is_name(arguments[0]))
+        return (int)symbolizer_main(arguments);
     struct run run = {0};
     struct query query = {0};
     const struct option_group groups[] = {
@@ -108,6 +159,7 @@ int main(int count, char **arguments)
         {"Symbols", search_options, &run.settings},
         {"Checks", settings_profile_checks, &run.settings},
         {NULL, settings_checks, &run.settings},
+        {"Ignored", ignored_options, &query},
         {"General", settings_general, &run.settings},
         {0},
     };
@@ -116,7 +168,12 @@ int main(int count, char **arguments)
         .operands = "-e FILE [ADDRESS...]",
         .description =
             "Gives the function, file and line of each hex address, in addr2line's layout. With no\n"
-            "addresses it reads them from stdin, one a line, and answers as they come.\n"
+            "addresses it reads them from stdin, one a line, and answers as they come. An address may\n"
+            "also be FUNCTION+OFFSET.\n"
+            "\n"
+            "With --backtrace it copies the logs that are named, or stdin, and names the frames of the\n"
+            "sanitizers and of glibc's backtrace_symbols. Started as llvm-symbolizer, it speaks that\n"
+            "tool's protocol.\n"
             "\n"
             "With --request it answers a batch across modules, which come from -e and --symbol-dir.\n",
         .default_output = "-",

@@ -23,6 +23,13 @@ struct parser {
     void *fields[MOST_OPTIONS];
 };
 
+static int kind_of_value(const struct option_spec *spec)
+{
+    return !spec->value_name            ? no_argument
+           : spec->value_name[0] == '[' ? optional_argument
+                                        : required_argument;
+}
+
 static void list_options(struct parser *parser, const struct option_group *groups)
 {
     char *letter = stpcpy(parser->letters, PARSING_MODE);
@@ -31,12 +38,13 @@ static void list_options(struct parser *parser, const struct option_group *group
         for (const struct option_spec *spec = group->specs; spec->name; spec++, row++) {
             assert(row < MOST_OPTIONS);
             parser->options[row] =
-                (struct option){spec->name, spec->value_name ? required_argument : no_argument, NULL,
+                (struct option){spec->name, kind_of_value(spec), NULL,
                                 spec->letter ? spec->letter : FIRST_KEY_WITHOUT_LETTER + row};
             parser->specs[row] = spec;
             parser->fields[row] = (char *)group->target + spec->offset;
             if (spec->letter)
-                letter += sprintf(letter, "%c%s", spec->letter, spec->value_name ? ":" : "");
+                letter += sprintf(letter, "%c%s", spec->letter,
+                                  kind_of_value(spec) == required_argument ? ":" : "");
         }
     }
 }
@@ -89,7 +97,8 @@ int option_parse(char **arguments, const struct option_group *groups, text_list 
 static void print_option(FILE *stream, const struct option_spec *spec)
 {
     int width = spec->letter ? fprintf(stream, "  -%c, ", spec->letter) : fprintf(stream, "      ");
-    width += fprintf(stream, "--%s %s", spec->name, spec->value_name ? spec->value_name : "");
+    width += fprintf(stream, "--%s%s%s", spec->name, kind_of_value(spec) == optional_argument ? "" : " ",
+                     spec->value_name ? spec->value_name : "");
     if (width >= HELP_COLUMN) {
         fputc('\n', stream);
         width = 0;
@@ -131,6 +140,13 @@ const char *option_add_text(void *field, const char *value)
 {
     text_list *list = field;
     return vector_push(list, value) ? NULL : "less memory";
+}
+
+const char *option_ignore(void *field, const char *value)
+{
+    (void)field;
+    (void)value;
+    return NULL;
 }
 
 bool option_read_integer(const char **text, long long lowest, long long highest, long long *number)

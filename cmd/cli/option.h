@@ -13,7 +13,7 @@ typedef const char *option_setter(void *field, const char *value);
 struct option_spec {
     const char *name;       /* NULL ends a table */
     char letter;            /* or 0 */
-    const char *value_name; /* NULL for a flag */
+    const char *value_name; /* NULL for a flag; "[=NAME]" if only the long form takes one, and need not */
     const char *help;
     option_setter *set;
     size_t offset; /* of the field within the group's target */
@@ -36,6 +36,9 @@ const char *option_set_flag(void *field, const char *value);
 const char *option_clear_flag(void *field, const char *value);
 const char *option_set_text(void *field, const char *value);
 const char *option_add_text(void *field, const char *value);
+
+/* For an option that another program's scripts pass. */
+const char *option_ignore(void *field, const char *value);
 
 /* For setters of numbers. Both leave `*text` after the number. A real one is not negative. */
 bool option_read_integer(const char **text, long long lowest, long long highest, long long *number);

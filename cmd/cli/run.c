@@ -28,6 +28,16 @@ static void show_trace(void *context, const char *line)
     console_say(context, TONE_PLAIN, "%s", line);
 }
 
+static void show_warning(void *context, enum warning_code code, const char *text)
+{
+    console_say(context, TONE_WARNING, "[%s] %s", warning_name(code), text);
+}
+
+void run_warn_at_once(struct run *run)
+{
+    run->report.observer.warn = show_warning;
+}
+
 static unsigned usable_processors(void)
 {
     cpu_set_t set;
@@ -59,7 +69,7 @@ static int apply_defaults(struct run *run, struct error *err)
     struct settings *settings = &run->settings;
     run->console.is_quiet = settings->is_quiet;
     run->report.observer =
-        (struct observer){show_progress, settings->is_verbose ? show_trace : NULL, &run->console};
+        (struct observer){show_progress, settings->is_verbose ? show_trace : NULL, &run->console, NULL};
     if (settings->options.jobs == 0)
         settings->options.jobs = usable_processors();
     if (each_check_usage(settings, err))

@@ -55,6 +55,9 @@ struct run {
  * to be said, if that was the last input, the tool needs them all, or memory ran out. */
 int run_skip_input(struct run *run, struct error *err);
 
+/* For work that may never end: each warning is said as it arises, and not in the summary. */
+void run_warn_at_once(struct run *run);
+
 /* Does all of a main function's work on a zeroed run. The groups' targets may point into it. */
 enum exit_status run_tool(struct run *run, const struct tool *tool, const struct option_group *groups,
                           char **arguments);

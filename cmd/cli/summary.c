@@ -59,7 +59,7 @@ void summary_print(struct run *run)
     if (report->notes.count > MOST_NOTES_PRINTED && !run->settings.is_verbose)
         console_say(console, TONE_PLAIN, "and %u more such notes, which -v shows",
                     report->notes.count - MOST_NOTES_PRINTED);
-    for (enum warning_code code = 0; code < WARNING_COUNT; code++) {
+    for (enum warning_code code = 0; code < WARNING_COUNT && !report->observer.warn; code++) {
         const char *message = report_warning_message(report, code);
         if (message)
             console_say(console, TONE_WARNING, "[%s] %s", warning_name(code), message);

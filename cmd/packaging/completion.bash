@@ -19,7 +19,7 @@ _jd2ff() {
     *'|'*) choices=${value//|/ } ;;
     '')
         [[ $word == -* ]] || return 0
-        choices=$(sed -n 's/^ *\(-., \)\{0,1\}\(--[a-z-]*\) .*/\2/p' <<<"$help")
+        choices=$(sed -n 's/^ *\(-., \)\{0,1\}\(--[a-z-]*\)[[ ].*/\2/p' <<<"$help")
         ;;
     *) compopt +o default 2>/dev/null ;;
     esac

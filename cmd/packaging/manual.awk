@@ -26,7 +26,7 @@ NR == 1 {
     print ".SH EXIT STATUS\n" escape(substr($0, length("Exit status: ") + 1))
     next
 }
-in_options && match($0, /^ +(-., )?--[a-z-]+( [^ ]+)?/) {
+in_options && match($0, /^ +(-., )?--[a-z-]+( [^ ]+|\[=[^ ]+)?/) {
     option = substr($0, 1, RLENGTH)
     $0 = substr($0, RLENGTH + 1)
     sub(/^ +/, "", option)

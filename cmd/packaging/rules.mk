@@ -2,6 +2,7 @@
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
+LIBEXECDIR ?= $(PREFIX)/libexec
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 OBJCOPY ?= objcopy
@@ -14,6 +15,8 @@ SHARED_LIBRARY := $(BUILD)/lib/libsym.so.$(VERSION)
 MANUALS := $(TOOL_NAMES:%=$(BUILD)/man/%.1)
 API_OBJECTS := $(call objects_of,$(wildcard libsym/api/*.c))
 COMPLETIONS := $(DATADIR)/bash-completion/completions
+# jdsym speaks LLVM's protocol under this name. The link is kept off the PATH, where it would hide LLVM's tool.
+SYMBOLIZER := $(LIBEXECDIR)/jd2ff/llvm-symbolizer
 
 .PHONY: install uninstall dist deb
 all: $(STATIC_LIBRARY) $(SHARED_LIBRARY) $(MANUALS)
@@ -62,6 +65,8 @@ $(BUILD)/man/%.1: $(BUILD)/bin/% $(PACKAGING)/manual.awk
 
 install: all
 	install -D -t '$(DESTDIR)$(BINDIR)' $(TOOLS)
+	install -d '$(DESTDIR)$(LIBEXECDIR)/jd2ff'
+	ln -sfnr '$(DESTDIR)$(BINDIR)/jdsym' '$(DESTDIR)$(SYMBOLIZER)'
 	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(STATIC_LIBRARY) $(SHARED_LIBRARY)
 	ln -sf $(notdir $(SHARED_LIBRARY)) '$(DESTDIR)$(LIBDIR)/$(SONAME)'
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libsym.so'
@@ -80,7 +85,7 @@ uninstall:
 		'$(DESTDIR)$(DATADIR)/man/man1/$(tool).1') '$(DESTDIR)$(INCLUDEDIR)/sym.h' \
 		$(foreach file,libsym.a libsym.so $(SONAME) $(notdir $(SHARED_LIBRARY)) pkgconfig/libsym.pc, \
 		'$(DESTDIR)$(LIBDIR)/$(file)')
-	rm -rf '$(DESTDIR)$(DATADIR)/doc/jd2ff'
+	rm -rf '$(DESTDIR)$(DATADIR)/doc/jd2ff' '$(DESTDIR)$(LIBEXECDIR)/jd2ff'
 
 dist:
 	mkdir -p $(BUILD)

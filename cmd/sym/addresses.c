@@ -3,13 +3,13 @@
 #include "cmd/sym/answers.h"
 
 #include <inttypes.h>
-#include <poll.h>
 #include <unistd.h>
+
+#include "cmd/sym/lines.h"
+#include "formats/symbolizer/command.h"
 
 enum {
     LARGEST_BATCH = 1 << 18,
-    READ_SIZE = 64 << 10,
-    LONGEST_LINE = 256,
     /* One who writes this much at once is not waiting for answers, and is given a moment to write more. */
     BULK_SIZE = 4096,
     BULK_PATIENCE_MS = 5,
@@ -17,67 +17,84 @@ enum {
 
 struct batch {
     struct run *run;
-    sym_module *module;
-    uint32_t flags;
-    const struct answer_style *style;
+    const struct address_query *query;
+    struct name_index names;
     VECTOR(uint64_t) addresses;
     VECTOR(bool) are_valid; /* for each line */
     uint64_t bad_lines;
-    /* The line that is being read. A length past the buffer's means that it is too long. */
-    uint8_t line[LONGEST_LINE];
-    size_t line_length;
 };
 
-bool address_parse(struct bytes text, uint64_t *address)
+/* An exported function wins over local ones, and its current version over the old. */
+static bool find_function(struct name_index *names, struct bytes name, uint64_t *address)
+{
+    int best = -1;
+    bool is_unique = false;
+    for (const struct named_address *found = NULL; (found = name_index_next(names, name, found));) {
+        int rank = found->is_exported ? 2 - found->is_old_version : 0;
+        if (rank < best)
+            continue;
+        is_unique = rank > best || (is_unique && found->address == *address);
+        best = rank;
+        *address = found->address;
+    }
+    return is_unique;
+}
+
+/* As in addr2line, the offset is decimal unless it has a prefix. */
+static bool read_symbol_and_offset(struct batch *batch, struct bytes word, uint64_t *address)
+{
+    const uint8_t *plus = memchr(word.data, '+', word.size);
+    size_t length = plus ? (size_t)(plus - word.data) : word.size;
+    uint64_t offset = 0;
+    if (module_is_jit(batch->query->module) ||
+        (plus && !symbolizer_read_number(bytes_from(word, length + 1), &offset)) ||
+        !find_function(&batch->names, bytes_slice(word, 0, length), address))
+        return false;
+    *address += offset - batch->query->origin;
+    return true;
+}
+
+static bool read_address(struct batch *batch, struct bytes text, uint64_t *address)
 {
     struct cursor in = cursor_over(text, false);
+    cursor_take(&in, BYTE_ORDER_MARK);
     text_skip_blanks(&in);
-    if (!text_read_hex(&in, address))
+    struct bytes word = text_read_word(&in);
+    cursor_take(&in, "\r");
+    if (cursor_left(&in) || word.size == 0)
         return false;
-    text_skip_blanks(&in);
-    return cursor_left(&in) == 0 || bytes_equal(cursor_rest(&in), bytes_of_string("\r"));
+    in = cursor_over(word, false);
+    if (text_read_hex(&in, address) && cursor_left(&in) == 0)
+        return true;
+    /* perf follows each address with a comma, which need not cost it an index of the names. */
+    return word.data[0] != ',' && read_symbol_and_offset(batch, word, address);
 }
 
 static bool add_line(struct batch *batch, struct bytes line)
 {
     uint64_t address;
-    bool is_valid = address_parse(line, &address);
+    bool is_valid = read_address(batch, line, &address);
     batch->bad_lines += !is_valid;
-    return vector_push(&batch->are_valid, is_valid) && (!is_valid || vector_push(&batch->addresses, address));
-}
-
-static bool end_line(struct batch *batch)
-{
-    size_t length = batch->line_length <= sizeof batch->line ? batch->line_length : 0;
-    batch->line_length = 0;
-    return add_line(batch, bytes_of(batch->line, length));
-}
-
-static bool add_input(struct batch *batch, struct bytes input)
-{
-    for (size_t i = 0; i < input.size; i++) {
-        if (input.data[i] == '\n') {
-            if (!end_line(batch))
-                return false;
-        } else if (batch->line_length++ < sizeof batch->line) {
-            batch->line[batch->line_length - 1] = input.data[i];
-        }
-    }
-    return true;
+    return !batch->names.out_of_memory && vector_push(&batch->are_valid, is_valid) &&
+           (!is_valid || vector_push(&batch->addresses, address + batch->query->origin));
 }
 
 static void print_batch(struct batch *batch, const sym_results *results)
 {
+    const struct address_query *query = batch->query;
     struct report *report = &batch->run->report;
-    struct printer printer = {.out = &batch->run->output.sink, .style = batch->style};
+    struct printer printer = {.out = &batch->run->output.sink, .style = query->style};
     size_t index = 0;
     for (uint32_t line = 0; line < batch->are_valid.count; line++) {
         if (!batch->are_valid.items[line]) {
             print_bad_address(&printer);
             continue;
         }
-        print_answer(&printer, batch->addresses.items[index], results, index);
-        report->resolved_frames += sym_results_answer(results, index++)->status == SYM_FOUND;
+        uint64_t shown = batch->addresses.items[index] - query->origin;
+        bool is_within = !query->section_size || shown < query->section_size;
+        print_answer(&printer, shown, is_within ? results : NULL, index);
+        report->resolved_frames += is_within && sym_results_answer(results, index)->status == SYM_FOUND;
+        index++;
     }
     report->frames += batch->are_valid.count;
     printer_free(&printer);
@@ -87,44 +104,34 @@ static int answer_batch(struct batch *batch, struct error *err)
 {
     if (batch->are_valid.count == 0)
         return 0;
-    struct sym_error error;
-    sym_results *results = sym_module_lookup(batch->module, batch->addresses.items, batch->addresses.count,
-                                             batch->flags, &error);
+    sym_results *results = answers_look_up(batch->query->module, batch->addresses.items,
+                                           batch->addresses.count, batch->query->flags, err);
     if (!results)
-        return error_set(err, "%s", error.message);
+        return -1;
     print_batch(batch, results);
     sym_results_free(results);
     batch->addresses.count = 0;
     batch->are_valid.count = 0;
-    /* Finishing a plain sink only flushes it. */
-    struct sink *out = &batch->run->output.sink;
-    return !out->is_gzip && sink_finish(out, err) ? error_in_file(err, batch->run->settings.output) : 0;
-}
-
-static bool has_input_within(int milliseconds)
-{
-    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
-    return poll(&input, 1, milliseconds) > 0;
+    return answers_flush(batch->run, err);
 }
 
 static int answer_input(struct batch *batch, struct error *err)
 {
-    uint8_t buffer[READ_SIZE];
-    for (ssize_t size; (size = read(STDIN_FILENO, buffer, sizeof buffer)) != 0;) {
-        if (size < 0 && errno != EINTR && errno != EAGAIN)
-            return error_system(err, "standard input: cannot read");
-        if (size < 0) {
-            has_input_within(-1);
-            continue;
+    struct line_reader reader = {.descriptor = STDIN_FILENO, .name = "standard input"};
+    while (!reader.has_ended) {
+        if (lines_read(&reader, err))
+            return -1;
+        for (struct input_line line; lines_next(&reader, &line);) {
+            if (line.is_first_piece && !add_line(batch, line.is_whole ? line.text : bytes_of("", 0)))
+                return error_memory(err);
         }
-        if (!add_input(batch, bytes_of(buffer, (size_t)size)))
-            return error_memory(err);
-        bool is_growing = batch->are_valid.count < LARGEST_BATCH &&
-                          has_input_within(size >= BULK_SIZE ? BULK_PATIENCE_MS : 0);
+        bool is_growing =
+            !reader.has_ended && batch->are_valid.count < LARGEST_BATCH &&
+            lines_come_within(&reader, reader.last_read_size >= BULK_SIZE ? BULK_PATIENCE_MS : 0);
         if (!is_growing && answer_batch(batch, err))
             return -1;
     }
-    return batch->line_length && !end_line(batch) ? error_memory(err) : answer_batch(batch, err);
+    return 0;
 }
 
 static int answer_operands(struct batch *batch, const text_list *operands, struct error *err)
@@ -132,19 +139,22 @@ static int answer_operands(struct batch *batch, const text_list *operands, struc
     for (uint32_t i = 0; i < operands->count; i++) {
         if (!add_line(batch, bytes_of_string(operands->items[i])))
             return error_memory(err);
+        if (batch->bad_lines)
+            return error_usage(err, "'%s' is not a hex address, nor the name of one function in %s",
+                               operands->items[i], batch->query->module->path);
     }
     return answer_batch(batch, err);
 }
 
-int addresses_answer(struct run *run, sym_module *module, uint32_t flags, const struct answer_style *style,
-                     struct error *err)
+int addresses_answer(struct run *run, const struct address_query *query, struct error *err)
 {
-    struct batch batch = {.run = run, .module = module, .flags = flags, .style = style};
+    struct batch batch = {.run = run, .query = query, .names.binary = &query->module->binary};
     const text_list *operands = &run->settings.paths;
     int status = operands->count ? answer_operands(&batch, operands, err) : answer_input(&batch, err);
     if (batch.bad_lines)
-        report_note(&run->report, "%" PRIu64 " %s", batch.bad_lines,
+        report_note(&run->report, "%" PRIu64 " %s, nor the name of one function", batch.bad_lines,
                     text_plural(batch.bad_lines, "line is not a hex address", "lines are not hex addresses"));
+    name_index_free(&batch.names);
     vector_free(&batch.addresses);
     vector_free(&batch.are_valid);
     return status;

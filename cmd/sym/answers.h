@@ -1,16 +1,28 @@
-/* The two kinds of question that jdsym answers: addresses in one module, and a request across modules. */
+/* The kinds of question that jdsym answers: addresses in one module, a request across modules, and a log. */
 #pragma once
 
 #include "cmd/cli/run.h"
 #include "cmd/sym/printer.h"
 #include "libsym/api/module.h"
+#include "libsym/native/name_index.h"
 
-/* A hex number, with or without 0x and blanks around it. */
-bool address_parse(struct bytes text, uint64_t *address);
+/* sym_module_lookup, with the tools' kind of error. */
+sym_results *answers_look_up(sym_module *module, const uint64_t *addresses, size_t count, uint32_t flags,
+                             struct error *err);
 
-/* Takes the run's operands, or else stdin. `flags` are for sym_module_lookup. */
-int addresses_answer(struct run *run, sym_module *module, uint32_t flags, const struct answer_style *style,
-                     struct error *err);
+/* Hands over what has been written, to a reader who may be waiting for it. */
+int answers_flush(struct run *run, struct error *err);
+
+struct address_query {
+    sym_module *module;
+    uint32_t flags;        /* for sym_module_lookup */
+    uint64_t origin;       /* the address that the user's count from */
+    uint64_t section_size; /* or 0 if they are not within a section */
+    const struct answer_style *style;
+};
+
+/* Takes the run's operands, or else stdin. */
+int addresses_answer(struct run *run, const struct address_query *query, struct error *err);
 
 /* Finds the module that a debug name and a breakpad id stand for. */
 struct catalog {
@@ -30,3 +42,7 @@ int catalog_open(const struct catalog *catalog, const char *name, const char *br
  * written unless the whole request is sound. */
 int request_answer(const char *path, const struct catalog *catalog, const struct answer_style *style,
                    struct sink *out, struct error *err);
+
+/* Copies the run's operands, or else stdin, and names the frames. `architecture` may be NULL. */
+int log_name_frames(struct run *run, const struct catalog *catalog, const char *architecture,
+                    const struct answer_style *style, struct error *err);

@@ -46,7 +46,8 @@ int catalog_check(const struct catalog *catalog, struct error *err)
         bool is_binary = binary_is_recognised(file.bytes);
         file_unmap(&file);
         if (!is_binary)
-            return error_set(err, "%s: is neither ELF nor Mach-O, as the modules of a request must be", path);
+            return error_set(
+                err, "%s: is neither ELF nor Mach-O, as the modules of a request or a log must be", path);
     }
     return 0;
 }

@@ -28,24 +28,25 @@ static void print_hex(struct sink *out, uint64_t value, unsigned fewest_digits)
     sink_write(out, bytes_of(digits + first, sizeof digits - first));
 }
 
-static const char *shown_file(const struct printer *printer, const char *file)
+const char *printer_shown_file(const struct printer *printer, const char *file)
 {
     return file && printer->style->with_base_names ? text_base_name(file) : file;
 }
 
-static void print_text(struct printer *printer, const char *text)
+void print_name(struct printer *printer, const char *name)
 {
-    sink_write(printer->out, text && *text ? printer_text(printer, text) : bytes_of_string("??"));
+    sink_write(printer->out, name && *name ? printer_text(printer, name) : bytes_of_string("??"));
 }
 
-static void print_frame(struct printer *printer, const struct sym_frame *frame)
+void print_file(struct printer *printer, const char *file)
+{
+    print_name(printer, printer_shown_file(printer, file));
+}
+
+void print_file_and_line(struct printer *printer, const struct sym_frame *frame)
 {
     struct sink *out = printer->out;
-    if (printer->style->with_functions) {
-        print_text(printer, frame->function);
-        sink_text(out, printer->style->is_pretty ? " at " : "\n");
-    }
-    print_text(printer, shown_file(printer, frame->file));
+    print_file(printer, frame->file);
     sink_character(out, ':');
     sink_decimal(out, frame->line);
     if (frame->line && frame->discriminator) {
@@ -54,6 +55,15 @@ static void print_frame(struct printer *printer, const struct sym_frame *frame)
         sink_character(out, ')');
     }
     sink_character(out, '\n');
+}
+
+static void print_frame(struct printer *printer, const struct sym_frame *frame)
+{
+    if (printer->style->with_functions) {
+        print_name(printer, frame->function);
+        sink_text(printer->out, printer->style->is_pretty ? " at " : "\n");
+    }
+    print_file_and_line(printer, frame);
 }
 
 static void print_address(struct printer *printer, uint64_t address)
@@ -106,7 +116,7 @@ static void print_json_number(struct printer *printer, bool *has_members, const 
 void print_json_frame(struct printer *printer, bool *has_members, const struct sym_frame *frame)
 {
     print_json_text(printer, has_members, "function", frame->function);
-    print_json_text(printer, has_members, "file", shown_file(printer, frame->file));
+    print_json_text(printer, has_members, "file", printer_shown_file(printer, frame->file));
     print_json_number(printer, has_members, "line", frame->line);
 }
 
@@ -118,10 +128,9 @@ void print_json_extent(struct printer *printer, bool *has_members, const struct 
     print_json_hex(printer, has_members, "function_size", answer->function_size);
 }
 
-static void print_json_answer(struct printer *printer, uint64_t address, const sym_results *results,
-                              size_t index)
+static void print_json_answer(struct printer *printer, uint64_t address, const struct sym_answer *answer,
+                              const sym_results *results, size_t index)
 {
-    const struct sym_answer *answer = sym_results_answer(results, index);
     struct sink *out = printer->out;
     bool has_members = false;
     sink_character(out, '{');
@@ -145,12 +154,14 @@ static void print_json_answer(struct printer *printer, uint64_t address, const s
 
 void print_answer(struct printer *printer, uint64_t address, const sym_results *results, size_t index)
 {
+    static const struct sym_answer outside = {.status = SYM_OUTSIDE_CODE};
+    const struct sym_answer *answer = results ? sym_results_answer(results, index) : &outside;
     if (printer->style->is_json) {
-        print_json_answer(printer, address, results, index);
+        print_json_answer(printer, address, answer, results, index);
         return;
     }
     print_address(printer, address);
-    size_t count = sym_results_answer(results, index)->frame_count;
+    size_t count = answer->frame_count;
     if (count == 0)
         print_miss(printer);
     for (size_t depth = 0; depth < count && (depth == 0 || printer->style->with_inlines); depth++) {

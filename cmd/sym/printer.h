@@ -28,6 +28,15 @@ struct printer {
 /* The printable form of `text`, which must stay in place. */
 struct bytes printer_text(struct printer *printer, const char *text);
 
+/* The path, or as much of it as the style shows. It may be NULL. */
+const char *printer_shown_file(const struct printer *printer, const char *file);
+
+/* These write `??` for text that is not known. */
+void print_name(struct printer *printer, const char *name);
+void print_file(struct printer *printer, const char *file);
+void print_file_and_line(struct printer *printer, const struct sym_frame *frame);
+
+/* Without `results`, the address is outside the code. */
 void print_answer(struct printer *printer, uint64_t address, const sym_results *results, size_t index);
 
 /* For a line that is not an address. */

@@ -172,11 +172,10 @@ static int ask_module(struct requested_module *wanted, const struct catalog *cat
         return -1;
     if (!wanted->module)
         return 0;
-    struct sym_error error;
-    wanted->results = sym_module_lookup(wanted->module, wanted->addresses.items, wanted->addresses.count,
-                                        SYM_RELATIVE | SYM_DEMANGLE, &error);
+    wanted->results = answers_look_up(wanted->module, wanted->addresses.items, wanted->addresses.count,
+                                      SYM_RELATIVE | SYM_DEMANGLE, err);
     if (!wanted->results)
-        return error_set(err, "%s", error.message);
+        return -1;
     for (uint32_t i = 0; i < wanted->addresses.count; i++)
         catalog->finder->report->resolved_frames +=
             sym_results_answer(wanted->results, i)->status == SYM_FOUND;

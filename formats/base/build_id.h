@@ -27,6 +27,9 @@ static inline struct bytes build_id_bytes(const struct build_id *id)
     return bytes_of(id->data, id->size);
 }
 
+/* Reads pairs of hex digits. False if there are none, too many, or an odd one. */
+bool build_id_read(struct cursor *in, struct build_id *id);
+
 /* perf keeps 20 bytes of an id: it cuts longer ones, and old versions pad shorter ones with zeros. */
 static inline bool build_id_matches(const struct build_id *recorded, const struct build_id *actual)
 {

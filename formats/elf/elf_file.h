@@ -98,6 +98,7 @@ struct elf_symbols {
     uint64_t address_mask;
     int next;
     const char *source; /* the last file symbol's name */
+    bool lists_data;    /* set it to walk the variables instead */
 };
 
 /* `type` is SHT_SYMTAB or SHT_DYNSYM. There are no symbols if the file has no such table. */

@@ -24,7 +24,8 @@ bool elf_has_section_of_type(const struct elf_file *file, uint32_t type)
 static bool is_code(const struct elf_symbols *table, const GElf_Sym *symbol, GElf_Shdr *section)
 {
     int type = GELF_ST_TYPE(symbol->st_info);
-    if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
+    if (table->lists_data ? type != STT_OBJECT
+                          : type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
         return false;
     if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS)
         return false;

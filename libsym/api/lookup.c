@@ -81,7 +81,13 @@ static bool fill_frames(sym_results *results, struct result *row, struct source_
     for (uint32_t depth = 0; depth < stack.count; depth++) {
         const struct source_frame *source = &stack.frames[depth];
         struct sym_frame *frame = &row->frames[depth];
-        *frame = (struct sym_frame){NULL, source->file, source->line, source->column, source->discriminator};
+        *frame = (struct sym_frame){NULL,
+                                    source->file,
+                                    source->line,
+                                    source->column,
+                                    source->discriminator,
+                                    source->function_file,
+                                    source->function_line};
         bool has_own_name = source->function && (!symbol || depth + 1 < stack.count);
         if (has_own_name && !name_frame(results, frame, bytes_of_string(source->function)))
             return false;

@@ -78,6 +78,8 @@ struct sym_frame {
     uint32_t line;
     uint32_t column;
     uint32_t discriminator;
+    const char *function_file; /* where the function is declared */
+    uint32_t function_line;
 };
 
 /* Opens an ELF or Mach-O file with its debug files, a jitdump or a perf map. `options` may be NULL. The files

@@ -21,12 +21,17 @@ const char *report_format(struct report *report, const char *format, ...)
 void report_warn(struct report *report, enum warning_code code, const char *format, ...)
 {
     struct warning *warning = &report->warnings[code];
-    if (warning->case_count++ >= WARNING_CASES_SHOWN)
+    bool is_kept = warning->case_count++ < WARNING_CASES_SHOWN;
+    if (!is_kept && !report->observer.warn)
         return;
     va_list arguments;
     va_start(arguments, format);
-    warning->cases[warning->case_count - 1] = format_list(report, format, arguments);
+    const char *text = format_list(report, format, arguments);
     va_end(arguments);
+    if (is_kept)
+        warning->cases[warning->case_count - 1] = text;
+    if (report->observer.warn)
+        report->observer.warn(report->observer.context, code, text);
 }
 
 void report_note(struct report *report, const char *format, ...)

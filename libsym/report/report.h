@@ -39,11 +39,12 @@ struct file_identity {
     ino_t inode;
 };
 
-/* Either function may be NULL. */
+/* Any function may be NULL. */
 struct observer {
     void (*progress)(void *context, const char *stage, double fraction);
     void (*trace)(void *context, const char *line);
     void *context;
+    void (*warn)(void *context, enum warning_code code, const char *text); /* told of each case at once */
 };
 
 /* A zeroed report is empty. */

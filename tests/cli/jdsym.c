@@ -47,6 +47,52 @@ TEST_EACH(has_the_layout_of_addr2line, COUNT_OF(layouts))
                      output_of("addr2line %s | sed 's/:?$/:0/'", arguments));
 }
 
+static const char *const more_flags[] = {
+    "-f --demangle=gnu-v3 -r -R --recurse-limit --no-recurse-limit _ZN5space5outerEv",
+    "-fC --demangle=none -b elf64-little --target=elf64-little _ZN5space5outerEv",
+    "-afi _ZN5space5outerEv+0x1 main+1",
+    ("-afi --section=.text 0x1 0xffff $(printf %x $((0x$(nm app | awk '/outer/ { print $1 }') - "
+     "0x$(objdump -h app | awk '$2 == \".text\" { print $4 }'))))"),
+};
+
+TEST_EACH(takes_the_other_flags_of_addr2line, COUNT_OF(more_flags))
+{
+    build_app();
+    ck_assert_str_eq(output_of("jdsym --exe=app %s", more_flags[_i]),
+                     output_of("addr2line -e app %s | sed 's/:?$/:0/'", more_flags[_i]));
+}
+
+TEST(does_not_choose_between_functions_of_one_name)
+{
+    write_text("one.c", "static void twin(void) {}\nint main(void) { twin(); }\n");
+    write_text("two.c", "static void twin(void) {}\nvoid other(void) { twin(); }\n");
+    succeed("cc -g one.c two.c -o app");
+    ck_assert_str_eq(output_of("printf 'twin+1\\nother\\n' | jdsym -se app"), "??:0\ntwo.c:2\n");
+    run_expecting(2, "jdsym -e app twin");
+    run_expecting(2, "jdsym -e app --demangle=lucid main");
+    run_expecting(2, "jdsym -e app -j .text 1");
+    run_expecting(1, "jdsym -e app --section .absent 1");
+}
+
+TEST(speaks_as_llvm_symbolizer)
+{
+    uint64_t address = build_app();
+    uint64_t sink = strtoull(output_of("nm app | grep -w sink"), NULL, 16);
+    succeed("ln -s \"$(command -v jdsym)\" llvm-symbolizer-14 && mkfifo questions answers");
+    const char *dialogue =
+        "LLVM_SYMBOLIZER_OPTS='-s --debug-file-directory=.' ./llvm-symbolizer-14 --inlining=true "
+        "<questions >answers & exec 3>questions 4<answers; ask() { echo \"$1\" >&3; "
+        "timeout 9 sed '/^$/q' <&4 | sed 's/\\(:[0-9]*\\):[0-9]*$/\\1/'; }";
+    ck_assert_str_eq(
+        output_of("%s; ask 'CODE \"app\" %" PRIu64 "'; ask 'DATA app %#" PRIx64 "'; ask 'FRAME app 1'; "
+                  "ask 'gone 1'; ask 'BUILDID:000102030405060708090a0b0c0d0e0f10111213 %#" PRIx64
+                  "'; exec 3>&-; wait",
+                  dialogue, address, sink + 1, address),
+        text("inner\napp.c:4\nspace::outer()\napp.c:9\n\nsink\n%" PRIu64 " 4\n\n??\n\n??\n??:0\n\n"
+             "inner\napp.c:4\nspace::outer()\napp.c:9\n\n",
+             sink));
+}
+
 TEST(reads_crlf_junk_and_an_unended_line)
 {
     uint64_t address = build_app();

@@ -31,6 +31,7 @@ NOT_ADVICE = (
     "DUMP [perf.data] -o OUT",
     "[INPUT...] -o BUNDLE",
     "-e FILE [ADDRESS...]",
+    "With --backtrace it copies the logs",
     "With --request it answers a batch across modules, which come from -e and --symbol-dir.",
     "from -p PID or --core FILE",
     "or with --base what changed",

@@ -28,6 +28,10 @@ class Install(unittest.TestCase):
         stacks = from_firefox(self.folder / "profile.json.gz")
         self.assertEqual(stacks.total(), int((DEMO / "samples.txt").read_text()))
         self.assertTrue(any("node_a" in stack for stack in stacks))
+        self.assertIn("This is jdsym", run(prefix / "libexec/jd2ff/llvm-symbolizer", "--help"))
+        self.assertEqual(
+            (prefix / "libexec/jd2ff/llvm-symbolizer").resolve(), (prefix / "bin/jdsym").resolve()
+        )
 
     def test_install_and_uninstall(self):
         make("install", f"DESTDIR={self.folder}", "PREFIX=/prefix")
