@@ -155,7 +155,12 @@ test-versions: test-programs
 	.ci/other-versions elfutils $(TEST_RUNNER)
 	+.ci/other-versions newest test
 
-test-live: $(TOOLS) | needs-live
+$(BUILD)/tests/derived-truth: $(BUILD)/obj/tests/live/derived_truth.o $(LIBRARY)
+	$(call say,LINK,$@)
+	mkdir -p $(@D)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
+test-live: $(TOOLS) $(BUILD)/tests/derived-truth | needs-live
 	JD2FF_BIN=$(abspath $(BUILD)/bin) CC='$(CC)' $(PYTHON) -B -m tests.live $(TESTS)
 
 bench: $(TOOLS) | needs-live needs-bench

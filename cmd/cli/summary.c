@@ -107,6 +107,7 @@ static void add_figures(const struct report *report, cJSON *root)
     json_add_count(stacks, "total", report->samples);
     json_add_count(stacks, "truncated", report->truncated_stacks);
     json_add_count(stacks, "unjudged", report->unjudged_stacks);
+    json_add_count(stacks, "derived", report->derived_stacks);
 }
 
 cJSON *summary_json(struct report *report)

@@ -171,6 +171,7 @@ static int convert_and_count(struct gatherer *gatherer, uint32_t index, bool onl
         {"innermost_frames", &report->innermost_frames, report->innermost_frames},
         {"resolved_innermost_frames", &report->resolved_innermost_frames, report->resolved_innermost_frames},
         {"unjudged_stacks", &report->unjudged_stacks, report->unjudged_stacks},
+        {"derived_stacks", &report->derived_stacks, report->derived_stacks},
     };
     for (size_t i = 0; i < COUNT_OF(sums); i++)
         *sums[i].figure = 0;

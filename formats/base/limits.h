@@ -40,6 +40,16 @@ enum {
     MOST_ABSENT_CODE = 1 << 30,
 };
 
+/* For deriving an unwind rule: in a search from the code itself, and in one of a function that it calls. */
+enum {
+    MOST_DERIVING_STEPS = 32768,
+    MOST_DERIVING_CALLS = 256,
+    MOST_CALLEE_STEPS = 1024,
+    MOST_CALLEE_CALLS = 16,
+    MOST_WAITING_PATHS = 2048,
+    MOST_KEPT_INSTRUCTIONS = 1 << 18, /* decoded, in one binary */
+};
+
 /* For compressed input. */
 enum {
     LARGEST_WINDOW_LOG = 27, /* what zstd's highest level and `--long` use */

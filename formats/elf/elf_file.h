@@ -134,3 +134,6 @@ typedef bool plt_stub_visitor(void *context, const struct plt_stub *stub);
 
 /* False if stopped, or when memory runs out. */
 bool elf_visit_plt_stubs(const struct elf_file *file, plt_stub_visitor *visit, void *context);
+
+/* The same for the words that stubs, and calls without a stub, jump through. `address` is the word's. */
+bool elf_visit_import_slots(const struct elf_file *file, plt_stub_visitor *visit, void *context);

@@ -110,7 +110,7 @@ static bool read_relocations(const struct elf_file *file, Elf_Scn *section, size
     for (int i = 0; i < relocations.count && gelf_getrela(relocations.data, i, &relocation); i++) {
         if (!fills_slot(file, GELF_R_TYPE(relocation.r_info)))
             continue;
-        struct plt_stub stub = {.resolver = (uint64_t)relocation.r_addend};
+        struct plt_stub stub = {.address = relocation.r_offset, .resolver = (uint64_t)relocation.r_addend};
         int index = (int)GELF_R_SYM(relocation.r_info);
         GElf_Sym symbol;
         if (index > 0 && index < symbols.count && gelf_getsym(symbols.data, index, &symbol))
@@ -171,6 +171,17 @@ bool elf_visit_plt_stubs(const struct elf_file *file, plt_stub_visitor *visit, v
     bool ok = read_slots(file, &slots);
     for (size_t i = 0; ok && i < COUNT_OF(names); i++)
         ok = visit_section(file, names[i], &slots, visit, context);
+    vector_free(&slots.targets);
+    index_map_free(&slots.by_address);
+    return ok;
+}
+
+bool elf_visit_import_slots(const struct elf_file *file, plt_stub_visitor *visit, void *context)
+{
+    struct slots slots = {0};
+    bool ok = read_slots(file, &slots);
+    for (uint32_t i = 0; ok && i < slots.targets.count; i++)
+        ok = visit(context, &slots.targets.items[i]);
     vector_free(&slots.targets);
     index_map_free(&slots.by_address);
     return ok;

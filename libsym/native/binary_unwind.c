@@ -1,5 +1,6 @@
 /* What a binary says about its own frames. Its tables are read when they are first needed. */
 #include "libsym/native/symbol_source.h"
+#include "libsym/unwind/clone.h"
 
 enum {
     PLT_HEADER_SIZE = 32,
@@ -123,6 +124,10 @@ static const struct unwind_rule *built_in_rule(const struct binary *binary, uint
     const struct unwind_rule *stub = unwind_rule_stub(binary->elf.architecture);
     if (stub && is_in_plt(binary, address))
         return stub;
+    const struct unwind_rule *clone = unwind_rule_clone(
+        binary->elf.architecture, elf_loaded_bytes(&binary->elf, address - CLONE_CODE_SIZE), CLONE_CODE_SIZE);
+    if (clone)
+        return clone;
     struct bytes code = elf_loaded_bytes(&binary->elf, address - SIGNAL_RETURN_REACH);
     return unwind_rule_signal_return(binary->elf.architecture, code, SIGNAL_RETURN_REACH);
 }

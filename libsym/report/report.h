@@ -56,6 +56,7 @@ struct report {
     uint64_t samples; /* that passed the filters */
     uint64_t truncated_stacks;
     uint64_t unjudged_stacks; /* of which the input does not tell whether they were cut short */
+    uint64_t derived_stacks;  /* with a caller that a rule derived from instructions gave */
     uint64_t lost_records;
     uint64_t throttles;
     uint64_t frames; /* in user space, over all those samples, before inlines are expanded */

@@ -180,7 +180,8 @@ bool resolve_stacks(struct session *session, struct profile *profile)
     report_progress(session->report, "naming", 1);
     index_map_free(&session->raw.stack_index);
     uint32_t *rows = calloc((size_t)session->raw.stacks.count + 1, sizeof *rows);
-    bool ok = rows && resolve_frames(session, profile, &frames) &&
+    bool ok = rows && derived_rules_count(&session->derived, &session->raw, profile, session->report) &&
+              resolve_frames(session, profile, &frames) &&
               rebuild_stacks(&session->raw, &frames, profile, rows);
     free(rows);
     resolve_frames_free(&frames);

@@ -104,6 +104,7 @@ uint32_t session_place_sample(struct session *session, uint64_t time, int32_t pi
 void session_free(struct session *session)
 {
     raw_stacks_free(&session->raw);
+    derived_rules_free(&session->derived);
     jit_set_free(&session->jit);
     modules_free(&session->modules);
     processes_free(&session->processes);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "libsym/jit/jit_set.h"
+#include "libsym/resolve/derived_rules.h"
 #include "libsym/resolve/raw_stacks.h"
 
 enum change_kind {
@@ -38,6 +39,7 @@ struct session {
     struct module_table modules;
     struct jit_set jit;
     struct raw_stacks raw;
+    struct derived_rules derived;
     uint32_t kernel_module; /* for kernel addresses outside any mapping; or NO_INDEX */
     uint64_t change_count;
     pthread_mutex_t lock; /* for the modules and the report, while several threads unwind */

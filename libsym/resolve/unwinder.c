@@ -55,6 +55,8 @@ static inline enum unwind_result step_out(struct unwinder *unwinder, struct unwi
         unwinder->source.find_stack(unwinder->source.context, state);
     if (location->rule)
         return unwind_step(state, location->rule);
+    if (location->has_binary && state->architecture == ARCHITECTURE_X86_64)
+        return derived_frames_step(unwinder, state);
     if (!unwinder_is_in_python_code(unwinder, location))
         return unwind_step(state, unwind_rule_frame_pointer(state->architecture));
     return python_frames_step(unwinder, state);
@@ -108,4 +110,6 @@ void unwinder_free(struct unwinder *unwinder)
     locator_free(&unwinder->locator);
     vector_free(&unwinder->frames);
     vector_free(&unwinder->tops);
+    vector_free(&unwinder->derived_steps);
+    index_map_free(&unwinder->derived_answers);
 }

@@ -14,6 +14,13 @@ struct unwind_source {
     void *context;
 };
 
+/* An unwinder's copy of one of the session's derived rules. */
+struct derived_step {
+    const struct unwind_rule *rule;
+    uint32_t index;
+    bool gave_caller;
+};
+
 struct unwinder {
     struct locator locator;
     struct unwind_source source; /* zeroed for a recording */
@@ -29,6 +36,9 @@ struct unwinder {
     /* The last return address that was found to be in the entry function of CPython's JIT. */
     uint32_t entry_module;
     uint64_t entry_offset;
+
+    VECTOR(struct derived_step) derived_steps;
+    struct index_map derived_answers; /* by location and question */
 };
 
 /* New locations go into `raw`. False when memory runs out. */
@@ -65,5 +75,8 @@ bool unwinder_is_in_python_code(const struct unwinder *unwinder, const struct lo
 
 /* The step out of such code, when it is the outermost frame so far. */
 enum unwind_result python_frames_step(struct unwinder *unwinder, struct unwind_state *state);
+
+/* The same for code in a binary that has no rule for it. */
+enum unwind_result derived_frames_step(struct unwinder *unwinder, struct unwind_state *state);
 
 void unwinder_free(struct unwinder *unwinder);

@@ -42,3 +42,10 @@ class OtherRules(LiveCase):
         self.assert_stacks("signal", "_start", *IN_HANDLER)
         self.assert_stacks("kernel", "_start", "main", "read_random_bytes", "read")
         self.assert_stacks("clock", "_start", "main", "read_clock")
+
+    def test_musl_which_has_no_rules_for_its_own_code(self):
+        for compiler in ("musl-gcc", "musl-gcc -static"):
+            self.build(compiler)
+            self.assert_stacks("signal", *IN_HANDLER)
+            self.assert_stacks("kernel", "main", "read_random_bytes", "read")
+            self.assert_stacks("clock", "main", "read_clock")
