@@ -69,8 +69,7 @@ enum unwind_result derived_frames_step(struct unwinder *unwinder, struct unwind_
     struct session *session = unwinder->locator.session;
     const struct unwind_rule *frame_pointer = unwind_rule_frame_pointer(state->architecture);
     uint32_t depth = unwinder->frames.count - 1;
-    /* Nearly every recording has stacks that end in the loader's entry code, and needs no Capstone for them.
-     */
+    /* Nearly every recording has stacks that end in the loader's entry code, which needs no Capstone. */
     struct derived_step *step =
         roots_include(session, unwinder_frame(unwinder, depth), false)
             ? NULL
@@ -90,4 +89,13 @@ enum unwind_result derived_frames_step(struct unwinder *unwinder, struct unwind_
     bool agrees = unwind_step(state, frame_pointer) == UNWIND_STEPPED &&
                   *unwind_stack_pointer(state) == *unwind_stack_pointer(&caller);
     return agrees ? UNWIND_STEPPED : UNWIND_STUCK;
+}
+
+bool derived_frames_found_none(struct unwinder *unwinder)
+{
+    struct session *session = unwinder->locator.session;
+    uint32_t known =
+        index_map_get(&unwinder->derived_answers, *vector_last(&unwinder->frames), RULE_IF_CALLER);
+    /* The disassembler was sought before any answer was given, and does not change after that. */
+    return known != NO_INDEX && !unwinder->derived_steps.items[known].rule && session->derived.disassembler;
 }

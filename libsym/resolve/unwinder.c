@@ -62,10 +62,20 @@ static inline enum unwind_result step_out(struct unwinder *unwinder, struct unwi
     return python_frames_step(unwinder, state);
 }
 
+/* musl has no rules for the routines that call main and a thread's function, and none can be derived, since
+ * they never return. So they are known as code that called another module, and that gave no rule. */
+static bool may_be_start_routine(struct unwinder *unwinder, const struct location *outermost)
+{
+    return unwinder->frames.count > 1 && derived_frames_found_none(unwinder) &&
+           unwinder_frame(unwinder, unwinder->frames.count - 2)->owner != outermost->owner;
+}
+
 static enum cut_reason judge_end(struct unwinder *unwinder, enum unwind_result result)
 {
     struct location *outermost = unwinder_frame(unwinder, unwinder->frames.count - 1);
-    if (outermost->rule ? result == UNWIND_ROOT : roots_include(unwinder->locator.session, outermost, false))
+    if (outermost->rule
+            ? result == UNWIND_ROOT
+            : roots_include(unwinder->locator.session, outermost, may_be_start_routine(unwinder, outermost)))
         return CUT_NONE;
     if (outermost->kind == LOCATION_MODULE && !outermost->has_binary)
         return CUT_NO_BINARY;

@@ -40,7 +40,7 @@ static void *do_nothing(void *argument)
 
 OWN_FRAME void start_threads(void)
 {
-    for (int i = 0; i < 3000; i++) {
+    for (int i = 0; i < 20000; i++) {
         pthread_t thread;
         pthread_create(&thread, NULL, do_nothing, NULL);
         pthread_join(thread, NULL);

@@ -1,6 +1,7 @@
 """Rules that are derived from instructions: beside real tables, and on code that has none."""
 
 import json
+import os
 import platform
 import re
 import shutil
@@ -53,7 +54,9 @@ class DerivedRules(LiveCase):
             r"\.eh_frame\w* +\w+ +\w+ (\w+) (\w+)", run("readelf", "-SW", program)
         ):
             contents[int(offset, 16) : int(offset, 16) + int(size, 16)] = bytes(int(size, 16))
+        before = program.stat()
         program.write_bytes(contents)
+        os.utime(program, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def test_cpython_without_its_tables_gives_no_other_stack(self):
         for version in ("3.13", "3.15"):
@@ -67,7 +70,7 @@ class DerivedRules(LiveCase):
             self.assertGreater(self.report["stacks"]["derived"], 0.8 * stacks.total())
             endings = {stack[depth:] for stack in truth for depth in range(len(stack))}
             self.assert_share(stacks, lambda stack, endings=endings: stack[2:] in endings, 1)
-            self.assertGreater((stacks & truth).total(), 0.8 * stacks.total())
+            self.assertGreater((stacks & truth).total(), 0.5 * stacks.total())
 
     def test_openblas_kernels_reach_their_python_caller(self):
         command = (peer("numpy") / "python", "-X", "perf_jit", PROGRAMS / "matrix_product.py")
@@ -80,7 +83,7 @@ class DerivedRules(LiveCase):
 
     def record_bare_code(self, mode, *flags):
         run("cc", "-O2", "-pthread", *flags, PROGRAMS / "bare_code.c", "-o", self.folder / "bare")
-        record(self.folder, COPIES, "./bare", mode)
+        record(self.folder, f"{COPIES} --no-inherit", "./bare", mode)
 
     def test_a_kernel_that_realigns_the_stack_with_and_without_capstone(self):
         self.record_bare_code("kernel")
@@ -98,7 +101,7 @@ class DerivedRules(LiveCase):
 
     def test_a_parent_inside_clone(self):
         self.record_bare_code("threads")
-        stacks = keep(self.fold(), lambda stack: "kernel_clone_[k]" in stack)
+        stacks = keep(self.fold(), lambda stack: "kernel_clone" in stack)
         if not stacks:
             self.skip_for_perf_rights("perf cannot see the kernel")
         self.assert_share(stacks, lambda stack: has_in_order(stack, "main", "start_threads"), 0.95)

@@ -1,9 +1,7 @@
 """Stripped Go programs: names beside the DWARF of the same build, and stacks beside the programs' source."""
 
-import os
 import platform
 import re
-import sys
 from collections import Counter
 
 from tests.live import aarch64
@@ -48,17 +46,18 @@ class Go(AdviceCase):
         pairs = list(zip(ours, theirs, strict=True))
         inlined = [pair for pair in pairs if len(pair[1]) > 1]
         self.assertGreater(len(inlined), 0.1 * count)
-        for kind, chosen in (("addresses", pairs), ("inline chains", inlined)):
+        for chosen in (pairs, inlined):
             differences = [pair for pair in chosen if pair[0] != pair[1]]
-            if os.environ.get("SHOW_FIGURES"):
-                print(f"{self.id()}: {len(differences)} of {len(chosen)} {kind} differ", file=sys.stderr)
             self.assertLessEqual(len(differences), (1 - at_least) * len(chosen), differences[:3])
         return addresses, ours
 
     def test_names_agree_with_dwarf(self):
         self.build("go-newest", PROGRAMS / "go_work.go")
         addresses, stripped = self.compare_with_dwarf(ADDRESSES, 0.99)
-        self.assertTrue(frames([TOOLS / "jdsym"], self.folder / "whole", addresses) == stripped)
+        whole = frames([TOOLS / "jdsym"], self.folder / "whole", addresses)
+        # The linker's markers, such as go:textfipsend, are only in the symbol table.
+        differences = [pair for pair in zip(whole, stripped, strict=True) if pair[0] != pair[1]]
+        self.assertEqual([pair for pair in differences if not pair[0][0][0].startswith("go:")][:3], [])
 
     def test_c_code_and_a_table_that_only_relocations_lead_to(self):
         flags = ("-buildmode=pie", "-ldflags=-linkmode=external -extldflags=-fuse-ld=lld")

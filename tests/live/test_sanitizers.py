@@ -17,7 +17,7 @@ LAYOUTS = (
     "",
     "-ap",
     "--no-inlines --no-demangle",
-    "-f=none -s",
+    "-f=none",
     "--verbose",
     "--output-style=GNU --inlining=false -a",
     "--inlining -demangle=false --output-style=JSON",

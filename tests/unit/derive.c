@@ -1,5 +1,6 @@
 /* Rules derived from made-up x86-64 code. Each is judged by the caller that it finds on a made-up stack. */
 #include "libsym/unwind/derive.h"
+#include "formats/base/vector.h"
 #include "formats/disassembly/disassembler.h"
 #include "libsym/unwind/clone.h"
 #include "libsym/unwind/machine.h"
