@@ -38,6 +38,8 @@ static const char *set_limit(void *field, const char *value)
 static const struct option_spec top_options[] = {
     {"limit", 0, "N", "show N rows; 0 for all", set_limit, TOP(limit)},
     {"lines", 0, NULL, "split functions by source line", option_set_flag, TOP(ranking.splits_lines)},
+    {"addrs", 0, NULL, "split frames without names by their function's address", option_set_flag,
+     TOP(ranking.splits_unnamed)},
     {"callers", 0, "NAME", "show the direct callers of this function", option_set_text, TOP(ranking.callee)},
     {"json", 0, NULL, "write JSON", option_set_flag, TOP(as_json)},
     {"markdown", 0, NULL, "write a table for a pull-request comment", option_set_flag, TOP(as_markdown)},
@@ -58,6 +60,8 @@ static int check_usage(const struct run *run, struct error *err)
         return error_usage(err, "--max-increase checks every function, so it does not go with --callers");
     if (top->base && top->ranking.splits_lines)
         return error_usage(err, "--lines does not go with --base, since lines move between builds");
+    if (top->base && top->ranking.splits_unnamed)
+        return error_usage(err, "--addrs does not go with --base, since addresses move between builds");
     return 0;
 }
 

@@ -14,6 +14,10 @@ enum {
     DEEPEST_JSON_TEXT = 256, /* in a profile */
     LONGEST_NAME = 64 << 10,
     LONGEST_DEMANGLED_NAME = 16 << 10,
+    MOST_COMPARED_ALIASES = 32, /* at one address */
+    LONGEST_COMPARED_ALIAS = 256,
+    DEEPEST_DWARF_SCOPE = 64, /* around a C++ function */
+    MOST_LAMBDAS_A_LINE = 64,
     /* Parents that jdpy follows up from a process, to see whether it is in the family that it records. */
     MOST_GENERATIONS = 1024,
     /* In a Python process. The lists that hold these may be torn, and then loop. */

@@ -30,6 +30,7 @@ static const struct {
     {GNU_DISCRIMINATOR, ATTRIBUTE_DISCRIMINATOR},
     {DW_AT_stmt_list, ATTRIBUTE_LINES},
     {DW_AT_comp_dir, ATTRIBUTE_FOLDER},
+    {DW_AT_language, ATTRIBUTE_LANGUAGE},
     {DW_AT_rnglists_base, ATTRIBUTE_LIST_TABLE},
     {DW_AT_str_offsets_base, ATTRIBUTE_STRING_TABLE},
     {DW_AT_dwo_name, ATTRIBUTE_SPLIT_NAME},

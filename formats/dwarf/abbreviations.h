@@ -24,6 +24,7 @@ enum attribute {
     /* The rest are in a unit's own entry. */
     ATTRIBUTE_LINES,
     ATTRIBUTE_FOLDER,
+    ATTRIBUTE_LANGUAGE,
     ATTRIBUTE_SPLIT_NAME,
     ATTRIBUTE_SPLIT_ID,
     ATTRIBUTE_SPLIT_RANGES,

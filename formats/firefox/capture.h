@@ -31,6 +31,7 @@ struct capture_frame {
     uint32_t library;
     uint32_t category;
     uint32_t subcategory;
+    uint32_t file; /* a string, if `line` is not in its function's file */
     uint32_t line;
     uint32_t inline_depth;
     /* If set, the frame is written as these frames of a profile, outermost first: none to drop it. */
@@ -109,6 +110,10 @@ bool capture_is_json(struct bytes contents);
 /* Checks every index that it decodes. `contents` outlives the capture, which is to be freed whether or not
  * this succeeds. */
 int capture_read(struct capture *capture, struct bytes contents, struct error *err);
+
+/* The number of samples in each stack of the tables of that index, and last of those without a stack. The
+ * caller frees it. NULL when memory runs out. */
+uint64_t *capture_count_samples(const struct capture *capture, uint32_t index);
 
 /* Empty for NO_INDEX. */
 struct bytes capture_string(struct capture *capture, const struct capture_tables *tables, uint32_t string);

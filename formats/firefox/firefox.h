@@ -15,6 +15,27 @@ enum {
  * write are left in the sink. */
 int firefox_write(const struct profile *profile, struct sink *out, struct error *err);
 
+/* A viewer knows one source file for a function, but an #include can give it lines in several. It is given
+ * the file with the most samples. The other lines are kept in these columns of frameTable, which viewers pass
+ * over; the first holds strings. */
+#define OTHER_FILE_COLUMN "otherFile"
+#define OTHER_LINE_COLUMN "otherLine"
+
+bool firefox_has_included_lines(const struct profile *profile);
+
+/* Adds each stack's weight to those of its callers. */
+void firefox_add_up_stacks(const stack_list *stacks, uint64_t *weights);
+
+/* The file to show for each function, given the weight of each frame. `weights` may be NULL if the profile
+ * has no included lines. NULL when memory runs out. */
+uint32_t *firefox_choose_files(const struct profile *profile, const uint64_t *weights, struct arena *arena);
+
+/* The frame's line if it is in a file that is not shown, and else 0. */
+static inline uint32_t firefox_other_line(const uint32_t *shown_files, const struct profile_frame *frame)
+{
+    return frame->file && frame->file != shown_files[frame->function] ? frame->line : 0;
+}
+
 /* How collapsed stacks spell a function of a Firefox profile. Most spellings follow from the name and the
  * source. The others are kept in a column of funcTable, which viewers pass over. */
 #define SPELLING_COLUMN "spelling"

@@ -26,11 +26,13 @@ struct tables_plan {
     uint32_t stack_count;
     struct additions functions;
     struct additions symbols;
+    bool has_other_lines; /* see OTHER_LINE_COLUMN */
 };
 
 struct patch {
     const struct capture *capture;
     const struct profile *names;
+    const uint32_t *shown_files; /* beside the functions of `names` */
     struct arena arena;
     struct tables_plan *plans; /* beside the capture's tables */
     struct additions *strings; /* and its strings */

@@ -35,8 +35,12 @@ static bool add_parts_of(struct patch *patch, struct tables_plan *plan, const st
              is_in_library ? plan->tables->functions.items[old->function].resource : NO_INDEX) ||
         !add(strings, function->name, 0))
         return false;
-    if (function->file && (!add(strings, function->file, 0) ||
-                           (patch->capture->sources.count && !add(&patch->sources, function->file, 0))))
+    uint32_t file = patch->shown_files[frame->function];
+    if (file && (!add(strings, file, 0) || (patch->capture->sources.count && !add(&patch->sources, file, 0))))
+        return false;
+    bool has_other_line = firefox_other_line(patch->shown_files, frame);
+    plan->has_other_lines |= has_other_line;
+    if (has_other_line && !add(strings, frame->file, 0))
         return false;
     if (frame->symbol == NO_INDEX || plan->tables->symbol_table.count == 0)
         return true;
@@ -97,12 +101,40 @@ static bool plan_tables(struct patch *patch, struct tables_plan *plan)
     return number_stacks(plan);
 }
 
+static bool weigh_new_frames(const struct capture *capture, uint32_t index, uint64_t *frame_weights)
+{
+    const struct capture_tables *tables = &capture->tables.items[index];
+    uint64_t *weights = capture_count_samples(capture, index);
+    if (!weights)
+        return false;
+    firefox_add_up_stacks(&tables->stacks, weights);
+    for (uint32_t i = 0; i < tables->stacks.count; i++) {
+        const struct capture_frame *frame = &tables->frames.items[tables->stacks.items[i].frame];
+        for (uint32_t copy = 0; copy < frame->replacement_count; copy++)
+            frame_weights[frame->replacement[copy]] += weights[i];
+    }
+    free(weights);
+    return true;
+}
+
+static uint32_t *choose_files(struct patch *patch)
+{
+    if (!firefox_has_included_lines(patch->names))
+        return firefox_choose_files(patch->names, NULL, &patch->arena);
+    uint64_t *weights = arena_allocate(&patch->arena, (size_t)patch->names->frames.count * sizeof *weights);
+    bool ok = weights != NULL;
+    for (uint32_t i = 0; ok && i < patch->capture->tables.count; i++)
+        ok = weigh_new_frames(patch->capture, i, weights);
+    return ok ? firefox_choose_files(patch->names, weights, &patch->arena) : NULL;
+}
+
 bool patch_plan(struct patch *patch)
 {
     const struct capture *capture = patch->capture;
     patch->plans = arena_allocate(&patch->arena, capture->tables.count * sizeof *patch->plans);
     patch->strings = arena_allocate(&patch->arena, capture->strings.count * sizeof *patch->strings);
-    if (!patch->plans || !patch->strings)
+    patch->shown_files = choose_files(patch);
+    if (!patch->plans || !patch->strings || !patch->shown_files)
         return false;
     for (int category = 0; category < CATEGORY_COUNT; category++)
         patch->category_rows[category] = NO_INDEX;

@@ -28,6 +28,8 @@ enum column {
     COLUMN_LINE,
     COLUMN_LINE_NUMBER,
     COLUMN_NAME,
+    COLUMN_OTHER_FILE,
+    COLUMN_OTHER_LINE,
     COLUMN_PARENT,
     COLUMN_PARENT_DISTANCE,
     COLUMN_RESOURCE,
@@ -57,6 +59,8 @@ static const char *const column_keys[COLUMN_UNKNOWN] = {
     [COLUMN_LINE] = "line",
     [COLUMN_LINE_NUMBER] = "lineNumber",
     [COLUMN_NAME] = "name",
+    [COLUMN_OTHER_FILE] = OTHER_FILE_COLUMN,
+    [COLUMN_OTHER_LINE] = OTHER_LINE_COLUMN,
     [COLUMN_PARENT] = "prefix",
     [COLUMN_PARENT_DISTANCE] = "prefixOffset",
     [COLUMN_RESOURCE] = "resource",
@@ -153,7 +157,11 @@ static int64_t frame_cell(const struct place *at, enum column column)
     case COLUMN_SYMBOL:
         return added_row(&at->plan->symbols, frame->symbol);
     case COLUMN_LINE:
-        return position_or_null(frame->file == function->file ? frame->line : 0);
+        return position_or_null(frame->file == at->patch->shown_files[frame->function] ? frame->line : 0);
+    case COLUMN_OTHER_FILE:
+        return firefox_other_line(at->patch->shown_files, frame) ? added_string(at, frame->file) : CELL_NULL;
+    case COLUMN_OTHER_LINE:
+        return position_or_null(firefox_other_line(at->patch->shown_files, frame));
     case COLUMN_ADDRESS:
     case COLUMN_LIBRARY:
         return is_in_library ? kept : CELL_MINUS_ONE;
@@ -214,6 +222,7 @@ static const struct profile_function *added_function(const struct place *at)
 static int64_t function_cell(const struct place *at, enum column column)
 {
     const struct profile_function *function = added_function(at);
+    uint32_t file = at->patch->shown_files[at->plan->functions.rows.items[at->row].subject];
     uint32_t resource = at->plan->functions.rows.items[at->row].detail;
     switch (column) {
     case COLUMN_NAME:
@@ -225,11 +234,11 @@ static int64_t function_cell(const struct place *at, enum column column)
     case COLUMN_RESOURCE:
         return resource == NO_INDEX ? CELL_MINUS_ONE : (int64_t)resource;
     case COLUMN_FILE:
-        return function->file ? added_string(at, function->file) : CELL_NULL;
+        return file ? added_string(at, file) : CELL_NULL;
     case COLUMN_SOURCE:
-        return added_row(&at->patch->sources, function->file);
+        return added_row(&at->patch->sources, file);
     case COLUMN_LINE_NUMBER:
-        return position_or_null(function->line);
+        return position_or_null(file == function->file ? function->line : 0);
     case COLUMN_COLUMN_NUMBER:
         return position_or_null(function->column);
     case COLUMN_SPELLING:
@@ -327,13 +336,22 @@ static uint32_t write_column(struct place at, const struct layout *layout, const
 
 static bool needs_column_of_spellings(struct place at, const struct layout *layout)
 {
-    if (layout->cell != function_cell || json_get(layout->object, SPELLING_COLUMN).size)
+    if (layout->cell != function_cell)
         return false;
     for (at.row = 0; at.row < layout->added_count; at.row++) {
         if (firefox_must_keep_spelling(at.patch->names, added_function(&at), at.scratch))
             return true;
     }
     return false;
+}
+
+static void add_column(struct place start, const struct layout *layout, const char *key, struct sink *out)
+{
+    if (json_get(layout->object, key).size)
+        return;
+    sink_format(out, "\"%s\":", key);
+    write_column(start, layout, &(struct json_member){.key = bytes_of_string(key)}, out);
+    sink_character(out, ',');
 }
 
 void patch_write_table(const struct patch *patch, const struct tables_plan *plan, enum patched_table table,
@@ -357,10 +375,11 @@ void patch_write_table(const struct patch *patch, const struct tables_plan *plan
             sink_write(out, member->value);
         sink_character(out, ',');
     }
-    if (needs_column_of_spellings(start, &layout)) {
-        sink_text(out, "\"" SPELLING_COLUMN "\":");
-        write_column(start, &layout, &(struct json_member){.key = bytes_of_string(SPELLING_COLUMN)}, out);
-        sink_character(out, ',');
+    if (needs_column_of_spellings(start, &layout))
+        add_column(start, &layout, SPELLING_COLUMN, out);
+    if (table == PATCHED_FRAMES && plan->has_other_lines) {
+        add_column(start, &layout, OTHER_FILE_COLUMN, out);
+        add_column(start, &layout, OTHER_LINE_COLUMN, out);
     }
     if (scratch.out_of_memory)
         out->failure = ENOMEM;

@@ -82,6 +82,9 @@ static int read_frames(const struct capture *capture, const struct table *table,
     struct cursor categories = table_column(table, "category");
     struct cursor subcategories = table_column(table, "subcategory");
     struct cursor lines = table_column(table, "line");
+    struct cursor other_files = table_column(table, OTHER_FILE_COLUMN);
+    struct cursor other_lines = table_column(table, OTHER_LINE_COLUMN);
+    uint32_t string_count = capture->strings.items[tables->strings].values.count;
     struct cursor depths = table_column(table, "inlineDepth");
     for (uint32_t row = 0; row < table->length; row++) {
         struct capture_frame frame = {
@@ -90,10 +93,15 @@ static int read_frames(const struct capture *capture, const struct table *table,
             .library = next_index(&libraries),
             .category = json_to_index(json_take_item(&categories)),
             .subcategory = next_position(&subcategories),
+            .file = next_index(&other_files),
             .line = next_position(&lines),
             .inline_depth = next_position(&depths),
         };
-        if (read_check_index(table, row, "func", frame.function, tables->functions.count, false, err))
+        uint32_t other_line = next_position(&other_lines);
+        if (frame.file != NO_INDEX)
+            frame.line = other_line;
+        if (read_check_index(table, row, "func", frame.function, tables->functions.count, false, err) ||
+            read_check_index(table, row, OTHER_FILE_COLUMN, frame.file, string_count, true, err))
             return -1;
         uint32_t resource = tables->functions.items[frame.function].resource;
         if (frame.library == NO_INDEX && resource != NO_INDEX)

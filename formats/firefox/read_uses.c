@@ -1,4 +1,6 @@
 /* Finds each place where a thread refers to a stack. */
+#include <sys/param.h>
+
 #include "formats/firefox/read.h"
 
 static uint32_t stack_count(const struct capture *capture, const struct capture_thread *thread)
@@ -84,4 +86,18 @@ int read_uses(struct capture *capture, struct capture_thread *thread, struct err
     if (read_open_table(capture, &thread->object, "markers", &table, err))
         return -1;
     return read_markers(capture, &table, thread, err);
+}
+
+/* Threads with tables of their own come in the order of those. */
+uint64_t *capture_count_samples(const struct capture *capture, uint32_t index)
+{
+    uint32_t stack_count = capture->tables.items[index].stacks.count;
+    uint64_t *samples = calloc((size_t)stack_count + 1, sizeof *samples);
+    for (uint32_t i = index;
+         samples && i < capture->threads.count && capture->threads.items[i].tables == index; i++) {
+        const struct capture_thread *thread = &capture->threads.items[i];
+        for (uint32_t use = 0; use < thread->sample_count; use++)
+            samples[MIN(thread->uses.items[use].stack, stack_count)]++;
+    }
+    return samples;
 }

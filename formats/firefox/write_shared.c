@@ -1,4 +1,6 @@
 /* Streams the tables that a Firefox profile's threads share. Module i is both library i and resource i. */
+#include <sys/param.h>
+
 #include "formats/firefox/writer.h"
 
 /* Past this, a JavaScript number no longer holds every integer. */
@@ -40,6 +42,29 @@ static void write_subcategory(struct firefox_writer *writer, const struct profil
     sink_decimal(writer->out, firefox_number_string(writer, &writer->subcategories[category], frame->tier));
 }
 
+static void write_other_file(struct firefox_writer *writer, const struct profile_frame *frame)
+{
+    if (firefox_other_line(writer->shown_files, frame))
+        firefox_write_shared_string(writer, frame->file);
+    else
+        sink_text(writer->out, "null");
+}
+
+static void write_other_lines(struct firefox_writer *writer)
+{
+    struct sink *out = writer->out;
+    const struct profile_frame *frames = writer->profile->frames.items;
+    uint32_t count = writer->profile->frames.count;
+    bool is_needed = false;
+    for (uint32_t i = 0; !is_needed && i < count; i++)
+        is_needed = firefox_other_line(writer->shown_files, &frames[i]);
+    if (!is_needed)
+        return;
+    WRITE_COLUMN(out, OTHER_FILE_COLUMN, count, write_other_file(writer, &frames[row]));
+    WRITE_COLUMN(out, OTHER_LINE_COLUMN, count,
+                 write_position(out, firefox_other_line(writer->shown_files, &frames[row])));
+}
+
 static void write_frames(struct firefox_writer *writer)
 {
     struct sink *out = writer->out;
@@ -54,10 +79,12 @@ static void write_frames(struct firefox_writer *writer)
     WRITE_COLUMN(out, "subcategory", count, write_subcategory(writer, &frames[row]));
     WRITE_COLUMN(out, "nativeSymbol", count, firefox_write_index(out, frames[row].symbol));
     WRITE_COLUMN(out, "innerWindowID", count, sink_text(out, "null"));
-    WRITE_COLUMN(
-        out, "line", count,
-        write_position(out, frames[row].file == functions[frames[row].function].file ? frames[row].line : 0));
+    WRITE_COLUMN(out, "line", count,
+                 write_position(out, frames[row].file == writer->shown_files[frames[row].function]
+                                         ? frames[row].line
+                                         : 0));
     WRITE_COLUMN(out, "column", count, sink_text(out, "null"));
+    write_other_lines(writer);
     sink_text(out, "},");
 }
 
@@ -93,8 +120,10 @@ static void write_functions(struct firefox_writer *writer)
     WRITE_COLUMN(out, "relevantForJS", count, sink_text(out, functions[row].is_label ? "true" : "false"));
     WRITE_COLUMN(out, "resource", count,
                  write_or_minus_one(out, functions[row].module != NO_INDEX, functions[row].module));
-    WRITE_COLUMN(out, "source", count, write_source(writer, functions[row].file));
-    WRITE_COLUMN(out, "lineNumber", count, write_position(out, functions[row].line));
+    WRITE_COLUMN(out, "source", count, write_source(writer, writer->shown_files[row]));
+    WRITE_COLUMN(
+        out, "lineNumber", count,
+        write_position(out, writer->shown_files[row] == functions[row].file ? functions[row].line : 0));
     WRITE_COLUMN(out, "columnNumber", count, write_position(out, functions[row].column));
     write_spellings(writer);
     sink_text(out, "},");
@@ -140,7 +169,23 @@ static void write_sources(struct firefox_writer *writer)
     sink_character(out, '}');
 }
 
-void firefox_write_shared(struct firefox_writer *writer)
+static uint32_t *choose_files(const struct profile *profile, struct arena *arena)
+{
+    if (!firefox_has_included_lines(profile))
+        return firefox_choose_files(profile, NULL, arena);
+    uint64_t *stack_weights = arena_allocate(arena, ((size_t)profile->stacks.count + 1) * sizeof(uint64_t));
+    uint64_t *frame_weights = arena_allocate(arena, (size_t)profile->frames.count * sizeof(uint64_t));
+    if (!stack_weights || !frame_weights)
+        return NULL;
+    for (uint32_t i = 0; i < profile->samples.count; i++)
+        stack_weights[MIN(profile->samples.items[i].stack, profile->stacks.count)]++;
+    firefox_add_up_stacks(&profile->stacks, stack_weights);
+    for (uint32_t i = 0; i < profile->stacks.count; i++)
+        frame_weights[profile->stacks.items[i].frame] += stack_weights[i];
+    return firefox_choose_files(profile, frame_weights, arena);
+}
+
+static void write_tables(struct firefox_writer *writer)
 {
     sink_character(writer->out, '{');
     write_stacks(writer);
@@ -153,4 +198,15 @@ void firefox_write_shared(struct firefox_writer *writer)
     WRITE_COLUMN(writer->out, "stringArray", writer->strings.strings.count,
                  json_write_string(writer->out, string_bytes(&writer->profile->strings, used[row])));
     sink_character(writer->out, '}');
+}
+
+void firefox_write_shared(struct firefox_writer *writer)
+{
+    struct arena arena = {0};
+    writer->shown_files = choose_files(writer->profile, &arena);
+    if (writer->shown_files)
+        write_tables(writer);
+    else
+        writer->out_of_memory = true;
+    arena_free(&arena);
 }

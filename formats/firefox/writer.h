@@ -16,6 +16,7 @@ struct firefox_writer {
     struct string_numbering strings;
     struct string_numbering sources;
     struct string_numbering subcategories[CATEGORY_COUNT];
+    const uint32_t *shown_files; /* beside the functions, while the shared tables are written */
     bool out_of_memory;
 };
 

@@ -69,12 +69,18 @@ void profile_renumber_stacks(struct profile *profile, const uint32_t *rows)
     }
 }
 
+static bool ends_in_call_operator(struct bytes name)
+{
+    return bytes_equal(name, bytes_of_string("operator()")) || bytes_end_with(name, "::operator()");
+}
+
 /* Cuts at the last parenthesised list, so that `(anonymous namespace)::f`, `operator()` and function
  * types among template arguments stay whole. */
 static struct bytes without_arguments(struct bytes name)
 {
     const uint8_t *close = memrchr(name.data, ')', name.size);
-    if (!close || memmem(close, name.size - (size_t)(close - name.data), "::", 2))
+    if (!close || ends_in_call_operator(name) ||
+        memmem(close, name.size - (size_t)(close - name.data), "::", 2))
         return name;
     size_t depth = 0;
     for (const uint8_t *at = close; at > name.data; at--) {

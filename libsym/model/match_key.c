@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 #include "formats/base/text.h"
-#include "formats/base/vector.h"
+#include "libsym/native/clones.h"
 
 static void remove_range(char *start, const char *end)
 {
@@ -44,24 +44,17 @@ static void drop_version(char *module)
     }
 }
 
-static void drop_clone_suffixes(char *name)
+/* The line in {lambda:12} moves when the file is edited. */
+static void drop_class_lines(char *name)
 {
-    static const char *const kinds[] = {"cold", "constprop", "isra",        "part",       "lto_priv",
-                                        "llvm", "__uniq",    "specialized", "localalias", "warm"};
-    char *clone = strstr(name, " [clone .");
-    if (clone)
-        *clone = '\0';
-    for (char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
-        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-            if (!text_starts_with(dot + 1, kinds[i]))
-                continue;
-            char next = dot[1 + strlen(kinds[i])];
-            if (next == '\0' || next == '.') {
-                *dot = '\0';
-                return;
-            }
-        }
+    char *out = name;
+    for (const char *at = name; *at;) {
+        *out++ = *at++;
+        struct bytes done = bytes_of(name, (size_t)(out - name));
+        if (*at == ':' && (bytes_end_with(done, "{lambda") || bytes_end_with(done, "{unnamed type")))
+            at += 1 + strspn(at + 1, "0123456789");
     }
+    *out = '\0';
 }
 
 /* Only some tools mark kernel, JIT and inlined frames, and only when asked. */
@@ -113,7 +106,8 @@ const char *match_key(struct arena *arena, const char *label)
     } else if (place) {
         shorten_py_spy_place(place);
     } else {
-        drop_clone_suffixes(key);
+        key[clones_original(bytes_of_string(key)).size] = '\0';
+        drop_class_lines(key);
     }
     return key;
 }

@@ -62,7 +62,9 @@ static bool place_frame(struct tally *tally, const struct profile_frame *frame, 
     const struct profile_function *function = &profile->functions.items[frame->function];
     const struct collapsed_style plain = {0};
     struct ranking_row row = {0};
-    row.spelling = intern(tally, collapsed_frame_label(profile, &plain, frame, &tally->arena));
+    row.spelling = intern(tally, ranking->splits_unnamed && function->is_unnamed
+                                     ? profile_text(profile, function->name)
+                                     : collapsed_frame_label(profile, &plain, frame, &tally->arena));
     row.name = function->is_script ? intern(tally, profile_text(profile, function->name)) : row.spelling;
     row.module = intern(tally, module_of(profile, function));
     if (ranking->splits_lines && frame->line) {

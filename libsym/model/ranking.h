@@ -22,11 +22,12 @@ struct ranking_row {
     bool fails_gate;
 };
 
-/* Zero it, and set the first three. */
+/* Zero it, and set the first four. */
 struct ranking {
     bool is_comparison;
     bool splits_lines;
-    const char *callee; /* if set, rows are its direct callers, and hold the weight of their calls to it */
+    bool splits_unnamed; /* by function where its bounds are known, and else by address */
+    const char *callee;  /* if set, rows are its direct callers, and hold the weight of their calls to it */
 
     struct string_table strings;
     VECTOR(struct ranking_row) rows;

@@ -89,6 +89,11 @@ bool binary_code_address(const struct binary *binary, uint64_t file_offset, uint
     return binary->format->code_address && binary->format->code_address(binary, file_offset, address);
 }
 
+bool binary_function_bounds(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *size)
+{
+    return binary->format->function_bounds && binary->format->function_bounds(binary, address, start, size);
+}
+
 const symbol_table *binary_symbols(struct binary *binary)
 {
     if (binary->has_read_symbols)

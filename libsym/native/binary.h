@@ -51,6 +51,7 @@ struct binary {
     struct unwind_tables unwind;
     symbol_table symbols;
     bool has_read_symbols;
+    bool wants_scopes;  /* in the plain names of C++ functions; set it before the first look-up */
     struct arena names; /* of symbols that no file spells, such as f@plt; and images that no file holds */
     const char *sources_problem; /* what first kept binary_find_sources from reading all it needed, or NULL */
 };
@@ -103,6 +104,9 @@ bool binary_lacks_own_rules(struct binary *binary);
 /* The code that shares an entry of the unwind tables with `address`: a function, or a part of one that the
  * compiler moved away. False if there is no such entry. */
 bool binary_unwind_bounds(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *size);
+
+/* The same from whatever the format keeps when it is stripped, such as Mach-O's function starts. */
+bool binary_function_bounds(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *size);
 
 /* NULL if the binary has no rule there. */
 const struct unwind_rule *binary_unwind_rule(struct binary *binary, uint64_t address, struct arena *arena);

@@ -1,10 +1,13 @@
-/* Calls libiberty through its callback entry points, the ones that never exit. */
+/* For C++ and Rust, calls libiberty through its callback entry points, the ones that never exit. */
 #include "libsym/native/demangle.h"
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 
 #include "formats/base/limits.h"
+#include "formats/base/text.h"
+
+#define OCAML_PREFIX "caml"
 
 struct name_buffer {
     char text[LONGEST_DEMANGLED_NAME];
@@ -34,8 +37,46 @@ static bool expand(const char *mangled, int options, struct name_buffer *buffer)
     return cplus_demangle_v3_callback(mangled, options, append, buffer);
 }
 
+/* A module's name starts with a capital, which the runtime's own functions, such as caml_alloc, lack. */
+static bool is_ocaml(struct bytes name)
+{
+    struct cursor in = cursor_over(name, false);
+    uint8_t initial = cursor_take(&in, OCAML_PREFIX) ? cursor_u8(&in) : 0;
+    return initial >= 'A' && initial <= 'Z';
+}
+
+/* Passes `$2b` and returns `+`. Returns 0 if no such escape is next. */
+static char take_ocaml_escape(struct cursor *in)
+{
+    struct cursor ahead = *in;
+    if (cursor_u8(&ahead) != '$')
+        return 0;
+    int high = hex_digit_value(cursor_u8(&ahead));
+    int low = hex_digit_value(cursor_u8(&ahead));
+    if (high < 0 || low < 0 || high + low == 0)
+        return 0;
+    *in = ahead;
+    return (char)(high << 4 | low);
+}
+
+/* The number at the end stays, as in perf: it alone tells one `fun` or `loop` of a module from another. */
+static const char *demangle_ocaml(struct arena *arena, struct bytes name)
+{
+    struct cursor in = cursor_over(bytes_from(name, strlen(OCAML_PREFIX)), false);
+    char *text = arena_allocate(arena, name.size);
+    for (char *out = text; text && cursor_left(&in); out++) {
+        if (cursor_take(&in, "__"))
+            *out = '.';
+        else if (!(*out = take_ocaml_escape(&in)))
+            *out = (char)cursor_u8(&in);
+    }
+    return text;
+}
+
 const char *demangle_name(struct arena *arena, struct bytes name, enum demangle_style style)
 {
+    if (is_ocaml(name))
+        return demangle_ocaml(arena, name);
     if (name.size > LONGEST_DEMANGLED_NAME || !(bytes_start_with(name, "_Z") || bytes_start_with(name, "_R")))
         return NULL;
     /* A suffix such as @plt is no part of the mangling. */

@@ -1,4 +1,4 @@
-/* C++ and Rust names as their source spells them. */
+/* C++, Rust and OCaml names as their source spells them. */
 #pragma once
 
 #include "formats/base/arena.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/dwarf/lines.h"
+#include "formats/dwarf/parents.h"
 #include "formats/dwarf/reader.h"
 #include "libsym/native/binary.h"
 
@@ -12,6 +13,7 @@ struct source_files {
     struct elf_file package_file; /* the .dwp, or closed */
     struct dwarf_sections package;
     const char *path; /* .dwo files are looked for beside it; may be NULL */
+    bool wants_scopes;
 };
 
 /* One thread's way into a binary's DWARF, with the names and paths that it has read. It must not be moved
@@ -23,6 +25,7 @@ struct source_reader {
     struct arena arena; /* what it holds lasts as long as the sources, and other threads may come to use it */
     VECTOR(struct source_frame) functions;
     struct index_map function_of_entry;
+    struct parent_index parents;
     bool has_lost_text; /* a name or a path could not be read; whoever tells of it clears this */
     bool out_of_memory; /* stays set */
 };
@@ -35,8 +38,21 @@ bool source_reader_ran_out(const struct source_reader *reader);
 const char *source_reader_path(struct source_reader *reader, struct file_table *table, uint64_t index);
 
 /* Names the function that an entry of `unit` is an instance of, and says where it is declared. */
-struct source_frame source_reader_function(struct source_reader *reader, struct dwarf_unit *unit,
+struct source_frame source_reader_function(struct source_reader *reader, const struct entry *entry,
                                            const struct entry_attributes *attributes);
+
+/* What an entry says together with those that it is an instance or the definition of. */
+struct declaration {
+    struct source_frame frame; /* with the linkage name only */
+    const char *plain_name;
+    struct entry entry; /* the last of those entries, which lies in the scope that the source gives it */
+};
+
+struct declaration source_reader_declaration(struct source_reader *reader, const struct entry *entry);
+
+/* If `unit` is C++, puts the function's scope before the plain name in its frame. */
+void source_scopes_qualify(struct source_reader *reader, struct dwarf_unit *unit,
+                           struct declaration *function);
 
 void source_reader_close(struct source_reader *reader);
 

@@ -88,6 +88,7 @@ static bool load_once(struct binary *binary, unsigned jobs)
     struct stored_dwarf supplement = elf_stored_dwarf(&binary->supplement, "");
     load_file(binary, &sources->files.program, &program, jobs);
     load_file(binary, &sources->files.supplement, &supplement, jobs);
+    sources->files.wants_scopes = binary->wants_scopes;
     sources->files.path = binary_debug_path(binary);
     split_package_open(&sources->files, jobs, &sources->out_of_memory);
     open_readers(sources, 1);

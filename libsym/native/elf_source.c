@@ -1,10 +1,10 @@
-/* ELF as a symbol source. It ranks aliases, and gives a size to symbols that have none without stretching
+/* ELF as a symbol source. It gives a size to symbols that have none without stretching
  * them over other code. */
 #include <sys/param.h>
 
 #include "formats/base/limits.h"
 #include "formats/base/sort.h"
-#include "formats/base/text.h"
+#include "libsym/native/aliases.h"
 #include "libsym/native/finder.h"
 #include "libsym/native/symbol_source.h"
 
@@ -14,17 +14,6 @@ struct collector {
     symbol_table stubs;
     bool has_local_functions;
 };
-
-/* The name that a caller would write: not an old version's, then an exported one, then fewer leading
- * underscores, then the stronger binding, then the longer name. */
-static uint32_t rank_of(const struct elf_symbol *symbol, size_t length)
-{
-    uint32_t underscores = (uint32_t)MIN(strspn(symbol->name, "_"), 0xff);
-    bool is_internal = text_starts_with(symbol->name, "__GI_") || text_ends_with(symbol->name, ".localalias");
-    return (uint32_t)!symbol->is_old_version << 30 | (uint32_t)!is_internal << 29 |
-           (uint32_t)(symbol->binding != BINDING_LOCAL) << 28 | (0xff - underscores) << 20 |
-           (uint32_t)symbol->binding << 16 | (uint32_t)MIN(length, 0xffff);
-}
 
 /* A JIT's name, in a file from `perf inject`, may hold an @ too, as in a path. */
 static size_t length_without_version(const char *name)
@@ -41,7 +30,7 @@ static bool collect(struct collector *collector, const struct elf_symbol *found)
         .size = found->size,
         .name = bytes_of(found->name, length),
         .file = found->file,
-        .rank = rank_of(found, length),
+        .rank = aliases_rank(found, bytes_of(found->name, length)),
     };
     collector->has_local_functions |= found->binding == BINDING_LOCAL && found->size;
     if (found->size)
@@ -85,7 +74,7 @@ static uint64_t size_to_give(const struct collector *collector, const struct sym
 static bool add_sizeless(struct collector *collector)
 {
     symbol_table *sizeless = &collector->sizeless;
-    if (!vector_sort_by_key(sizeless))
+    if (!aliases_compare(sizeless))
         return false;
     for (uint32_t i = 0; i < sizeless->count; i++)
         sizeless->items[i].size = size_to_give(collector, &sizeless->items[i]);
@@ -132,8 +121,8 @@ static bool add_symbols(struct binary *binary)
     const struct elf_file *full =
         elf_has_section_of_type(&binary->debug, SHT_SYMTAB) ? &binary->debug : &binary->elf;
     bool ok = collect_table(&collector, full, SHT_SYMTAB) &&
-              collect_table(&collector, &binary->elf, SHT_DYNSYM) && symbol_table_finish(&binary->symbols) &&
-              add_stubs(&collector) && add_sizeless(&collector);
+              collect_table(&collector, &binary->elf, SHT_DYNSYM) && aliases_compare(&binary->symbols) &&
+              symbol_table_finish(&binary->symbols) && add_stubs(&collector) && add_sizeless(&collector);
     vector_free(&collector.sizeless);
     return ok;
 }
@@ -203,6 +192,7 @@ const struct symbol_source native_elf_source = {
     .open = open_file,
     .attach = attach,
     .code_address = code_address,
+    .function_bounds = binary_unwind_bounds,
     .dwarf = dwarf,
     .has_turned_guid = true,
     .find_files = finder_seek_elf_debug_files,

@@ -16,9 +16,12 @@ struct macho_part {
     struct macho_image image;
 };
 
+typedef VECTOR(uint64_t) offset_list;
+
 struct macho_binary {
     struct macho_part own; /* which may be a dSYM that stands in */
     struct macho_part dsym;
+    offset_list starts; /* of every function, in order; empty unless all are known */
 };
 
 struct id_text {
@@ -174,8 +177,8 @@ static bool code_address(const struct binary *binary, uint64_t file_offset, uint
 }
 
 struct collector {
-    symbol_table *symbols;   /* each `size` reaches the end of the symbol's section */
-    VECTOR(uint64_t) starts; /* of functions */
+    symbol_table *symbols; /* each `size` reaches the end of the symbol's section */
+    offset_list *starts;   /* of functions */
     bool knows_every_start;
 };
 
@@ -206,7 +209,7 @@ static bool collect_symbols(struct collector *collector, const struct macho_imag
         /* Apple's system libraries give this one name to all of their local functions. */
         bool has_name = symbol.name.size && !bytes_equal(symbol.name, bytes_of_string("<redacted>"));
         collector->knows_every_start |= image->is_dsym || !found.is_external;
-        if (!vector_push(&collector->starts, symbol.address) ||
+        if (!vector_push(collector->starts, symbol.address) ||
             (has_name && !vector_push(collector->symbols, symbol)))
             return false;
     }
@@ -219,7 +222,7 @@ static bool collect_function_starts(struct collector *collector, const struct ma
     uint64_t thumb_bit = image->cpu_type == MACHO_CPU_ARM;
     uint64_t offset = 0;
     while (macho_next_function_start(&in, &offset)) {
-        if (!vector_push(&collector->starts, offset & ~thumb_bit))
+        if (!vector_push(collector->starts, offset & ~thumb_bit))
             return false;
     }
     collector->knows_every_start |= offset && !cursor_overran(&in);
@@ -231,27 +234,50 @@ static void cut_to_functions(const struct collector *collector)
 {
     for (uint32_t i = 0; i < collector->symbols->count; i++) {
         struct symbol *symbol = &collector->symbols->items[i];
-        uint32_t next = vector_count_up_to(&collector->starts, symbol->address);
+        uint32_t next = vector_count_up_to(collector->starts, symbol->address);
         if (!collector->knows_every_start)
             symbol->size = 1;
-        else if (next < collector->starts.count)
-            symbol->size = MIN(symbol->size, collector->starts.items[next] - symbol->address);
+        else if (next < collector->starts->count)
+            symbol->size = MIN(symbol->size, collector->starts->items[next] - symbol->address);
     }
 }
 
 static bool add_symbols(struct binary *binary)
 {
-    const struct macho_binary *macho = binary->macho;
+    struct macho_binary *macho = binary->macho;
     if (!macho)
         return true;
-    struct collector collector = {.symbols = &binary->symbols};
+    struct collector collector = {.symbols = &binary->symbols, .starts = &macho->starts};
     bool ok = collect_symbols(&collector, &macho->dsym.image) &&
               collect_symbols(&collector, &macho->own.image) &&
-              collect_function_starts(&collector, &macho->own.image) && vector_sort_by_key(&collector.starts);
+              collect_function_starts(&collector, &macho->own.image) && vector_sort_by_key(collector.starts);
     if (ok)
         cut_to_functions(&collector);
-    vector_free(&collector.starts);
+    if (!ok || !collector.knows_every_start)
+        vector_free(&macho->starts);
     return ok && symbol_table_finish(&binary->symbols);
+}
+
+/* A function ends where the next starts, or with its section. */
+static bool function_bounds(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *size)
+{
+    const struct macho_binary *macho = binary->macho;
+    uint32_t next = vector_count_up_to(&macho->starts, address);
+    if (next == 0)
+        return false;
+    *start = macho->starts.items[next - 1];
+    const struct macho_image *image = &macho->own.image;
+    for (uint32_t i = 0; i < image->sections.count; i++) {
+        const struct macho_section *section = &image->sections.items[i];
+        uint64_t offset = image->base_address + *start - section->address;
+        if (!section->is_code || offset >= section->size)
+            continue;
+        *size = section->size - offset;
+        if (next < macho->starts.count)
+            *size = MIN(*size, macho->starts.items[next] - *start);
+        return address - *start < *size;
+    }
+    return false;
 }
 
 static void close_files(struct binary *binary)
@@ -268,6 +294,7 @@ const struct symbol_source native_macho_source = {
     .open = open_file,
     .attach = attach,
     .code_address = code_address,
+    .function_bounds = function_bounds,
     .dwarf = dwarf,
     .find_files = finder_seek_dsym,
     .add_symbols = add_symbols,

@@ -53,14 +53,9 @@ static const char *read_text(struct source_reader *reader, const struct dwarf_un
     return text;
 }
 
-struct function_facts {
-    struct source_frame frame; /* with the linkage name only */
-    const char *plain_name;
-};
-
 /* The nearest entry that has a fact gives it. */
 static void add_facts(struct source_reader *reader, struct dwarf_unit *unit,
-                      const struct entry_attributes *attributes, struct function_facts *facts)
+                      const struct entry_attributes *attributes, struct declaration *facts)
 {
     struct source_frame *frame = &facts->frame;
     if (!frame->function)
@@ -83,39 +78,57 @@ static bool follow_origin(struct source_reader *reader, struct dwarf_unit *unit,
     return is_found;
 }
 
-static struct source_frame read_function(struct source_reader *reader, struct dwarf_unit *unit,
-                                         const struct entry_attributes *first)
+static struct declaration read_declaration(struct source_reader *reader, const struct entry *entry,
+                                           const struct entry_attributes *first)
 {
-    struct function_facts facts = {0};
+    struct declaration facts = {.entry = *entry};
     const struct entry_attributes *attributes = first;
     struct entry_attributes later;
     struct entry origin;
-    add_facts(reader, unit, attributes, &facts);
-    for (int i = 0; i < LONGEST_ORIGIN_CHAIN && follow_origin(reader, unit, attributes, &origin); i++) {
+    add_facts(reader, entry->unit, attributes, &facts);
+    for (int i = 0; i < LONGEST_ORIGIN_CHAIN && follow_origin(reader, facts.entry.unit, attributes, &origin);
+         i++) {
         reader->has_lost_text |= !entry_read_attributes(&origin, &later);
-        unit = origin.unit;
+        facts.entry = origin;
         attributes = &later;
-        add_facts(reader, unit, attributes, &facts);
+        add_facts(reader, origin.unit, attributes, &facts);
     }
-    if (!facts.frame.function)
-        facts.frame.function = facts.plain_name;
-    return facts.frame;
+    return facts;
 }
 
-struct source_frame source_reader_function(struct source_reader *reader, struct dwarf_unit *unit,
+struct declaration source_reader_declaration(struct source_reader *reader, const struct entry *entry)
+{
+    struct entry_attributes attributes;
+    reader->has_lost_text |= !entry_read_attributes(entry, &attributes);
+    return read_declaration(reader, entry, &attributes);
+}
+
+static struct source_frame read_function(struct source_reader *reader, const struct entry *entry,
+                                         const struct entry_attributes *attributes)
+{
+    struct declaration function = read_declaration(reader, entry, attributes);
+    if (function.frame.function || !function.plain_name)
+        return function.frame;
+    function.frame.function = function.plain_name;
+    if (reader->files->wants_scopes)
+        source_scopes_qualify(reader, entry->unit, &function);
+    return function.frame;
+}
+
+struct source_frame source_reader_function(struct source_reader *reader, const struct entry *entry,
                                            const struct entry_attributes *attributes)
 {
     /* Most instances say nothing of their own, and many share one origin. */
     const uint16_t *forms = attributes->forms;
     struct entry origin;
     if (forms[ATTRIBUTE_NAME] || forms[ATTRIBUTE_LINKAGE_NAME] || forms[ATTRIBUTE_DECL_FILE] ||
-        forms[ATTRIBUTE_DECL_LINE] || !follow_origin(reader, unit, attributes, &origin))
-        return read_function(reader, unit, attributes);
+        forms[ATTRIBUTE_DECL_LINE] || !follow_origin(reader, entry->unit, attributes, &origin))
+        return read_function(reader, entry, attributes);
     uintptr_t key = (uintptr_t)origin.unit->entries.start + origin.offset;
     uint32_t row = index_map_get(&reader->function_of_entry, key, 0);
     if (row != NO_INDEX)
         return reader->functions.items[row];
-    struct source_frame function = read_function(reader, unit, attributes);
+    struct source_frame function = read_function(reader, entry, attributes);
     /* A damaged one is not kept, so that each unit finds the damage, whichever thread reads it. */
     if (!reader->has_lost_text &&
         index_map_intern(&reader->function_of_entry, key, 0, &reader->functions, function) == NO_INDEX)
@@ -130,4 +143,5 @@ void source_reader_close(struct source_reader *reader)
     arena_free(&reader->arena);
     vector_free(&reader->functions);
     index_map_free(&reader->function_of_entry);
+    parents_free(&reader->parents);
 }

@@ -202,7 +202,7 @@ static const struct source_frame *read_call(struct source_unit *unit, struct sou
     struct entry_attributes attributes;
     if (!call || !find_entry(unit, reader, offset, &entry) || !entry_read_attributes(&entry, &attributes))
         return call;
-    *call = source_reader_function(reader, entry.unit, &attributes);
+    *call = source_reader_function(reader, &entry, &attributes);
     if (attributes.forms[ATTRIBUTE_CALL_FILE])
         call->file = source_reader_path(reader, &unit->files, attributes.numbers[ATTRIBUTE_CALL_FILE]);
     call->line = (uint32_t)attribute_value(&attributes, ATTRIBUTE_CALL_LINE).number;

@@ -21,6 +21,8 @@ struct symbol_source {
     /* As binary_attach. Sets that file's contents. */
     int (*attach)(struct binary *binary, enum binary_role role, int descriptor, struct error *err);
     bool (*code_address)(const struct binary *binary, uint64_t file_offset, uint64_t *address);
+    /* As binary_function_bounds, once the symbols are read. */
+    bool (*function_bounds)(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *size);
     struct stored_dwarf (*dwarf)(const struct binary *binary);
     bool has_turned_guid; /* a Breakpad id has the first three fields of its id turned round */
 

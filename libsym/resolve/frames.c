@@ -68,6 +68,7 @@ static bool name_code(struct resolver *resolver)
             ok = name_jit_code(resolver, &locations[i]);
     }
     ok &= naming_finish(&resolver->maker.naming);
+    ok = ok && native_frames_add_symbols(&resolver->maker);
     for (uint32_t i = 0; ok && i < resolver->modules.count; i++)
         modules_warn(&session->modules, resolver->modules.items[i]);
     return ok;
@@ -129,6 +130,7 @@ static void free_resolver(struct resolver *resolver)
     index_map_free(&resolver->maker.row_of_module);
     vector_free(&resolver->maker.symbol_functions);
     index_map_free(&resolver->maker.inlined_functions);
+    index_map_free(&resolver->maker.outlined_functions);
     vector_free(&resolver->modules);
     jit_line_cache_free(&resolver->jit_lines);
     vector_free(&resolver->jit_frames);
@@ -139,6 +141,7 @@ bool resolve_frames(struct session *session, struct profile *profile, struct loc
     const struct options *options = session->options;
     struct naming naming = {.modules = &session->modules,
                             .jobs = options->jobs,
+                            .wants_scopes = true,
                             .skips_sources = options->native.skips_dwarf || options->is_script_only};
     struct resolver resolver = {.maker = {session, profile, frames, .naming = naming}};
     bool ok = name_code(&resolver) && vector_push(&frames->starts, 0);

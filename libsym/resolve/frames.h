@@ -35,6 +35,7 @@ struct frame_maker {
     struct index_map row_of_module;
     VECTOR(uint32_t) symbol_functions; /* beside the profile's symbols */
     struct index_map inlined_functions;
+    struct index_map outlined_functions; /* those whose DWARF lacks their symbol's mangled name */
 };
 
 /* Appends a frame to those of the location in hand. Its function may be NO_INDEX, for lack of memory. */
@@ -42,6 +43,9 @@ bool frames_push(struct frame_maker *maker, struct profile_frame frame);
 
 /* Adds the module to the profile. */
 bool native_frames_add_module(struct frame_maker *maker, uint32_t module);
+
+/* Adds the symbols in all of the naming's answers, and their functions. It comes before any frame. */
+bool native_frames_add_symbols(struct frame_maker *maker);
 
 /* Appends the frames of a location in a module, outermost first: at least one. */
 bool native_frames_push(struct frame_maker *maker, const struct location *location, struct address_name name);

@@ -50,6 +50,7 @@ static void answer_batch(void *context, size_t row)
     batch->is_done = !batch->binary || binary_symbols(batch->binary);
     if (!batch->binary || !batch->is_done || !batch->needs_sources)
         return;
+    batch->binary->wants_scopes = naming->wants_scopes;
     batch->sources = calloc(batch->addresses.count, sizeof *batch->sources);
     struct source_query query = {batch->addresses.items, batch->addresses.count, batch->jobs, &batch->arena,
                                  batch->sources};
@@ -99,7 +100,8 @@ struct address_name naming_answer(const struct naming *naming, uint32_t index)
     const struct naming_question *question = &naming->questions.items[index];
     const struct naming_batch *batch = &naming->batches.items[question->batch];
     return (struct address_name){batch->addresses.items[question->place], question->symbol,
-                                 batch->sources ? batch->sources[question->place] : (struct source_stack){0}};
+                                 batch->sources ? batch->sources[question->place] : (struct source_stack){0},
+                                 question->module};
 }
 
 void naming_free(struct naming *naming)

@@ -8,13 +8,15 @@ struct address_name {
     uint64_t address;
     const struct symbol *symbol; /* NULL if none covers the address */
     struct source_stack sources;
+    uint32_t module;
 };
 
-/* Set the first three fields in a zeroed one. Ask, start, finish, and then read the answers. */
+/* Set the first four fields in a zeroed one. Ask, start, finish, and then read the answers. */
 struct naming {
     struct module_table *modules;
     unsigned jobs;
     bool skips_sources; /* symbols are enough */
+    bool wants_scopes;  /* as `struct binary` has it; addr2line gives none */
 
     VECTOR(struct naming_question) questions;
     VECTOR(struct naming_batch) batches; /* one for each binary, however many modules share it */

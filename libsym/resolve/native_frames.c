@@ -6,7 +6,9 @@
 #include <stdio.h>
 
 #include "formats/base/text.h"
+#include "libsym/native/clones.h"
 #include "libsym/native/demangle.h"
+#include "libsym/resolve/namesakes.h"
 
 bool native_frames_add_module(struct frame_maker *maker, uint32_t index)
 {
@@ -57,47 +59,146 @@ static uint32_t intern_function(struct frame_maker *maker, struct profile_functi
     return profile_intern_function(profile, &function);
 }
 
-/* The symbol has the better alias, but the compiler's copies and pieces, such as f.cold, are all f. */
-static struct bytes outermost_name(const struct symbol *symbol, const struct source_frame *source)
+static struct profile_function function_in(const struct frame_maker *maker, uint32_t module)
 {
-    if (!source || !source->function || !bytes_start_with(symbol->name, source->function))
-        return symbol->name;
-    struct bytes whole = bytes_of_string(source->function);
-    return bytes_start_with(bytes_from(symbol->name, whole.size), ".") ? whole : symbol->name;
+    return (struct profile_function){
+        .module = index_map_get(&maker->row_of_module, module, 0),
+        .category = module_is_kernel(&maker->session->modules.modules.items[module]) ? CATEGORY_KERNEL
+                                                                                     : CATEGORY_NATIVE,
+    };
 }
 
-/* Adds the symbol and its function the first time, so that a name is demangled once. */
-static bool name_by_symbol(struct frame_maker *maker, const struct symbol *symbol,
-                           const struct source_frame *source, struct profile_function function,
-                           struct profile_frame *frame)
+static const struct source_frame *outermost_of(struct source_stack sources)
 {
-    struct profile *profile = maker->profile;
-    struct profile_symbol row = {.address = symbol->address, .size = symbol->size, .module = function.module};
-    frame->symbol = profile_intern_symbol(profile, &row);
-    if (frame->symbol == NO_INDEX)
+    return sources.count ? &sources.frames[sources.count - 1] : NULL;
+}
+
+static uint32_t intern_symbol(struct frame_maker *maker, uint32_t module, const struct symbol *symbol)
+{
+    struct profile_symbol row = {symbol->address, symbol->size, .module = function_in(maker, module).module};
+    return profile_intern_symbol(maker->profile, &row);
+}
+
+/* Gives its function to the first of the profile's symbols that has none. */
+static bool name_next_symbol(struct frame_maker *maker, uint32_t function)
+{
+    if (function == NO_INDEX)
         return false;
-    if (frame->symbol == maker->symbol_functions.count) {
-        uint32_t added = intern_function(maker, function, outermost_name(symbol, source), source);
-        if (added == NO_INDEX || !vector_push(&maker->symbol_functions, added))
-            return false;
-        profile->symbols.items[frame->symbol].name = profile->functions.items[added].name;
+    struct profile *profile = maker->profile;
+    profile->symbols.items[maker->symbol_functions.count].name = profile->functions.items[function].name;
+    return vector_push(&maker->symbol_functions, function);
+}
+
+/* Lets the inlined copies of a function without a linkage name share the name of its symbol. The names must
+ * start alike, since a linker may have folded two functions into one. */
+static bool note_outlined(struct frame_maker *maker, struct sampled_symbol sampled, uint32_t index)
+{
+    const char *declared = sampled.source ? sampled.source->function : NULL;
+    if (!declared || !bytes_start_with(sampled.symbol->name, "_Z") || text_starts_with(declared, "_Z"))
+        return true;
+    const struct profile_function *function = &maker->profile->functions.items[index];
+    size_t length = strcspn(declared, "<{");
+    while (length && declared[length - 1] == ':')
+        length--;
+    uint64_t key = pair_key(profile_string(maker->profile, declared), sampled.source->function_line);
+    return strncmp(profile_text(maker->profile, function->spelling), declared, length) != 0 ||
+           index_map_put(&maker->outlined_functions, key, function->module, index);
+}
+
+static bool add_function_of_symbol(struct frame_maker *maker, struct namesakes *namesakes,
+                                   struct sampled_symbol sampled)
+{
+    struct bytes name = namesakes_name(namesakes, &maker->session->modules, sampled);
+    struct profile_function function = function_in(maker, sampled.module);
+    if (!sampled.source)
+        function.file = profile_optional_string(maker->profile, namesakes_file(namesakes, sampled, name));
+    uint32_t index = intern_function(maker, function, name, sampled.source);
+    return name_next_symbol(maker, index) && note_outlined(maker, sampled, index);
+}
+
+bool native_frames_add_symbols(struct frame_maker *maker)
+{
+    struct module_table *modules = &maker->session->modules;
+    struct namesakes namesakes = {0};
+    VECTOR(struct sampled_symbol) symbols = {0}; /* beside the profile's */
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < maker->naming.questions.count; i++) {
+        struct address_name name = naming_answer(&maker->naming, i);
+        if (!name.symbol || modules->modules.items[name.module].identity.is_injected)
+            continue;
+        struct sampled_symbol sampled = {name.module, name.symbol, outermost_of(name.sources)};
+        uint32_t row = intern_symbol(maker, name.module, name.symbol);
+        if (row < symbols.count)
+            continue;
+        namesakes_note(&namesakes, sampled, namesakes_name(&namesakes, modules, sampled));
+        ok = row != NO_INDEX && vector_push(&symbols, sampled);
     }
-    frame->function = maker->symbol_functions.items[frame->symbol];
-    return true;
+    for (uint32_t i = 0; ok && i < symbols.count; i++)
+        ok = add_function_of_symbol(maker, &namesakes, symbols.items[i]);
+    ok = ok && !namesakes.out_of_memory && !namesakes.strings.out_of_memory;
+    namesakes_free(&namesakes);
+    vector_free(&symbols);
+    return ok;
+}
+
+static uint32_t add_function_of_source(struct frame_maker *maker, struct profile_function function,
+                                       const struct source_frame *source)
+{
+    struct bytes name = bytes_of_string(source->function);
+    return intern_function(maker, function, clones_may_be_go(name) ? name : clones_original(name), source);
 }
 
 static uint32_t function_of_source(struct frame_maker *maker, struct profile_function function,
                                    const struct source_frame *source)
 {
-    uint64_t key = pair_key(profile_string(maker->profile, source->function),
-                            profile_optional_string(maker->profile, source->function_file));
-    uint32_t index = index_map_get(&maker->inlined_functions, key, function.module);
+    uint32_t name = profile_string(maker->profile, source->function);
+    uint32_t file = profile_optional_string(maker->profile, source->function_file);
+    uint32_t index =
+        index_map_get(&maker->outlined_functions, pair_key(name, source->function_line), function.module);
+    if (index != NO_INDEX && maker->profile->functions.items[index].file == file)
+        return index;
+    index = index_map_get(&maker->inlined_functions, pair_key(name, file), function.module);
     if (index != NO_INDEX)
         return index;
-    index = intern_function(maker, function, bytes_of_string(source->function), source);
-    return index != NO_INDEX && index_map_put(&maker->inlined_functions, key, function.module, index)
+    index = add_function_of_source(maker, function, source);
+    return index != NO_INDEX &&
+                   index_map_put(&maker->inlined_functions, pair_key(name, file), function.module, index)
                ? index
                : NO_INDEX;
+}
+
+/* Bounds that start in a symbol are of no use: the code past that symbol's end is another function's. */
+static bool find_bounds(struct frame_maker *maker, struct address_name name, struct symbol *bounds)
+{
+    struct module_table *modules = &maker->session->modules;
+    struct binary *binary = modules_binary(modules, name.module);
+    bool is_found = binary && binary_function_bounds(binary, name.address, &bounds->address, &bounds->size);
+    maker->profile->strings.out_of_memory |= binary && binary->names.out_of_memory;
+    return is_found && !modules_symbol_at(modules, name.module, bounds->address);
+}
+
+/* Leaves the frame's function NO_INDEX when memory runs out. */
+static void name_outermost(struct frame_maker *maker, struct address_name name, struct profile_frame *frame)
+{
+    struct profile *profile = maker->profile;
+    struct profile_function function = function_in(maker, name.module);
+    const struct source_frame *source = outermost_of(name.sources);
+    struct symbol bounds;
+    if (name.symbol) {
+        frame->symbol = intern_symbol(maker, name.module, name.symbol);
+    } else if (source && source->function) {
+        frame->function = function_of_source(maker, function, source);
+    } else if (find_bounds(maker, name, &bounds)) {
+        frame->symbol = intern_symbol(maker, name.module, &bounds);
+        if (frame->symbol == maker->symbol_functions.count)
+            name_next_symbol(
+                maker, resolve_unnamed_function(profile, function.module, bounds.address, function.category));
+    } else {
+        frame->function =
+            resolve_unnamed_function(profile, function.module, frame->address, function.category);
+    }
+    if (frame->symbol < maker->symbol_functions.count)
+        frame->function = maker->symbol_functions.items[frame->symbol];
 }
 
 static bool push_frame(struct frame_maker *maker, struct profile_frame frame,
@@ -110,29 +211,17 @@ static bool push_frame(struct frame_maker *maker, struct profile_frame frame,
 
 bool native_frames_push(struct frame_maker *maker, const struct location *location, struct address_name name)
 {
-    struct profile_function function = {
-        .module = index_map_get(&maker->row_of_module, location->owner, 0),
-        .category = module_is_kernel(&maker->session->modules.modules.items[location->owner])
-                        ? CATEGORY_KERNEL
-                        : CATEGORY_NATIVE,
-    };
     struct source_stack sources = name.sources;
-    const struct source_frame *outermost = sources.count ? &sources.frames[sources.count - 1] : NULL;
+    const struct source_frame *outermost = outermost_of(sources);
     struct profile_frame frame = {.address = location->address, .function = NO_INDEX, .symbol = NO_INDEX};
-    if (name.symbol)
-        name_by_symbol(maker, name.symbol, outermost, function, &frame);
-    else if (outermost && outermost->function)
-        frame.function = function_of_source(maker, function, outermost);
-    else
-        frame.function =
-            resolve_unnamed_function(maker->profile, function.module, location->address, function.category);
+    name_outermost(maker, name, &frame);
     bool ok = push_frame(maker, frame, outermost);
     for (uint32_t depth = 1; ok && depth < sources.count; depth++) {
         const struct source_frame *inlined = outermost - depth;
         if (!inlined->function)
             continue;
         frame.inline_depth++;
-        frame.function = function_of_source(maker, function, inlined);
+        frame.function = function_of_source(maker, function_in(maker, name.module), inlined);
         ok = push_frame(maker, frame, inlined);
     }
     return ok;

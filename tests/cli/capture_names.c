@@ -139,6 +139,17 @@ TEST(macos_capture_is_named_by_code_id)
     expect_macos_capture_is_named(BY_CODE_ID);
 }
 
+/* By llvm-nm on the file before it was stripped, `hidden` starts at 0x2f4. */
+TEST(function_starts_give_the_bounds_of_a_stripped_function)
+{
+    struct draft draft = draft_new(scratch_path("libshapes.dylib"), BY_CODE_ID);
+    succeed("cp %s libshapes.dylib", source_path(SHAPES "/stripped.dylib"));
+    add_thread(&draft, FIRST_PID, add_frame(&draft, -1, IN_HIDDEN), "1", -1);
+    add_thread(&draft, FIRST_PID + 1, add_frame(&draft, -1, IN_ADD_SQUARE), "1", -1);
+    draft_write(&draft);
+    expect_contains(output_of("jdtop --addrs capture.json"), "100.00%  libshapes.dylib+0x2f4");
+}
+
 TEST(macos_capture_is_named_by_breakpad_id)
 {
     expect_macos_capture_is_named(BY_BREAKPAD_ID);

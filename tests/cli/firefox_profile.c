@@ -84,9 +84,9 @@ TEST(unnamed_frames_show_where_they_are)
     add_specimen(recording, &app);
     add_sample(recording, UNDER_MAIN(app, app.private));
     add_sample(recording, UNDER_MAIN(app, 0xabc000));
-    expect_lines(
-        firefox_stacks(convert(recording, "")),
-        text("app;_start;main;app+0x%" PRIx64 " 1\napp;_start;main;0xabc000 1\n", app.private - app.bias));
+    expect_lines(firefox_stacks(convert(recording, "")),
+                 text("app;_start;main;app+0x%" PRIx64 " 1\napp;_start;main;0xabc000 1\n",
+                      app.private - PAST_PROLOGUE - app.bias));
 }
 
 /* A thread or a process that starts 100 ms before its only sample and ends 200 ms after it. */

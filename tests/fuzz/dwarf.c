@@ -41,7 +41,7 @@ void fuzz_one(struct bytes input)
     if (dwarf_package_find(&package, 0, &unit))
         fuzz_touch(unit.of[DEBUG_INFO]);
 
-    struct binary binary = {.format = &native_elf_source};
+    struct binary binary = {.format = &native_elf_source, .wants_scopes = true};
     struct error err;
     if (elf_file_open_memory(&binary.elf, fuzz_next_part(&input), &err))
         return;

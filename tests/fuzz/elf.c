@@ -2,6 +2,7 @@
 #include "tests/fuzz/support/target.h"
 
 #include "libsym/native/binary.h"
+#include "libsym/native/clones.h"
 #include "libsym/native/demangle.h"
 
 static void use_symbols(struct binary *binary)
@@ -12,7 +13,7 @@ static void use_symbols(struct binary *binary)
         const struct symbol *symbol = symbol_table_find(table, table->items[i].address);
         FUZZ_REQUIRE(symbol == &table->items[i]);
         fuzz_touch(symbol->name);
-        demangle_name(&arena, symbol->name, i % 2 ? DEMANGLE_FULL : DEMANGLE_NAME_ONLY);
+        demangle_name(&arena, clones_original(symbol->name), i % 2 ? DEMANGLE_FULL : DEMANGLE_NAME_ONLY);
         binary_unwind_rule(binary, symbol->address + symbol->size / 2, &arena);
     }
     for (uint32_t i = 0; i < binary->elf.segments.count; i++) {

@@ -8,6 +8,10 @@ static const char *const names[][2] = {
     {"_ZN5outer5innerEi@plt", "outer::inner(int)@plt"},
     {"_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"},
     {"_RNvNtCs1234_7mycrate3foo3bar", "mycrate::foo::bar"},
+    {"camlStdlib__List__map_482", "Stdlib.List.map_482"},
+    {"camlMain.$2b$2b_270", "Main.++_270"},
+    {"camlMain__f$00$2", "Main.f$00$2"},
+    {"caml_alloc__small", NULL},
 };
 
 TEST_EACH(demangles_each_scheme, COUNT_OF(names))

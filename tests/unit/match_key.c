@@ -7,6 +7,7 @@
 static const char *const keys[][2] = {
     {"f.constprop.0.isra.0", "f"},
     {"f.cold", "f"},
+    {"f::{lambda:12#2}::operator()", "f::{lambda#2}::operator()"},
     {"os.partition", "os.partition"},
     {"py::A.part:/x/1/a.py", "py::A.part:a.py"},
     {"JS:get x file:///x/a.js:10:3", "JS:get x a.js"},

@@ -12,6 +12,18 @@ static bool is_only_an_address(struct bytes name, uint64_t *address)
     return bytes_start_with(number, "0x") && text_read_hex(&in, address) && cursor_left(&in) == 0;
 }
 
+/* Where we know a function's bounds, its name has the address of its start, and not the frame's. */
+static bool starts_with_library(struct capture *capture, const struct capture_frame *frame, struct bytes name)
+{
+    struct bytes library = capture->libraries.items[frame->library];
+    const uint8_t *plus = memrchr(name.data, '+', name.size);
+    struct bytes start = bytes_of(name.data, plus ? (size_t)(plus - name.data) : 0);
+    return plus &&
+           (bytes_equal(start, bytes_of_string(capture_text(capture, json_find(library, "name")))) ||
+            bytes_equal(start,
+                        bytes_of_string(text_base_name(capture_text(capture, json_find(library, "path"))))));
+}
+
 static bool examine_frame(struct named_capture *named, const struct capture_tables *tables,
                           struct capture_frame *frame)
 {
@@ -22,7 +34,9 @@ static bool examine_frame(struct named_capture *named, const struct capture_tabl
     if (!is_only_an_address(name, &address))
         return true;
     bool is_in_library = frame->library != NO_INDEX && frame->address != NO_ADDRESS;
-    frame->is_unnamed = name.data[0] == '0' || (is_in_library && address == frame->address);
+    frame->is_unnamed =
+        name.data[0] == '0' ||
+        (is_in_library && (address == frame->address || starts_with_library(&named->capture, frame, name)));
     if (frame->is_unnamed && !is_in_library)
         frame->absolute_address = address;
     return !frame->is_unnamed || !is_in_library || firefox_locate_in_library(named, frame);
@@ -43,22 +57,48 @@ static bool examine_frames(struct named_capture *named)
     return ok;
 }
 
-/* A frame that stays unnamed keeps its row as it is, so that a later run can name it. */
-static void take_names(struct named_capture *named, struct capture_frame *frame)
+static const struct profile_function *function_given(const struct named_capture *named,
+                                                     const struct capture_frame *frame, bool *has_only_bounds)
+{
+    const uint32_t *starts = &named->frames.starts.items[frame->location];
+    const struct profile_frame *outermost =
+        &named->profile->frames.items[named->frames.rows.items[starts[0]]];
+    const struct profile_function *function = &named->profile->functions.items[outermost->function];
+    *has_only_bounds = function->is_unnamed && outermost->symbol != NO_INDEX && starts[1] - starts[0] == 1;
+    return function;
+}
+
+/* Whether some frame without a name is not yet called after its function's start. */
+static bool has_frames_to_join(struct named_capture *named, const struct capture_tables *tables)
+{
+    for (uint32_t i = 0; i < tables->frames.count; i++) {
+        const struct capture_frame *frame = &tables->frames.items[i];
+        if (frame->location == NO_INDEX)
+            continue;
+        bool has_only_bounds;
+        const struct profile_function *function = function_given(named, frame, &has_only_bounds);
+        if (has_only_bounds && !bytes_equal(capture_frame_name(&named->capture, tables, frame),
+                                            string_bytes(&named->profile->strings, function->name)))
+            return true;
+    }
+    return false;
+}
+
+/* A frame that stays unnamed keeps its address, so that a later run can name it. It changes only to join the
+ * other frames of its function. */
+static void take_names(struct named_capture *named, struct capture_frame *frame, bool joins)
 {
     if (frame->location == NO_INDEX)
         return;
-    const struct profile *profile = named->profile;
-    const uint32_t *starts = &named->frames.starts.items[frame->location];
-    const uint32_t *rows = named->frames.rows.items + starts[0];
-    frame->is_unnamed = profile->functions.items[profile->frames.items[rows[0]].function].is_unnamed;
-    if (frame->is_unnamed)
+    bool has_only_bounds;
+    frame->is_unnamed = function_given(named, frame, &has_only_bounds)->is_unnamed;
+    if (frame->is_unnamed && !(joins && has_only_bounds))
         return;
-    frame->replacement = rows;
+    const uint32_t *starts = &named->frames.starts.items[frame->location];
+    frame->replacement = named->frames.rows.items + starts[0];
     frame->replacement_count = starts[1] - starts[0];
 }
 
-/* Each location is wanted, since frames that only markers use are named too. */
 static bool name_frames(struct named_capture *named)
 {
     struct raw_stacks *raw = &named->session->raw;
@@ -70,8 +110,9 @@ static bool name_frames(struct named_capture *named)
     for (uint32_t i = 0; ok && i < named->capture.tables.count; i++) {
         struct capture_tables *tables = &named->capture.tables.items[i];
         ok = firefox_fold_python_pairs(named, tables);
+        bool joins = ok && has_frames_to_join(named, tables);
         for (uint32_t frame = 0; ok && frame < tables->frames.count; frame++)
-            take_names(named, &tables->frames.items[frame]);
+            take_names(named, &tables->frames.items[frame], joins);
     }
     return ok;
 }

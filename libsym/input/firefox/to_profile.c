@@ -1,6 +1,7 @@
 /* Moves a named capture into the profile model: all of it, or only the frames where it is written back. */
 #include <sys/param.h>
 
+#include "formats/base/text.h"
 #include "libsym/input/firefox/naming.h"
 #include "libsym/model/counts.h"
 
@@ -64,6 +65,7 @@ static uint32_t move_frame(struct mover *mover, const struct capture_tables *tab
         .category = category_of(mover, old, source->is_script),
         .is_script = source->is_script,
         .is_label = source->is_label,
+        .is_unnamed = old->is_unnamed,
     };
     if (!find_module(mover, old->library, &function.module))
         return NO_INDEX;
@@ -72,13 +74,16 @@ static uint32_t move_frame(struct mover *mover, const struct capture_tables *tab
     struct profile_frame frame = {
         .address = old->absolute_address != NO_ADDRESS ? old->absolute_address : old->address,
         .symbol = NO_INDEX,
-        .file = function.file,
+        .file = old->file == NO_INDEX
+                    ? function.file
+                    : string_intern(&profile->strings, capture_string(capture, tables, old->file)),
         .line = old->line,
         .inline_depth = old->inline_depth,
     };
-    frame.function =
-        old->is_unnamed ? resolve_unnamed_function(profile, function.module, frame.address, function.category)
-                        : profile_intern_function(profile, &function);
+    bool lacks_module_name = old->is_unnamed && text_starts_with(profile_text(profile, function.name), "0x");
+    frame.function = lacks_module_name ? resolve_unnamed_function(profile, function.module, frame.address,
+                                                                  function.category)
+                                       : profile_intern_function(profile, &function);
     return frame.function == NO_INDEX ? NO_INDEX : profile_intern_frame(profile, &frame);
 }
 
@@ -158,19 +163,13 @@ int firefox_to_profile(struct conversion *conversion, struct error *err)
     return finish_moving(&mover, ok, err);
 }
 
-/* Threads with tables of their own come in the order of those. */
 static bool count_tables(struct mover *mover, uint32_t index)
 {
     const struct capture *capture = &mover->named->capture;
     const stack_list *stacks = &capture->tables.items[index].stacks;
-    uint64_t *samples = move_frames(mover, index) ? calloc((size_t)stacks->count + 1, sizeof *samples) : NULL;
+    uint64_t *samples = move_frames(mover, index) ? capture_count_samples(capture, index) : NULL;
     if (!samples)
         return false;
-    for (uint32_t i = index; i < capture->threads.count && capture->threads.items[i].tables == index; i++) {
-        const struct capture_thread *thread = &capture->threads.items[i];
-        for (uint32_t use = 0; use < thread->sample_count; use++)
-            samples[MIN(thread->uses.items[use].stack, stacks->count)]++;
-    }
     counts_add_stacks(mover->profile, mover->named->session->report, stacks, mover->frame_rows.items,
                       samples);
     free(samples);
