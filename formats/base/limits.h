@@ -37,6 +37,10 @@ enum {
     MOST_GO_REGIONS = 64,        /* segments of an ELF file, or sections of a Mach-O file */
     MOST_GO_CANDIDATES = 8,      /* for a Go function table, and for the module data of each */
     MOST_INDEXED_FILES = 500000, /* below one --symbol-dir */
+    MOST_MACHO_NAME_PASSES = 16, /* over a symbol table's text, for its stubs or its debug map */
+    LONGEST_SELECTOR = 1024,
+    MOST_OBJECT_CANDIDATES =
+        1024, /* files and archive members that are tried for one object of a debug map */
     LONGEST_SERVER_SILENCE_SECONDS = 30,
     LONGEST_DOWNLOAD_SECONDS = 600,
     /* Code that a dump claims and does not hold, which jdfix fills with zeros: in one load, and in all. */

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 enum {
-    LONGEST_SECTION_NAME = 16,
     NAME_SIZE = 32,
 };
 
@@ -13,13 +12,8 @@ static const struct macho_section *find_section(const struct macho_image *image,
 {
     char name[NAME_SIZE];
     snprintf(name, sizeof name, "%s%s", prefix, dwarf_section_name(wanted));
-    for (uint32_t i = 0; i < image->sections.count; i++) {
-        const struct macho_section *section = &image->sections.items[i];
-        if (bytes_equal(section->segment_name, bytes_of_string("__DWARF")) &&
-            bytes_equal(section->name, bytes_slice(bytes_of_string(name), 0, LONGEST_SECTION_NAME)))
-            return section;
-    }
-    return NULL;
+    const struct macho_section *section = macho_find_section(image, name);
+    return section && bytes_equal(section->segment_name, bytes_of_string("__DWARF")) ? section : NULL;
 }
 
 /* Go's linker compresses them. */

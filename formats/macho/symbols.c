@@ -9,33 +9,42 @@ enum {
     TYPE_IN_SECTION = 0x0e,
 };
 
-/* Sections count from 1. The symbol for the image's header names the first one, but lies before it. */
-static const struct macho_section *code_section(const struct macho_image *image, uint32_t number,
-                                                uint64_t address)
+bool macho_next_entry(const struct macho_image *image, struct cursor *in, struct macho_entry *entry)
 {
-    if (number == 0 || number > image->sections.count)
+    entry->name_offset = cursor_u32(in);
+    entry->type = cursor_u8(in);
+    entry->section_number = cursor_u8(in);
+    cursor_u16(in); /* hints for the linker */
+    entry->value = macho_word(in, image->is_64_bit);
+    return !cursor_overran(in);
+}
+
+struct bytes macho_entry_name(const struct macho_image *image, const struct macho_entry *entry)
+{
+    struct cursor name = cursor_over(bytes_from(image->strings, entry->name_offset), false);
+    return entry->name_offset ? cursor_string(&name) : bytes_of("", 0);
+}
+
+/* Sections count from 1. The symbol for the image's header names the first one, but lies before it. */
+const struct macho_section *macho_entry_code(const struct macho_image *image, const struct macho_entry *entry)
+{
+    if (entry->section_number == 0 || entry->section_number > image->sections.count)
         return NULL;
-    const struct macho_section *section = &image->sections.items[number - 1];
-    return section->is_code && address - section->address < section->size ? section : NULL;
+    const struct macho_section *section = &image->sections.items[entry->section_number - 1];
+    return section->is_code && entry->value - section->address < section->size ? section : NULL;
 }
 
 bool macho_next_symbol(const struct macho_image *image, struct cursor *in, struct macho_symbol *symbol)
 {
-    while (cursor_left(in)) {
-        uint32_t name_offset = cursor_u32(in);
-        uint8_t type = cursor_u8(in);
-        uint8_t section_number = cursor_u8(in);
-        cursor_u16(in); /* hints for the linker */
-        uint64_t address = image->is_64_bit ? cursor_u64(in) : cursor_u32(in);
-        const struct macho_section *section = code_section(image, section_number, address);
-        if ((type & TYPE_KIND_MASK) != TYPE_IN_SECTION || !section)
+    for (struct macho_entry entry; macho_next_entry(image, in, &entry);) {
+        const struct macho_section *section = macho_entry_code(image, &entry);
+        if ((entry.type & TYPE_KIND_MASK) != TYPE_IN_SECTION || !section)
             continue;
-        struct cursor name = cursor_over(bytes_from(image->strings, name_offset), false);
         *symbol = (struct macho_symbol){
-            .address = address,
-            .section_end = section->address + section->size,
-            .name = name_offset ? cursor_string(&name) : bytes_of("", 0),
-            .is_external = type & TYPE_EXTERNAL,
+            .address = entry.value,
+            .section = section,
+            .name = macho_entry_name(image, &entry),
+            .is_external = entry.type & TYPE_EXTERNAL,
         };
         return true;
     }

@@ -1,11 +1,13 @@
-/* Mach-O as a symbol source. It chooses an image of a file, and joins a dSYM to it. Symbols have no sizes, so
- * each ends where the next function starts. */
+/* Mach-O as a symbol source. It chooses an image of a file, and joins a dSYM or a debug map to it. Symbols
+ * have no sizes, so each ends where the next function starts. */
 #include <stdio.h>
 #include <sys/param.h>
 
 #include "formats/base/file.h"
+#include "formats/base/limits.h"
 #include "formats/base/sort.h"
 #include "formats/macho/macho.h"
+#include "libsym/native/debug_map.h"
 #include "libsym/native/finder.h"
 #include "libsym/native/symbol_source.h"
 
@@ -21,7 +23,10 @@ typedef VECTOR(uint64_t) offset_list;
 struct macho_binary {
     struct macho_part own; /* which may be a dSYM that stands in */
     struct macho_part dsym;
-    offset_list starts; /* of every function, in order; empty unless all are known */
+    offset_list starts;    /* of every function, in order; empty unless all are known */
+    struct debug_map *map; /* NULL if there is none, or it has not been needed */
+    bool has_read_map;
+    struct mapped_file packed_objects;
 };
 
 struct id_text {
@@ -92,7 +97,11 @@ static int open_part(struct macho_part *part, int descriptor, struct image_choic
     if (!slice)
         return -1;
     part->image_offset = slice->file_offset;
-    return macho_image_open(&part->image, slice->contents, err);
+    if (macho_image_open(&part->image, slice->contents, err))
+        return -1;
+    return part->image.has_text_segment
+               ? 0
+               : error_set(err, "is not a linked Mach-O file: it has no __TEXT segment");
 }
 
 static void close_part(struct macho_part *part)
@@ -130,9 +139,38 @@ static int check_dsym(const struct binary *binary, const struct macho_image *ima
     return 0;
 }
 
-/* Takes a dSYM's inner file, NAME.dSYM/Contents/Resources/DWARF/NAME. */
+/* False when memory runs out. */
+static bool read_map(struct macho_binary *macho)
+{
+    macho->has_read_map = macho->has_read_map || debug_map_open(&macho->map, &macho->own.image);
+    return macho->has_read_map;
+}
+
+static int attach_objects(struct binary *binary, int descriptor, struct error *err)
+{
+    struct macho_binary *macho = binary->macho;
+    if (!read_map(macho))
+        return error_memory(err);
+    if (!macho->map || macho->packed_objects.bytes.size)
+        return error_set(err, "holds objects, which the binary has no use for");
+    if (file_map_descriptor(descriptor, &macho->packed_objects, err))
+        return -1;
+    binary->files[BINARY_SUPPLEMENT].contents = macho->packed_objects.bytes;
+    return debug_map_unpack(macho->map, macho->packed_objects.bytes) ? 0 : error_memory(err);
+}
+
+void macho_gather_objects(struct binary *binary, struct report *report)
+{
+    if (binary->macho && binary->macho->map)
+        binary->files[BINARY_SUPPLEMENT].contents = debug_map_pack(binary->macho->map, report);
+}
+
+/* Takes a dSYM's inner file, NAME.dSYM/Contents/Resources/DWARF/NAME, or a bundle's objects as the
+ * supplement. */
 static int attach(struct binary *binary, enum binary_role role, int descriptor, struct error *err)
 {
+    if (role == BINARY_SUPPLEMENT)
+        return attach_objects(binary, descriptor, err);
     if (binary->build_id.size == 0)
         return error_set(err, "cannot be matched to a binary that has no Mach-O UUID");
     struct macho_part dsym = {0};
@@ -182,12 +220,6 @@ struct collector {
     bool knows_every_start;
 };
 
-/* The compiler puts an underscore before each name, but for those like -[Class method]. */
-static struct bytes source_name(struct bytes name)
-{
-    return bytes_start_with(name, "_") ? bytes_from(name, 1) : name;
-}
-
 /* An exported name first, then one from the source over an assembler's label, then the longer. */
 static uint32_t rank_of(const struct macho_symbol *symbol)
 {
@@ -202,8 +234,8 @@ static bool collect_symbols(struct collector *collector, const struct macho_imag
     while (macho_next_symbol(image, &in, &found)) {
         struct symbol symbol = {
             .address = found.address - image->base_address,
-            .size = found.section_end - found.address,
-            .name = source_name(found.name),
+            .size = found.section->address + found.section->size - found.address,
+            .name = macho_source_name(found.name),
             .rank = rank_of(&found),
         };
         /* Apple's system libraries give this one name to all of their local functions. */
@@ -242,6 +274,20 @@ static void cut_to_functions(const struct collector *collector)
     }
 }
 
+/* One that sends a message is called what the linker calls it, where that symbol is not stripped. */
+static bool add_stub(void *context, const struct macho_stub *stub)
+{
+    struct binary *binary = context;
+    struct bytes target = stub->sends_message ? stub->target : macho_source_name(stub->target);
+    const char *name = arena_format(&binary->names, stub->sends_message ? "objc_msgSend$%.*s" : "%.*s@plt",
+                                    (int)MIN(target.size, LONGEST_NAME), (const char *)target.data);
+    return name &&
+           vector_push(&binary->symbols, (struct symbol){.address = stub->address - binary->base_address,
+                                                         .size = stub->size,
+                                                         .name = bytes_of_string(name),
+                                                         .rank = UINT32_MAX});
+}
+
 static bool add_symbols(struct binary *binary)
 {
     struct macho_binary *macho = binary->macho;
@@ -255,7 +301,31 @@ static bool add_symbols(struct binary *binary)
         cut_to_functions(&collector);
     if (!ok || !collector.knows_every_start)
         vector_free(&macho->starts);
-    return ok && symbol_table_finish(&binary->symbols);
+    return ok && (macho->own.image.is_dsym || macho_visit_stubs(&macho->own.image, add_stub, binary)) &&
+           symbol_table_finish(&binary->symbols);
+}
+
+static bool needs_map(const struct binary *binary)
+{
+    return binary->macho && !binary_has_debug_file(binary);
+}
+
+static void find_files(struct finder *finder, struct binary *binary)
+{
+    finder_seek_dsym(finder, binary);
+    if (!needs_map(binary) || finder->options->skips_dwarf)
+        return;
+    finder->report->out_of_memory |= !read_map(binary->macho);
+    if (binary->macho->map)
+        debug_map_seek(binary->macho->map, finder, binary);
+}
+
+static bool find_frames(struct binary *binary, const struct source_query *query)
+{
+    struct macho_binary *macho = binary->macho;
+    if (!needs_map(binary) || query->count == 0)
+        return true;
+    return read_map(macho) && (!macho->map || debug_map_find_frames(macho->map, binary, query));
 }
 
 /* A function ends where the next starts, or with its section. */
@@ -284,6 +354,9 @@ static void close_files(struct binary *binary)
 {
     if (!binary->macho)
         return;
+    vector_free(&binary->macho->starts);
+    debug_map_close(binary->macho->map);
+    file_unmap(&binary->macho->packed_objects);
     close_part(&binary->macho->dsym);
     close_part(&binary->macho->own);
 }
@@ -296,7 +369,8 @@ const struct symbol_source native_macho_source = {
     .code_address = code_address,
     .function_bounds = function_bounds,
     .dwarf = dwarf,
-    .find_files = finder_seek_dsym,
+    .find_files = find_files,
+    .find_frames = find_frames,
     .add_symbols = add_symbols,
     .close = close_files,
 };

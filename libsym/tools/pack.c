@@ -13,6 +13,7 @@
 #include "libsym/input/bundle/symbols.h"
 #include "libsym/input/conversion.h"
 #include "libsym/input/firefox/naming.h"
+#include "libsym/native/debug_map.h"
 
 enum {
     LONGEST_BASE_NAME = 72,
@@ -160,6 +161,8 @@ static void pack_module(struct packer *packer, const struct module *module, cJSO
     const char *key = bundle_module_key(&packer->arena, module);
     packer->out_of_memory |= !key;
     cJSON_AddStringToObject(entry, "key", key ? key : "");
+    if (module->binary)
+        macho_gather_objects(module->binary, packer->session->report);
     for (enum binary_role role = 0; module->binary && role < BINARY_ROLE_COUNT; role++)
         add_symbol_file(packer, entry, bundle_role_keys[role], module, module->binary->files[role].contents);
     if (module->problem_text) {

@@ -139,6 +139,19 @@ TEST(macos_capture_is_named_by_code_id)
     expect_macos_capture_is_named(BY_CODE_ID);
 }
 
+/* The ids are from llvm-dwarfdump, and the lines from llvm-symbolizer's frames.txt. */
+TEST(a_bundle_keeps_the_objects_of_a_debug_map)
+{
+    succeed("cp -r %s map", source_path("testdata/macho/map"));
+    const char *uuid = output_of("tr -d '\\n-' <map/arm64/uuid.txt");
+    struct draft draft = draft_new(scratch_path("map/arm64/libmap.dylib"), text("\"codeId\":\"%s\"", uuid));
+    uint64_t in_front = strtoull(read_file("map/arm64/addresses.txt", NULL), NULL, 16);
+    add_thread(&draft, FIRST_PID, add_frame(&draft, -1, in_front), "1", -1);
+    draft_write(&draft);
+    succeed("jdpack capture.json --symbol-dir map -o bundle.tar.gz && rm -r map");
+    expect_contains(output_of("jdtop --lines bundle.tar.gz"), "front.c:44");
+}
+
 /* By llvm-nm on the file before it was stripped, `hidden` starts at 0x2f4. */
 TEST(function_starts_give_the_bounds_of_a_stripped_function)
 {
