@@ -29,6 +29,7 @@ enum {
     DEEPEST_REQUEST = 16,
     LARGEST_KALLSYMS = 512 << 20,
     LARGEST_MINI_DEBUG_INFO = 256 << 20,
+    MOST_SEARCHED_SEGMENTS = 64,   /* for the symbols and stubs of an ELF file without sections */
     MOST_DWARF_ATTRIBUTES = 256,   /* of one entry */
     MOST_ABBREVIATION_PASSES = 16, /* over .debug_abbrev, for all units together */
     MOST_LIST_PASSES = 16, /* likewise over range lists, and over line programs to find their units' code */

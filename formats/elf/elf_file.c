@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <sys/param.h>
 
+#include "formats/elf/dynamic.h"
+
 enum {
     /* The recording's page size is not known, and no system that we unwind has smaller ones. */
     SMALLEST_PAGE_SIZE = 4096,
@@ -121,6 +123,13 @@ static bool has_lost_sections(Elf *handle, const GElf_Ehdr *header)
     return names != SHN_UNDEF && !elf_strptr(handle, names, 0);
 }
 
+/* A debug file has that section by name alone, and its segments describe bytes that are not there. */
+static bool lists_dynamic_symbols(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    return elf_has_section_of_type(file, SHT_DYNSYM) || elf_find_section(file, ".dynsym", &header);
+}
+
 static int adopt(struct elf_file *file, Elf *handle, struct error *err)
 {
     *file = (struct elf_file){.handle = handle};
@@ -137,7 +146,8 @@ static int adopt(struct elf_file *file, Elf *handle, struct error *err)
     file->architecture = architecture_of(&header);
     file->entry_address = header.e_entry;
     read_note_sections(file);
-    if (read_segments(file) && !(file->has_lost_sections && errno == ENOMEM))
+    if (read_segments(file) && !(file->has_lost_sections && errno == ENOMEM) &&
+        (lists_dynamic_symbols(file) || elf_read_loader_tables(file)))
         return 0;
     elf_file_close(file);
     return error_memory(err);

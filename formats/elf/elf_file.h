@@ -17,6 +17,21 @@ struct elf_segment {
     uint64_t memory_size;
 };
 
+/* Entries in this machine's form. */
+struct elf_table {
+    Elf_Data *data;
+    int count;
+};
+
+/* The tables that PT_DYNAMIC points at. */
+struct elf_loader_tables {
+    struct elf_table symbols;
+    struct elf_table versions;
+    struct elf_table stub_relocations;
+    struct elf_table called_symbols; /* the symbols again, up to the last that those refer to */
+    struct bytes names;              /* it ends in a NUL, or is empty */
+};
+
 struct elf_file {
     Elf *handle; /* NULL while closed */
     struct bytes contents;
@@ -28,6 +43,7 @@ struct elf_file {
     uint64_t base_address; /* of the first loaded segment */
     uint64_t entry_address;
     VECTOR(struct elf_segment) segments;
+    struct elf_loader_tables loader_tables; /* empty where sections describe the same */
 };
 
 enum symbol_binding {
@@ -68,12 +84,7 @@ bool elf_is_swapped(const struct elf_file *file);
 /* Reads the program header of that index. False past the last. */
 bool elf_program_header(const struct elf_file *file, size_t index, GElf_Phdr *header);
 
-/* A section's entries, in this machine's form. There are none if it is NULL or holds another type. */
-struct elf_table {
-    Elf_Data *data;
-    int count;
-};
-
+/* It has no entries if the section is NULL or holds another type. */
 struct elf_table elf_section_table(const struct elf_file *file, Elf_Scn *section, Elf_Type type);
 
 /* NULL if there is no section of that name. */
@@ -89,12 +100,21 @@ struct bytes elf_loaded_bytes(const struct elf_file *file, uint64_t address);
 /* False if the file has no .eh_frame that we can read. */
 bool elf_unwind_sections(const struct elf_file *file, struct eh_frame_sections *sections);
 
+/* `names` ends in a NUL. NULL if the offset is past the end. */
+static inline const char *elf_name_at(struct bytes names, uint64_t offset)
+{
+    return offset < names.size ? (const char *)names.data + offset : NULL;
+}
+
+/* `section` is that of the names, or SHN_UNDEF for the loader's. NULL if there is no name there. */
+const char *elf_symbol_name(const struct elf_file *file, size_t section, const GElf_Sym *symbol);
+
 /* A walk over the code symbols of one table. */
 struct elf_symbols {
     const struct elf_file *file;
     struct elf_table symbols;
     struct elf_table versions;
-    size_t names;
+    size_t names; /* a section, or SHN_UNDEF in the loader's table */
     uint64_t address_mask;
     int next;
     const char *source; /* the last file symbol's name */

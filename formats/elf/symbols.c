@@ -1,6 +1,10 @@
 /* Reads the code symbols of an ELF file. */
 #include "formats/elf/elf_file.h"
 
+#include <sys/param.h>
+
+#include "formats/base/limits.h"
+
 enum {
     VERSION_IS_HIDDEN = 0x8000,
 };
@@ -20,6 +24,24 @@ bool elf_has_section_of_type(const struct elf_file *file, uint32_t type)
     return section_of_type(file, type, &header) != NULL;
 }
 
+const char *elf_symbol_name(const struct elf_file *file, size_t section, const GElf_Sym *symbol)
+{
+    return section == SHN_UNDEF ? elf_name_at(file->loader_tables.names, symbol->st_name)
+                                : elf_strptr(file->handle, section, symbol->st_name);
+}
+
+/* Describes the executable segment that holds `address` as a section. */
+static GElf_Shdr segment_as_section(const struct elf_file *file, uint64_t address)
+{
+    for (uint32_t i = 0; i < MIN(file->segments.count, MOST_SEARCHED_SEGMENTS); i++) {
+        const struct elf_segment *segment = &file->segments.items[i];
+        if (segment->is_executable && address - segment->address < segment->memory_size)
+            return (GElf_Shdr){
+                .sh_flags = SHF_EXECINSTR, .sh_addr = segment->address, .sh_size = segment->memory_size};
+    }
+    return (GElf_Shdr){0};
+}
+
 /* Assembly routines often have no type. */
 static bool is_code(const struct elf_symbols *table, const GElf_Sym *symbol, GElf_Shdr *section)
 {
@@ -31,7 +53,9 @@ static bool is_code(const struct elf_symbols *table, const GElf_Sym *symbol, GEl
         return false;
     Elf_Scn *home =
         symbol->st_shndx < SHN_LORESERVE ? elf_getscn(table->file->handle, symbol->st_shndx) : NULL;
-    if (!home || !gelf_getshdr(home, section))
+    if (table->names == SHN_UNDEF)
+        *section = segment_as_section(table->file, symbol->st_value);
+    else if (!home || !gelf_getshdr(home, section))
         *section = (GElf_Shdr){0};
     return type != STT_NOTYPE || section->sh_flags & SHF_EXECINSTR;
 }
@@ -63,14 +87,18 @@ struct elf_symbols elf_open_symbols(const struct elf_file *file, uint32_t type)
     GElf_Shdr header;
     GElf_Ehdr file_header;
     Elf_Scn *section = section_of_type(file, type, &header);
-    if (!section || !gelf_getehdr(file->handle, &file_header))
+    if ((!section && type != SHT_DYNSYM) || !gelf_getehdr(file->handle, &file_header))
         return (struct elf_symbols){0};
     struct elf_symbols table = {
-        .file = file, .symbols = elf_section_table(file, section, ELF_T_SYM), .names = header.sh_link};
+        .file = file, .symbols = file->loader_tables.symbols, .versions = file->loader_tables.versions};
     /* On 32-bit Arm the lowest bit marks Thumb code. */
     table.address_mask = file_header.e_machine == EM_ARM ? ~UINT64_C(1) : UINT64_MAX;
-    if (type == SHT_DYNSYM)
-        table.versions = elf_section_table(file, section_of_type(file, SHT_GNU_versym, &header), ELF_T_HALF);
+    if (!section)
+        return table;
+    table.symbols = elf_section_table(file, section, ELF_T_SYM);
+    table.names = header.sh_link;
+    Elf_Scn *versions = type == SHT_DYNSYM ? section_of_type(file, SHT_GNU_versym, &header) : NULL;
+    table.versions = elf_section_table(file, versions, ELF_T_HALF);
     return table;
 }
 
@@ -79,11 +107,10 @@ bool elf_next_symbol(struct elf_symbols *table, struct elf_symbol *symbol)
     GElf_Sym raw;
     GElf_Shdr section;
     while (table->next < table->symbols.count && gelf_getsym(table->symbols.data, table->next++, &raw)) {
-        Elf *handle = table->file->handle;
         if (GELF_ST_TYPE(raw.st_info) == STT_FILE)
-            table->source = elf_strptr(handle, table->names, raw.st_name);
+            table->source = elf_symbol_name(table->file, table->names, &raw);
         const char *name =
-            is_code(table, &raw, &section) ? elf_strptr(handle, table->names, raw.st_name) : NULL;
+            is_code(table, &raw, &section) ? elf_symbol_name(table->file, table->names, &raw) : NULL;
         if (!name || !*name || is_marker(&raw, name))
             continue;
         *symbol = (struct elf_symbol){

@@ -144,7 +144,7 @@ struct source_query {
 /* Fills the query's stacks. False when memory runs out. */
 bool binary_find_sources(struct binary *binary, const struct source_query *query);
 
-/* Whether look-ups read more files, such as .dwo files, from beside binary_debug_path. */
+/* Whether look-ups read more files, such as .dwo files, from beside the binary or its debug file. */
 bool binary_reads_beside(struct binary *binary);
 
 void binary_close_unwind_tables(struct binary *binary);

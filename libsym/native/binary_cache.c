@@ -38,11 +38,16 @@ static bool is_same_image(const struct binary *left, const struct binary *right)
     return is_same;
 }
 
+static bool has_same_path(const struct binary_file *left, const struct binary_file *right)
+{
+    return left->path && right->path ? strcmp(left->path, right->path) == 0 : left->path == right->path;
+}
+
 static bool has_same_neighbours(struct binary *kept, const struct binary *binary)
 {
-    const char *left = binary_debug_path(kept);
-    const char *right = binary_debug_path(binary);
-    return (left && right ? strcmp(left, right) == 0 : left == right) || !binary_reads_beside(kept);
+    return (has_same_path(&kept->files[BINARY_OWN], &binary->files[BINARY_OWN]) &&
+            has_same_path(&kept->files[BINARY_DEBUG], &binary->files[BINARY_DEBUG])) ||
+           !binary_reads_beside(kept);
 }
 
 /* `perf inject` makes thousands of small files that differ only in a name. */

@@ -6,13 +6,25 @@
 #include "formats/dwarf/reader.h"
 #include "libsym/native/binary.h"
 
+/* The split units of a .dwp file, or those that were added to a file with code or skeletons. */
+struct split_package {
+    struct elf_file file; /* closed where the sections are in one of the binary's files */
+    struct dwarf_sections sections;
+    bool is_indexed;
+    bool is_jumbled; /* it has several units and no index, and so is not read */
+};
+
+enum {
+    SPLIT_HOMES = BINARY_DEBUG + 1, /* the binary and its debug file */
+};
+
 /* What all threads share, and none changes. */
 struct source_files {
     struct dwarf_file program;
     struct dwarf_file supplement;
-    struct elf_file package_file; /* the .dwp, or closed */
-    struct dwarf_sections package;
-    const char *path; /* .dwo files are looked for beside it; may be NULL */
+    struct split_package inside[SPLIT_HOMES];
+    struct split_package beside[SPLIT_HOMES];
+    const char *paths[SPLIT_HOMES]; /* .dwo files are looked for beside these; each may be NULL */
     bool wants_scopes;
 };
 
@@ -59,17 +71,24 @@ void source_reader_close(struct source_reader *reader);
 /* The entries that -gsplit-dwarf moved to a .dwo file or a .dwp package. A zeroed one is closed. It must not
  * be moved while it is open. */
 struct split_unit {
-    struct elf_file file; /* closed if it is in the package */
+    struct elf_file file; /* closed if it is in a package */
     struct dwarf_file entries;
     struct dwarf_reader reader;
     struct entry root;
 };
 
-/* Opens PATH.dwp if there is one. */
-void split_package_open(struct source_files *files, unsigned jobs, bool *out_of_memory);
+/* Loads the split units inside the binary and its debug file, and PATH.dwp of each. False when memory runs
+ * out. */
+bool split_packages_open(struct source_files *files, const struct binary *binary, unsigned jobs);
 
-/* Looks in the package, beside the binary, and where the unit was compiled. Only a unit with the skeleton's
- * id is taken. */
+void split_packages_close(struct source_files *files);
+
+/* Whether the unit needs no other file than the binary and its debug file. */
+bool split_unit_is_inside(const struct source_files *files, const struct unit_root *skeleton,
+                          bool *out_of_memory);
+
+/* Looks in the packages, beside the binary and its debug file, and where the unit was compiled. Only a unit
+ * with the skeleton's id is taken. */
 int split_unit_open(struct split_unit *split, const struct source_files *files,
                     const struct unit_root *skeleton, struct error *err);
 

@@ -19,7 +19,7 @@ struct dwarf_sources {
     struct unit_index index;
     struct source_reader readers[MAX_JOBS];
     unsigned reader_count;
-    uint32_t whole_units; /* at the start, that are known not to be split */
+    uint32_t whole_units; /* at the start, that are known to need no other file */
     struct error problem; /* holds the text of the binary's `sources_problem` */
 };
 
@@ -89,8 +89,7 @@ static bool load_once(struct binary *binary, unsigned jobs)
     load_file(binary, &sources->files.program, &program, jobs);
     load_file(binary, &sources->files.supplement, &supplement, jobs);
     sources->files.wants_scopes = binary->wants_scopes;
-    sources->files.path = binary_debug_path(binary);
-    split_package_open(&sources->files, jobs, &sources->out_of_memory);
+    sources->out_of_memory |= !split_packages_open(&sources->files, binary, jobs);
     open_readers(sources, 1);
     unit_index_read(&sources->index, &sources->readers[0]);
     return !sources->out_of_memory;
@@ -223,7 +222,7 @@ static bool has_split_units(struct binary *binary)
     for (; sources->whole_units < program->units.count; sources->whole_units++) {
         if (dwarf_reader_root(&sources->readers[0].program, &program->units.items[sources->whole_units],
                               &root) &&
-            root.split_name)
+            root.split_name && !split_unit_is_inside(&sources->files, &root, &sources->out_of_memory))
             return true;
     }
     return false;
@@ -239,8 +238,7 @@ static void close_sources(struct binary *binary)
         source_reader_close(&sources->readers[i]);
     dwarf_file_free(&sources->files.program);
     dwarf_file_free(&sources->files.supplement);
-    dwarf_sections_free(&sources->files.package);
-    elf_file_close(&sources->files.package_file);
+    split_packages_close(&sources->files);
     free(sources);
 }
 

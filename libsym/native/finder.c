@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "formats/base/file.h"
+#include "formats/base/text.h"
 #include "libsym/native/search.h"
 #include "libsym/native/verify.h"
 
@@ -97,6 +98,12 @@ static void find_file(struct binary_search *state)
     struct search *search = &state->search;
     struct module *module = state->module;
     bool has_id = search->build_id.size || search->short_id.size;
+    if (!has_id && text_starts_with(module->path, MEMFD_PREFIX)) {
+        search_refuse(
+            search, module->path, WARNING_BINARY_MISSING,
+            "was loaded from memory; record with --buildid-mmap, and put the file in a --symbol-dir");
+        return;
+    }
     /* Without an id, another machine's file below the sysroot is likelier than this machine's namesake. */
     bool is_sysroot_first = !has_id && !origin_is_this_host(state->origin);
     if ((is_sysroot_first && search_below_sysroot(search, module->path)) || try_recorded_path(state))

@@ -8,6 +8,7 @@
 #include "libsym/native/kernel.h"
 #include "libsym/report/report.h"
 
+#define MEMFD_PREFIX "/memfd:"
 #define KERNEL_PATH "[kernel.kallsyms]"
 #define VDSO_PATH "[vdso]"
 

@@ -51,7 +51,8 @@ bool search_path(struct search *search, const char *format, ...)
 bool search_below_sysroot(struct search *search, const char *path)
 {
     const char *sysroot = search->finder->options->sysroot;
-    return sysroot && search_path(search, "%s/%s", sysroot, path + (path[0] == '/'));
+    return sysroot && search_path(search, "%s%s%s", sysroot, text_ends_with(sysroot, "/") ? "" : "/",
+                                  path + (path[0] == '/'));
 }
 
 bool search_system_path(struct search *search, const char *path)

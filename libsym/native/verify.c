@@ -78,7 +78,8 @@ static struct history history_of(const struct module_identity *recorded, const s
 }
 
 static struct verdict verify_without_id(const struct module_identity *recorded,
-                                        const struct candidate *candidate, const struct history *history)
+                                        const struct candidate *candidate, const struct history *history,
+                                        const struct origin *origin)
 {
     if (recorded->is_deleted)
         return changed("was deleted while it was in use, so this is another file");
@@ -92,6 +93,12 @@ static struct verdict verify_without_id(const struct module_identity *recorded,
     bool may_be_same_inode = recorded->inode == 0 || recorded->inode == candidate->status->st_ino;
     if (history->is_here && may_be_same_inode && history->placed <= history->mapped)
         return trusted;
+    /* Builds of one program mostly fill the same number of pages, so the size alone proves little. */
+    if (!history->is_here && (origin->host_name || !may_be_same_inode))
+        return (struct verdict){false,
+                                "is not used, since the recording has no build id for it and may be from "
+                                "another host; if it is the same build, pass --sysroot /",
+                                WARNING_BINARY_MISSING};
     return (struct verdict){true, "has no recorded build id, and was taken because its size fits",
                             WARNING_BINARY_UNVERIFIED};
 }
@@ -172,7 +179,7 @@ struct verdict verify_binary(const struct module *module, const struct candidate
                    ? trusted
                    : changed("was made anew after this recording");
     if (!has_id)
-        return verify_without_id(recorded, candidate, &history);
+        return verify_without_id(recorded, candidate, &history, origin);
     if (!has_recorded_id(recorded, candidate->binary))
         return (struct verdict){.reason = "has another build id than the recorded one, so it is not used",
                                 .warning = WARNING_BUILD_ID_MISMATCH};

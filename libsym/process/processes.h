@@ -18,6 +18,8 @@ struct mapping {
     bool is_shared;
     bool is_injected;    /* one JIT function, which `perf inject --jit` made into a file */
     bool is_whole_image; /* all the segments of a module, from its base */
+    bool may_be_copy;    /* its memory is of a kind that loaders for huge pages move a file's code into */
+    const struct mapping *original; /* the code that it is a copy of, or NULL */
 };
 
 static inline bool mapping_holds_jit_code(const struct mapping *mapping)

@@ -99,6 +99,8 @@ static uint32_t locate_in_process(struct locator *locator, uint32_t process, uin
         return locate_in_jit_code(locator, hit, address);
     if (!mapping)
         return raw_stacks_location(locator->raw, LOCATION_UNMAPPED, 0, address, NULL);
+    if (mapping->original && address >= mapping->original->start && address < mapping->original->end)
+        return locate_in_module(locator, mapping->original, address);
     if (mapping->module == NO_INDEX)
         return raw_stacks_location(locator->raw, LOCATION_ANONYMOUS, process, address, NULL);
     return locate_in_module(locator, mapping, address);

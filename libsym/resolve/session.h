@@ -56,4 +56,10 @@ bool session_apply(struct session *session, const struct change *change);
 uint32_t session_place_sample(struct session *session, uint64_t time, int32_t pid, int32_t tid,
                               bool is_in_user_code);
 
+static inline bool session_maps_file(const struct session *session, const struct mapping *mapping)
+{
+    return !mapping_holds_jit_code(mapping) &&
+           session->modules.modules.items[mapping->module].identity.kind == MODULE_FILE;
+}
+
 void session_free(struct session *session);

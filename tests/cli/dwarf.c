@@ -100,6 +100,62 @@ TEST(finds_a_dwo_file_beside_a_moved_binary)
     ck_assert_str_eq(output_of("jdsym --relative -f -i -s -e moved/app %s", truth.address), truth.frames);
 }
 
+static void add_sections_of(const char *source, const char *target)
+{
+    succeed(
+        "for name in $(readelf -SW %s | grep -o '[.]debug_[a-z_.]*'); do "
+        "objcopy --dump-section $name=part %s unused && objcopy --add-section $name=part %s || exit; done",
+        source, source, target);
+}
+
+static void move_dwarf_to_debug_file(void)
+{
+    succeed("mkdir .debug && objcopy --only-keep-debug app .debug/app.debug && "
+            "objcopy -g --add-gnu-debuglink=.debug/app.debug app");
+}
+
+static const char *const split_versions[] = {"-gdwarf-4", "-gdwarf-5"};
+
+TEST_EACH(reads_a_split_unit_inside_the_binary_or_its_debug_file, COUNT_OF(split_versions))
+{
+    struct truth truth = install_split(split_versions[_i]);
+    add_sections_of("app.dwo", "app");
+    succeed("rm app.dwo");
+    expect_truth(truth);
+    move_dwarf_to_debug_file();
+    succeed("objcopy --compress-debug-sections .debug/app.debug");
+    expect_truth(truth);
+}
+
+/* The program's unit is the second of two. */
+static struct truth install_two_units(const char *compiler_flags)
+{
+    write_text("other.c", "int other(int unrelated) { return unrelated; }\n");
+    succeed("for source in other.c %s; do cc -O2 -g -gdwarf-4 -gsplit-dwarf %s $source; done",
+            source_path("testdata/programs/inlined.c"), compiler_flags);
+    succeed("sed -i 's/,\"e\",/,\"\",/' *.s; cc other.[os] inlined.[os] -o app");
+    return ask_program();
+}
+
+TEST(reads_a_package_inside_the_debug_file_or_beside_the_binary)
+{
+    struct truth truth = install_two_units("-c");
+    succeed("dwp -o app.dwp other.dwo inlined.dwo && rm *.dwo");
+    move_dwarf_to_debug_file();
+    expect_truth(truth);
+    add_sections_of("app.dwp", ".debug/app.debug");
+    succeed("rm app.dwp");
+    expect_truth(truth);
+}
+
+TEST(split_units_that_a_linker_joined_give_no_wrong_names)
+{
+    struct outcome outcome = look_up(install_two_units("-S"));
+    expect_contains(outcome.output, "main\ninlined.c:");
+    ck_assert_int_eq(count_occurrences(outcome.output, "\n"), 2);
+    expect_contains(outcome.messages, "joined without an index");
+}
+
 TEST(does_not_open_a_fifo_in_place_of_a_dwo_file)
 {
     struct truth truth = install_split("");

@@ -108,7 +108,7 @@ static struct recording *start_program(int release)
     succeed("cp '%s' app", go_fixture(release));
     add_exec(recording, "app");
     add_mapping(recording,
-                (struct recorded_mapping){.path = "/proc/self/cwd/app", .start = GO_BASE, .size = 0x2000});
+                (struct recorded_mapping){.path = scratch_path("app"), .start = GO_BASE, .size = 0x2000});
     return recording;
 }
 
@@ -120,7 +120,7 @@ TEST_EACH(a_call_chain_ends_at_the_scheduler_and_passes_the_system_stack, GO_REL
     add_sample(recording,
                CHAIN(go_fixture_mix(_i), middle, go_fixture_return(_i, "runtime.mcall"), middle, goexit));
     add_sample(recording, CHAIN(middle, go_fixture_return(_i, "runtime.systemstack"), goexit));
-    expect_lines(fold(recording, ""),
+    expect_lines(fold(recording, "--sysroot /"),
                  "app;runtime.mcall;runtime.middle;runtime.leaf;runtime.mixTwice;runtime.mix 1\n"
                  "app;runtime.goexit;runtime.systemstack;runtime.middle 1\n");
 }

@@ -63,7 +63,7 @@ static void write_recording(bool copies_stacks)
     recording_write(recording, "perf.data");
 }
 
-#define RECORDING "--kallsyms kallsyms --symbol-dir symbols --jit-dir . perf.data"
+#define RECORDING "--kallsyms kallsyms --sysroot / --symbol-dir symbols --jit-dir . perf.data"
 
 static void expect_every_source(const char *output)
 {

@@ -21,7 +21,7 @@ static struct recording *record_leaf(const struct specimen *app)
 TEST_EACH(names_functions_from_the_symbol_table, COUNT_OF(builds))
 {
     struct specimen app = specimen_install(builds[_i], "app", SPECIMEN_BASE);
-    expect_lines(fold(record_leaf(&app), ""), NAMED_LEAF);
+    expect_lines(fold(record_leaf(&app), app.has_build_id ? "" : "--sysroot /"), NAMED_LEAF);
     expect_warnings(strcmp(builds[_i], "no-build-id") == 0 ? "binary-unverified" : "");
     ck_assert_int_eq(json_integer(last_report(), "frames.total"), 5);
     ck_assert_int_eq(json_integer(last_report(), "frames.resolved"), 5);
@@ -105,9 +105,26 @@ TEST(another_inode_on_this_machine_gives_no_names)
     expect_warnings("binary-changed");
 }
 
-TEST(another_machines_inodes_mean_nothing)
+TEST(a_file_that_only_fits_another_hosts_recording_gives_no_names)
 {
-    expect_lines(fold_with_inode(false, 1), NAMED_LEAF);
+    expect_contains(fold_with_inode(false, 1), UNNAMED_LEAF);
+    expect_warnings("binary-missing");
+    expect_contains(warning_message(last_report(), "binary-missing"), "--sysroot /");
+}
+
+TEST(a_file_that_the_user_points_at_names_another_hosts_recording)
+{
+    fold_with_inode(false, 1);
+    expect_lines(output_of("jd2fold --sysroot /"), NAMED_LEAF);
+    expect_lines(output_of("jd2fold --symbol-dir ."), NAMED_LEAF);
+    expect_lines(output_of("jdpack --sysroot / -o with.tar && jd2fold with.tar"), NAMED_LEAF);
+    expect_contains(output_of("jdpack -o without.tar && jd2fold without.tar"), UNNAMED_LEAF);
+}
+
+TEST(a_container_with_another_host_name_shares_the_inode)
+{
+    expect_lines(fold_with_inode(false, 0), NAMED_LEAF);
+    expect_warnings("");
 }
 
 static struct recording *record_system_call(void)

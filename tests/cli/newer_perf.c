@@ -238,7 +238,7 @@ TEST(a_guests_build_id_is_not_the_hosts)
     add_exec(recording, "app");
     add_mapping(recording, app.code);
     add_samples(recording, 3, UNDER_MAIN(app, app.leaf));
-    expect_lines(fold(recording, ""), PLAIN_STACKS);
+    expect_lines(fold(recording, "--sysroot /"), PLAIN_STACKS);
 }
 
 TEST(a_partial_list_of_mappings_is_noted)

@@ -85,11 +85,20 @@ TEST(a_new_mapping_replaces_the_old)
                                       "app;_start;main;[other] 2\n");
 }
 
-TEST(a_mapping_inside_another_leaves_both_ends)
+TEST(anonymous_code_in_the_place_of_a_programs_own_is_a_copy)
 {
     struct recording *recording = recording_new();
     struct specimen app = start_app(recording);
     add_anonymous_mapping(recording, app.private - 4, 8);
+    add_sample(recording, UNDER_MAIN(app, app.private));
+    expect_lines(fold(recording, ""), "app;_start;main;specimen_private 1\n");
+}
+
+TEST(a_mapping_inside_another_leaves_both_ends)
+{
+    struct recording *recording = recording_new();
+    struct specimen app = start_app(recording);
+    add_mapping(recording, (struct recorded_mapping){.path = "/gone", .start = app.private - 4, .size = 8});
     add_sample(recording, UNDER_MAIN(app, app.leaf, app.private, app.middle));
     const char *stacks = fold(recording, "");
     expect_contains(stacks, "app;_start;main;specimen_middle;[");

@@ -1,6 +1,7 @@
-/* An ELF file: segments, notes, symbols with their demangled names, and unwind rules. */
+/* An ELF file: segments, notes, dynamic entries, symbols with their demangled names, and unwind rules. */
 #include "tests/fuzz/support/target.h"
 
+#include "formats/elf/dynamic.h"
 #include "libsym/native/binary.h"
 #include "libsym/native/clones.h"
 #include "libsym/native/demangle.h"
@@ -24,6 +25,14 @@ static void use_symbols(struct binary *binary)
     arena_free(&arena);
 }
 
+static void use_dynamic_entries(const struct elf_file *file)
+{
+    elf_is_program(file);
+    struct elf_dynamic dynamic = elf_open_dynamic(file);
+    for (const char *name; (name = elf_next_dynamic_name(&dynamic, DT_NEEDED));)
+        fuzz_touch(bytes_of_string(name));
+}
+
 void fuzz_one(struct bytes input)
 {
     struct binary binary = {0};
@@ -32,6 +41,7 @@ void fuzz_one(struct bytes input)
     if (binary_open_memory(&binary, input, &err) == 0) {
         fuzz_touch(build_id_bytes(&binary.elf.build_id));
         elf_has_section_of_type(&binary.elf, SHT_SYMTAB);
+        use_dynamic_entries(&binary.elf);
         use_symbols(&binary);
     }
     binary_close(&binary);

@@ -89,6 +89,7 @@ class Finding(LiveCase):
 
     def test_plt_stubs_are_where_objdump_finds_them(self):
         builds = [("cc", "objdump", flags) for flags in ("", "-fuse-ld=lld", "-Wl,-z,ibtplt")]
+        builds += [("cc -m32", "objdump", flags) for flags in ("", "-Wl,-z,now", "-no-pie -Wl,-z,ibtplt")]
         builds.append(("aarch64-linux-gnu-gcc", "aarch64-linux-gnu-objdump", ""))
         for compiler, objdump, flags in builds:
             listing = self.shell(f'{compiler} {flags} "$0" -o work; {objdump} -d work')

@@ -5,13 +5,21 @@
 static bool is_anonymous(struct bytes path)
 {
     static const char *const prefixes[] = {
-        "//anon", "/anon_hugepage", "/dev/zero", "/memfd:", "/SYSV", "[anon", "[heap]", "[stack",
+        "//anon", "/anon_hugepage", "/dev/zero", MEMFD_PREFIX, "/SYSV", "[anon", "[heap]", "[stack",
     };
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         if (bytes_start_with(path, prefixes[i]))
             return true;
     }
     return path.size == 0;
+}
+
+/* A loader maps a library privately, and a JIT needs a shared mapping, to write its code through another.
+ * Only MMAP2, which has an inode or a build id, says which it is. */
+static bool is_library_in_memory(const struct perf_mmap *mmap)
+{
+    return bytes_start_with(mmap->path, MEMFD_PREFIX) &&
+           (mmap->build_id.size || (mmap->inode && !mmap->is_shared));
 }
 
 static bool has_name_like(struct bytes path, const char *prefix, const char *suffix)
@@ -93,7 +101,8 @@ bool survey_mapping(struct survey *survey, const struct perf_record *record, uin
     bool is_kernel = mode == CPU_MODE_KERNEL || mmap.pid == KERNEL_PID;
     struct change change = {.time = time, .pid = is_kernel ? KERNEL_PID : mmap.pid, .tid = mmap.tid};
     struct bytes path = mmap.path;
-    modules_strip_deleted_suffix(&path);
+    bool is_deleted = modules_strip_deleted_suffix(&path);
+    bool is_file = is_kernel || !is_anonymous(path) || is_library_in_memory(&mmap);
     if (has_name_like(path, "jit-", ".dump")) {
         change.kind = CHANGE_DUMP;
         change.text = string_intern(recording->session->processes.strings, path);
@@ -108,10 +117,11 @@ bool survey_mapping(struct survey *survey, const struct perf_record *record, uin
         .end = mmap.size > UINT64_MAX - mmap.address ? UINT64_MAX : mmap.address + mmap.size,
         .file_offset = mmap.file_offset,
         .module = NO_INDEX,
-        .is_shared = mmap.is_shared && is_anonymous(path),
+        .is_shared = mmap.is_shared && !is_file,
+        .may_be_copy = !is_kernel && (!is_file || is_deleted),
         .is_injected = has_name_like(path, "jitted-", ".so"),
     };
-    if ((is_kernel || !is_anonymous(path)) && !identify_module(recording, &mmap, is_kernel, &change.mapping))
+    if (is_file && !identify_module(recording, &mmap, is_kernel, &change.mapping))
         return false;
     return vector_push(&recording->changes, change);
 }

@@ -1,6 +1,8 @@
 /* Opens a recording, and joins it to this machine's files. */
 #include "libsym/input/perf/recording.h"
 
+#include "libsym/input/perf/moved_text.h"
+
 #include <time.h>
 
 #define FILE_DATE_DOUBT UINT64_C(1000000000)
@@ -136,7 +138,7 @@ int recording_open(struct conversion *conversion, struct error *err)
     if (open_file(recording, err) || recording_survey(recording, err))
         return error_in_file(err, recording->input->path);
     describe_clock(&recording->file, &recording->session->jit.clock);
-    if (!recording_replay(recording) || !describe_modules(recording))
+    if (!recording_replay(recording) || !describe_modules(recording) || !moved_text_find(recording))
         return error_memory(err);
     for (uint32_t i = 0; i < recording->file.events.count; i++)
         report_add_event(report, recording->file.events.items[i].name, recording->event_samples[i]);
