@@ -47,6 +47,8 @@ enum {
     /* Code that a dump claims and does not hold, which jdfix fills with zeros: in one load, and in all. */
     LARGEST_ABSENT_CODE = 64 << 20,
     MOST_ABSENT_CODE = 1 << 30,
+    /* The instructions that the functions of a JIT's module share, of which each gets a copy. */
+    LONGEST_COPIED_CIE = 64,
 };
 
 /* For deriving an unwind rule: in a search from the code itself, and in one of a function that it calls. */

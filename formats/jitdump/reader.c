@@ -208,10 +208,12 @@ bool jitdump_reader_next(struct jitdump_reader *reader, struct jitdump_record *r
     record->follows_gap = reader->is_after_gap;
     reader->is_after_gap = false;
     count_record(&reader->contents, record);
-    return true;
+    reader->out_of_memory = !jitdump_prefaces_pass(&reader->waiting, record, reader->arena, &reader->preface);
+    return !reader->out_of_memory;
 }
 
 void jitdump_reader_free(struct jitdump_reader *reader)
 {
     jitdump_history_free(&reader->history);
+    jitdump_prefaces_free(&reader->waiting);
 }

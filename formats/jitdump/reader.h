@@ -3,7 +3,7 @@
 
 #include "formats/base/arena.h"
 #include "formats/jitdump/history.h"
-#include "formats/jitdump/record.h"
+#include "formats/jitdump/prefaces.h"
 
 struct jitdump_contents {
     uint64_t counts[JITDUMP_TYPE_COUNT];
@@ -28,6 +28,8 @@ struct jitdump_reader {
     bool has_duplicates_ahead; /* before that record */
     bool is_after_gap;
     struct jitdump_history history;
+    struct jitdump_prefaces waiting;
+    struct jitdump_preface preface; /* of the last load that was returned */
     struct arena *arena;
     bool out_of_memory;               /* it stopped early for that reason */
     struct jitdump_contents contents; /* so far */

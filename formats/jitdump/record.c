@@ -2,8 +2,11 @@
  * ways, and the reading whose fields agree better wins. */
 #include "formats/jitdump/record.h"
 
+#define MODULE_HEADER_START "\x01\x0c\xff\xff"
+
 enum {
     SMALLEST_LINE_ENTRY = 17,
+    MODULE_HEADER_SIZE = 12,
 };
 
 /* What speaks for one reading of a record. */
@@ -35,6 +38,9 @@ int jitdump_read_header(struct bytes contents, struct jitdump_header *header, st
     header->pid = cursor_u32(&in);
     header->time = cursor_u64(&in);
     header->flags = cursor_u64(&in);
+    /* JITLink in LLVM 19 leaves them uninitialised. */
+    if (header->flags > UINT32_MAX)
+        header->flags = 0;
     if (cursor_overran(&in))
         return error_at(err, contents.size, "the jitdump is cut short in its header");
     if (header->size < JITDUMP_HEADER_SIZE || header->size > contents.size)
@@ -110,14 +116,28 @@ static bool read_lines(struct cursor in, struct jitdump_lines *lines)
     return !cursor_overran(&in) && lines->count <= cursor_left(&in) / SMALLEST_LINE_ENTRY;
 }
 
-/* The specification puts the header first, but every runtime and perf itself put it last. */
+/* JITLink's header has no search table, and only gives the address of .eh_frame. No .eh_frame starts so. */
+static void read_module_unwind(struct cursor in, uint64_t frame_size, struct jitdump_unwind *unwind)
+{
+    if (!bytes_equal(cursor_bytes(&in, strlen(MODULE_HEADER_START)), bytes_of_string(MODULE_HEADER_START)))
+        return;
+    unwind->module_frame_address = cursor_u64(&in);
+    unwind->frame = cursor_bytes(&in, frame_size);
+    unwind->header = (struct bytes){0};
+}
+
+/* The specification and JITLink put the header first. Other runtimes and perf itself put it last. */
 static bool read_unwind(struct cursor in, struct jitdump_record *record)
 {
     uint64_t size = cursor_u64(&in);
     uint64_t header_size = cursor_u64(&in);
     record->unwind.mapped_size = cursor_u64(&in);
+    struct cursor data = in;
     record->unwind.frame = cursor_bytes(&in, size - header_size);
     record->unwind.header = cursor_bytes(&in, header_size);
+    record->unwind.module_frame_address = 0;
+    if (header_size == MODULE_HEADER_SIZE)
+        read_module_unwind(data, size - header_size, &record->unwind);
     record->is_certain = header_size && cursor_left(&in) <= JITDUMP_MOST_PADDING;
     return !cursor_overran(&in);
 }

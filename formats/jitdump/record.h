@@ -72,6 +72,8 @@ struct jitdump_unwind {
     struct bytes frame;  /* .eh_frame; empty means to use the frame pointer */
     struct bytes header; /* .eh_frame_hdr */
     uint64_t mapped_size;
+    /* If not 0, the record describes all the loads of a module instead, and this is where `frame` was. */
+    uint64_t module_frame_address;
 };
 
 struct jitdump_record {

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "libsym/api/results.h"
-#include "libsym/jit/names.h"
 #include "libsym/native/demangle.h"
+#include "libsym/resolve/jit_names.h"
 
 sym_results *results_new(size_t count, uint32_t flags, struct sym_error *error)
 {
@@ -39,7 +39,7 @@ static bool add_frames(sym_results *results, struct result *row, size_t count)
 }
 
 /* `name` must stay in place while the results are being filled. */
-static bool name_frame(sym_results *results, struct sym_frame *frame, struct bytes name)
+static bool name_frame_by(sym_results *results, struct sym_frame *frame, struct bytes name, bool is_jit)
 {
     if (name.size == 0)
         return true;
@@ -49,13 +49,19 @@ static bool name_frame(sym_results *results, struct sym_frame *frame, struct byt
         return true;
     }
     if (results->flags & SYM_DEMANGLE)
-        frame->function = demangle_name(&results->arena, name, DEMANGLE_FULL);
+        frame->function = is_jit ? jit_names_demangle(&results->arena, name)
+                                 : demangle_name(&results->arena, name, DEMANGLE_FULL);
     if (!frame->function)
         frame->function = arena_copy(&results->arena, name);
     return !results->arena.out_of_memory &&
            index_map_put(&results->name_by_source, (uintptr_t)name.data, (uint32_t)name.size,
                          results->names.count) &&
            vector_push(&results->names, frame->function);
+}
+
+static bool name_frame(sym_results *results, struct sym_frame *frame, struct bytes name)
+{
+    return name_frame_by(results, frame, name, false);
 }
 
 /* It goes by sizes in memory, since a debug file's segments have none on disk. */
@@ -193,7 +199,7 @@ bool results_take_jit(sym_results *results, struct result *row, sym_module *modu
         row->answer.flags |= SYM_AMBIGUOUS;
         warn_of_reuse(module, address);
     }
-    return add_frames(results, row, 1) && name_frame(results, row->frames, code->name) &&
+    return add_frames(results, row, 1) && name_frame_by(results, row->frames, code->name, true) &&
            add_jit_source(module, code, address - code->address, row->frames);
 }
 

@@ -1,6 +1,6 @@
 /* A process that the caller describes is a session of one process, whose modules are borrowed. */
 #include "libsym/api/results.h"
-#include "libsym/resolve/session.h"
+#include "libsym/resolve/mapped_code.h"
 
 struct process_jit {
     sym_module *module;
@@ -106,8 +106,18 @@ static struct jit_choice choose_jit_code(const sym_process *process, uint64_t ad
     return best;
 }
 
-/* Answers at once, or else asks the naming step. Within a mapped file, only a later load describes the code.
- */
+/* Within a mapped file, only a later load describes the code, or a map where no symbol does. */
+static bool describes_file(struct session *session, const struct jit_choice *choice,
+                           const struct mapping *mapping, uint64_t address)
+{
+    const struct jit_file *file = &choice->module->jit;
+    if (file->kind == JIT_DUMP)
+        return choice->load_time && choice->load_time >= mapping->time;
+    return choice->match.span &&
+           mapped_code_is_named_by(session, mapping, address, &file->codes.items[choice->match.span->value]);
+}
+
+/* Answers at once, or else asks the naming step. */
 static bool locate(sym_process *process, sym_results *results, struct result *row, uint64_t address,
                    const uint64_t *time, struct naming *naming)
 {
@@ -117,7 +127,7 @@ static bool locate(sym_process *process, sym_results *results, struct result *ro
     sym_module *binary =
         mapping && mapping->module != NO_INDEX ? module_lender(&session->modules, mapping->module) : NULL;
     struct jit_choice jit = choose_jit_code(process, address, time);
-    if (jit.module && (!binary || (jit.load_time && jit.load_time >= mapping->time)))
+    if (jit.module && (!binary || describes_file(session, &jit, mapping, address)))
         return results_take_jit(results, row, jit.module, address, jit.match);
     row->answer = (struct sym_answer){.module = binary, .status = binary ? SYM_OUTSIDE_CODE : SYM_UNMAPPED};
     if (binary &&

@@ -50,11 +50,23 @@ static struct fit place_entries(const struct jit_set *set, const struct jit_file
     return fit;
 }
 
+/* Addresses in files say little, since a program that is not position-independent has the same in every run.
+ * So for a map that has no others, the date of the recording's own file is better than none. */
+static bool is_older_than_recording(const struct jit_set *set, const struct jit_file *map,
+                                    const struct profile_process *process)
+{
+    return !map->is_named && process->start_time &&
+           time_difference(set->clock.wall_start, nanoseconds_of(map->file.status.st_mtim)) > DATE_SLACK;
+}
+
 struct fit jit_fit(const struct jit_set *set, const struct jit_file *file, uint32_t index)
 {
     const struct process *process = &set->table->processes.items[index];
     struct fit fit = place_entries(set, file, index, true);
     fit.refusal = refuse_by_date(set, file, &process->facts);
+    if (!set->clock.knows_wall_clock && jit_fit_is_in_files(file, fit) &&
+        is_older_than_recording(set, file, &process->facts))
+        fit.refusal = too_early;
     if (!fit.refusal && process->has_anonymous_code && fit.inside == 0 && fit.outside > 0)
         fit.refusal = "its code is where the process had none";
     return fit;

@@ -6,7 +6,6 @@
 #include "formats/base/index_map.h"
 #include "formats/base/limits.h"
 #include "formats/base/sort.h"
-#include "formats/base/text.h"
 #include "formats/perfmap/perfmap.h"
 
 #define HOUR UINT64_C(3600000000000)
@@ -22,13 +21,6 @@ struct jit_event {
     uint32_t pid;
     bool is_move;
     uint64_t old_address;
-};
-
-/* What a dump's records so far mean for its next ones. */
-struct dump_state {
-    struct bytes unwind_frame;
-    const struct jitdump_lines *lines;
-    struct index_map guest_by_pid;
 };
 
 static bool mark_as_cut(struct jit_file *file, struct bytes *name)
@@ -49,7 +41,8 @@ static bool add_code(struct jit_file *file, struct jit_code *code, uint64_t time
     return vector_push(&file->codes, *code) && vector_push(&file->timeline.spans, span);
 }
 
-static bool add_event(struct jit_file *file, struct dump_state *state, const struct jitdump_record *record)
+static bool add_event(struct jit_file *file, const struct jitdump_record *record,
+                      const struct jitdump_preface *preface)
 {
     struct jit_event event = {
         .sort_key = record->time,
@@ -61,12 +54,8 @@ static bool add_event(struct jit_file *file, struct dump_state *state, const str
     };
     if (!event.is_move) {
         event.code.name = record->code.name;
-        event.code.unwind_frame = state->unwind_frame;
-        state->unwind_frame = (struct bytes){0};
-        if (state->lines && state->lines->address == event.code.address) {
-            event.code.lines = state->lines;
-            state->lines = NULL;
-        }
+        event.code.unwind_frame = preface->unwind.frame;
+        event.code.lines = preface->lines;
     }
     return vector_push(&file->events, event);
 }
@@ -117,29 +106,13 @@ static bool settle_events(struct jit_file *file)
     return ok && vector_sort_by_key(&file->events);
 }
 
-static bool note_writer(struct jit_file *file, struct dump_state *state, const struct jitdump_code *code)
+static bool note_writer(struct jit_file *file, struct index_map *guest_by_pid,
+                        const struct jitdump_code *code)
 {
-    if (code->pid == file->header.pid || index_map_get(&state->guest_by_pid, code->pid, 0) != NO_INDEX)
+    if (code->pid == file->header.pid || index_map_get(guest_by_pid, code->pid, 0) != NO_INDEX)
         return true;
-    return index_map_put(&state->guest_by_pid, code->pid, 0, 0) &&
+    return index_map_put(guest_by_pid, code->pid, 0, 0) &&
            vector_push(&file->guests, (struct jit_writer){(int32_t)code->pid, code->address});
-}
-
-static bool add_record(struct jit_file *file, struct dump_state *state, const struct jitdump_record *record)
-{
-    if (record->follows_gap)
-        state->unwind_frame = (struct bytes){0};
-    if (record->type == JITDUMP_LINES) {
-        state->lines = (const void *)arena_copy(&file->arena, bytes_of(&record->lines, sizeof record->lines));
-        return state->lines != NULL;
-    }
-    if (record->type == JITDUMP_UNWIND)
-        state->unwind_frame = record->unwind.frame;
-    if (record->type == JITDUMP_CLOSE)
-        file->last_time = MAX(file->last_time, record->time);
-    if (record->type != JITDUMP_LOAD && record->type != JITDUMP_MOVE)
-        return true;
-    return note_writer(file, state, &record->code) && add_event(file, state, record);
 }
 
 static int read_dump(struct jit_file *file, enum jit_layout layout, struct error *err)
@@ -153,11 +126,15 @@ static int read_dump(struct jit_file *file, enum jit_layout layout, struct error
     if (jitdump_reader_open(&reader, file->file.bytes, layout, &file->arena, err))
         return -1;
     file->header = reader.header;
-    struct dump_state state = {0};
+    struct index_map guest_by_pid = {0};
     struct jitdump_record record;
     bool ok = true;
-    while (ok && jitdump_reader_next(&reader, &record))
-        ok = add_record(file, &state, &record);
+    while (ok && jitdump_reader_next(&reader, &record)) {
+        if (record.type == JITDUMP_CLOSE)
+            file->last_time = MAX(file->last_time, record.time);
+        else if (record.type == JITDUMP_LOAD || record.type == JITDUMP_MOVE)
+            ok = note_writer(file, &guest_by_pid, &record.code) && add_event(file, &record, &reader.preface);
+    }
     ok = ok && settle_events(file);
 
     if (MAX(reader.header.time, file->first_time) - MIN(reader.header.time, file->first_time) < HOUR)
@@ -166,7 +143,7 @@ static int read_dump(struct jit_file *file, enum jit_layout layout, struct error
     file->pid = (int32_t)reader.header.pid;
     ok = ok && !reader.out_of_memory;
     jitdump_reader_free(&reader);
-    index_map_free(&state.guest_by_pid);
+    index_map_free(&guest_by_pid);
     return ok ? 0 : error_memory(err);
 }
 
@@ -255,18 +232,6 @@ bool jit_file_has_losses(const struct jit_file *file)
 bool jit_file_ends_at_flush(const struct jit_file *file)
 {
     return file->is_python && file->file.bytes.size % CPYTHON_BUFFER_SIZE == 0;
-}
-
-int32_t jit_pid_from_path(const char *path, enum jit_kind kind)
-{
-    const char *name = text_base_name(path);
-    const char *prefix = kind == JIT_DUMP ? "jit-" : "perf-";
-    if (!text_starts_with(name, prefix))
-        return 0;
-    char *rest;
-    long pid = strtol(name + strlen(prefix), &rest, 10);
-    bool is_whole = strcmp(rest, kind == JIT_DUMP ? ".dump" : ".map") == 0;
-    return is_whole && pid > 0 && pid <= INT32_MAX ? (int32_t)pid : 0;
 }
 
 void jit_file_free(struct jit_file *file)

@@ -95,8 +95,12 @@ bool jit_file_has_losses(const struct jit_file *file);
 /* It ends where CPython flushes its buffer, so it may be cut although its last record is whole. */
 bool jit_file_ends_at_flush(const struct jit_file *file);
 
-/* The PID of jit-PID.dump or perf-PID.map, in any folder; 0 for any other name. */
+/* The PID of jit-PID.dump, of Bun's names for a dump, or of perf-PID.map, in any folder; 0 for any other
+ * name. */
 int32_t jit_pid_from_path(const char *path, enum jit_kind kind);
+
+/* Whether a process that maps this file is announcing its dump. */
+bool jit_path_is_of_dump(struct bytes path);
 
 /* Says what the file holds, what was detected in it, and what is wrong with it. `pid` is its process's, as
  * the recording has it. */

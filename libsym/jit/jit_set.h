@@ -65,6 +65,11 @@ int jit_set_align(struct jit_set *set, struct error *err);
 bool jit_set_find(const struct jit_set *set, uint32_t process, uint64_t address,
                   const struct mapping *mapping, struct moment *moment, struct jit_hit *hit);
 
+/* What the maps say of an address in a mapped file, for which jit_set_find does not ask them. Only the file's
+ * symbols can tell whether to believe them. */
+bool jit_set_find_in_maps(const struct jit_set *set, uint32_t process, uint64_t address,
+                          const struct mapping *mapping, struct moment *moment, struct jit_hit *hit);
+
 /* Anonymous code of the process that has no name had one, in a record that was lost. */
 static inline bool jit_set_lost_names(const struct jit_set *set, uint32_t process)
 {

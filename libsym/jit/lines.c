@@ -2,6 +2,7 @@
 #include "libsym/jit/lines.h"
 
 #include "formats/base/sort.h"
+#include "libsym/jit/names.h"
 
 enum {
     ENTRY_FIELDS_SIZE = 16,
@@ -73,6 +74,12 @@ static bool remove_bias(struct jit_line_row *rows, uint32_t count, uint64_t code
     return true;
 }
 
+/* Its records have no bias, and its names no file. */
+static bool is_jsc(const struct jit_code *code)
+{
+    return bytes_start_with(code->name, JIT_JSC_PREFIX);
+}
+
 /* Adds a table, which is empty if the record cannot be trusted. */
 static bool add_table(struct jit_line_cache *cache, const struct jit_code *code, struct bytes file,
                       bool is_v8)
@@ -86,7 +93,7 @@ static bool add_table(struct jit_line_cache *cache, const struct jit_code *code,
             return false;
     }
     if (count && count == code->lines->count && cursor_left(&decoder.lines.entries) < RECORD_ALIGNMENT &&
-        remove_bias(cache->rows.items + table.first_row, count, code->size, is_v8)) {
+        (is_jsc(code) || remove_bias(cache->rows.items + table.first_row, count, code->size, is_v8))) {
         table.row_count = count;
         table.file = decoder.file;
     }
@@ -105,7 +112,7 @@ static uint32_t line_at(const struct jit_line_cache *cache, const struct jit_lin
 bool jit_add_line(struct jit_line_cache *cache, struct string_table *strings, const struct jit_code *code,
                   uint64_t offset, struct profile_function *function, struct profile_frame *frame)
 {
-    bool is_v8 = function->category == CATEGORY_JAVASCRIPT;
+    bool is_v8 = function->category == CATEGORY_JAVASCRIPT && !is_jsc(code);
     if (!code->lines || (is_v8 && function->file == EMPTY_STRING))
         return true;
     uint32_t index = index_map_get(&cache->table_by_record, (uintptr_t)code->lines, 0);

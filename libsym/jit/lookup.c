@@ -11,6 +11,7 @@ struct question {
     const struct jit_set *set;
     uint64_t address;
     const struct mapping *mapping;
+    bool is_for_maps; /* alone, although the address is in a file */
 };
 
 /* Returns the code's span, or NULL. */
@@ -47,6 +48,9 @@ static bool is_past_cut(const struct jit_file *dump, struct moment *moment)
 static bool find_in_own_files(const struct question *question, uint32_t process, struct moment *moment,
                               struct jit_hit *hit)
 {
+    const struct jit_file *map = jit_set_file_of(question->set, process, JIT_MAP);
+    if (question->is_for_maps)
+        return find_in_file(question, map, moment, hit);
     const struct jit_file *dump = jit_set_file_of(question->set, process, JIT_DUMP);
     const struct span *span = find_in_file(question, dump, moment, hit);
     if (is_file_backed(question))
@@ -55,7 +59,7 @@ static bool find_in_own_files(const struct question *question, uint32_t process,
         hit->is_guess |= is_past_cut(dump, moment);
         return true;
     }
-    return find_in_file(question, jit_set_file_of(question->set, process, JIT_MAP), moment, hit);
+    return find_in_file(question, map, moment, hit);
 }
 
 static bool is_shared(const struct question *question)
@@ -70,6 +74,8 @@ static uint32_t next_heir(const struct question *question, uint32_t heir)
     const struct lineage *dumps = is_shared(question) ? &set->dumps_ever : &set->dumps_at_fork;
     uint32_t by_dump = lineage_next_heir(dumps, set->table, heir, question->address);
     uint32_t by_map = lineage_next_heir(&set->maps, set->table, heir, question->address);
+    if (question->is_for_maps)
+        return by_map;
     return is_file_backed(question) ? by_dump : MAX(by_dump, by_map);
 }
 
@@ -127,15 +133,26 @@ static bool may_hide_inherited(const struct question *question, uint32_t process
            !bytes_equal(jit_set_code(question->set, own)->name, jit_set_code(question->set, inherited)->name);
 }
 
+static bool answer(const struct question *question, uint32_t process, struct moment *moment,
+                   struct jit_hit *hit)
+{
+    if (process >= question->set->processes.count)
+        return false;
+    if (!find_in_own_files(question, process, moment, hit))
+        return find_inherited(question, process, moment, hit) ||
+               find_loaded_later(question, process, moment, hit);
+    hit->is_guess |= may_hide_inherited(question, process, moment, *hit);
+    return true;
+}
+
 bool jit_set_find(const struct jit_set *set, uint32_t process, uint64_t address,
                   const struct mapping *mapping, struct moment *moment, struct jit_hit *hit)
 {
-    struct question question = {set, address, mapping};
-    if (process >= set->processes.count)
-        return false;
-    if (!find_in_own_files(&question, process, moment, hit))
-        return find_inherited(&question, process, moment, hit) ||
-               find_loaded_later(&question, process, moment, hit);
-    hit->is_guess |= may_hide_inherited(&question, process, moment, *hit);
-    return true;
+    return answer(&(struct question){set, address, mapping, false}, process, moment, hit);
+}
+
+bool jit_set_find_in_maps(const struct jit_set *set, uint32_t process, uint64_t address,
+                          const struct mapping *mapping, struct moment *moment, struct jit_hit *hit)
+{
+    return set->files.count && answer(&(struct question){set, address, mapping, true}, process, moment, hit);
 }

@@ -96,7 +96,7 @@ static const char *match_by_pid(struct matcher *matcher, struct jit_file *file, 
         struct fit fit = jit_fit(matcher->set, file, process);
         if (fit.refusal) {
             refusal = fit.refusal;
-        } else if (file->kind == JIT_MAP && fit.inside) {
+        } else if ((file->kind == JIT_MAP && fit.inside) || jit_fit_is_in_files(file, fit)) {
             bind_file(matcher, file, process);
         } else if (score_of(matcher, fit, process) >= best_score) {
             best = process;
@@ -300,6 +300,40 @@ static void search_container_maps(struct matcher *matcher)
         matcher->set->files.items[i].is_stray = matcher->set->files.items[i].process == NO_INDEX;
 }
 
+/* Without anonymous code, nothing shows that a process has a JIT. So a map with its pid is passed over in
+ * silence, unless its entries lie in the files that the process mapped. */
+static void match_stray_in_files(struct matcher *matcher, struct jit_file *map)
+{
+    for (uint32_t rank = 0, process; (process = with_pid(matcher, map->pid, rank)) != NO_INDEX; rank++) {
+        struct fit fit = jit_fit(matcher->set, map, process);
+        if (!lacks(matcher, process, JIT_MAP) || !jit_fit_is_in_files(map, fit))
+            continue;
+        map->is_stray = false;
+        if (fit.refusal)
+            warn_of_stale(matcher, (struct refused){map->path, fit.refusal}, map->pid);
+        else
+            bind_file(matcher, map, process);
+    }
+}
+
+static void search_maps_of_files(struct matcher *matcher)
+{
+    struct jit_set *set = matcher->set;
+    for (uint32_t i = 0; i < set->processes.count; i++) {
+        for (uint32_t at = jit_search_first(&matcher->search, JIT_MAP, process_at(matcher, i)->facts.pid);
+             at != NO_INDEX && lacks(matcher, i, JIT_MAP); at = matcher->search.candidates.items[at].next) {
+            struct jit_file *map =
+                load_new_file(matcher, matcher->search.candidates.items[at].path, JIT_MAP, false);
+            if (map)
+                map->is_stray = true;
+        }
+    }
+    for (uint32_t i = 0; i < set->files.count; i++) {
+        if (set->files.items[i].is_stray)
+            match_stray_in_files(matcher, &set->files.items[i]);
+    }
+}
+
 static void find_other_files(struct matcher *matcher)
 {
     struct jit_set *set = matcher->set;
@@ -317,6 +351,7 @@ static void find_other_files(struct matcher *matcher)
     }
     if (is_any_map_missing)
         search_container_maps(matcher);
+    search_maps_of_files(matcher);
 }
 
 static const char *refusal_of(const struct matcher *matcher, const struct jit_file *file)

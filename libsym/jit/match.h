@@ -36,6 +36,12 @@ struct fit {
     const char *refusal; /* why the file is not this process's; NULL if it may be */
 };
 
+/* The file is a map of code in shared memory or other files, by most of its entries. */
+static inline bool jit_fit_is_in_files(const struct jit_file *file, struct fit fit)
+{
+    return file->kind == JIT_MAP && fit.inside == 0 && fit.in_files > fit.outside;
+}
+
 /* For a process that has the file's pid. */
 struct fit jit_fit(const struct jit_set *set, const struct jit_file *file, uint32_t process);
 

@@ -3,6 +3,9 @@
 
 #include "formats/base/text.h"
 
+#define JSC_SPELLING "JSC: "
+#define JSC_WASM_SPELLING "JSC-Wasm: "
+
 enum {
     MOST_DIGITS = 9, /* so that a number fits 32 bits */
 };
@@ -127,6 +130,20 @@ static bool parse_v8_name(struct bytes text, struct name_parts *parts)
     parts->shown = space ? before(text, space) : bytes_of_string("(anonymous)");
     parts->file = bytes_from(text, space + 1);
     return true;
+}
+
+/* name#hash, where the hash is of the function's source text. The name may hold a # too. */
+static bool parse_jsc_name(struct bytes text, struct name_parts *parts)
+{
+    size_t mark = find_last(text, '#');
+    parts->shown = mark ? before(text, mark) : bytes_of_string("(anonymous)");
+    return mark + 1 < text.size;
+}
+
+/* module.name#hash, where the module mostly has no name. */
+static bool parse_jsc_wasm_name(struct bytes text, struct name_parts *parts)
+{
+    return parse_jsc_name(bytes_from(text, bytes_start_with(text, ".")), parts);
 }
 
 /* type package.Class.method(types) */
@@ -272,6 +289,19 @@ static const struct naming_rule rules[] = {
      .spelled_prefix = "LazyCompile:", .tier = "Interpreter"},
     {"RegExp:", .category = CATEGORY_JIT},
     {"RegExp.", .category = CATEGORY_JIT},
+
+    /* JavaScriptCore, as in Bun. Collapsed stacks have the first spelling. */
+    {JSC_SPELLING, parse_jsc_name, .category = CATEGORY_JAVASCRIPT},
+    {"JSC-Baseline: ", parse_jsc_name, CATEGORY_JAVASCRIPT, .spelled_prefix = JSC_SPELLING,
+     .tier = "Baseline"},
+    {"JSC-DFG: ", parse_jsc_name, CATEGORY_JAVASCRIPT, .spelled_prefix = JSC_SPELLING, .tier = "DFG"},
+    {"JSC-FTL: ", parse_jsc_name, CATEGORY_JAVASCRIPT, .spelled_prefix = JSC_SPELLING, .tier = "FTL"},
+    {JSC_WASM_SPELLING, parse_jsc_wasm_name, .category = CATEGORY_JAVASCRIPT},
+    {"JSC-WasmBBQ: ", parse_jsc_wasm_name, CATEGORY_JAVASCRIPT, .spelled_prefix = JSC_WASM_SPELLING,
+     .tier = "BBQ"},
+    {"JSC-WasmOMG: ", parse_jsc_wasm_name, CATEGORY_JAVASCRIPT, .spelled_prefix = JSC_WASM_SPELLING,
+     .tier = "OMG"},
+    {JIT_JSC_PREFIX, .category = CATEGORY_JIT}, /* thunks, inline caches and regular expressions */
 
     {"TRACE-", parse_php_trace_name, CATEGORY_JIT, .spelled_prefix = ""},
     {"JIT$", parse_php_function_name, CATEGORY_JIT, .spelled_prefix = ""},

@@ -4,6 +4,9 @@
 #include "formats/profile/profile.h"
 #include "libsym/jit/jit_file.h"
 
+/* JavaScriptCore starts every name with this. */
+#define JIT_JSC_PREFIX "JSC-"
+
 struct jit_runtime;
 
 /* The runtime that a mapped file such as libjvm.so shows a process to be running, or NULL. */

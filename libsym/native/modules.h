@@ -52,6 +52,7 @@ struct module {
     bool has_late_build_id;            /* perf read the id from the path when it finished */
     const struct jit_runtime *runtime; /* of an injected one, or NULL */
     bool is_interpreter;               /* of CPython */
+    bool is_program;                   /* the first file that some process mapped */
     bool was_sought;
     struct binary *binary; /* which other modules may share; NULL if none was found */
     bool skips_sources;    /* symbols are all that is wanted of it */

@@ -2,7 +2,7 @@
 #include "libsym/resolve/frames.h"
 
 #include "libsym/jit/lines.h"
-#include "libsym/jit/names.h"
+#include "libsym/resolve/jit_names.h"
 
 struct resolver {
     struct frame_maker maker;
@@ -35,7 +35,7 @@ static struct profile_frame frame_by_runtime(struct resolver *resolver, const st
     struct profile *profile = resolver->maker.profile;
     struct profile_function function;
     struct profile_frame frame = {.address = NO_ADDRESS, .function = NO_INDEX, .symbol = NO_INDEX};
-    jit_describe(&profile->strings, runtime, code, &function, &frame);
+    jit_names_describe(&profile->strings, runtime, code, &function, &frame);
     if (jit_add_line(&resolver->jit_lines, &profile->strings, code, offset, &function, &frame))
         frame.function = profile_intern_function(profile, &function);
     frame.file = function.file;

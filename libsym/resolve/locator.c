@@ -1,6 +1,8 @@
 /* The slow path of the locator: mappings, JIT files, and the unwind rule of a location that is new. */
 #include "libsym/resolve/locator.h"
 
+#include "libsym/resolve/mapped_code.h"
+
 enum {
     FIRST_SITE_BITS = 12,
     MOST_SITE_BITS = 19, /* a full table of this size is emptied */
@@ -103,6 +105,9 @@ static uint32_t locate_in_process(struct locator *locator, uint32_t process, uin
         return locate_in_module(locator, mapping->original, address);
     if (mapping->module == NO_INDEX)
         return raw_stacks_location(locator->raw, LOCATION_ANONYMOUS, process, address, NULL);
+    if (jit_set_find_in_maps(&session->jit, process, address, mapping, moment, &hit) &&
+        mapped_code_is_named_by(locator->session, mapping, address, jit_set_code(&session->jit, hit)))
+        return locate_in_jit_code(locator, hit, address);
     return locate_in_module(locator, mapping, address);
 }
 

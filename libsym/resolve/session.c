@@ -52,6 +52,7 @@ static bool apply_to_process(struct session *session, const struct change *chang
     }
     if (change->mapping.module != NO_INDEX) {
         struct module *module = &session->modules.modules.items[change->mapping.module];
+        module->is_program |= process->forked_from == NO_INDEX && process->space.mappings.count == 0;
         note_python(process, module);
         if (!process->runtime)
             process->runtime = jit_runtime_of_module(module->name);

@@ -5,46 +5,15 @@
 
 #include "formats/base/sort.h"
 
-/* Lines and unwind rules that wait for their load. */
-struct prefaces {
-    VECTOR(struct jitdump_lines) lines;
-    struct index_map lines_by_address;
-    struct jitdump_unwind unwind;
-    bool has_unwind;
-};
-
-static void take_prefaces(struct prefaces *prefaces, struct placement *load)
+static bool add_record(struct placements *placements, const struct jitdump_record *record,
+                       const struct jitdump_preface *preface)
 {
-    load->has_unwind = prefaces->has_unwind;
-    load->unwind = prefaces->unwind;
-    prefaces->has_unwind = false;
-    uint32_t row = index_map_get(&prefaces->lines_by_address, load->code.address, 0);
-    if (row >= prefaces->lines.count)
-        return;
-    load->lines = prefaces->lines.items[row];
-    prefaces->lines.items[row].count = 0;
-}
-
-static bool add_record(struct placements *placements, struct prefaces *prefaces,
-                       const struct jitdump_record *record)
-{
-    if (record->follows_gap) {
-        prefaces->has_unwind = false;
-        index_map_free(&prefaces->lines_by_address);
-    }
-    if (record->type == JITDUMP_LINES)
-        return index_map_put(&prefaces->lines_by_address, record->lines.address, 0, prefaces->lines.count) &&
-               vector_push(&prefaces->lines, record->lines);
-    if (record->type == JITDUMP_UNWIND) {
-        prefaces->unwind = record->unwind;
-        prefaces->has_unwind = true;
-    }
     if (record->type != JITDUMP_LOAD && record->type != JITDUMP_MOVE)
         return true;
     struct placement row = {
         .time = record->time, .is_move = record->type == JITDUMP_MOVE, .code = record->code};
     if (!row.is_move)
-        take_prefaces(prefaces, &row);
+        row.preface = *preface;
     if (placements->rows.count && row.time < vector_last(&placements->rows)->time)
         placements->reordered++;
     return vector_push(&placements->rows, row);
@@ -85,15 +54,12 @@ int placements_read(struct placements *placements, struct bytes dump, enum jit_l
     struct jitdump_reader reader;
     if (jitdump_reader_open(&reader, dump, layout, &placements->arena, err))
         return -1;
-    struct prefaces prefaces = {0};
     struct jitdump_record record;
     bool ok = true;
     while (ok && jitdump_reader_next(&reader, &record))
-        ok = add_record(placements, &prefaces, &record);
+        ok = add_record(placements, &record, &reader.preface);
     ok = ok && !reader.out_of_memory && vector_sort_by_key(&placements->rows) && link_moves(placements);
     jitdump_reader_free(&reader);
-    vector_free(&prefaces.lines);
-    index_map_free(&prefaces.lines_by_address);
     return ok ? 0 : error_memory(err);
 }
 

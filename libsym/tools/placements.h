@@ -6,11 +6,9 @@
 struct placement {
     uint64_t time; /* on the dump's clock */
     bool is_move;
-    bool has_unwind;
-    bool has_moved_on;          /* a later move took the code elsewhere */
-    struct jitdump_code code;   /* a move has its load's name and index; no two loads share an index */
-    struct jitdump_lines lines; /* of count 0 if it has none */
-    struct jitdump_unwind unwind;
+    bool has_moved_on;        /* a later move took the code elsewhere */
+    struct jitdump_code code; /* a move has its load's name and index; no two loads share an index */
+    struct jitdump_preface preface;
 };
 
 /* A zeroed one is empty. */

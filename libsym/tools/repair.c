@@ -88,9 +88,10 @@ static int write_dump(struct report *report, const struct subject *subject,
             continue;
         }
         absent_code += row->code.instructions.size < row->code.size;
-        bad_lines += row->lines.count && !jitdump_write_lines(out, time, &row->lines);
-        if (row->has_unwind)
-            jitdump_write_unwind(out, time, &row->unwind);
+        const struct jitdump_lines *lines = row->preface.lines;
+        bad_lines += lines && lines->count && !jitdump_write_lines(out, time, lines);
+        if (row->preface.has_unwind)
+            jitdump_write_unwind(out, time, &row->preface.unwind);
         jitdump_write_load(out, time, &row->code);
     }
     if (dump->contents.counts[JITDUMP_CLOSE])

@@ -106,7 +106,8 @@ static bool name_frames(struct named_capture *named)
         raw->locations.items[i].hits = 1;
     struct provider sidecar = {.context = named, .list_symbols = firefox_list_saved_symbols};
     bool ok = modules_add_provider(&named->session->modules, sidecar) &&
-              resolve_frames(named->session, named->profile, &named->frames);
+              resolve_frames(named->session, named->profile, &named->frames) &&
+              firefox_respell_jit_names(named);
     for (uint32_t i = 0; ok && i < named->capture.tables.count; i++) {
         struct capture_tables *tables = &named->capture.tables.items[i];
         ok = firefox_fold_python_pairs(named, tables);

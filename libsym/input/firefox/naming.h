@@ -39,7 +39,11 @@ int firefox_write_named(struct conversion *conversion, struct sink *out, struct 
 bool firefox_list_processes(struct named_capture *named);
 int firefox_locate_jit_code(struct named_capture *named, struct error *err);
 bool firefox_locate_in_library(struct named_capture *named, struct capture_frame *frame);
+bool firefox_respell_jit_names(struct named_capture *named);
 bool firefox_fold_python_pairs(struct named_capture *named, struct capture_tables *tables);
+
+/* Has the frame written as a call of the function that a runtime logged under `name`. */
+bool firefox_replace_with_call(struct named_capture *named, struct capture_frame *frame, struct bytes name);
 
 /* The `list_symbols` of a provider whose context is the named capture. */
 bool firefox_list_saved_symbols(void *context, struct module_table *table, uint32_t index);

@@ -1,23 +1,7 @@
 /* samply gives each Python call two frames: a label, f:file, and below it the code, py::f:file. */
 #include "libsym/input/firefox/naming.h"
-#include "libsym/jit/names.h"
 
 #define PREFIX "py::"
-
-static bool replace_with_call(struct named_capture *named, struct capture_frame *frame, struct bytes name)
-{
-    struct profile *profile = named->profile;
-    struct profile_function function;
-    struct profile_frame call = {0};
-    jit_describe(&profile->strings, NULL, &(struct jit_code){.name = name}, &function, &call);
-    uint32_t *row = arena_allocate(&named->capture.arena, sizeof *row);
-    if (!row)
-        return false;
-    *row = profile_intern_call(profile, &function, call);
-    frame->replacement = row;
-    frame->replacement_count = 1;
-    return *row != NO_INDEX;
-}
 
 bool firefox_fold_python_pairs(struct named_capture *named, struct capture_tables *tables)
 {
@@ -28,7 +12,7 @@ bool firefox_fold_python_pairs(struct named_capture *named, struct capture_table
             !memchr(name.data + strlen(PREFIX), ':', name.size - strlen(PREFIX)) ||
             memmem(name.data + strlen(PREFIX), name.size - strlen(PREFIX), "::", 2))
             continue; /* C++ has a namespace py too */
-        if (!replace_with_call(named, &tables->frames.items[i], name))
+        if (!firefox_replace_with_call(named, &tables->frames.items[i], name))
             return false;
         has_python = true;
     }

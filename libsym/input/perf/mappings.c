@@ -103,7 +103,7 @@ bool survey_mapping(struct survey *survey, const struct perf_record *record, uin
     struct bytes path = mmap.path;
     bool is_deleted = modules_strip_deleted_suffix(&path);
     bool is_file = is_kernel || !is_anonymous(path) || is_library_in_memory(&mmap);
-    if (has_name_like(path, "jit-", ".dump")) {
+    if (jit_path_is_of_dump(path)) {
         change.kind = CHANGE_DUMP;
         change.text = string_intern(recording->session->processes.strings, path);
         return vector_push(&recording->changes, change);
