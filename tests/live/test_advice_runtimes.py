@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tests.live.advice import commands_of
 from tests.live.following import RECORD, AdviceCase, follows
-from tests.live.recording import ROOT, run
+from tests.live.recording import ROOT, peer, run
 
 FIXTURES = ROOT / "testdata/runtimes"
 (JVM,) = commands_of("JVM")
@@ -13,6 +13,9 @@ FIXTURES = ROOT / "testdata/runtimes"
 (RUBY,) = commands_of("Ruby")
 (ERLANG,) = commands_of("Erlang")
 (JULIA,) = commands_of("Julia")
+(BUN,) = commands_of("Bun")
+(NUMBA,) = commands_of("numba")
+(JITLINK,) = commands_of("LLVM's JITLink")
 TURN_IT_ON = "If there is none, record with the runtime's perf support on."
 
 
@@ -83,3 +86,28 @@ class RuntimeAdvice(AdviceCase):
     def test_julia(self):
         self.check("julia", "julia hot.jl", f"{JULIA} julia hot.jl", "hot_loop", set())
         self.assertEqual(len(list(self.folder.glob(".debug/jit/*/jit-*.dump"))), 1)
+
+    @follows(TURN_IT_ON, BUN)
+    def test_bun(self):
+        run(FIXTURES / "prepare", "bun", folder=self.folder)
+        self.record_hot("bun hot.js")
+        self.problem("jit-file-missing")
+        self.record_hot(f"{BUN} bun hot.js")
+        self.assert_share(self.convert("--script-only"), lambda stack: stack[-1] == "hotLoop", at_least=0.5)
+
+    @follows(NUMBA)
+    def test_numba_with_and_without_its_cache(self):
+        run(FIXTURES / "prepare", "numpy", folder=self.folder)
+        self.shell(f"cp {ROOT}/docs/numba_map.py .; sed -i '/^import numba/a {NUMBA}' hot_numba.py")
+        for _ in range(2):
+            self.assertEqual(self.record_hot("python hot_numba.py"), {"map"})
+            self.assert_share(self.convert(), lambda stack: stack[-1] == "__main__.hot_loop", at_least=0.4)
+
+    @follows(JITLINK)
+    def test_jitlink_which_logs_a_whole_module_at_once(self):
+        self.shell(f"""clang -O1 -g -fPIC -c $P/native_work.c -o work.o
+            JITDUMPDIR=$PWD {RECORD} -k 1 --call-graph dwarf {peer("llvm")}/{JITLINK} work.o""")
+        self.assert_share(
+            self.stacks(), lambda stack: stack[1] == "_start" and stack[-1] == "burn", at_least=0.5
+        )
+        self.assertRegex(self.shell("jdtop --lines"), r"burn +native_work.c:\d+")

@@ -10,6 +10,7 @@ enum {
     DUMP_MAGIC = 0x4a695444,
     DUMP_HEADER_SIZE = 40,
     CODE_LOAD = 0,
+    CODE_DEBUG_INFO = 2,
     INSTRUCTION_NOP = 0x90,
 };
 
@@ -66,6 +67,18 @@ void dump_load(struct dump *dump, uint64_t time, uint64_t address, uint64_t size
     bytes_u64(&dump->bytes, ++dump->code_index);
     bytes_string(&dump->bytes, name, 1);
     bytes_fill(&dump->bytes, INSTRUCTION_NOP, size);
+    close_record(dump, start);
+}
+
+void dump_line(struct dump *dump, uint64_t time, uint64_t address, const char *file, uint32_t line)
+{
+    size_t start = open_record(dump, CODE_DEBUG_INFO, time);
+    bytes_u64(&dump->bytes, address);
+    bytes_u64(&dump->bytes, 1); /* entries */
+    bytes_u64(&dump->bytes, address);
+    bytes_u32(&dump->bytes, line);
+    bytes_u32(&dump->bytes, 0); /* discriminator */
+    bytes_string(&dump->bytes, file, 1);
     close_record(dump, start);
 }
 

@@ -13,4 +13,6 @@ struct dump {
 
 struct dump *dump_new(uint32_t pid);
 void dump_load(struct dump *dump, uint64_t time, uint64_t address, uint64_t size, const char *name);
+/* A line record that gives all the code at `address` one line. */
+void dump_line(struct dump *dump, uint64_t time, uint64_t address, const char *file, uint32_t line);
 void dump_write(const struct dump *dump, const char *path);
