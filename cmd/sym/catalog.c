@@ -5,34 +5,13 @@
 #include <unistd.h>
 
 #include "formats/base/text.h"
-#include "libsym/native/search.h"
-#include "libsym/native/symbol_source.h"
+#include "libsym/native/breakpad.h"
 #include "libsym/native/verify.h"
 
-enum {
-    GUID_SIZE = 16,
-};
-
-/* Only PDB files have an age other than 0. */
-static bool read_breakpad_id(const char *text, struct build_id *guid)
+static bool has_id(const struct binary *binary, const struct breakpad_id *wanted)
 {
-    *guid = (struct build_id){.size = GUID_SIZE};
-    for (size_t i = 0; i < GUID_SIZE; i++, text += 2) {
-        int high = hex_digit_value((uint8_t)text[0]);
-        int low = high < 0 ? -1 : hex_digit_value((uint8_t)text[1]);
-        if (low < 0)
-            return false;
-        guid->data[i] = (uint8_t)(high << 4 | low);
-    }
-    return text[strspn(text, "0")] == '\0';
-}
-
-static bool has_id(const struct binary *binary, const struct build_id *guid)
-{
-    struct build_id id = verify_short_id(binary);
-    if (id.size && binary->format->has_turned_guid)
-        id = verify_turn_guid(id);
-    return build_id_matches(guid, &id);
+    struct breakpad_id id = breakpad_id_of(binary);
+    return breakpad_id_equals(wanted, &id);
 }
 
 int catalog_check(const struct catalog *catalog, struct error *err)
@@ -46,25 +25,27 @@ int catalog_check(const struct catalog *catalog, struct error *err)
         bool is_binary = binary_is_recognised(file.bytes);
         file_unmap(&file);
         if (!is_binary)
-            return error_set(
-                err, "%s: is neither ELF nor Mach-O, as the modules of a request or a log must be", path);
+            return error_set(err,
+                             "%s: is neither ELF, Mach-O nor a Breakpad symbol file, as the modules of a "
+                             "request or a log must be",
+                             path);
     }
     return 0;
 }
 
 static void try_named_file(const struct catalog *catalog, const char *path, const char *name,
-                           const struct build_id *guid, struct binary *binary)
+                           const struct breakpad_id *id, struct binary *binary)
 {
     struct report *report = catalog->finder->report;
     struct error err;
-    int descriptor = search_open(&(struct search){.finder = catalog->finder}, path,
-                                 (struct image_choice){.uuid = guid}, binary, &err);
+    int descriptor = search_open(&(struct search){.finder = catalog->finder, .takes_breakpad = true}, path,
+                                 (struct image_choice){.uuid = &id->guid}, binary, &err);
     if (descriptor >= 0) {
-        error_set(&err, "%s", has_id(binary, guid) ? "used" : "is not the build that the request names");
+        error_set(&err, "%s", has_id(binary, id) ? "used" : "is not the build that the request names");
         close(descriptor);
     }
     report_trace(report, "%s: %s: %s", name, path, err.message);
-    if (binary_is_open(binary) && has_id(binary, guid))
+    if (binary_is_open(binary) && has_id(binary, id))
         return;
     if (strcmp(text_base_name(path), name) == 0)
         report_warn(report, binary_is_open(binary) ? WARNING_BUILD_ID_MISMATCH : WARNING_BINARY_MISSING,
@@ -72,11 +53,28 @@ static void try_named_file(const struct catalog *catalog, const char *path, cons
     binary_close(binary);
 }
 
+static bool search_symbol_files(const struct catalog *catalog, const char *name, const struct breakpad_id *id,
+                                enum breakpad_places places, struct module *module, struct binary *binary)
+{
+    struct search search = {.finder = catalog->finder,
+                            .subject = name,
+                            .file_name = name,
+                            .problem = module->problem,
+                            .problem_text = module->problem_text};
+    bool is_found =
+        breakpad_seek_stand_in(&search, &(struct module_identity){.breakpad_id = *id}, places, binary);
+    module->problem = search.problem;
+    module->problem_text = search.problem_text;
+    return is_found;
+}
+
 /* A request does not say which kind of file it means, so the id is tried in both orders. */
-static void search(const struct catalog *catalog, const char *name, const struct build_id *guid,
+static void search(const struct catalog *catalog, const char *name, const struct breakpad_id *id,
                    struct module *module, struct binary *binary)
 {
-    const struct build_id orders[] = {verify_turn_guid(*guid), *guid};
+    if (search_symbol_files(catalog, name, id, BREAKPAD_IN_STORES, module, binary))
+        return;
+    const struct build_id orders[] = {verify_turn_guid(id->guid), id->guid};
     for (size_t i = 0; i < COUNT_OF(orders) && !binary_is_open(binary); i++) {
         *module = (struct module){
             .identity = {.kind = MODULE_FILE, .path = bytes_of_string(name), .short_id = orders[i]},
@@ -84,31 +82,34 @@ static void search(const struct catalog *catalog, const char *name, const struct
             .name = name,
         };
         finder_seek_binary(catalog->finder, module, &(struct origin){0}, binary);
-        if (!has_id(binary, guid))
+        if (binary_is_open(binary) && !has_id(binary, id))
             binary_close(binary);
     }
+    if (!binary_is_open(binary))
+        search_symbol_files(catalog, name, id, BREAKPAD_ANYWHERE, module, binary);
 }
 
 int catalog_open(const struct catalog *catalog, const char *name, const char *breakpad_id,
                  sym_module **module, struct error *err)
 {
-    struct build_id guid;
+    struct breakpad_id id = breakpad_read_id(bytes_of_string(breakpad_id));
     struct binary binary = {0};
     struct module found = {0};
     *module = NULL;
     name = text_base_name(name);
-    if (read_breakpad_id(breakpad_id, &guid)) {
+    if (id.guid.size) {
         for (uint32_t i = 0; i < catalog->files->count && !binary_is_open(&binary); i++)
-            try_named_file(catalog, catalog->files->items[i], name, &guid, &binary);
+            try_named_file(catalog, catalog->files->items[i], name, &id, &binary);
         if (!binary_is_open(&binary))
-            search(catalog, name, &guid, &found, &binary);
+            search(catalog, name, &id, &found, &binary);
     }
     if (binary_is_open(&binary)) {
         *module = module_of_binary(catalog->finder, &binary, catalog->jobs, err);
         return *module ? 0 : -1;
     }
     struct report *report = catalog->finder->report;
-    if (found.problem_text && found.problem == WARNING_BUILD_ID_MISMATCH)
+    if (found.problem_text &&
+        (found.problem == WARNING_BUILD_ID_MISMATCH || found.problem == WARNING_SYMBOL_FILE_DAMAGED))
         report_warn(report, found.problem, "%s", found.problem_text);
     else
         report_warn(report, WARNING_BINARY_MISSING, "%s: no file has the id %s", name, breakpad_id);

@@ -35,8 +35,9 @@ enum {
     MOST_LIST_PASSES = 16, /* likewise over range lists, and over line programs to find their units' code */
     FREE_LIST_BYTES = 1 << 20, /* that may be read besides */
     DEEPEST_GO_INLINING = 256,
-    MOST_GO_REGIONS = 64,        /* segments of an ELF file, or sections of a Mach-O file */
-    MOST_GO_CANDIDATES = 8,      /* for a Go function table, and for the module data of each */
+    MOST_GO_REGIONS = 64,   /* segments of an ELF file, or sections of a Mach-O file */
+    MOST_GO_CANDIDATES = 8, /* for a Go function table, and for the module data of each */
+    DEEPEST_BREAKPAD_INLINE = 1024,
     MOST_INDEXED_FILES = 500000, /* below one --symbol-dir */
     MOST_MACHO_NAME_PASSES = 16, /* over a symbol table's text, for its stubs or its debug map */
     LONGEST_SELECTOR = 1024,

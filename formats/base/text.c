@@ -159,3 +159,25 @@ bool text_has_argument_list(struct bytes name)
 {
     return bytes_end_with(name, ")") || bytes_end_with(name, ") const");
 }
+
+static bool ends_in_call_operator(struct bytes name)
+{
+    return bytes_equal(name, bytes_of_string("operator()")) || bytes_end_with(name, "::operator()");
+}
+
+/* Cuts at the last parenthesised list, so that `(anonymous namespace)::f`, `operator()` and function
+ * types among template arguments stay whole. */
+struct bytes text_without_arguments(struct bytes name)
+{
+    const uint8_t *close = memrchr(name.data, ')', name.size);
+    if (!close || ends_in_call_operator(name) ||
+        memmem(close, name.size - (size_t)(close - name.data), "::", 2))
+        return name;
+    size_t depth = 0;
+    for (const uint8_t *at = close; at > name.data; at--) {
+        depth += *at == ')';
+        if (*at == '(' && --depth == 0)
+            return bytes_of(name.data, (size_t)(at - name.data));
+    }
+    return name;
+}

@@ -4,6 +4,8 @@
 #include "formats/base/arena.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define UTF16_EXPLANATION                                                                                    \
+    "is UTF-16 text, as PowerShell's > writes; save it as UTF-8, or use iconv -f UTF-16 -t UTF-8"
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
 /* Decodes the character that `text` starts with and returns its length, or 0 if it is not UTF-8. */
@@ -60,3 +62,6 @@ static inline double text_percent(uint64_t part, uint64_t whole)
 
 /* It ends as a demangled C++ function does. */
 bool text_has_argument_list(struct bytes name);
+
+/* The name up to that list. */
+struct bytes text_without_arguments(struct bytes name);

@@ -1,6 +1,8 @@
 /* Interns the rows of the profile model. */
 #include "formats/profile/profile.h"
 
+#include "formats/base/text.h"
+
 static bool functions_are_equal(const struct profile_function *left, const struct profile_function *right)
 {
     return left->name == right->name && left->spelling == right->spelling && left->module == right->module &&
@@ -69,33 +71,11 @@ void profile_renumber_stacks(struct profile *profile, const uint32_t *rows)
     }
 }
 
-static bool ends_in_call_operator(struct bytes name)
-{
-    return bytes_equal(name, bytes_of_string("operator()")) || bytes_end_with(name, "::operator()");
-}
-
-/* Cuts at the last parenthesised list, so that `(anonymous namespace)::f`, `operator()` and function
- * types among template arguments stay whole. */
-static struct bytes without_arguments(struct bytes name)
-{
-    const uint8_t *close = memrchr(name.data, ')', name.size);
-    if (!close || ends_in_call_operator(name) ||
-        memmem(close, name.size - (size_t)(close - name.data), "::", 2))
-        return name;
-    size_t depth = 0;
-    for (const uint8_t *at = close; at > name.data; at--) {
-        depth += *at == ')';
-        if (*at == '(' && --depth == 0)
-            return bytes_of(name.data, (size_t)(at - name.data));
-    }
-    return name;
-}
-
 struct bytes profile_spelling(const struct profile *profile, const struct profile_function *function)
 {
     struct bytes name =
         string_bytes(&profile->strings, function->spelling ? function->spelling : function->name);
-    return function->has_arguments ? without_arguments(name) : name;
+    return function->has_arguments ? text_without_arguments(name) : name;
 }
 
 const char *profile_category_name(enum category category)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "libsym/api/results.h"
+#include "libsym/native/breakpad.h"
 #include "libsym/native/demangle.h"
 #include "libsym/resolve/jit_names.h"
 
@@ -126,8 +127,10 @@ static bool answer_native(sym_results *results, struct result *row, struct addre
     return true;
 }
 
-static void warn_of_dwarf(sym_module *module)
+static void warn_of_sources(sym_module *module)
 {
+    if (!module->has_warned_of_breakpad)
+        module->has_warned_of_breakpad = breakpad_warn(&module->binary, module->path, module->report);
     const char *problem = module->binary.sources_problem;
     if (!problem || module->has_warned_of_dwarf)
         return;
@@ -141,7 +144,7 @@ bool results_take_names(sym_results *results, struct naming *naming)
     for (uint32_t i = 0, question = 0; ok && i < results->count; i++) {
         struct result *row = &results->rows[i];
         if (row->asked && (i == 0 || row->asked != row[-1].asked))
-            warn_of_dwarf(row->asked);
+            warn_of_sources(row->asked);
         ok = !row->asked || answer_native(results, row, naming_answer(naming, question++));
     }
     arena_adopt(&results->arena, &naming->arena);

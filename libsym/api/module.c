@@ -89,7 +89,7 @@ static int read_jit_file(sym_module *module, struct error *err)
     if (jit->file.bytes.size == 0)
         return error_set(err, "is empty");
     if (!is_jit_file(jit->file.bytes))
-        return error_set(err, "is not ELF, Mach-O, a jitdump or a perf map");
+        return error_set(err, "is not ELF, Mach-O, a Breakpad symbol file, a jitdump or a perf map");
     if (fault != WRAPPING_SOUND)
         report_warn(module->report, WARNING_COMPRESSION_DAMAGED, "%s: only its start could be decompressed",
                     module->path);

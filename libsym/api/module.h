@@ -17,6 +17,7 @@ struct sym_module {
     struct binary binary;      /* closed for a JIT file */
     struct module_table alone; /* has only this module, for look-ups outside a process */
     bool has_warned_of_dwarf;
+    bool has_warned_of_breakpad;
 
     struct jit_file jit;
     struct jit_line_cache jit_lines;

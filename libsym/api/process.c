@@ -1,5 +1,6 @@
 /* A process that the caller describes is a session of one process, whose modules are borrowed. */
 #include "libsym/api/results.h"
+#include "libsym/native/breakpad.h"
 #include "libsym/resolve/mapped_code.h"
 
 struct process_jit {
@@ -44,6 +45,9 @@ int sym_process_add_mapping(sym_process *process, sym_module *module, uint64_t s
 {
     if (module && module_is_jit(module))
         return api_publish_message(error, "a jitdump or a perf map is added with sym_process_add_jit");
+    if (module && breakpad_stands_in(&module->binary))
+        return api_publish_message(error, "a Breakpad symbol file has no file offsets; open its binary, with "
+                                          "the symbol file in one of the symbol_folders");
     if (size == 0 || size > UINT64_MAX - start)
         return api_publish_message(error, "the mapping is empty, or passes the end of memory");
     uint32_t row = module ? module_lend(module, &process->session.modules) : NO_INDEX;

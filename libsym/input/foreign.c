@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "formats/base/text.h"
+#include "formats/breakpad/breakpad.h"
 #include "formats/elf/elf_file.h"
 
 #define GIVE_RECORDING "; give the perf.data file that it was made from"
@@ -55,8 +56,10 @@ static bool is_sample_line(struct bytes text)
     return false;
 }
 
-const char *foreign_describe_perf_text(struct bytes contents)
+const char *foreign_describe_text(struct bytes contents)
 {
+    if (bytes_start_with(contents, "MODULE ") && breakpad_is_symbol_file(contents))
+        return "is a Breakpad symbol file, not a recording; give its folder with --symbol-dir";
     bool has_comments = bytes_start_with(contents, "#");
     if (has_comments && (start_holds(contents, "\n# Samples: ") || start_holds(contents, "\n# Overhead ")))
         return "is the text that `perf report` prints, not a recording" GIVE_RECORDING;
@@ -90,6 +93,6 @@ const char *foreign_describe_file(struct bytes contents)
     if (bytes_start_with(contents, "\3757zXZ") || bytes_start_with(contents, "BZh"))
         return "is compressed with xz or bzip2, and only gzip and zstd are read; decompress it first";
     if (is_utf16(contents))
-        return "is UTF-16 text, as PowerShell's > writes; save it as UTF-8, or use iconv -f UTF-16 -t UTF-8";
+        return UTF16_EXPLANATION;
     return NULL;
 }

@@ -30,7 +30,7 @@ int readers_recognise(struct bytes contents, enum input_kind *kind, struct error
 {
     const char *other = NULL;
     for (enum input_kind row = 0; !other && row < INPUT_KIND_COUNT; row++) {
-        other = readers[row].is_lines ? foreign_describe_perf_text(contents) : NULL;
+        other = readers[row].is_lines ? foreign_describe_text(contents) : NULL;
         if (!other && readers[row].recognises(contents)) {
             *kind = row;
             return 0;

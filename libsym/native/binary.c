@@ -10,13 +10,8 @@ enum {
 };
 
 const struct symbol_source *const symbol_sources[] = {
-    &native_kallsyms_source,
-    &native_saved_source,
-    &native_elf_source,
-    &native_macho_source,
-    &native_go_source,
-    &native_dwarf_source,
-    NULL,
+    &native_kallsyms_source, &native_saved_source, &native_elf_source,      &native_macho_source,
+    &native_go_source,       &native_dwarf_source, &native_breakpad_source, NULL,
 };
 
 const struct symbol_source *symbol_source_recognising(struct bytes start)
@@ -70,11 +65,11 @@ int binary_open(struct binary *binary, int descriptor, const char *path, struct 
 int binary_attach(struct binary *binary, enum binary_role role, int descriptor, const char *path,
                   struct error *err)
 {
-    if (binary->has_read_symbols || !binary->format->attach)
+    const struct symbol_source *format = role == BINARY_BREAKPAD ? &native_breakpad_source : binary->format;
+    if (binary->has_read_symbols || !format->attach)
         return error_set(err, "cannot be added to a binary that is already in use, or takes no debug file");
     struct binary_file file = {0};
-    if (describe_file(&file, descriptor, path, err) ||
-        binary->format->attach(binary, role, descriptor, err)) {
+    if (describe_file(&file, descriptor, path, err) || format->attach(binary, role, descriptor, err)) {
         free(file.path);
         return -1;
     }

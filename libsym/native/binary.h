@@ -12,6 +12,7 @@ enum binary_role {
     BINARY_OWN,        /* where the binary itself is gone, its debug file stands in */
     BINARY_DEBUG,      /* a separate file with its symbols and DWARF, such as a dSYM */
     BINARY_SUPPLEMENT, /* the dwz file that its DWARF refers to */
+    BINARY_BREAKPAD,   /* a Breakpad symbol file, for a binary without DWARF */
     BINARY_ROLE_COUNT,
 };
 
@@ -37,15 +38,18 @@ struct binary {
     struct binary_file files[BINARY_ROLE_COUNT];
     struct build_id build_id; /* or a Mach-O file's UUID */
     uint64_t base_address;
+    uint64_t code_shift; /* from an offset to an address, where a symbol file stands in and that is known */
+    bool has_code_shift;
     bool is_debug_file; /* it is a dSYM, or Mach-O with DWARF of its own */
 
     /* Those files, where they are ELF. The unwinder reads the first. */
     struct elf_file elf;
     struct elf_file debug;
     struct elf_file supplement;
-    struct macho_binary *macho;  /* NULL for another format */
-    struct dwarf_sources *dwarf; /* NULL until it is needed */
-    struct go_table *go_table;   /* likewise, and where there is none */
+    struct breakpad_source *breakpad; /* NULL without such a symbol file */
+    struct macho_binary *macho;       /* NULL for another format */
+    struct dwarf_sources *dwarf;      /* NULL until it is needed */
+    struct go_table *go_table;        /* likewise, and where there is none */
     bool has_sought_go_table;
 
     struct unwind_tables unwind;

@@ -31,7 +31,9 @@ static bool has_same_offsets(const struct elf_file *left, const struct elf_file 
 
 static bool is_same_image(const struct binary *left, const struct binary *right)
 {
-    bool is_same = left->base_address == right->base_address && has_same_offsets(&left->elf, &right->elf) &&
+    bool is_same = left->base_address == right->base_address && left->code_shift == right->code_shift &&
+                   left->has_code_shift == right->has_code_shift &&
+                   has_same_offsets(&left->elf, &right->elf) &&
                    bytes_equal(build_id_bytes(&left->build_id), build_id_bytes(&right->build_id));
     for (enum binary_role role = 0; is_same && role < BINARY_ROLE_COUNT; role++)
         is_same = has_same_contents(&left->files[role], &right->files[role]);

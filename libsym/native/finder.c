@@ -5,6 +5,7 @@
 
 #include "formats/base/file.h"
 #include "formats/base/text.h"
+#include "libsym/native/breakpad.h"
 #include "libsym/native/search.h"
 #include "libsym/native/verify.h"
 
@@ -71,7 +72,7 @@ static bool try_binary(struct search *search, const char *path)
 }
 
 /* The binary is better than its debug file, since only it has the unwind tables. */
-static bool search_copies(struct binary_search *state, const char *cache_entry)
+static bool search_binaries(struct binary_search *state, const char *cache_entry)
 {
     struct search *search = &state->search;
     if (search_id_trees(search, cache_entry) || search_symbol_folders(search) ||
@@ -83,6 +84,16 @@ static bool search_copies(struct binary_search *state, const char *cache_entry)
         return try_binary(search, state->debug_file);
     return (search_perf_cache_path(&search->build_id, "debug", cached) && try_binary(search, cached)) ||
            search_servers(search, SERVED_DEBUG_FILE);
+}
+
+/* Where nothing is to be unwound, a symbol store's entry spares the listing of the folders. */
+static bool search_copies(struct binary_search *state, const char *cache_entry)
+{
+    const struct module_identity *identity = &state->module->identity;
+    return (identity->mapped_size == 0 &&
+            breakpad_seek_stand_in(&state->search, identity, BREAKPAD_IN_STORES, state->binary)) ||
+           search_binaries(state, cache_entry) ||
+           breakpad_seek_stand_in(&state->search, identity, BREAKPAD_ANYWHERE, state->binary);
 }
 
 static bool try_recorded_path(struct binary_search *state)

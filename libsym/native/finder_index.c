@@ -21,6 +21,8 @@ enum key_kind {
     BY_NAME,
     BY_NAME_WITHOUT_ID, /* of a file that has no build id */
     BY_ANY_NAME,        /* of a file of any kind */
+    BY_BREAKPAD_ID,     /* of a Breakpad symbol file, without its age */
+    BY_BREAKPAD_NAME,   /* of the module that such a file describes */
 };
 
 struct index_entry {
@@ -59,6 +61,20 @@ static void add_entry(struct walk *walk, uint64_t key, const char *path)
     walk->report->out_of_memory |= !vector_push(&walk->index->entries, (struct index_entry){key, path});
 }
 
+/* One whose first line cannot be read is known by its file's name, so that it is reported. */
+static void add_breakpad_file(struct walk *walk, const char *path, struct bytes contents)
+{
+    struct breakpad_header header;
+    struct error ignored;
+    struct bytes name = bytes_of_string(text_base_name(path));
+    if (breakpad_read_header(contents, &header, &ignored) == 0 && header.id.guid.size) {
+        add_entry(walk, key_of(BY_BREAKPAD_ID, build_id_bytes(&header.id.guid)), path);
+        add_entry(walk, key_of(BY_BREAKPAD_NAME, header.name), path);
+    } else if (bytes_end_with(name, ".sym")) {
+        add_entry(walk, key_of(BY_BREAKPAD_NAME, bytes_of(name.data, name.size - strlen(".sym"))), path);
+    }
+}
+
 static void add_images(struct walk *walk, const char *path, int descriptor, struct bytes contents)
 {
     const struct symbol_source *format = symbol_source_recognising(contents);
@@ -95,7 +111,10 @@ static void add_file(struct walk *walk, const char *path)
         add_entry(walk, key_of(BY_ANY_NAME, bytes_of_string(text_base_name(path))), copy);
     if (copy && file_map_descriptor(descriptor, &file, &ignored) == 0 && binary_is_recognised(file.bytes)) {
         walk->report->out_of_memory |= !vector_push(&walk->index->binaries, file.status);
-        add_images(walk, copy, descriptor, file.bytes);
+        if (breakpad_is_symbol_file(file.bytes))
+            add_breakpad_file(walk, copy, file.bytes);
+        else
+            add_images(walk, copy, descriptor, file.bytes);
     }
     file_unmap(&file);
     close(descriptor);
@@ -233,6 +252,17 @@ static bool search_namesakes(struct search *search, const struct folder_index *i
 bool search_symbol_folders_by_name(struct search *search)
 {
     return search_each_index(search, search_namesakes);
+}
+
+static bool search_breakpad_index(struct search *search, const struct folder_index *index)
+{
+    return search_key(search, index, key_of(BY_BREAKPAD_ID, build_id_bytes(&search->short_id)), UINT32_MAX) ||
+           search_key(search, index, key_of(BY_BREAKPAD_NAME, bytes_of_string(search->file_name)), 1);
+}
+
+bool search_breakpad_files(struct search *search)
+{
+    return search_each_index(search, search_breakpad_index);
 }
 
 void search_free_index(struct folder_index *index)

@@ -22,6 +22,7 @@ static bool is_same_module(const struct module_identity *left, const struct modu
 {
     return bytes_equal(left->path, right->path) && left->kind == right->kind && left->inode == right->inode &&
            left->inode_generation == right->inode_generation && left->is_deleted == right->is_deleted &&
+           breakpad_id_equals(&left->breakpad_id, &right->breakpad_id) &&
            bytes_equal(build_id_bytes(&left->short_id), build_id_bytes(&right->short_id)) &&
            bytes_equal(build_id_bytes(&left->build_id), build_id_bytes(&right->build_id));
 }

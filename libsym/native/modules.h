@@ -4,6 +4,7 @@
 
 #include "formats/base/index_map.h"
 #include "formats/base/parallel.h"
+#include "formats/breakpad/breakpad.h"
 #include "libsym/native/binary_cache.h"
 #include "libsym/native/kernel.h"
 #include "libsym/report/report.h"
@@ -27,7 +28,9 @@ struct module_identity {
     struct bytes path;
     struct build_id build_id; /* or a Mach-O UUID */
     struct build_id short_id; /* a Breakpad id's 16 bytes, in file order; used where there is no build id */
-    const char *architecture; /* picks an image of a fat file; NULL, or it outlives the table */
+    struct breakpad_id breakpad_id; /* as a capture or a request spells it */
+    const char *debug_name;         /* its name in a symbol store; NULL, or it outlives the table */
+    const char *architecture;       /* picks an image of a fat file; NULL, or it outlives the table */
     uint64_t device;
     uint64_t inode;
     uint64_t inode_generation;

@@ -6,6 +6,7 @@
 
 #include "formats/base/file.h"
 #include "formats/base/text.h"
+#include "libsym/native/breakpad.h"
 
 int search_open(struct search *search, const char *path, struct image_choice choice, struct binary *binary,
                 struct error *err)
@@ -14,8 +15,12 @@ int search_open(struct search *search, const char *path, struct image_choice cho
     int descriptor = file_open_regular(path, &status, err);
     if (descriptor >= 0) {
         report_add_found_file(search->finder->report, &status);
-        if (binary_open(binary, descriptor, path, choice, err) == 0)
-            return descriptor;
+        if (binary_open(binary, descriptor, path, choice, err) == 0) {
+            if (search->takes_breakpad || !breakpad_stands_in(binary))
+                return descriptor;
+            binary_close(binary);
+            error_set(err, "is a Breakpad symbol file, and not a binary");
+        }
         close(descriptor);
     }
     search->finder->report->out_of_memory |= err->code == ERROR_MEMORY;

@@ -14,6 +14,7 @@ struct search {
     struct build_id build_id;
     struct build_id short_id;
     const char *file_name; /* what to look for where there is neither id */
+    bool takes_breakpad;   /* otherwise a Breakpad symbol file is not opened */
     /* True ends the search. */
     bool (*try_path)(struct search *search, const char *path);
     /* The failure that is most worth saying, if nothing is found. */
@@ -49,6 +50,8 @@ bool search_id_trees(struct search *search, const char *entry);
 bool search_symbol_folders(struct search *search);
 /* Each file there that is called `file_name`, of any kind, such as an object or an archive. */
 bool search_symbol_folders_by_name(struct search *search);
+/* The Breakpad symbol files there whose GUID is `short_id`, and then one that has only the name. */
+bool search_breakpad_files(struct search *search);
 /* Does nothing unless the options ask for it. */
 bool search_servers(struct search *search, enum served_file kind);
 

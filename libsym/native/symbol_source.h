@@ -45,7 +45,7 @@ struct symbol_source {
 };
 
 extern const struct symbol_source native_kallsyms_source, native_saved_source, native_elf_source,
-    native_macho_source, native_go_source, native_dwarf_source;
+    native_macho_source, native_go_source, native_dwarf_source, native_breakpad_source;
 
 /* NULL ends it. */
 extern const struct symbol_source *const symbol_sources[];

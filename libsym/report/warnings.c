@@ -48,6 +48,8 @@ static const struct {
                                           "Some symbols may have been missed; -v lists what was tried."},
     [WARNING_DWARF_INCOMPLETE] = {"dwarf-incomplete",
                                   "Functions keep their names, but some inline frames or lines are missing."},
+    [WARNING_SYMBOL_FILE_DAMAGED] = {"symbol-file-damaged",
+                                     "Copy the file again, or make it again with dump_syms."},
     [WARNING_KERNEL_SYMBOLS_MISSING] =
         {"kernel-symbols-missing",
          "Copy /proc/kallsyms as root on the machine that recorded, and pass it with --kallsyms."},

@@ -8,6 +8,7 @@
 #include "formats/base/text.h"
 #include "libsym/native/clones.h"
 #include "libsym/native/demangle.h"
+#include "libsym/native/respell.h"
 #include "libsym/resolve/namesakes.h"
 
 bool native_frames_add_module(struct frame_maker *maker, uint32_t index)
@@ -47,10 +48,11 @@ static uint32_t intern_function(struct frame_maker *maker, struct profile_functi
     struct profile *profile = maker->profile;
     const char *demangled = demangle_name(&maker->scratch, name, DEMANGLE_FULL);
     function.name = string_intern(&profile->strings, demangled ? bytes_of_string(demangled) : name);
-    function.spelling =
-        profile_optional_string(profile, demangle_name(&maker->scratch, name, DEMANGLE_NAME_ONLY));
+    const char *name_only = demangle_name(&maker->scratch, name, DEMANGLE_NAME_ONLY);
+    struct bytes spelling = name_only ? bytes_of_string(name_only) : respell_name_only(name);
+    function.spelling = spelling.size ? string_intern(&profile->strings, spelling) : EMPTY_STRING;
     profile->strings.out_of_memory |= maker->scratch.out_of_memory;
-    function.has_arguments = !demangled && text_has_argument_list(name);
+    function.has_arguments = !demangled && !spelling.size && text_has_argument_list(name);
     if (source) {
         function.file =
             profile_optional_string(profile, source->function_file ? source->function_file : source->file);

@@ -25,7 +25,8 @@ class OriginAdvice(AdviceCase):
     def test_the_objects_of_a_debug_map(self):
         build = "clang -target arm64-apple-macos11 -O1 -g -c one/util.c"
         self.shell(f"""cp -r {ROOT}/testdata/macho/map/one .; {build}; mkdir moved
-            ld64.lld -arch arm64 -platform_version macos 11.0 11.0 -dylib util.o -o lib; mv util.o moved""")
+            ld.lld -flavor darwin -arch arm64 -platform_version macos 11.0 11.0 -dylib util.o -o lib
+            mv util.o moved""")
         look_up = "jdsym -e lib $(llvm-nm lib | awk '/util_one/ { print $1 }')"
         self.assertIn("was not found", self.shell(look_up))
         self.shell(f"{build} -O0; touch -d tomorrow util.o")

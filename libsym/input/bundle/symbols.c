@@ -8,8 +8,9 @@
 #include "formats/base/file.h"
 #include "formats/base/text.h"
 #include "formats/bundle/bundle.h"
+#include "libsym/native/breakpad.h"
 
-const char *const bundle_role_keys[BINARY_ROLE_COUNT] = {"binary", "debug", "supplement"};
+const char *const bundle_role_keys[BINARY_ROLE_COUNT] = {"binary", "debug", "supplement", "breakpad"};
 
 const char *bundle_module_key(struct arena *arena, const struct module *module)
 {
@@ -39,19 +40,30 @@ static void set_problem(struct module_table *table, struct module *module, const
     module->problem_text = report_format(table->report, "%s: %s", name, cause);
 }
 
+static int open_own_file(const struct module *module, struct binary *binary, int descriptor,
+                         struct error *err)
+{
+    struct image_choice choice = {module->identity.architecture, &module->identity.build_id};
+    if (binary_open(binary, descriptor, NULL, choice, err))
+        return -1;
+    if (!breakpad_stands_in(binary) || breakpad_stand_in(binary, &module->identity, err) == 0)
+        return 0;
+    binary_close(binary);
+    return -1;
+}
+
 /* A member has no place on this machine, so it gets no path, and nothing is looked for beside it. libelf
  * writes to memory that it is lent, so it gets a nameless copy to map. */
 static bool open_member(struct module_table *table, struct module *module, struct binary *binary,
                         enum binary_role role, const struct tar_member *member)
 {
-    struct image_choice choice = {module->identity.architecture, &module->identity.build_id};
     struct error err;
     int descriptor = memfd_create("member", MFD_CLOEXEC);
     bool ok = descriptor >= 0 && file_write_all(descriptor, member->contents) == 0;
     if (!ok)
         error_system(&err, "cannot be copied to memory");
     else if (role == BINARY_OWN)
-        ok = binary_open(binary, descriptor, NULL, choice, &err) == 0;
+        ok = open_own_file(module, binary, descriptor, &err) == 0;
     else
         ok = binary_attach(binary, role, descriptor, NULL, &err) == 0;
     if (descriptor >= 0)

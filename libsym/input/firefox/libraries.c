@@ -41,10 +41,14 @@ static uint32_t add_module(struct named_capture *named, uint32_t library)
 {
     const char *path = field_of(named, library, "path");
     const char *architecture = field_of(named, library, "arch");
-    struct build_id guid = id_from_hex(field_of(named, library, "breakpadId"), GUID_SIZE);
+    const char *debug_name = field_of(named, library, "debugName");
+    const char *breakpad_id = field_of(named, library, "breakpadId");
+    struct build_id guid = id_from_hex(breakpad_id, GUID_SIZE);
     struct module_identity identity = {
         .path = bytes_of_string(*path ? path : field_of(named, library, "name")),
         .build_id = id_from_hex(field_of(named, library, "codeId"), BUILD_ID_MAX_SIZE),
+        .breakpad_id = breakpad_read_id(bytes_of_string(guid.size ? breakpad_id : "")),
+        .debug_name = *debug_name ? debug_name : NULL,
         .architecture = *architecture ? architecture : NULL,
     };
     if (identity.build_id.size == 0 && is_from_macos(named, path))
