@@ -41,7 +41,8 @@ static enum breakpad_record read_keyword(struct cursor *fields)
     struct cursor rest = *fields;
     struct bytes word = text_read_word(&rest);
     for (enum breakpad_record kind = RECORD_INLINE; kind < RECORD_OTHER; kind++) {
-        if (word.data[0] == keywords[kind][0] && bytes_equal(word, bytes_of_string(keywords[kind]))) {
+        if (word.data[0] == (uint8_t)keywords[kind][0] &&
+            bytes_equal(word, bytes_of_string(keywords[kind]))) {
             *fields = rest;
             return kind;
         }

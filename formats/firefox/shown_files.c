@@ -34,7 +34,7 @@ static bool choose_heaviest(const struct profile *profile, const uint64_t *weigh
 {
     VECTOR(struct file_share) shares = {0};
     struct index_map share_index = {0};
-    uint64_t *most = calloc(profile->functions.count, sizeof *most);
+    uint64_t *most = calloc((size_t)profile->functions.count + 1, sizeof *most);
     bool ok = most != NULL;
     for (uint32_t i = 0; ok && i < profile->frames.count; i++) {
         const struct profile_frame *frame = &profile->frames.items[i];

@@ -37,7 +37,7 @@ static struct derived_binary *add_binary(struct derived_rules *derived, struct b
     struct derive_source source;
     if (code_source_open(&added->source, binary, &source) &&
         index_map_put(&derived->binary_index, (uintptr_t)binary, 0, derived->binaries.count - 1))
-        added->deriver = deriver_new(derived->disassembler, source);
+        added->deriver = derive_new(derived->disassembler, source);
     return added;
 }
 
@@ -62,8 +62,8 @@ static const struct unwind_rule *derive(struct derived_rules *derived, struct mo
 {
     struct deriver *deriver = deriver_of(derived, modules, location);
     struct cfi_row row;
-    if (!deriver || !deriver_find_row(deriver, location->address + is_return_address, is_return_address,
-                                      &derived->arena, &row))
+    if (!deriver || !derive_find_row(deriver, location->address + is_return_address, is_return_address,
+                                     &derived->arena, &row))
         return NULL;
     return unwind_rule_compile(&unwind_machine_x86_64, &row, &derived->arena);
 }
@@ -86,7 +86,7 @@ bool derived_rules_is_call(struct derived_rules *derived, struct module_table *m
                            const struct location *location)
 {
     struct deriver *deriver = deriver_of(derived, modules, location);
-    return deriver && deriver_follows_call(deriver, location->address + 1);
+    return deriver && derive_follows_call(deriver, location->address + 1);
 }
 
 static bool gave_caller(const struct derived_rules *derived, const struct location *location)
@@ -129,7 +129,7 @@ bool derived_rules_count(const struct derived_rules *derived, const struct raw_s
 void derived_rules_free(struct derived_rules *derived)
 {
     for (uint32_t i = 0; i < derived->binaries.count; i++) {
-        deriver_free(derived->binaries.items[i]->deriver);
+        derive_free(derived->binaries.items[i]->deriver);
         code_source_close(&derived->binaries.items[i]->source);
     }
     if (derived->disassembler)

@@ -23,13 +23,13 @@ static const uint8_t caller_unless_child[] = {
 };
 
 static const struct cfi_row before_row = {
-    .cfa = {CFI_CFA_REGISTER, RSP, sizeof(uint64_t)},
+    .cfa = {CFI_CFA_REGISTER, RSP, sizeof(uint64_t), {0}},
     .return_register = RIP,
     .registers[RIP] = {CFI_AT_OFFSET, .offset = -8},
 };
 
 static const struct cfi_row after_row = {
-    .cfa = {CFI_CFA_REGISTER, RSP, sizeof(uint64_t)},
+    .cfa = {CFI_CFA_REGISTER, RSP, sizeof(uint64_t), {0}},
     .return_register = RIP,
     .registers[RIP] = {CFI_IS_EXPRESSION, sizeof caller_unless_child, .expression = caller_unless_child},
 };

@@ -14,7 +14,7 @@ enum {
     LONGEST_SET = 7,
 };
 
-struct deriver *deriver_new(struct disassembler *disassembler, struct derive_source source)
+struct deriver *derive_new(struct disassembler *disassembler, struct derive_source source)
 {
     struct deriver *deriver = calloc(1, sizeof *deriver);
     if (deriver)
@@ -22,7 +22,7 @@ struct deriver *deriver_new(struct disassembler *disassembler, struct derive_sou
     return deriver;
 }
 
-void deriver_free(struct deriver *deriver)
+void derive_free(struct deriver *deriver)
 {
     if (!deriver)
         return;
@@ -66,7 +66,7 @@ static unsigned call_before(struct deriver *deriver, uint64_t address)
     return 0;
 }
 
-bool deriver_follows_call(struct deriver *deriver, uint64_t address)
+bool derive_follows_call(struct deriver *deriver, uint64_t address)
 {
     return call_before(deriver, address) != 0;
 }
@@ -255,8 +255,8 @@ static bool derive_row(struct deriver *deriver, uint64_t address, struct arena *
     return true;
 }
 
-bool deriver_find_row(struct deriver *deriver, uint64_t address, bool is_return_address, struct arena *arena,
-                      struct cfi_row *row)
+bool derive_find_row(struct deriver *deriver, uint64_t address, bool is_return_address, struct arena *arena,
+                     struct cfi_row *row)
 {
     *row = (struct cfi_row){.return_register = RETURN_COLUMN};
     row->registers[RETURN_COLUMN] = (struct cfi_rule){.kind = CFI_AT_OFFSET, .offset = -WORD_SIZE};

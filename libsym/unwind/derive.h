@@ -25,14 +25,14 @@ struct derive_source {
 struct deriver;
 
 /* The disassembler outlives the result. NULL when memory runs out. */
-struct deriver *deriver_new(struct disassembler *disassembler, struct derive_source source);
+struct deriver *derive_new(struct disassembler *disassembler, struct derive_source source);
 
-void deriver_free(struct deriver *deriver);
+void derive_free(struct deriver *deriver);
 
 /* The row for a frame that stands at `address`, or that will return to it. False if none can be derived.
  * Expressions go into `arena`, which also says if memory ran out. */
-bool deriver_find_row(struct deriver *deriver, uint64_t address, bool is_return_address, struct arena *arena,
-                      struct cfi_row *row);
+bool derive_find_row(struct deriver *deriver, uint64_t address, bool is_return_address, struct arena *arena,
+                     struct cfi_row *row);
 
 /* Whether a call instruction ends at `address`. */
-bool deriver_follows_call(struct deriver *deriver, uint64_t address);
+bool derive_follows_call(struct deriver *deriver, uint64_t address);

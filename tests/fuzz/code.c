@@ -45,17 +45,17 @@ void fuzz_one(struct bytes input)
     struct error err;
     FUZZ_REQUIRE(disassembler_open(&disassembler, &err) == 0);
     struct deriver *deriver =
-        deriver_new(&disassembler, (struct derive_source){code_at, find_function, never_returns, &input});
+        derive_new(&disassembler, (struct derive_source){code_at, find_function, never_returns, &input});
     FUZZ_REQUIRE(deriver);
     struct arena arena = {0};
     for (uint64_t i = 0; i < PLACES_ASKED; i++) {
         uint64_t address = i * input.size / PLACES_ASKED;
         struct cfi_row row;
-        if (deriver_find_row(deriver, address, deriver_follows_call(deriver, address), &arena, &row))
+        if (derive_find_row(deriver, address, derive_follows_call(deriver, address), &arena, &row))
             step(unwind_rule_compile(&unwind_machine_x86_64, &row, &arena), input);
         step(unwind_rule_clone(ARCHITECTURE_X86_64, input, address), input);
     }
     arena_free(&arena);
-    deriver_free(deriver);
+    derive_free(deriver);
     disassembler_close(&disassembler);
 }

@@ -94,7 +94,7 @@ static enum verdict judge(struct deriver *deriver, const struct cfi_row *truth, 
 {
     struct arena arena = {0};
     struct cfi_row derived;
-    enum verdict verdict = deriver_find_row(deriver, address, is_return, &arena, &derived)
+    enum verdict verdict = derive_find_row(deriver, address, is_return, &arena, &derived)
                                ? compare(truth, &derived, is_return)
                                : NONE;
     if (verdict >= WRONG_CALLER)
@@ -143,11 +143,11 @@ int main(int count, char **arguments)
     }
     if (strcmp(arguments[3], "stripped") == 0)
         source.find_function = find_no_function;
-    struct deriver *deriver = deriver_new(&disassembler, source);
+    struct deriver *deriver = derive_new(&disassembler, source);
     struct eh_frame *table = eh_frame_open(&sections);
     if (deriver && table)
         ask(deriver, &binary, table, &questions, strtoull(arguments[2], NULL, 10));
-    deriver_free(deriver);
+    derive_free(deriver);
     eh_frame_close(table);
     return 0;
 }

@@ -75,17 +75,17 @@ static bool step(struct example example, struct cfi_sample *sample)
     struct error err;
     ck_assert_msg(disassembler_open(&disassembler, &err) == 0, "%s", err.message);
     struct deriver *deriver =
-        deriver_new(&disassembler, (struct derive_source){code_at, find_function, never_returns, &example});
+        derive_new(&disassembler, (struct derive_source){code_at, find_function, never_returns, &example});
     struct arena arena = {0};
     struct cfi_row row;
     bool has_row =
-        deriver_find_row(deriver, CFI_FUNCTION + example.offset, example.is_return_address, &arena, &row);
+        derive_find_row(deriver, CFI_FUNCTION + example.offset, example.is_return_address, &arena, &row);
     if (has_row)
         ck_assert_int_eq(
             unwind_step(&sample->state, unwind_rule_compile(&unwind_machine_x86_64, &row, &arena)),
             UNWIND_STEPPED);
     arena_free(&arena);
-    deriver_free(deriver);
+    derive_free(deriver);
     disassembler_close(&disassembler);
     return has_row;
 }
