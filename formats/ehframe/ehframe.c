@@ -22,6 +22,7 @@ struct eh_frame {
     struct eh_frame_sections sections;
     struct bytes search_table; /* empty when the index is used */
     VECTOR(struct index_row) index;
+    bool is_damaged;
 };
 
 /* Leaves the search table alone if it is in another encoding, and empties it if it is absent or cut short. */
@@ -51,15 +52,23 @@ bool eh_frame_address_from_header(struct bytes header, uint64_t header_address, 
 static bool build_index(struct eh_frame *table)
 {
     uint64_t next = 0;
-    for (uint64_t offset = 0; eh_skip_entry(&table->sections, &next); offset = next) {
+    uint64_t offset = 0;
+    for (; eh_skip_entry(&table->sections, &next); offset = next) {
         struct eh_fde fde;
-        if (!eh_read_fde(&table->sections, offset, &fde) || fde.size == 0 ||
-            fde.start < table->sections.code_start)
+        bool is_read = eh_read_fde(&table->sections, offset, &fde);
+        table->is_damaged |= !is_read && eh_is_fde(&table->sections, offset);
+        if (!is_read || fde.size == 0 || fde.start < table->sections.code_start)
             continue;
         if (!vector_push(&table->index, (struct index_row){fde.start, offset}))
             return false;
     }
+    table->is_damaged |= table->sections.is_debug_frame && offset < table->sections.frame.size;
     return vector_sort_by_key(&table->index);
+}
+
+bool eh_frame_is_damaged(const struct eh_frame *table)
+{
+    return table->is_damaged;
 }
 
 struct eh_frame *eh_frame_open(const struct eh_frame_sections *sections)

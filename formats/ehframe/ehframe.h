@@ -72,6 +72,9 @@ struct eh_frame_sections {
 /* The bytes must outlive the result. Damaged entries cover nothing. NULL when memory runs out. */
 struct eh_frame *eh_frame_open(const struct eh_frame_sections *sections);
 
+/* Whether entries were skipped. That is known only of a table that has no header to search. */
+bool eh_frame_is_damaged(const struct eh_frame *table);
+
 void eh_frame_close(struct eh_frame *table);
 
 /* The rules in force at `address`. False if no sound entry covers it. Does not allocate. */

@@ -50,6 +50,12 @@ bool eh_skip_entry(const struct eh_frame_sections *sections, uint64_t *offset)
     return !cursor_overran(&in);
 }
 
+bool eh_is_fde(const struct eh_frame_sections *sections, uint64_t offset)
+{
+    struct entry entry = open_entry(sections, offset);
+    return !entry.is_cie && !cursor_overran(&entry.rest);
+}
+
 /* Its value is not needed, so it may be indirect or omitted. */
 static void skip_pointer(struct cursor *in, uint8_t encoding, uint64_t cursor_address)
 {

@@ -25,6 +25,8 @@ struct eh_fde {
 /* Moves `offset` past the entry there. False at the terminator, at the end, or if the entry does not fit. */
 bool eh_skip_entry(const struct eh_frame_sections *sections, uint64_t *offset);
 
+bool eh_is_fde(const struct eh_frame_sections *sections, uint64_t offset);
+
 /* False if the entry at `offset` is a CIE, or if it or its CIE is damaged or not understood. */
 bool eh_read_fde(const struct eh_frame_sections *sections, uint64_t offset, struct eh_fde *fde);
 

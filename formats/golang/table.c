@@ -1,6 +1,8 @@
 /* Reads the table's header, its index and the record of each function. */
 #include "formats/golang/golang.h"
 
+#include "formats/base/text.h"
+
 enum {
     FLAG_TOP_FRAME = 1,
     FLAG_WRITES_STACK_POINTER = 2,
@@ -143,6 +145,19 @@ static void read_later_fields(const struct go_table *table, struct cursor *in, s
     function->inline_tree = read_inline_tree(table, in, data_count);
 }
 
+/* Go's names are UTF-8 without controls, so any other is damage. */
+static bool is_text(const char *name)
+{
+    uint32_t character;
+    for (struct bytes rest = bytes_of_string(name); rest.size;) {
+        size_t length = text_decode_utf8(rest, &character);
+        if (length == 0 || character < ' ')
+            return false;
+        rest = bytes_from(rest, length);
+    }
+    return true;
+}
+
 bool go_function_read(struct go_table *table, uint32_t number, struct go_function *function)
 {
     struct cursor row = index_row(table, number);
@@ -160,7 +175,7 @@ bool go_function_read(struct go_table *table, uint32_t number, struct go_functio
         function->lists[list] = cursor_u32(&in);
     if (table->version >= GO_1_16)
         read_later_fields(table, &in, function);
-    is_sound &= function->name && !cursor_overran(&in);
+    is_sound &= function->name && is_text(function->name) && !cursor_overran(&in);
     table->is_damaged |= !is_sound;
     return is_sound;
 }

@@ -147,6 +147,13 @@ static bool is_symbol_list(struct bytes contents)
     return false;
 }
 
+/* Its line records, which are most of it, look like entries. */
+static bool has_breakpad_records(struct bytes contents)
+{
+    return memmem(contents.data, contents.size, "\nFUNC ", strlen("\nFUNC ")) &&
+           memmem(contents.data, contents.size, "\nFILE ", strlen("\nFILE "));
+}
+
 bool perfmap_is_map(struct bytes contents)
 {
     struct perfmap_reader reader;
@@ -161,7 +168,8 @@ bool perfmap_is_map(struct bytes contents)
         else if (entry.name.size)
             likely++;
     }
-    return likely && likely >= unlikely + reader.skipped_lines && !is_symbol_list(contents);
+    return likely && likely >= unlikely + reader.skipped_lines && !is_symbol_list(contents) &&
+           !has_breakpad_records(contents);
 }
 
 void perfmap_write_entry(struct sink *out, uint64_t address, uint64_t size, struct bytes name)

@@ -8,6 +8,7 @@
 #include "formats/base/parallel.h"
 #include "formats/base/spool.h"
 #include "formats/base/text.h"
+#include "formats/breakpad/breakpad.h"
 #include "formats/perfmap/perfmap.h"
 #include "libsym/native/finder.h"
 
@@ -80,14 +81,21 @@ static bool is_jit_file(struct bytes contents)
     return jitdump_is_dump(contents) || perfmap_is_map(contents);
 }
 
+static bool is_worth_unwrapping(struct bytes start)
+{
+    return is_jit_file(start) || breakpad_is_symbol_file(start);
+}
+
 static int read_jit_file(sym_module *module, struct error *err)
 {
     struct jit_file *jit = &module->jit;
     enum wrapping_fault fault = WRAPPING_SOUND;
-    if (spool_unwrap(&jit->file, is_jit_file, &fault, err))
+    if (spool_unwrap(&jit->file, is_worth_unwrapping, &fault, err))
         return -1;
     if (jit->file.bytes.size == 0)
         return error_set(err, "is empty");
+    if (breakpad_is_symbol_file(jit->file.bytes))
+        return error_set(err, "is a Breakpad symbol file that is compressed or in a pipe; give a plain file");
     if (!is_jit_file(jit->file.bytes))
         return error_set(err, "is not ELF, Mach-O, a Breakpad symbol file, a jitdump or a perf map");
     if (fault != WRAPPING_SOUND)

@@ -58,8 +58,6 @@ static bool is_sample_line(struct bytes text)
 
 const char *foreign_describe_text(struct bytes contents)
 {
-    if (bytes_start_with(contents, "MODULE ") && breakpad_is_symbol_file(contents))
-        return "is a Breakpad symbol file, not a recording; give its folder with --symbol-dir";
     bool has_comments = bytes_start_with(contents, "#");
     if (has_comments && (start_holds(contents, "\n# Samples: ") || start_holds(contents, "\n# Overhead ")))
         return "is the text that `perf report` prints, not a recording" GIVE_RECORDING;
@@ -94,5 +92,7 @@ const char *foreign_describe_file(struct bytes contents)
         return "is compressed with xz or bzip2, and only gzip and zstd are read; decompress it first";
     if (is_utf16(contents))
         return UTF16_EXPLANATION;
+    if (breakpad_is_symbol_file(contents))
+        return "is a Breakpad symbol file, not a recording; give its folder with --symbol-dir";
     return NULL;
 }

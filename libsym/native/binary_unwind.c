@@ -44,6 +44,8 @@ static void read_debug_frame(struct binary *binary)
                                          .code_start = stored.code_start};
     if (sections.frame.size)
         tables->debug_frame = open_table(binary, &sections);
+    if (tables->debug_frame && eh_frame_is_damaged(tables->debug_frame) && !binary->sources_problem)
+        binary->sources_problem = ".debug_frame is damaged, so stacks may be cut or wrong";
 }
 
 static const struct eh_frame *debug_frame_of(struct binary *binary)

@@ -60,3 +60,16 @@ enum return_kind return_address_kind(struct binary *binary, uint64_t address, st
     const struct unwind_rule *rule = binary_unwind_rule(binary, address - binary->base_address, arena);
     return rule && unwind_rule_is_signal_frame(rule) ? RETURN_FROM_SIGNAL : RETURN_NOT_AFTER_CALL;
 }
+
+bool return_address_calls_own_function(struct binary *binary, uint64_t address)
+{
+    const struct elf_file *elf = &binary->elf;
+    struct cursor in = code_before(elf, address, X86_CALL_SIZE);
+    if ((elf->architecture != ARCHITECTURE_X86_64 && elf->architecture != ARCHITECTURE_I386) ||
+        elf_is_debug_only(elf) || cursor_u8(&in) != X86_CALL)
+        return false;
+    uint64_t target = address + (uint64_t)(int32_t)cursor_u32(&in) - binary->base_address;
+    const symbol_table *symbols = binary_symbols(binary);
+    const struct symbol *symbol = symbols ? symbol_table_find(symbols, target) : NULL;
+    return symbol && symbol->address == target && !bytes_end_with(symbol->name, "@plt");
+}

@@ -12,3 +12,6 @@ enum return_kind {
 
 /* `address` is the file's own. Running out of memory is noted in the arena. */
 enum return_kind return_address_kind(struct binary *binary, uint64_t address, struct arena *arena);
+
+/* Whether the call before `address` is known to go straight to a function of the same binary. */
+bool return_address_calls_own_function(struct binary *binary, uint64_t address);

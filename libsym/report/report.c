@@ -28,6 +28,12 @@ void report_warn(struct report *report, enum warning_code code, const char *form
     va_start(arguments, format);
     const char *text = format_list(report, format, arguments);
     va_end(arguments);
+    for (uint32_t i = 0; is_kept && i + 1 < warning->case_count; i++) {
+        if (strcmp(warning->cases[i], text) == 0) {
+            warning->case_count--;
+            return;
+        }
+    }
     if (is_kept)
         warning->cases[warning->case_count - 1] = text;
     if (report->observer.warn)

@@ -46,8 +46,9 @@ static const struct {
     [WARNING_SYMBOLS_MISSING] = {"symbols-missing", NULL},
     [WARNING_SYMBOL_SEARCH_INCOMPLETE] = {"symbol-search-incomplete",
                                           "Some symbols may have been missed; -v lists what was tried."},
-    [WARNING_DWARF_INCOMPLETE] = {"dwarf-incomplete",
-                                  "Functions keep their names, but some inline frames or lines are missing."},
+    [WARNING_DWARF_INCOMPLETE] =
+        {"dwarf-incomplete",
+         "Names from symbol tables are kept, but some inline frames or lines are missing."},
     [WARNING_SYMBOL_FILE_DAMAGED] = {"symbol-file-damaged",
                                      "Copy the file again, or make it again with dump_syms."},
     [WARNING_KERNEL_SYMBOLS_MISSING] =

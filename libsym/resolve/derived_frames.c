@@ -1,5 +1,6 @@
 /* Steps out of a module's code that has no unwind rules. An unwinder remembers the session's answers by
  * location, so that it takes the lock only once for each. */
+#include "libsym/native/return_address.h"
 #include "libsym/resolve/roots.h"
 #include "libsym/resolve/unwinder.h"
 
@@ -7,6 +8,7 @@ enum question {
     RULE_IF_INTERRUPTED,
     RULE_IF_CALLER,
     IS_CALL,
+    CALLS_OWN_FUNCTION,
 };
 
 /* It lasts until the next call. NULL when memory runs out. */
@@ -64,6 +66,38 @@ static void note_caller(struct session *session, struct derived_step *step)
     pthread_mutex_unlock(&session->lock);
 }
 
+/* Whether the code before the return address calls a function of its own module, which is not `module`. */
+static bool calls_other_code(struct unwinder *unwinder, uint64_t return_address, uint32_t module)
+{
+    struct session *session = unwinder->locator.session;
+    if (unwinder->source.find_code && !unwinder_may_have_code(unwinder, return_address - 1))
+        return false;
+    uint32_t index = locator_find(&unwinder->locator, unwinder->process, return_address - 1, unwinder->time);
+    unwinder->out_of_memory |= index == NO_INDEX;
+    const struct location *caller = index == NO_INDEX ? NULL : &unwinder->locator.raw->locations.items[index];
+    if (!caller || !caller->has_binary || caller->owner == module)
+        return false;
+    uint32_t answer = index_map_get(&unwinder->derived_answers, index, CALLS_OWN_FUNCTION);
+    if (answer == NO_INDEX) {
+        pthread_mutex_lock(&session->lock);
+        struct binary *binary = modules_binary(&session->modules, caller->owner);
+        answer = return_address_calls_own_function(binary, binary->base_address + caller->address + 1);
+        pthread_mutex_unlock(&session->lock);
+        unwinder->out_of_memory |=
+            !index_map_put(&unwinder->derived_answers, index, CALLS_OWN_FUNCTION, answer);
+    }
+    return answer;
+}
+
+/* Code that keeps no frame pointer still has that of some caller, and a step by it passes over frames. */
+enum unwind_result derived_frames_guess(struct unwinder *unwinder, struct unwind_state *state)
+{
+    uint32_t module = unwinder_frame(unwinder, unwinder->frames.count - 1)->owner;
+    enum unwind_result result = unwind_step(state, unwind_rule_frame_pointer(state->architecture));
+    return result == UNWIND_STEPPED && calls_other_code(unwinder, state->address, module) ? UNWIND_STUCK
+                                                                                          : result;
+}
+
 enum unwind_result derived_frames_step(struct unwinder *unwinder, struct unwind_state *state)
 {
     struct session *session = unwinder->locator.session;
@@ -75,7 +109,7 @@ enum unwind_result derived_frames_step(struct unwinder *unwinder, struct unwind_
             ? NULL
             : find_step(unwinder, unwinder->frames.items[depth], state->is_return_address);
     if (!step || !step->rule)
-        return unwind_step(state, frame_pointer);
+        return derived_frames_guess(unwinder, state);
     struct unwind_state caller = *state;
     enum unwind_result result = unwind_step(&caller, step->rule);
     if (result != UNWIND_STEPPED)

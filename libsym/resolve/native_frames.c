@@ -11,6 +11,8 @@
 #include "libsym/native/respell.h"
 #include "libsym/resolve/namesakes.h"
 
+#define GLIBC_INTERNAL_PREFIX "__GI_"
+
 bool native_frames_add_module(struct frame_maker *maker, uint32_t index)
 {
     struct profile *profile = maker->profile;
@@ -147,6 +149,8 @@ static uint32_t add_function_of_source(struct frame_maker *maker, struct profile
                                        const struct source_frame *source)
 {
     struct bytes name = bytes_of_string(source->function);
+    if (bytes_start_with(name, GLIBC_INTERNAL_PREFIX))
+        name = bytes_from(name, strlen(GLIBC_INTERNAL_PREFIX));
     return intern_function(maker, function, clones_may_be_go(name) ? name : clones_original(name), source);
 }
 

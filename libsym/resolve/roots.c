@@ -13,8 +13,15 @@ enum {
 static bool is_start_routine(struct bytes name)
 {
     static const char *const names[] = {
-        "__libc_start_call_main", "__libc_start_main", "__libc_start_main_impl", "libc_start_main_stage2",
-        "start_thread",           "runtime.goexit",    "runtime.rt0_go",         "runtime.mstart",
+        "__libc_start_call_main",
+        "__libc_start_main",
+        "__libc_start_main_impl",
+        "libc_start_main_stage2",
+        "start_thread",
+        "runtime.goexit",
+        "runtime.rt0_go",
+        "runtime.mstart",
+        "__clone", /* musl's, whose rules for the parent do not cover the child */
     };
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (bytes_equal(name, bytes_of_string(names[i])))

@@ -57,6 +57,8 @@ static inline enum unwind_result step_out(struct unwinder *unwinder, struct unwi
         return unwind_step(state, location->rule);
     if (location->has_binary && state->architecture == ARCHITECTURE_X86_64)
         return derived_frames_step(unwinder, state);
+    if (location->kind == LOCATION_MODULE)
+        return derived_frames_guess(unwinder, state);
     if (!unwinder_is_in_python_code(unwinder, location))
         return unwind_step(state, unwind_rule_frame_pointer(state->architecture));
     return python_frames_step(unwinder, state);

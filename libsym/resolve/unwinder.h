@@ -79,7 +79,11 @@ enum unwind_result python_frames_step(struct unwinder *unwinder, struct unwind_s
 /* The same for code in a binary that has no rule for it. */
 enum unwind_result derived_frames_step(struct unwinder *unwinder, struct unwind_state *state);
 
-/* Whether that step read the instructions of the outermost frame, which is a caller, and found no rule. */
+/* The step by the frame pointer out of a module's code, unless the caller that it gives called other code. */
+enum unwind_result derived_frames_guess(struct unwinder *unwinder, struct unwind_state *state);
+
+/* Whether derived_frames_step read the instructions of the outermost frame, which is a caller, and found no
+ * rule. */
 bool derived_frames_found_none(struct unwinder *unwinder);
 
 void unwinder_free(struct unwinder *unwinder);

@@ -78,6 +78,15 @@ TEST(a_file_in_utf16_is_explained)
     expect_contains(run_expecting(1, "jdsym -e app.sym 1104").messages, "UTF-16");
 }
 
+TEST(a_file_that_is_compressed_or_lacks_its_first_record_is_not_read_as_a_map)
+{
+    write_text("whole", WHOLE);
+    succeed("seq -f '%%g 1 50 0' 1201 1299 >>whole && gzip <whole >app.sym");
+    expect_contains(run_expecting(1, "jdsym -e app.sym 1104").messages, "compressed");
+    succeed("sed 1d whole >app.sym");
+    run_expecting(1, "jdsym -e app.sym 1104");
+}
+
 static const char *const damages[] = {"s/^FUNC m 1100 40/FUNC m 1100 zz/", "s/^INLINE 1 31 7/INLINE 1 31 x/"};
 
 TEST_EACH(a_damaged_function_lends_no_wrong_line_and_spares_the_others, COUNT_OF(damages))

@@ -43,6 +43,26 @@ class OtherRules(LiveCase):
         self.assert_stacks("kernel", "_start", "main", "read_random_bytes", "read")
         self.assert_stacks("clock", "_start", "main", "read_clock")
 
+    def test_a_damaged_debug_frame_is_reported(self):
+        self.build(f"gcc -g {NO_EH_FRAME}")
+        (self.folder / "junk").write_bytes(b"\xff" * 200)
+        run("objcopy", "--update-section", ".debug_frame=junk", "work", folder=self.folder)
+        record(self.folder, "-F 999 --call-graph dwarf", "./work", "signal")
+        self.fold()
+        self.assertIn(".debug_frame is damaged", self.warnings["dwarf-incomplete"])
+
+    def test_a_callers_frame_pointer_passes_over_no_frame(self):
+        (self.folder / "library.c").write_text("void spin(void) { for (;;) {} }")
+        (self.folder / "main.c").write_text(
+            "#include <unistd.h>\nvoid spin(void);\nvoid caller(void) { spin(); }\n"
+            "int main(void) { ualarm(300000, 0); caller(); }"
+        )
+        build = f"cc -O1 -s -shared -fPIC {NO_EH_FRAME} library.c -o spin.so && cc main.c ./spin.so -o work"
+        run("sh", "-c", build, folder=self.folder)
+        record(self.folder, "-F 999 --call-graph dwarf", "sh", "-c", "./work || true")
+        self.assert_share(self.fold(), lambda stack: stack[-2:] != ("main", "spin"), 1)
+        self.assert_share(self.fold(), lambda stack: stack[-1] == "spin", 0.8)
+
     def test_musl_which_has_no_rules_for_its_own_code(self):
         for compiler in ("musl-gcc", "musl-gcc -static"):
             self.build(compiler)

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "formats/base/text.h"
+#include "libsym/native/breakpad.h"
 #include "libsym/native/frame_size.h"
 #include "libsym/unwind/go_code.h"
 
@@ -233,6 +234,13 @@ static bool is_foreign(const struct cut *cut)
 
 static const char *explain_failed_unwinding(const struct cut *cut)
 {
+    const struct binary *binary = binary_at(cut, cut->culprit);
+    if (binary && breakpad_stands_in(binary))
+        return report_format(
+            cut->report,
+            " in %s, since a Breakpad symbol file is not used to unwind. Put the binary, which "
+            "may be stripped, beside that file",
+            culprit_name(cut));
     if (!cut->culprit || is_foreign(cut))
         return report_format(
             cut->report,
