@@ -2,6 +2,7 @@
 #include "cmd/cli/converter.h"
 
 #include "cmd/cli/steps.h"
+#include "formats/base/text.h"
 #include "libsym/input/conversion.h"
 #include "libsym/input/firefox/naming.h"
 #include "libsym/model/filter.h"
@@ -15,14 +16,17 @@ static const struct converter *converter_of(const struct run *run)
 static int check_inputs(const struct run *run, struct error *err)
 {
     const struct input *recording = NULL;
+    if (run->settings.options.filter.is_on_cpu && run->settings.options.adds_off_cpu)
+        return error_usage(err, "--on-cpu leaves out what --off-cpu adds");
     for (uint32_t i = 0; i < run->inputs.count; i++) {
         const struct input *input = &run->inputs.items[i];
         if (!input_has_samples(input))
             continue;
-        if (recording)
-            return error_usage(
-                err, "%s and %s both hold samples; convert one at a time, or use jd2ff --each --out-dir DIR",
-                recording->path, input->path);
+        if (recording && !run->settings.options.merges_inputs)
+            return error_usage(err,
+                               "%s and %s both hold samples; take them as one with --merge, or convert one "
+                               "at a time with jd2ff --each --out-dir DIR",
+                               recording->path, input->path);
         recording = input;
     }
     if (!recording)
@@ -46,7 +50,8 @@ static int patch_capture(struct run *run, struct profile *names, struct error *e
     int status = conversion_open(&conversion, &run->inputs, &run->settings.options, names, &run->report, err);
     if (status == 0) {
         show_writing(run);
-        status = firefox_write_named(&conversion, &run->output.sink, err);
+        status = firefox_write_named(&conversion, strstr(text_base_name(run->settings.output), ".jslb"),
+                                     &run->output.sink, err);
     }
     conversion_close(&conversion);
     return status;
@@ -57,12 +62,12 @@ static int write_profile(struct run *run, struct profile *profile, struct error 
     const struct converter *converter = converter_of(run);
     const struct input *input = inputs_with_samples(&run->inputs);
     if (converter->patches_captures && input->kind == INPUT_CAPTURE) {
-        if (!filter_changes_samples(&run->settings.options))
+        bool is_merged = inputs_count_with_samples(&run->inputs) > 1;
+        if (!is_merged && !filter_changes_samples(&run->settings.options))
             return patch_capture(run, profile, err);
-        report_note(
-            &run->report,
-            "%s: filtered, so it is written anew, with its samples and without its markers and counters",
-            input->path);
+        report_note(&run->report,
+                    "%s: %s, so it is written anew, with its samples and without its markers and counters",
+                    input->path, is_merged ? "merged" : "filtered");
     }
     if (conversion_run(&run->inputs, &run->settings.options, profile, &run->report, err))
         return -1;

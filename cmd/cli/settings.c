@@ -133,6 +133,8 @@ const struct option_spec settings_kernel[] = {
 };
 
 const struct option_spec settings_samples[] = {
+    {"merge", 0, NULL, "take several recordings or profiles as one", option_set_flag,
+     FIELD(options.merges_inputs)},
     {"event", 0, "NAME", "only this event", option_set_text, FIELD(options.filter.event)},
     {"only-pid", 0, "N", "only this process", add_ids, FIELD(options.filter.pids)},
     {"only-tid", 0, "N", "only this thread", add_ids, FIELD(options.filter.tids)},
@@ -142,6 +144,8 @@ const struct option_spec settings_samples[] = {
      FIELD(options.filter)},
     {"script-only", 0, NULL, "only Python, JavaScript and other script frames", option_set_flag,
      FIELD(options.is_script_only)},
+    {"on-cpu", 0, NULL, "leave out samples that used no CPU", option_set_flag,
+     FIELD(options.filter.is_on_cpu)},
     {"off-cpu", 0, NULL, "add the time that threads were blocked", option_set_flag,
      FIELD(options.adds_off_cpu)},
     {"weight", 0, "samples|period", "what a sample counts as (default: samples)", set_weight,

@@ -11,7 +11,10 @@ enum {
     MOST_REBUILT_STACKS = 4096,
     FRAMES_KEPT_LATER = 256,
     MOST_EVENTS = 16384,
-    DEEPEST_JSON_TEXT = 256, /* in a profile */
+    DEEPEST_JSON_TEXT = 256,       /* in a profile */
+    DEEPEST_SLAB = 16,             /* of JSON, in a JSLB file */
+    MOST_SLAB_PASSES = 16,         /* over that file, where a typed array is used in several places */
+    LONGEST_SCRIPT_LINE = 1 << 20, /* in the text of `perf script` */
     LONGEST_NAME = 64 << 10,
     LONGEST_DEMANGLED_NAME = 16 << 10,
     MOST_COMPARED_ALIASES = 32, /* at one address */

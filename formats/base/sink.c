@@ -51,7 +51,7 @@ static void flush(struct sink *out)
     out->flushed += out->used;
     out->used = 0;
     finish_batch(out);
-    if (out->failure)
+    if (out->failure || out->descriptor == SINK_NOWHERE)
         return;
     if (out->is_gzip)
         start_batch(out, data.size);

@@ -8,6 +8,7 @@
 
 enum {
     SINK_CAPACITY = GZIP_BATCH_SIZE,
+    SINK_NOWHERE = -2, /* as a descriptor, for output that is only measured */
 };
 
 struct sink {

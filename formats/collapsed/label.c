@@ -2,6 +2,7 @@
 #include "formats/collapsed/collapsed.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "formats/base/text.h"
 
@@ -56,12 +57,15 @@ const char *collapsed_thread_label(const struct profile *profile, const struct c
                                    const struct profile_sample *sample, struct arena *arena)
 {
     const struct profile_thread *thread = &profile->threads.items[sample->thread];
-    int32_t pid = profile->processes.items[thread->process].pid;
+    const struct profile_process *process = &profile->processes.items[thread->process];
+    char pid[sizeof "-2147483648"] = "?";
+    if (!process->lacks_pid)
+        snprintf(pid, sizeof pid, "%d", process->pid);
     const char *text = profile_text(profile, sample->thread_name);
     if (style->with_tid)
-        text = arena_format(arena, "%s-%d/%d", text, pid, thread->tid);
+        text = arena_format(arena, "%s-%s/%d", text, pid, thread->tid);
     else if (style->with_pid)
-        text = arena_format(arena, "%s-%d", text, pid);
+        text = arena_format(arena, "%s-%s", text, pid);
     char *label = as_label(text, arena);
     if (label)
         replace_all(label, ' ', '_');

@@ -3,12 +3,8 @@
 #pragma once
 
 #include "formats/firefox/firefox.h"
-#include "formats/jsontext/jsontext.h"
-
-enum {
-    OLDEST_CAPTURE_VERSION = 41,
-    NEWEST_CAPTURE_VERSION = 70,
-};
+#include "formats/firefox/versions.h"
+#include "formats/slabs/column.h"
 
 /* Times are nanoseconds, with the profile's start here, since some of its times may be negative. */
 #define CAPTURE_EPOCH UINT64_C(1000000000000)
@@ -92,7 +88,7 @@ struct capture_thread {
 
 struct capture {
     struct arena arena;
-    struct bytes text;
+    struct document document;
     uint32_t version;
     struct json_object meta;
     struct json_object sources;
@@ -104,8 +100,8 @@ struct capture {
     VECTOR(struct capture_thread) threads;
 };
 
-/* Whether it starts as a JSON object does. capture_read says what else it may be. */
-bool capture_is_json(struct bytes contents);
+/* Whether it is JSLB, or starts as a JSON object does. capture_read says what else it may be. */
+bool capture_is_document(struct bytes contents);
 
 /* Checks every index that it decodes. `contents` outlives the capture, which is to be freed whether or not
  * this succeeds. */
@@ -128,10 +124,22 @@ static inline struct bytes capture_frame_name(struct capture *capture, const str
 const char *capture_text(struct capture *capture, struct bytes value);
 
 /* `otherwise` if it is not a number of milliseconds. */
-uint64_t capture_time(struct bytes value, uint64_t otherwise);
+uint64_t capture_cell_time(struct cell cell, uint64_t otherwise);
 
-/* Writes the text again, with frames replaced by those of `names`, and all that refers to them renumbered. */
-int capture_write(const struct capture *capture, const struct profile *names, struct sink *out,
-                  struct error *err);
+static inline uint64_t capture_time(struct bytes value, uint64_t otherwise)
+{
+    return capture_cell_time((struct cell){value, SLAB_JSON}, otherwise);
+}
+
+static inline struct column capture_column(const struct capture *capture, const struct json_object *table,
+                                           const char *key)
+{
+    return column_open(&capture->document, json_get(table, key));
+}
+
+/* Writes the text again, with frames replaced by those of `names`, and all that refers to them renumbered.
+ * JSLB becomes JSON, unless `keeps_slabs`. */
+int capture_write(const struct capture *capture, const struct profile *names, bool keeps_slabs,
+                  struct sink *out, struct error *err);
 
 void capture_free(struct capture *capture);

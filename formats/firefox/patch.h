@@ -29,6 +29,37 @@ struct tables_plan {
     bool has_other_lines; /* see OTHER_LINE_COLUMN */
 };
 
+enum patched_table {
+    PATCHED_FRAMES,
+    PATCHED_FUNCTIONS,
+    PATCHED_STACKS,
+    PATCHED_SYMBOLS,
+    PATCHED_SOURCES,
+};
+
+enum edit_kind {
+    EDIT_TABLE,
+    EDIT_STACKS,
+    EDIT_STRINGS,
+    EDIT_CATEGORIES,
+    EDIT_SYMBOLICATED,
+};
+
+struct edit {
+    uint64_t order; /* where `old` is in memory */
+    struct bytes old;
+    enum edit_kind kind;
+    uint32_t owner; /* the tables, the thread or the strings. All tables share the sources */
+    uint32_t part;  /* which table, or which of the thread's places */
+};
+
+/* An array, or a placeholder, which may be written as a slab of its own. */
+struct piece {
+    struct bytes old;
+    const struct edit *edit; /* NULL if it is only copied */
+    enum column_name column; /* of a table */
+};
+
 struct patch {
     const struct capture *capture;
     const struct profile *names;
@@ -38,6 +69,12 @@ struct patch {
     struct additions *strings; /* and its strings */
     struct additions sources;
     uint32_t category_rows[CATEGORY_COUNT]; /* of JIT frames; those past the capture's own are added */
+    VECTOR(struct edit) edits;
+    /* For writing JSLB. */
+    bool keeps_slabs;
+    VECTOR(struct piece) slabs;
+    VECTOR(struct slab_size) sizes; /* beside those */
+    uint32_t slabs_met;
 };
 
 /* False when memory runs out. */
@@ -45,14 +82,13 @@ bool patch_plan(struct patch *patch);
 
 void patch_free(struct patch *patch);
 
-enum patched_table {
-    PATCHED_FRAMES,
-    PATCHED_FUNCTIONS,
-    PATCHED_STACKS,
-    PATCHED_SYMBOLS,
-    PATCHED_SOURCES,
-};
+/* Writes a value of the capture, with its edits. */
+void patch_copy(struct patch *patch, struct bytes text, struct sink *out);
 
-/* `plan` is any plan for the sources, which all share. */
-void patch_write_table(const struct patch *patch, const struct tables_plan *plan, enum patched_table table,
-                       struct sink *out);
+/* Writes it as JSON, or writes a placeholder and leaves the piece for later. */
+void patch_write_piece(struct patch *patch, struct piece piece, struct sink *out);
+
+void patch_write_table(struct patch *patch, const struct edit *edit, struct sink *out);
+
+/* Writes the cells of one of a table's columns. */
+void patch_put_column(struct patch *patch, const struct piece *piece, struct column_writer *cells);

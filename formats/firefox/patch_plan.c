@@ -89,7 +89,7 @@ static bool plan_tables(struct patch *patch, struct tables_plan *plan)
     if (!plan->function_ends || !plan->frame_ends || !plan->stack_rows)
         return false;
     number_functions(plan);
-    plan->symbols.first_row = json_count_items(json_get(&tables->symbol_table, "name"));
+    plan->symbols.first_row = column_count(capture_column(patch->capture, &tables->symbol_table, "name"));
     for (uint32_t i = 0; i < tables->frames.count; i++) {
         const struct capture_frame *frame = &tables->frames.items[i];
         plan->frame_ends[i] = (i ? plan->frame_ends[i - 1] : 0) + capture_frame_copies(frame);
@@ -164,5 +164,8 @@ void patch_free(struct patch *patch)
     for (uint32_t i = 0; patch->strings && i < patch->capture->strings.count; i++)
         free_additions(&patch->strings[i]);
     free_additions(&patch->sources);
+    vector_free(&patch->edits);
+    vector_free(&patch->slabs);
+    vector_free(&patch->sizes);
     arena_free(&patch->arena);
 }

@@ -13,70 +13,8 @@ enum {
     CELL_MINUS_ONE = -1,
 };
 
-/* The columns that we have values for, in any table. */
-enum column {
-    COLUMN_ADDRESS,
-    COLUMN_CATEGORY,
-    COLUMN_COLUMN_NUMBER,
-    COLUMN_FILE,
-    COLUMN_FRAME,
-    COLUMN_FUNCTION,
-    COLUMN_INLINE_DEPTH,
-    COLUMN_IS_LABEL,
-    COLUMN_IS_SCRIPT,
-    COLUMN_LIBRARY,
-    COLUMN_LINE,
-    COLUMN_LINE_NUMBER,
-    COLUMN_NAME,
-    COLUMN_OTHER_FILE,
-    COLUMN_OTHER_LINE,
-    COLUMN_PARENT,
-    COLUMN_PARENT_DISTANCE,
-    COLUMN_RESOURCE,
-    COLUMN_SIZE,
-    COLUMN_SOURCE,
-    COLUMN_SOURCE_FILE,
-    COLUMN_SPELLING,
-    COLUMN_START_COLUMN,
-    COLUMN_START_LINE,
-    COLUMN_SUBCATEGORY,
-    COLUMN_SYMBOL,
-    COLUMN_SYMBOL_LIBRARY,
-    COLUMN_UNKNOWN,
-};
-
-static const char *const column_keys[COLUMN_UNKNOWN] = {
-    [COLUMN_ADDRESS] = "address",
-    [COLUMN_CATEGORY] = "category",
-    [COLUMN_COLUMN_NUMBER] = "columnNumber",
-    [COLUMN_FILE] = "fileName",
-    [COLUMN_FRAME] = "frame",
-    [COLUMN_FUNCTION] = "func",
-    [COLUMN_INLINE_DEPTH] = "inlineDepth",
-    [COLUMN_IS_LABEL] = "relevantForJS",
-    [COLUMN_IS_SCRIPT] = "isJS",
-    [COLUMN_LIBRARY] = "lib",
-    [COLUMN_LINE] = "line",
-    [COLUMN_LINE_NUMBER] = "lineNumber",
-    [COLUMN_NAME] = "name",
-    [COLUMN_OTHER_FILE] = OTHER_FILE_COLUMN,
-    [COLUMN_OTHER_LINE] = OTHER_LINE_COLUMN,
-    [COLUMN_PARENT] = "prefix",
-    [COLUMN_PARENT_DISTANCE] = "prefixOffset",
-    [COLUMN_RESOURCE] = "resource",
-    [COLUMN_SIZE] = "functionSize",
-    [COLUMN_SOURCE] = "source",
-    [COLUMN_SOURCE_FILE] = "filename",
-    [COLUMN_SPELLING] = SPELLING_COLUMN,
-    [COLUMN_START_COLUMN] = "startColumn",
-    [COLUMN_START_LINE] = "startLine",
-    [COLUMN_SUBCATEGORY] = "subcategory",
-    [COLUMN_SYMBOL] = "nativeSymbol",
-    [COLUMN_SYMBOL_LIBRARY] = "libIndex",
-};
-
 struct place {
-    const struct patch *patch;
+    struct patch *patch;
     const struct tables_plan *plan;
     uint32_t row; /* counts the old rows, and then the added ones from 0 again */
     uint32_t copy;
@@ -86,11 +24,12 @@ struct place {
 
 struct layout {
     const struct json_object *object;
-    int64_t (*cell)(const struct place *at, enum column column);
+    int64_t (*cell)(const struct place *at, enum column_name column);
     uint32_t old_count;
     uint32_t (*copies)(const struct place *at); /* of an old row; NULL for one each */
     uint32_t added_count;
-    bool edits_old_rows; /* or else `cell` is only for the added ones */
+    bool edits_old_rows;      /* or else `cell` is only for the added ones */
+    const struct flag *flags; /* NULL unless the table has that column */
 };
 
 static int64_t or_null(uint32_t index)
@@ -119,7 +58,8 @@ static uint32_t frame_copies(const struct place *at)
     return capture_frame_copies(&at->plan->tables->frames.items[at->row]);
 }
 
-static int64_t kept_frame_cell(const struct place *at, const struct capture_frame *old, enum column column)
+static int64_t kept_frame_cell(const struct place *at, const struct capture_frame *old,
+                               enum column_name column)
 {
     switch (column) {
     case COLUMN_FUNCTION:
@@ -140,7 +80,7 @@ static int64_t kept_frame_cell(const struct place *at, const struct capture_fram
 }
 
 /* A new frame that is not in a library gets a category by its function, and loses its address. */
-static int64_t frame_cell(const struct place *at, enum column column)
+static int64_t frame_cell(const struct place *at, enum column_name column)
 {
     const struct capture_frame *old = &at->plan->tables->frames.items[at->row];
     int64_t kept = kept_frame_cell(at, old, column);
@@ -187,7 +127,7 @@ static uint32_t new_parent(const struct place *at, const struct profile_stack *o
     return old->parent == NO_INDEX ? NO_INDEX : at->plan->stack_rows[old->parent];
 }
 
-static int64_t stack_cell(const struct place *at, enum column column)
+static int64_t stack_cell(const struct place *at, enum column_name column)
 {
     const struct profile_stack *old = &at->plan->tables->stacks.items[at->row];
     switch (column) {
@@ -219,7 +159,7 @@ static const struct profile_function *added_function(const struct place *at)
     return &at->patch->names->functions.items[at->plan->functions.rows.items[at->row].subject];
 }
 
-static int64_t function_cell(const struct place *at, enum column column)
+static int64_t function_cell(const struct place *at, enum column_name column)
 {
     const struct profile_function *function = added_function(at);
     uint32_t file = at->patch->shown_files[at->plan->functions.rows.items[at->row].subject];
@@ -248,7 +188,7 @@ static int64_t function_cell(const struct place *at, enum column column)
     }
 }
 
-static int64_t symbol_cell(const struct place *at, enum column column)
+static int64_t symbol_cell(const struct place *at, enum column_name column)
 {
     const struct addition *added = &at->plan->symbols.rows.items[at->row];
     const struct profile_symbol *symbol = &at->patch->names->symbols.items[added->subject];
@@ -266,11 +206,16 @@ static int64_t symbol_cell(const struct place *at, enum column column)
     }
 }
 
-static int64_t source_cell(const struct place *at, enum column column)
+static int64_t source_cell(const struct place *at, enum column_name column)
 {
     if (column == COLUMN_SOURCE_FILE)
         return added_string(at, at->patch->sources.rows.items[at->row].subject);
     return column == COLUMN_START_LINE || column == COLUMN_START_COLUMN ? 1 : CELL_NULL;
+}
+
+static const struct flag *flags_of(const struct json_object *table, const struct flag *flags)
+{
+    return json_get(table, versions_column_key(COLUMN_FLAGS)).size ? flags : NULL;
 }
 
 static struct layout layout_of(const struct patch *patch, const struct tables_plan *plan,
@@ -279,12 +224,23 @@ static struct layout layout_of(const struct patch *patch, const struct tables_pl
     const struct capture_tables *tables = plan->tables;
     switch (table) {
     case PATCHED_FRAMES:
-        return (struct layout){&tables->frame_table, frame_cell, tables->frames.count, frame_copies, 0, true};
+        return (struct layout){&tables->frame_table,
+                               frame_cell,
+                               tables->frames.count,
+                               frame_copies,
+                               0,
+                               true,
+                               flags_of(&tables->frame_table, versions_frame_flags)};
     case PATCHED_STACKS:
-        return (struct layout){&tables->stack_table, stack_cell, tables->stacks.count, stack_copies, 0, true};
+        return (struct layout){
+            &tables->stack_table, stack_cell, tables->stacks.count, stack_copies, 0, true, NULL};
     case PATCHED_FUNCTIONS:
-        return (struct layout){&tables->function_table, function_cell, tables->functions.count,
-                               function_copies, .added_count = plan->functions.rows.count};
+        return (struct layout){&tables->function_table,
+                               function_cell,
+                               tables->functions.count,
+                               function_copies,
+                               .added_count = plan->functions.rows.count,
+                               .flags = flags_of(&tables->function_table, versions_function_flags)};
     case PATCHED_SYMBOLS:
         return (struct layout){&tables->symbol_table, symbol_cell, plan->symbols.first_row,
                                .added_count = plan->symbols.rows.count};
@@ -295,43 +251,79 @@ static struct layout layout_of(const struct patch *patch, const struct tables_pl
                            .added_count = patch->sources.rows.count};
 }
 
-static void write_cell(struct sink *out, struct place *at, int64_t value, struct bytes old)
+/* A bit follows its column's new cell, and stays as it was where that is kept. */
+static int64_t new_flags(const struct place *at, const struct layout *layout, struct cell old)
 {
-    if (at->new_row++)
-        sink_character(out, ',');
-    if (value >= 0)
-        sink_decimal(out, (uint64_t)value);
-    else if (value == CELL_KEEP && old.size)
-        sink_write(out, old);
-    else if (value == CELL_SPELLING)
-        firefox_write_spelling(out, at->patch->names, added_function(at), at->scratch);
-    else if (value == CELL_MINUS_ONE)
-        sink_text(out, "-1");
-    else if (value == CELL_TRUE || value == CELL_FALSE)
-        sink_text(out, value == CELL_TRUE ? "true" : "false");
-    else
-        sink_text(out, "null");
+    int64_t flags = (int64_t)(column_whole(old, 0) & UINT32_MAX);
+    for (const struct flag *flag = layout->flags; flag->bit; flag++) {
+        int64_t value = flag->is_follower ? CELL_KEEP : layout->cell(at, flag->column);
+        bool is_set = flag->is_only_bit ? value > 0 || value == CELL_TRUE : value >= 0;
+        if (value != CELL_KEEP)
+            flags = is_set ? flags | flag->bit : flags & ~(int64_t)flag->bit;
+    }
+    return flags;
 }
 
-/* Returns the number of rows. */
-static uint32_t write_column(struct place at, const struct layout *layout, const struct json_member *member,
-                             struct sink *out)
+static int64_t new_cell(const struct place *at, const struct layout *layout, enum column_name column,
+                        struct cell old)
 {
-    enum column column = 0;
-    while (column < COLUMN_UNKNOWN && !bytes_equal(member->key, bytes_of_string(column_keys[column])))
-        column++;
-    struct cursor cells = json_enter(member->value, '[');
-    sink_character(out, '[');
-    for (at.row = 0; at.row < layout->old_count; at.row++) {
-        struct bytes old = json_take_item(&cells);
-        uint32_t copies = layout->copies ? layout->copies(&at) : 1;
-        for (at.copy = 0; at.copy < copies; at.copy++)
-            write_cell(out, &at, layout->edits_old_rows ? layout->cell(&at, column) : CELL_KEEP, old);
+    if (!layout->flags)
+        return layout->cell(at, column);
+    if (column == COLUMN_FLAGS)
+        return new_flags(at, layout, old);
+    int64_t value = layout->cell(at, column);
+    bool is_absent = value == CELL_NULL || value == CELL_MINUS_ONE || (value == CELL_KEEP && !old.text.size);
+    return is_absent && (column == COLUMN_WINDOW || versions_flag_of(layout->flags, column)) ? 0 : value;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): DEEPEST_SLAB bounds it.
+static void put_cell(struct column_writer *cells, struct place *at, int64_t value, struct cell old)
+{
+    struct bytes text = column_json(old);
+    at->new_row++;
+    if (value >= CELL_MINUS_ONE) {
+        column_put_integer(cells, value);
+    } else if (value == CELL_KEEP && !json_is(text, '{') && !json_is(text, '[')) {
+        column_put_cell(cells, old);
+    } else {
+        column_start_text(cells);
+        if (value == CELL_KEEP)
+            patch_copy(at->patch, text, cells->out);
+        else if (value == CELL_SPELLING)
+            firefox_write_spelling(cells->out, at->patch->names, added_function(at), at->scratch);
+        else
+            sink_text(cells->out, value == CELL_TRUE ? "true" : value == CELL_FALSE ? "false" : "null");
     }
-    for (at.row = 0; at.row < layout->added_count; at.row++)
-        write_cell(out, &at, layout->cell(&at, column), (struct bytes){0});
-    sink_character(out, ']');
-    return at.new_row;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+void patch_put_column(struct patch *patch, const struct piece *piece, struct column_writer *cells)
+{
+    struct arena scratch = {0};
+    struct place at = {.patch = patch, .plan = &patch->plans[piece->edit->owner], .scratch = &scratch};
+    struct layout layout = layout_of(patch, at.plan, piece->edit->part);
+    struct column old_cells = column_open(&patch->capture->document, piece->old);
+    for (at.row = 0; at.row < layout.old_count; at.row++) {
+        struct cell old = column_next(&old_cells);
+        uint32_t copies = layout.copies ? layout.copies(&at) : 1;
+        for (at.copy = 0; at.copy < copies; at.copy++)
+            put_cell(cells, &at,
+                     layout.edits_old_rows ? new_cell(&at, &layout, piece->column, old) : CELL_KEEP, old);
+    }
+    const struct cell none = {.type = SLAB_JSON};
+    for (at.row = 0; at.row < layout.added_count; at.row++)
+        put_cell(cells, &at, new_cell(&at, &layout, piece->column, none), none);
+    if (scratch.out_of_memory)
+        cells->out->failure = ENOMEM;
+    arena_free(&scratch);
+}
+
+static uint32_t new_length(struct place at, const struct layout *layout)
+{
+    uint32_t length = layout->added_count;
+    for (at.row = 0; at.row < layout->old_count; at.row++)
+        length += layout->copies ? layout->copies(&at) : 1;
+    return length;
 }
 
 static bool needs_column_of_spellings(struct place at, const struct layout *layout)
@@ -345,22 +337,23 @@ static bool needs_column_of_spellings(struct place at, const struct layout *layo
     return false;
 }
 
-static void add_column(struct place start, const struct layout *layout, const char *key, struct sink *out)
+// NOLINTNEXTLINE(misc-no-recursion)
+static void add_column(struct patch *patch, const struct edit *edit, const struct layout *layout,
+                       enum column_name column, struct sink *out)
 {
-    if (json_get(layout->object, key).size)
+    if (json_get(layout->object, versions_column_key(column)).size)
         return;
-    sink_format(out, "\"%s\":", key);
-    write_column(start, layout, &(struct json_member){.key = bytes_of_string(key)}, out);
+    sink_format(out, "\"%s\":", versions_column_key(column));
+    patch_write_piece(patch, (struct piece){bytes_of("", 0), edit, column}, out);
     sink_character(out, ',');
 }
 
-void patch_write_table(const struct patch *patch, const struct tables_plan *plan, enum patched_table table,
-                       struct sink *out)
+// NOLINTNEXTLINE(misc-no-recursion)
+void patch_write_table(struct patch *patch, const struct edit *edit, struct sink *out)
 {
-    struct layout layout = layout_of(patch, plan, table);
     struct arena scratch = {0};
-    struct place start = {.patch = patch, .plan = plan, .scratch = &scratch};
-    uint32_t length = 0;
+    struct place start = {.patch = patch, .plan = &patch->plans[edit->owner], .scratch = &scratch};
+    struct layout layout = layout_of(patch, start.plan, edit->part);
     sink_character(out, '{');
     for (uint32_t i = 0; i < layout.object->count; i++) {
         const struct json_member *member = &layout.object->members[i];
@@ -369,20 +362,21 @@ void patch_write_table(const struct patch *patch, const struct tables_plan *plan
         sink_character(out, '"');
         sink_write(out, member->key);
         sink_text(out, "\":");
-        if (json_is(member->value, '['))
-            length = write_column(start, &layout, member, out);
+        if (column_is_array(&patch->capture->document, member->value))
+            patch_write_piece(patch, (struct piece){member->value, edit, versions_column_named(member->key)},
+                              out);
         else
-            sink_write(out, member->value);
+            patch_copy(patch, member->value, out);
         sink_character(out, ',');
     }
     if (needs_column_of_spellings(start, &layout))
-        add_column(start, &layout, SPELLING_COLUMN, out);
-    if (table == PATCHED_FRAMES && plan->has_other_lines) {
-        add_column(start, &layout, OTHER_FILE_COLUMN, out);
-        add_column(start, &layout, OTHER_LINE_COLUMN, out);
+        add_column(patch, edit, &layout, COLUMN_SPELLING, out);
+    if (edit->part == PATCHED_FRAMES && start.plan->has_other_lines) {
+        add_column(patch, edit, &layout, COLUMN_OTHER_FILE, out);
+        add_column(patch, edit, &layout, COLUMN_OTHER_LINE, out);
     }
     if (scratch.out_of_memory)
         out->failure = ENOMEM;
     arena_free(&scratch);
-    sink_format(out, "\"length\":%u}", length);
+    sink_format(out, "\"length\":%u}", new_length(start, &layout));
 }

@@ -1,5 +1,4 @@
-/* Reads the outline of a processed profile. Strings became shared in format 56, sources appeared in 58, and
- * the other tables became shared in 60; each is found by where it is, and not by the version. */
+/* Reads the outline of a processed profile. */
 #include "formats/firefox/read.h"
 
 #include <math.h>
@@ -8,8 +7,10 @@
 
 #define LATEST_MILLISECONDS 9e12
 
-bool capture_is_json(struct bytes contents)
+bool capture_is_document(struct bytes contents)
 {
+    if (slabs_is_container(contents))
+        return true;
     struct cursor in = cursor_over(contents, false);
     cursor_take(&in, BYTE_ORDER_MARK);
     const char *expected = "{\"";
@@ -49,7 +50,7 @@ static int read_strings(struct capture *capture, struct bytes array, struct erro
     if (!json_is(array, '['))
         return error_set(err, "has no stringArray");
     bool ok = vector_push(&capture->strings, (struct capture_strings){.text = array}) &&
-              json_list_items(array, &vector_last(&capture->strings)->values);
+              slabs_list_items(&capture->document, array, &vector_last(&capture->strings)->values);
     return ok ? 0 : error_memory(err);
 }
 
@@ -62,7 +63,7 @@ static int read_shared(struct capture *capture, const struct json_object *shared
         read_open_table(capture, shared, "sources", &sources, err))
         return -1;
     capture->sources = sources.object;
-    struct cursor files = table_column(&sources, "filename");
+    struct column files = table_column(&sources, "filename");
     for (uint32_t row = 0; row < sources.length; row++) {
         uint32_t file = next_index(&files);
         if (read_check_index(&sources, row, "filename", file, capture->strings.items[0].values.count, true,
@@ -80,7 +81,7 @@ static int read_thread(struct capture *capture, struct bytes text, bool shares_s
     if (!vector_push(&capture->threads, (struct capture_thread){0}))
         return error_memory(err);
     struct capture_thread *thread = vector_last(&capture->threads);
-    if (!json_open_object(text, &capture->arena, &thread->object))
+    if (!slabs_open_object(&capture->document, text, &capture->arena, &thread->object))
         return error_memory(err);
     if (!shares_strings && read_strings(capture, json_get(&thread->object, "stringArray"), err))
         return -1;
@@ -95,13 +96,13 @@ int capture_read(struct capture *capture, struct bytes contents, struct error *e
     *capture = (struct capture){0};
     struct json_object root;
     struct json_object shared;
-    if (json_check(contents, &capture->text, err))
+    if (slabs_open(&capture->document, contents, err))
         return -1;
-    if (!json_open_object(capture->text, &capture->arena, &root) ||
-        !json_open_object(json_get(&root, "meta"), &capture->arena, &capture->meta) ||
-        !json_open_object(json_get(&root, "shared"), &capture->arena, &shared) ||
-        !json_list_items(json_get(&root, "libs"), &capture->libraries) ||
-        !json_list_items(json_get(&capture->meta, "categories"), &capture->categories))
+    if (!slabs_open_object(&capture->document, capture->document.root, &capture->arena, &root) ||
+        !slabs_open_object(&capture->document, json_get(&root, "meta"), &capture->arena, &capture->meta) ||
+        !slabs_open_object(&capture->document, json_get(&root, "shared"), &capture->arena, &shared) ||
+        !slabs_list_items(&capture->document, json_get(&root, "libs"), &capture->libraries) ||
+        !slabs_list_items(&capture->document, json_get(&capture->meta, "categories"), &capture->categories))
         return error_memory(err);
     if (check_version(capture, &root, err) || read_shared(capture, &shared, err))
         return -1;
@@ -128,9 +129,9 @@ const char *capture_text(struct capture *capture, struct bytes value)
     return text ? text : "";
 }
 
-uint64_t capture_time(struct bytes value, uint64_t otherwise)
+uint64_t capture_cell_time(struct cell cell, uint64_t otherwise)
 {
-    double milliseconds = json_to_number(value, NAN);
+    double milliseconds = column_number(cell, NAN);
     if (isnan(milliseconds))
         return otherwise;
     double nanoseconds = fmin(milliseconds, LATEST_MILLISECONDS) * 1e6;
@@ -156,5 +157,6 @@ void capture_free(struct capture *capture)
     vector_free(&capture->strings);
     vector_free(&capture->tables);
     vector_free(&capture->threads);
+    slabs_close(&capture->document);
     arena_free(&capture->arena);
 }

@@ -5,6 +5,7 @@
 
 struct table {
     const char *name;
+    const struct document *document;
     struct json_object object;
     uint32_t length;
 };
@@ -13,19 +14,24 @@ struct table {
 int read_open_table(struct capture *capture, const struct json_object *owner, const char *name,
                     struct table *table, struct error *err);
 
-static inline struct cursor table_column(const struct table *table, const char *name)
+static inline struct column table_column(const struct table *table, const char *name)
 {
-    return json_enter(json_get(&table->object, name), '[');
+    return column_open(table->document, json_get(&table->object, name));
 }
 
 /* NO_INDEX for null, -1 or no cell. Whatever else is not an index is past the end of any table. */
-static inline uint32_t next_index(struct cursor *column)
+static inline uint32_t cell_index(struct cell cell)
 {
-    struct bytes cell = json_take_item(column);
-    uint32_t index = json_to_index(cell);
-    if (index != NO_INDEX || cell.size == 0 || json_is(cell, 'n') || bytes_equal(cell, bytes_of_string("-1")))
-        return index;
-    return NO_INDEX - 1;
+    uint64_t index = column_whole(cell, NO_INDEX);
+    if (index < NO_INDEX)
+        return (uint32_t)index;
+    bool is_absent = cell.text.size == 0 || json_is(column_json(cell), 'n') || column_number(cell, 0) == -1;
+    return is_absent ? NO_INDEX : NO_INDEX - 1;
+}
+
+static inline uint32_t next_index(struct column *column)
+{
+    return cell_index(column_next(column));
 }
 
 /* An index is below `limit`, or else absent where that is allowed. */

@@ -1,18 +1,20 @@
 /* Decodes a profile's functions, frames and stacks. */
 #include "formats/firefox/read.h"
 
+#include <sys/param.h>
+
 int read_open_table(struct capture *capture, const struct json_object *owner, const char *name,
                     struct table *table, struct error *err)
 {
-    *table = (struct table){.name = name};
-    if (!json_open_object(json_get(owner, name), &capture->arena, &table->object))
+    *table = (struct table){.name = name, .document = &capture->document};
+    if (!slabs_open_object(table->document, json_get(owner, name), &capture->arena, &table->object))
         return error_memory(err);
     uint32_t length = json_to_index(json_get(&table->object, "length"));
     for (uint32_t i = 0; i < table->object.count; i++) {
         const struct json_member *column = &table->object.members[i];
-        if (!json_is(column->value, '['))
+        if (!column_is_array(table->document, column->value))
             continue;
-        table->length = json_count_items(column->value);
+        table->length = column_count(column_open(table->document, column->value));
         if (table->length != length)
             return error_set(err, "%s.%.*s has %u rows, which is not its table's length", name,
                              (int)(column->key.size & 0xff), column->key.data, table->length);
@@ -28,37 +30,76 @@ int read_check_index(const struct table *table, uint32_t row, const char *column
     return error_set(err, "%s.%s refers to a row that is not there, in row %u", table->name, column, row);
 }
 
-static uint32_t next_position(struct cursor *column)
+/* Some of a table's columns, a row at a time, as they would be in a version without flags. */
+struct row_reader {
+    const enum column_name *names; /* COLUMN_UNKNOWN ends them */
+    struct column flags;
+    const struct flag *meanings[COLUMN_UNKNOWN];
+    struct column columns[COLUMN_UNKNOWN];
+    struct cell cells[COLUMN_UNKNOWN];
+};
+
+static void start_rows(struct row_reader *reader, const struct table *table, const enum column_name *names,
+                       const struct flag *flags)
 {
-    uint32_t position = json_to_index(json_take_item(column));
-    return position == NO_INDEX ? 0 : position;
+    const char *flags_key = versions_column_key(COLUMN_FLAGS);
+    reader->names = names;
+    reader->flags = table_column(table, flags_key);
+    for (; *names != COLUMN_UNKNOWN; names++) {
+        reader->columns[*names] = table_column(table, versions_column_key(*names));
+        reader->meanings[*names] =
+            json_get(&table->object, flags_key).size ? versions_flag_of(flags, *names) : NULL;
+    }
+}
+
+static void next_row(struct row_reader *reader)
+{
+    uint64_t flags = column_whole(column_next(&reader->flags), 0);
+    for (const enum column_name *name = reader->names; *name != COLUMN_UNKNOWN; name++) {
+        const struct flag *meaning = reader->meanings[*name];
+        reader->cells[*name] = column_next(&reader->columns[*name]);
+        if (meaning && !(flags & meaning->bit))
+            reader->cells[*name].text.size = 0;
+        else if (meaning && meaning->is_only_bit)
+            reader->cells[*name] = (struct cell){bytes_of_string("1"), SLAB_JSON};
+    }
+}
+
+static uint32_t position_in(struct cell cell)
+{
+    uint64_t position = column_whole(cell, 0);
+    return position < NO_INDEX ? (uint32_t)position : 0;
+}
+
+static bool is_true(struct cell cell)
+{
+    return json_is(column_json(cell), 't') || column_whole(cell, 0);
 }
 
 static int read_functions(const struct capture *capture, const struct table *table, uint32_t resource_count,
                           struct capture_tables *tables, struct error *err)
 {
-    struct cursor names = table_column(table, "name");
-    struct cursor files = table_column(table, "fileName");
-    struct cursor sources = table_column(table, "source");
-    struct cursor resources = table_column(table, "resource");
-    struct cursor lines = table_column(table, "lineNumber");
-    struct cursor columns = table_column(table, "columnNumber");
-    struct cursor scripts = table_column(table, "isJS");
-    struct cursor labels = table_column(table, "relevantForJS");
-    struct cursor spellings = table_column(table, SPELLING_COLUMN);
+    static const enum column_name names[] = {
+        COLUMN_NAME,          COLUMN_FILE,      COLUMN_SOURCE,   COLUMN_RESOURCE, COLUMN_LINE_NUMBER,
+        COLUMN_COLUMN_NUMBER, COLUMN_IS_SCRIPT, COLUMN_IS_LABEL, COLUMN_SPELLING, COLUMN_UNKNOWN,
+    };
+    struct row_reader reader = {0};
+    const struct cell *cells = reader.cells;
+    start_rows(&reader, table, names, versions_function_flags);
     uint32_t string_count = capture->strings.items[tables->strings].values.count;
     for (uint32_t row = 0; row < table->length; row++) {
+        next_row(&reader);
         struct capture_function function = {
-            .name = next_index(&names),
-            .file = next_index(&files),
-            .resource = next_index(&resources),
-            .line = next_position(&lines),
-            .column = next_position(&columns),
-            .is_script = json_is(json_take_item(&scripts), 't'),
-            .is_label = json_is(json_take_item(&labels), 't'),
-            .spelling = json_take_item(&spellings),
+            .name = cell_index(cells[COLUMN_NAME]),
+            .file = cell_index(cells[COLUMN_FILE]),
+            .resource = cell_index(cells[COLUMN_RESOURCE]),
+            .line = position_in(cells[COLUMN_LINE_NUMBER]),
+            .column = position_in(cells[COLUMN_COLUMN_NUMBER]),
+            .is_script = is_true(cells[COLUMN_IS_SCRIPT]),
+            .is_label = is_true(cells[COLUMN_IS_LABEL]),
+            .spelling = column_json(cells[COLUMN_SPELLING]),
         };
-        uint32_t source = next_index(&sources);
+        uint32_t source = cell_index(cells[COLUMN_SOURCE]);
         if (read_check_index(table, row, "name", function.name, string_count, false, err) ||
             read_check_index(table, row, "fileName", function.file, string_count, true, err) ||
             read_check_index(table, row, "resource", function.resource, resource_count, true, err) ||
@@ -76,30 +117,26 @@ static int read_functions(const struct capture *capture, const struct table *tab
 static int read_frames(const struct capture *capture, const struct table *table,
                        const uint32_t *library_of_resource, struct capture_tables *tables, struct error *err)
 {
-    struct cursor addresses = table_column(table, "address");
-    struct cursor functions = table_column(table, "func");
-    struct cursor libraries = table_column(table, "lib");
-    struct cursor categories = table_column(table, "category");
-    struct cursor subcategories = table_column(table, "subcategory");
-    struct cursor lines = table_column(table, "line");
-    struct cursor other_files = table_column(table, OTHER_FILE_COLUMN);
-    struct cursor other_lines = table_column(table, OTHER_LINE_COLUMN);
+    static const enum column_name names[] = {
+        COLUMN_ADDRESS, COLUMN_FUNCTION,   COLUMN_LIBRARY,    COLUMN_CATEGORY,     COLUMN_SUBCATEGORY,
+        COLUMN_LINE,    COLUMN_OTHER_FILE, COLUMN_OTHER_LINE, COLUMN_INLINE_DEPTH, COLUMN_UNKNOWN,
+    };
+    struct row_reader reader = {0};
+    const struct cell *cells = reader.cells;
+    start_rows(&reader, table, names, versions_frame_flags);
     uint32_t string_count = capture->strings.items[tables->strings].values.count;
-    struct cursor depths = table_column(table, "inlineDepth");
     for (uint32_t row = 0; row < table->length; row++) {
+        next_row(&reader);
         struct capture_frame frame = {
-            .address = json_to_whole(json_take_item(&addresses), NO_ADDRESS),
-            .function = next_index(&functions),
-            .library = next_index(&libraries),
-            .category = json_to_index(json_take_item(&categories)),
-            .subcategory = next_position(&subcategories),
-            .file = next_index(&other_files),
-            .line = next_position(&lines),
-            .inline_depth = next_position(&depths),
+            .address = column_whole(cells[COLUMN_ADDRESS], NO_ADDRESS),
+            .function = cell_index(cells[COLUMN_FUNCTION]),
+            .library = cell_index(cells[COLUMN_LIBRARY]),
+            .category = (uint32_t)MIN(column_whole(cells[COLUMN_CATEGORY], NO_INDEX), NO_INDEX),
+            .subcategory = position_in(cells[COLUMN_SUBCATEGORY]),
+            .file = cell_index(cells[COLUMN_OTHER_FILE]),
+            .inline_depth = position_in(cells[COLUMN_INLINE_DEPTH]),
         };
-        uint32_t other_line = next_position(&other_lines);
-        if (frame.file != NO_INDEX)
-            frame.line = other_line;
+        frame.line = position_in(cells[frame.file == NO_INDEX ? COLUMN_LINE : COLUMN_OTHER_LINE]);
         if (read_check_index(table, row, "func", frame.function, tables->functions.count, false, err) ||
             read_check_index(table, row, OTHER_FILE_COLUMN, frame.file, string_count, true, err))
             return -1;
@@ -117,17 +154,17 @@ static int read_frames(const struct capture *capture, const struct table *table,
 /* From format 66, a parent is given by its distance, with 0 for none. */
 static int read_stacks(const struct table *table, struct capture_tables *tables, struct error *err)
 {
-    struct cursor frames = table_column(table, "frame");
-    struct cursor parents = table_column(table, "prefix");
-    struct cursor distances = table_column(table, "prefixOffset");
+    struct column frames = table_column(table, "frame");
+    struct column parents = table_column(table, "prefix");
+    struct column distances = table_column(table, "prefixOffset");
     if (!vector_reserve(&tables->stacks, table->length))
         return error_memory(err);
     for (uint32_t row = 0; row < table->length; row++) {
         struct profile_stack stack = {next_index(&parents), next_index(&frames)};
-        struct bytes cell = json_take_item(&distances);
-        uint32_t distance = cell.size ? json_to_index(cell) : 0;
+        struct cell cell = column_next(&distances);
+        uint64_t distance = cell.text.size ? column_whole(cell, NO_INDEX) : 0;
         if (distance)
-            stack.parent = distance <= row ? row - distance : row;
+            stack.parent = distance <= row ? row - (uint32_t)distance : row;
         if (read_check_index(table, row, "prefix", stack.parent, row, true, err) ||
             read_check_index(table, row, "frame", stack.frame, tables->frames.count, false, err))
             return -1;
@@ -155,7 +192,7 @@ int read_tables(struct capture *capture, const struct json_object *owner, uint32
         arena_allocate(&capture->arena, (size_t)resources.length * sizeof(uint32_t));
     if (!library_of_resource || !vector_push(&capture->tables, empty))
         return error_memory(err);
-    struct cursor libraries = table_column(&resources, "lib");
+    struct column libraries = table_column(&resources, "lib");
     for (uint32_t row = 0; row < resources.length; row++)
         library_of_resource[row] = next_index(&libraries);
     struct capture_tables *tables = vector_last(&capture->tables);

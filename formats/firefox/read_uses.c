@@ -14,15 +14,16 @@ static int read_column(const struct capture *capture, const struct table *table,
 {
     struct stack_place place = {json_get(&table->object, "stack"), thread->uses.count, table->length};
     if (!vector_reserve(&thread->uses, (size_t)thread->uses.count + table->length) ||
-        (json_is(place.text, '[') && !vector_push(&thread->places, place)))
+        (column_is_array(table->document, place.text) && !vector_push(&thread->places, place)))
         return error_memory(err);
-    struct cursor stacks = table_column(table, "stack");
-    struct cursor times = table_column(table, "time");
-    struct cursor steps = table_column(table, "timeDeltas");
+    struct column stacks = table_column(table, "stack");
+    struct column times = table_column(table, "time");
+    struct column steps = table_column(table, "timeDeltas");
     uint64_t time = CAPTURE_EPOCH;
     for (uint32_t row = 0; row < table->length; row++) {
-        time = capture_time(json_take_item(&times),
-                            time + capture_time(json_take_item(&steps), CAPTURE_EPOCH) - CAPTURE_EPOCH);
+        time =
+            capture_cell_time(column_next(&times),
+                              time + capture_cell_time(column_next(&steps), CAPTURE_EPOCH) - CAPTURE_EPOCH);
         struct stack_use use = {time, next_index(&stacks)};
         if (read_check_index(table, row, "stack", use.stack, stack_count(capture, thread), true, err))
             return -1;
@@ -50,13 +51,13 @@ static void note_dump(struct capture *capture, struct capture_thread *thread, st
 static int read_markers(struct capture *capture, const struct table *table, struct capture_thread *thread,
                         struct error *err)
 {
-    struct cursor payloads = table_column(table, "data");
-    struct cursor times = table_column(table, "startTime");
+    struct column payloads = table_column(table, "data");
+    struct column times = table_column(table, "startTime");
     for (uint32_t row = 0; row < table->length; row++) {
-        struct bytes data = json_take_item(&payloads);
-        uint64_t time = capture_time(json_take_item(&times), CAPTURE_EPOCH);
+        struct bytes data = slabs_resolve(table->document, column_json(column_next(&payloads)));
+        uint64_t time = capture_cell_time(column_next(&times), CAPTURE_EPOCH);
         note_dump(capture, thread, data, time);
-        struct bytes cause = json_find(data, "cause");
+        struct bytes cause = slabs_resolve(table->document, json_find(data, "cause"));
         struct stack_place place = {json_find(cause, "stack"), thread->uses.count, 1};
         struct stack_use use = {capture_time(json_find(cause, "time"), time), json_to_index(place.text)};
         if (use.stack == NO_INDEX)

@@ -64,14 +64,6 @@ bool json_next_item(struct cursor *in, struct bytes *item)
     return at > start;
 }
 
-uint32_t json_count_items(struct bytes array)
-{
-    uint32_t count = 0;
-    for (struct cursor in = json_enter(array, '['); json_take_item(&in).size;)
-        count++;
-    return count;
-}
-
 bool json_list_items(struct bytes array, json_list *list)
 {
     struct bytes item;
@@ -97,7 +89,7 @@ bool json_open_object(struct bytes value, struct arena *arena, struct json_objec
     bool ok = true;
     for (struct cursor in = json_enter(value, '{'); ok && next_member(&in, &member);)
         ok = vector_push(&members, member);
-    const void *copy = ok ? arena_copy(arena, bytes_of(members.items, members.count * sizeof member)) : NULL;
+    void *copy = ok ? arena_copy(arena, bytes_of(members.items, members.count * sizeof member)) : NULL;
     *object =
         (struct json_object){json_is(value, '{') ? value : bytes_of("", 0), copy, copy ? members.count : 0};
     vector_free(&members);

@@ -15,7 +15,7 @@ struct json_member {
 /* A zeroed one has no members. */
 struct json_object {
     struct bytes text;
-    const struct json_member *members;
+    struct json_member *members;
     uint32_t count;
 };
 
@@ -35,8 +35,6 @@ static inline struct bytes json_take_item(struct cursor *in)
     json_next_item(in, &item);
     return item;
 }
-
-uint32_t json_count_items(struct bytes array);
 
 /* Appends the array's items. False when memory runs out. */
 bool json_list_items(struct bytes array, json_list *list);

@@ -63,6 +63,11 @@ uint32_t profile_intern_label(struct profile *profile, const char *text, enum ca
     return profile_intern_call(profile, &function, (struct profile_frame){0});
 }
 
+bool profile_is_elision(const char *name)
+{
+    return name[0] == '(' && strcmp(name + 1 + strspn(name + 1, "0123456789"), " frames elided)") == 0;
+}
+
 void profile_renumber_stacks(struct profile *profile, const uint32_t *rows)
 {
     for (uint32_t i = 0; i < profile->samples.count; i++) {

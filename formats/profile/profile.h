@@ -75,6 +75,7 @@ struct profile_process {
     uint64_t end_time;   /* NO_TIME if it ran on */
     int32_t pid;
     uint32_t name;
+    bool lacks_pid; /* the input has only its threads' ids, so `pid` stands in */
 };
 
 struct profile_thread {
@@ -138,6 +139,7 @@ struct profile {
     uint64_t interval;        /* between samples, nominally */
     unsigned
         weight_decimals;     /* a weight of 1 stands for 10 to the minus this, where counts were fractional */
+    bool lacks_interval;     /* the input does not tell, so that only stands in */
     bool is_weighted;        /* weights may be other than 1 */
     bool weights_are_counts; /* of samples, and not periods */
     bool has_only_stacks;    /* its one thread and its times only stand in, and are not to be shown */
@@ -163,6 +165,9 @@ uint32_t profile_intern_call(struct profile *profile, const struct profile_funct
 
 /* The frame of a remark, such as [truncated]. */
 uint32_t profile_intern_label(struct profile *profile, const char *text, enum category category);
+
+/* Whether it is samply's label for the middle of a deep stack, such as (200 frames elided). */
+bool profile_is_elision(const char *name);
 
 /* Gives each sample the row that its stack has become. */
 void profile_renumber_stacks(struct profile *profile, const uint32_t *rows);

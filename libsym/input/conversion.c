@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "libsym/input/bundle/symbols.h"
+#include "libsym/model/merge.h"
 #include "libsym/model/passes.h"
 
 static void report_wrapping_fault(struct report *report, const struct input *input)
@@ -56,7 +57,7 @@ int conversion_open(struct conversion *conversion, const input_list *inputs, con
 
 int conversion_check_has_code(const struct conversion *conversion, struct error *err)
 {
-    if (conversion->reader->has_code)
+    if (conversion->reader->has_binaries)
         return 0;
     return error_set(
         err, "%s: %s no recording to describe or pack; jdtop and the converters read them as they are",
@@ -77,7 +78,7 @@ static const char *find_lack(const struct reader *reader, const struct options *
     return NULL;
 }
 
-int conversion_read(struct conversion *conversion, struct error *err)
+static int read_samples(struct conversion *conversion, struct error *err)
 {
     const struct reader *reader = conversion->reader;
     const struct session *session = &conversion->session;
@@ -90,14 +91,23 @@ int conversion_read(struct conversion *conversion, struct error *err)
         return -1;
     if (conversion->sample_count == 0)
         return error_set(err, "%s: holds no samples", path);
-    if (profile->samples.count == 0)
-        return error_set(err, "%s: no sample passes the filters, of %" PRIu64, path,
-                         conversion->sample_count);
     if (!reader->has_events &&
         !vector_push(&profile->events,
                      (struct profile_event){.name = profile_string(profile, SOLE_EVENT_NAME)}))
         return error_memory(err);
-    return passes_run(profile, session->options, reader->marks_all_cuts, session->report, err);
+    return 0;
+}
+
+int conversion_read(struct conversion *conversion, struct error *err)
+{
+    const struct session *session = &conversion->session;
+    if (read_samples(conversion, err))
+        return -1;
+    if (conversion->profile->samples.count == 0)
+        return error_set(err, "%s: no sample passes the filters, of %" PRIu64, conversion->input->path,
+                         conversion->sample_count);
+    return passes_run(conversion->profile, session->options, conversion->reader->marks_all_cuts,
+                      session->report, err);
 }
 
 void conversion_close(struct conversion *conversion)
@@ -108,9 +118,67 @@ void conversion_close(struct conversion *conversion)
     free(conversion->state);
 }
 
+/* Reads one of several inputs, with the dumps and maps that are named or are in its own bundle. */
+static int read_part(const input_list *inputs, const struct input *part, const struct options *options,
+                     struct profile *profile, struct report *report, struct error *err)
+{
+    input_list own = {0};
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < inputs->count; i++) {
+        const struct input *input = &inputs->items[i];
+        if (input == part || (!input_has_samples(input) && (!input->bundle || input->bundle == part->bundle)))
+            ok = vector_push(&own, *input);
+    }
+    struct options shared = *options;
+    shared.jit.are_shared = true;
+    struct conversion conversion;
+    int status = ok ? conversion_open(&conversion, &own, &shared, profile, report, err) : error_memory(err);
+    if (status == 0)
+        status = read_samples(&conversion, err);
+    if (ok)
+        conversion_close(&conversion);
+    free(own.items);
+    return status;
+}
+
+static int add_part(const input_list *inputs, const struct input *input, const struct options *options,
+                    struct profile *whole, struct report *report, struct error *err)
+{
+    struct profile part = {0};
+    struct error cause;
+    int status = read_part(inputs, input, options, &part, report, err);
+    if (status == 0 && merge_check_units(whole, &part, options->filter.wants_one_event, &cause))
+        status = error_set(err, "%s and %s cannot be merged: %s", inputs_with_samples(inputs)->path,
+                           input->path, cause.message);
+    if (status == 0 && !merge_profiles(whole, &part))
+        status = error_memory(err);
+    profile_free(&part);
+    return status;
+}
+
+static int run_merged(const input_list *inputs, const struct options *options, struct profile *profile,
+                      struct report *report, struct error *err)
+{
+    const struct input *first = inputs_with_samples(inputs);
+    bool marks_all_cuts = true;
+    for (const struct input *input = first; input < inputs->items + inputs->count; input++) {
+        if (!input_has_samples(input))
+            continue;
+        marks_all_cuts &= readers_row(input->kind)->marks_all_cuts;
+        if ((input == first ? read_part : add_part)(inputs, input, options, profile, report, err))
+            return -1;
+    }
+    report_join_events(report);
+    if (profile->samples.count == 0)
+        return error_set(err, "no sample of any input passes the filters");
+    return passes_run(profile, options, marks_all_cuts, report, err);
+}
+
 int conversion_run(const input_list *inputs, const struct options *options, struct profile *profile,
                    struct report *report, struct error *err)
 {
+    if (inputs_count_with_samples(inputs) > 1)
+        return run_merged(inputs, options, profile, report, err);
     struct conversion conversion;
     bool failed = conversion_open(&conversion, inputs, options, profile, report, err) ||
                   conversion_read(&conversion, err);

@@ -29,6 +29,6 @@ int conversion_read(struct conversion *conversion, struct error *err);
 
 void conversion_close(struct conversion *conversion);
 
-/* All three. */
+/* All three. Several inputs with samples are merged. */
 int conversion_run(const input_list *inputs, const struct options *options, struct profile *profile,
                    struct report *report, struct error *err);

@@ -123,6 +123,14 @@ const struct input *inputs_with_samples(const input_list *inputs)
     return NULL;
 }
 
+uint32_t inputs_count_with_samples(const input_list *inputs)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < inputs->count; i++)
+        count += input_has_samples(&inputs->items[i]);
+    return count;
+}
+
 int inputs_check_not_empty(const input_list *inputs, struct error *err)
 {
     for (uint32_t i = 0; i < inputs->count; i++) {

@@ -10,6 +10,7 @@ enum input_kind {
     INPUT_RECORDING,
     INPUT_JITDUMP,
     INPUT_CAPTURE, /* a Firefox profile */
+    INPUT_SCRIPT,  /* the text of `perf script` */
     INPUT_PERF_MAP,
     INPUT_COLLAPSED,
     INPUT_KIND_COUNT,
@@ -56,6 +57,8 @@ int inputs_add(input_list *inputs, const char *path, struct error *err);
 
 /* The first that has samples, or NULL. */
 const struct input *inputs_with_samples(const input_list *inputs);
+
+uint32_t inputs_count_with_samples(const input_list *inputs);
 
 /* Fails if they are all empty. */
 int inputs_check_not_empty(const input_list *inputs, struct error *err);

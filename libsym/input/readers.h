@@ -15,6 +15,7 @@ struct reader {
     bool has_ids;
     bool has_events;
     bool has_code;       /* to be named, so that dumps and maps are of use */
+    bool has_binaries;   /* which can be described and packed */
     bool marks_all_cuts; /* a stack that is not under [truncated] is whole, or is counted as unjudged */
     size_t state_size;
     /* Tells the session of the processes, modules and JIT code, and counts the samples. */

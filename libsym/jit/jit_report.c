@@ -1,5 +1,5 @@
 /* Turns a file's counters into notes and warnings. */
-#include "libsym/jit/jit_file.h"
+#include "libsym/jit/jit_set.h"
 
 #include <inttypes.h>
 
@@ -85,4 +85,14 @@ void jit_report_file(struct report *report, const struct jit_file *file, int32_t
         report_note(report, "%s: read in the %s layout", file->path, jit_layout_name(file->contents.layouts));
     report_clock(report, file);
     report_damage(report, file);
+}
+
+void jit_report_guesses(struct report *report, uint64_t samples, uint64_t total)
+{
+    if (samples)
+        report_warn(report, WARNING_JIT_ADDRESS_AMBIGUOUS,
+                    "%" PRIu64 " of %" PRIu64
+                    " samples have a frame at an address that may have held other code at the "
+                    "time; the last name on record is used",
+                    samples, total);
 }

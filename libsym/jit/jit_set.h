@@ -92,4 +92,7 @@ static inline struct jit_file *jit_set_file_of(const struct jit_set *set, uint32
 /* When the dump's header was written, in nanoseconds since 1970; 0 if it holds another kind of time. */
 uint64_t jit_header_wall_time(const struct jit_file *dump);
 
+/* Warns of samples that have a frame whose name is a guess, if there are any. */
+void jit_report_guesses(struct report *report, uint64_t samples, uint64_t total);
+
 void jit_set_free(struct jit_set *set);

@@ -23,6 +23,11 @@ static bool is_label(const struct profile *profile, const struct profile_functio
     return function->is_label && strcmp(profile_text(profile, function->name), label) == 0;
 }
 
+static bool is_our_cut(const struct profile *profile, const struct profile_function *function)
+{
+    return is_label(profile, function, TRUNCATED_LABEL) || is_label(profile, function, NATIVE_GAP_LABEL);
+}
+
 /* Returns whether it is a user frame. A label in place of a name is one, and has no name. */
 static inline bool count_frame(struct profile *profile, struct report *report, uint32_t frame, uint64_t uses,
                                bool is_innermost)
@@ -30,7 +35,8 @@ static inline bool count_frame(struct profile *profile, struct report *report, u
     if (frame == NO_INDEX || profile->frames.items[frame].inline_depth)
         return false;
     const struct profile_function *function = function_of(profile, frame);
-    if (is_label(profile, function, TRUNCATED_LABEL) || is_label(profile, function, NATIVE_GAP_LABEL)) {
+    if (is_our_cut(profile, function) ||
+        (function->is_label && profile_is_elision(profile_text(profile, function->name)))) {
         report->truncated_stacks += uses;
         return false;
     }
@@ -117,8 +123,11 @@ static void explain_gaps(const struct profile *profile, const struct profile_mod
 void counts_conclude(const struct profile *profile, struct report *report, bool marks_all_cuts)
 {
     report->truncated_stacks = MIN(report->truncated_stacks, report->samples);
-    if (!marks_all_cuts && report->truncated_stacks == 0)
-        report->unjudged_stacks = report->samples;
+    /* Where some stacks have our mark, the others were seen to be whole. */
+    for (uint32_t i = 0; !marks_all_cuts && report->truncated_stacks && i < profile->functions.count; i++)
+        marks_all_cuts = is_our_cut(profile, &profile->functions.items[i]);
+    if (!marks_all_cuts)
+        report->unjudged_stacks = report->samples - report->truncated_stacks;
     for (uint32_t i = 0; i < profile->modules.count; i++)
         explain_gaps(profile, &profile->modules.items[i], report);
 }

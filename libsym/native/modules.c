@@ -27,13 +27,22 @@ static bool is_same_module(const struct module_identity *left, const struct modu
            bytes_equal(build_id_bytes(&left->build_id), build_id_bytes(&right->build_id));
 }
 
+/* A capture from Windows has paths that start with a drive or a server. */
+static const char *name_in_path(const char *path)
+{
+    const char *name = text_base_name(path);
+    bool is_from_windows = path[0] == '\\' || (path[0] && path[1] == ':');
+    const char *backslash = is_from_windows ? strrchr(name, '\\') : NULL;
+    return backslash ? backslash + 1 : name;
+}
+
 static uint32_t add_module(struct module_table *table, const struct module_identity *identity)
 {
     struct module module = {.identity = *identity, .path = arena_copy(&table->arena, identity->path)};
     if (!module.path)
         return NO_INDEX;
     module.identity.path = bytes_of_string(module.path);
-    module.name = text_base_name(module.path);
+    module.name = name_in_path(module.path);
     return vector_push(&table->modules, module) ? table->modules.count - 1 : NO_INDEX;
 }
 

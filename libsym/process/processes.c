@@ -155,6 +155,16 @@ static const struct timeline *mappings_of(const void *table, uint32_t process)
     return &((const struct process_table *)table)->processes.items[process].space.timeline;
 }
 
+bool processes_assume_code(struct process_table *table, uint32_t process, uint64_t address)
+{
+    const uint64_t size = UINT64_C(16) << 20;
+    struct mapping region = {.start = address & -size, .end = (address & -size) + size, .module = NO_INDEX};
+    if (region.end == 0 || index_map_get(&table->assumed_regions, region.start, process) != NO_INDEX)
+        return true;
+    return index_map_put(&table->assumed_regions, region.start, process, 0) &&
+           processes_add_mapping(table, process, &region);
+}
+
 bool processes_index(struct process_table *table)
 {
     for (; table->changed.count; table->changed.count--) {
@@ -250,4 +260,5 @@ void processes_free(struct process_table *table)
     lineage_free(&table->lineage);
     index_map_free(&table->process_by_pid);
     index_map_free(&table->thread_by_tid);
+    index_map_free(&table->assumed_regions);
 }

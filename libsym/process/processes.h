@@ -64,6 +64,7 @@ struct process_table {
     VECTOR(uint32_t) changed;        /* processes with mappings that are not indexed yet */
     struct index_map process_by_pid; /* the latest with each id */
     struct index_map thread_by_tid;
+    struct index_map assumed_regions;
     struct lineage lineage; /* of mappings */
 };
 
@@ -78,6 +79,9 @@ bool processes_exec(struct process_table *table, uint64_t time, int32_t pid, int
 bool processes_rename(struct process_table *table, int32_t pid, int32_t tid, uint32_t name);
 bool processes_exit(struct process_table *table, uint64_t time, int32_t pid, int32_t tid);
 bool processes_add_mapping(struct process_table *table, uint32_t process, const struct mapping *mapping);
+
+/* For an input without mappings: the memory around an address stands for one, when JIT files are matched. */
+bool processes_assume_code(struct process_table *table, uint32_t process, uint64_t address);
 
 /* Works only on the address spaces that changed since the last call. False when memory runs out. */
 bool processes_index(struct process_table *table);

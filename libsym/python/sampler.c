@@ -76,8 +76,9 @@ static bool add_process(struct python_sampler *sampler, uint64_t now)
     struct profile *profile = sampler->process.watch->profile;
     const struct target *target = sampler->process.target;
     sampler->row = profile->processes.count;
-    return vector_push(&profile->processes, (struct profile_process){now, now, target->pid,
-                                                                     profile_string(profile, target->name)});
+    return vector_push(
+        &profile->processes,
+        (struct profile_process){now, now, target->pid, .name = profile_string(profile, target->name)});
 }
 
 /* Before 3.10 several Python threads may be one of the system's. */

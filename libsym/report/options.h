@@ -17,6 +17,7 @@ struct sample_filter {
     uint64_t from;          /* nanoseconds after the first sample */
     uint64_t until;
     bool has_until;
+    bool is_on_cpu; /* readers of inputs that have other samples leave those out */
 };
 
 struct jit_options {
@@ -41,6 +42,7 @@ struct options {
     struct jit_options jit;
     struct native_options native;
     bool is_script_only;
+    bool merges_inputs;
     bool weighs_by_period;
     bool adds_off_cpu;
     bool needs_only_totals;   /* so samples of one thread and stack may be merged */

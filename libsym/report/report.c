@@ -71,6 +71,22 @@ void report_add_event(struct report *report, const char *name, uint64_t samples)
     report->out_of_memory |= !vector_push(&report->events, event);
 }
 
+void report_join_events(struct report *report)
+{
+    struct report_event *events = report->events.items;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < report->events.count; i++) {
+        uint32_t row = 0;
+        while (row < kept && strcmp(events[row].name, events[i].name) != 0)
+            row++;
+        if (row < kept)
+            events[row].samples += events[i].samples;
+        else
+            events[kept++] = events[i];
+    }
+    report->events.count = kept;
+}
+
 void report_add_found_file(struct report *report, const struct stat *status)
 {
     audience_narrow(&report->found_audience, status);

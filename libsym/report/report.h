@@ -82,6 +82,9 @@ PRINTF_LIKE(2) const char *report_format(struct report *report, const char *form
 
 void report_add_event(struct report *report, const char *name, uint64_t samples);
 
+/* Adds up the events that have one name. */
+void report_join_events(struct report *report);
+
 void report_add_found_file(struct report *report, const struct stat *status);
 
 /* Copies the file's text. */

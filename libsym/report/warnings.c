@@ -31,6 +31,7 @@ static const struct {
                                        "Record `python -X perf_jit` (3.13 on) or `python -X perf` (3.12 on), "
                                        "or set PYTHON_PERF_JIT_SUPPORT=1 or PYTHONPERFSUPPORT=1. Each turns "
                                        "CPython's own JIT (PYTHON_JIT=1) off; `jdpy record` does not."},
+    [WARNING_TEXT_DAMAGED] = {"text-damaged", "Every whole sample was kept."},
     [WARNING_STACKS_DAMAGED] = {"stacks-damaged", "Each line should read `root;...;leaf COUNT`."},
     [WARNING_NOT_PACKED] = {"not-packed", "A bundle cannot hold these, so keep them too, or convert here."},
     [WARNING_BINARY_MISSING] =

@@ -25,6 +25,10 @@ bool resolve_stacks(struct session *session, struct profile *profile);
 uint32_t resolve_unnamed_function(struct profile *profile, uint32_t module, uint64_t address,
                                   enum category category);
 
+/* Sets the name and the spelling of a native function, from a symbol that may be demangled already. */
+void resolve_spell_function(struct string_table *strings, struct bytes name,
+                            struct profile_function *function);
+
 /* The rest serves frames.c and native_frames.c. */
 struct frame_maker {
     struct session *session;

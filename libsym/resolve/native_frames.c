@@ -43,18 +43,26 @@ uint32_t resolve_unnamed_function(struct profile *profile, uint32_t module, uint
     return profile_intern_function(profile, &function);
 }
 
+void resolve_spell_function(struct string_table *strings, struct bytes name,
+                            struct profile_function *function)
+{
+    struct arena scratch = {0};
+    const char *demangled = demangle_name(&scratch, name, DEMANGLE_FULL);
+    const char *name_only = demangle_name(&scratch, name, DEMANGLE_NAME_ONLY);
+    struct bytes spelling = name_only ? bytes_of_string(name_only) : respell_name_only(name);
+    function->name = string_intern(strings, demangled ? bytes_of_string(demangled) : name);
+    function->spelling = spelling.size ? string_intern(strings, spelling) : EMPTY_STRING;
+    function->has_arguments = !demangled && !spelling.size && text_has_argument_list(name);
+    strings->out_of_memory |= scratch.out_of_memory;
+    arena_free(&scratch);
+}
+
 /* `function` gives the module and the category. `source` may be NULL. */
 static uint32_t intern_function(struct frame_maker *maker, struct profile_function function,
                                 struct bytes name, const struct source_frame *source)
 {
     struct profile *profile = maker->profile;
-    const char *demangled = demangle_name(&maker->scratch, name, DEMANGLE_FULL);
-    function.name = string_intern(&profile->strings, demangled ? bytes_of_string(demangled) : name);
-    const char *name_only = demangle_name(&maker->scratch, name, DEMANGLE_NAME_ONLY);
-    struct bytes spelling = name_only ? bytes_of_string(name_only) : respell_name_only(name);
-    function.spelling = spelling.size ? string_intern(&profile->strings, spelling) : EMPTY_STRING;
-    profile->strings.out_of_memory |= maker->scratch.out_of_memory;
-    function.has_arguments = !demangled && !spelling.size && text_has_argument_list(name);
+    resolve_spell_function(&profile->strings, name, &function);
     if (source) {
         function.file =
             profile_optional_string(profile, source->function_file ? source->function_file : source->file);

@@ -11,9 +11,10 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from tests.bench.captures import large_captures
+from tests.bench.captures import large_captures, slab_captures
 from tests.bench.families import foreign_maps, fork_chain, grow, shared_dump
 from tests.bench.samplers import samplers
+from tests.bench.texts import script_text
 from tests.bench.timing import compare
 from tests.live.recording import DUMP, PROGRAMS, TOOLS, peer, perf_sample_count, record, record_tree, run
 from tests.live.stacks import Stacks, from_collapsed, from_firefox, score_tree, verdict
@@ -212,6 +213,8 @@ WORKLOADS: dict[str, Callable[[str, Path, argparse.Namespace], None]] = {
     "lookups": lookups,
     "symbol-folder": symbol_folder,
     "large-captures": large_captures,
+    "slabs": slab_captures,
+    "script-text": script_text,
     "samplers": samplers,
     "more-samples": tenfold("-F 20000 -g", "--seconds 1", "--seconds 10"),
     "more-processes": tenfold("-F 2000 -g", "--seconds 0.02 --forks 20", "--seconds 0.02 --forks 200"),

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tests.bench.timing import measure
+from tests.live.slabs import encode
 from tests.live.recording import TOOLS
 
 THREADS = 4
@@ -111,3 +112,16 @@ def large_captures(name: str, folder: Path, _: argparse.Namespace) -> None:
             kept = sum(int(line.rpartition(" ")[2]) for line in lines)
         if kept != samples * THREADS:
             sys.exit(f"jd2fold kept {kept} of {samples * THREADS} samples")
+
+
+def slab_captures(name: str, folder: Path, _: argparse.Namespace) -> None:
+    """JSLB is denser, so it needs more rows to be as large."""
+    shapes = {"samples": ((2_850_000, 10_000), 1.35), "stacks": ((280_000, 2_800_000), 2.2)}
+    for shape, ((samples, stacks), more) in shapes.items():
+        write_capture(folder / "capture.json", int(samples * more), int(stacks * more / 10) * 10, 0)
+        (folder / "capture.jslb").write_bytes(encode(json.loads((folder / "capture.json").read_text())))
+        print(f"{name}, mostly {shape}, with the same rows")
+        for kind in ("json", "jslb"):
+            cost = measure(f"{TOOLS}/jd2ff capture.{kind} -o out.{kind}.gz", folder)
+            size = (folder / f"capture.{kind}").stat().st_size / 1e6
+            print(f"  {size:4.0f} MB of {kind}: {cost.seconds:6.1f} s {cost.megabytes:5.0f} MB", flush=True)

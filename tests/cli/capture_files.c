@@ -54,7 +54,7 @@ static const struct {
     const char *edit;
     const char *cause;
 } faults[] = {
-    {70, "s/: 70/: 71/", "format 71, newer"},
+    {70, "s/: 70/: 76/", "format 76, newer"},
     {49, "s/: 49/: 40/", "format 40, older"},
     {49, "s/preprocessedProfileVersion/version/", "Gecko format"},
     {49, "s/threads/other/", "not a Firefox profile"},
@@ -134,4 +134,17 @@ TEST(a_filtered_profile_keeps_each_sample_in_time_order)
     write_capture(49, FIVE_SAMPLES);
     succeed("jd2ff in.json " MAP " --only-comm app -o out.json");
     expect_contains(output_of("cat out.json"), "\"weight\":[20,1,4000,50000,300]");
+}
+
+/* It is the capture of format 70 with its columns as typed arrays. */
+TEST(slabs_give_what_their_json_gives)
+{
+    succeed("cp %s in.jslb && cp %s in.json", source_path("testdata/captures/format-70.jslb"),
+            source_path("testdata/captures/format-70.json"));
+    succeed("jd2ff in.jslb -o out.jslb.gz && jd2ff in.jslb -o out.json && zcat out.jslb.gz | grep -q JSLB");
+    ck_assert_str_eq(output_of("jd2fold in.jslb"), output_of("jd2fold in.json"));
+    const char *expected = output_of("jd2ff in.json -o - | jd2fold -");
+    ck_assert_str_eq(output_of("jd2fold out.jslb.gz"), expected);
+    ck_assert_str_eq(output_of("jd2fold out.json"), expected);
+    expect_lacks(read_file("out.json", NULL), "$s");
 }

@@ -314,3 +314,54 @@ TEST(rare_jit_frames_are_named_too)
     expect_contains(output_of("jd2fold capture.json jit-%d.dump", FIRST_PID), ";rare 1\n");
     expect_contains(output_of("jd2fold capture.json"), ";rare 1\n");
 }
+
+#define SYSTEM_LIBRARY "/usr/lib/system/libsystem_m.dylib"
+
+TEST(a_library_in_the_dyld_cache_is_left_for_the_viewer)
+{
+    struct draft draft = draft_new(SYSTEM_LIBRARY, BY_CODE_ID);
+    add_thread(&draft, FIRST_PID, add_frame(&draft, -1, IN_FIRST), "1", -1);
+    draft_write(&draft);
+    succeed("sed -i 's/\"interval\"/\"symbolicated\":false,&/' capture.json");
+    expect_contains(succeed("jd2ff --strict capture.json -o out.json").messages, "--presymbolicate");
+    expect_contains(read_file("out.json", NULL), "\"symbolicated\":false");
+    succeed("jd2ff --strict capture.json --symbol-dir %s -o out.json", source_path(SHAPES));
+    expect_contains(read_file("out.json", NULL), "\"symbolicated\":true");
+}
+
+TEST(a_windows_library_is_shown_by_its_name)
+{
+    struct draft draft = draft_new("C:\\\\work\\\\app.exe", BY_CODE_ID);
+    add_thread(&draft, FIRST_PID, add_frame(&draft, -1, IN_FIRST), "1", -1);
+    draft_write(&draft);
+    ck_assert_str_eq(output_of("jd2fold capture.json"), "app;[app.exe] 1\n");
+}
+
+TEST(junk_at_the_outer_end_of_a_chain_needs_no_dump)
+{
+    struct draft draft = draft_new(source_path(SHAPES "/libshapes.dylib"), BY_CODE_ID);
+    add_thread(&draft, FIRST_PID, add_frame(&draft, add_frame(&draft, -1, 2 * JIT_BASE), IN_FIRST), "1,2",
+               -1);
+    draft_write(&draft);
+    struct dump *dump = dump_new(FIRST_PID);
+    dump_load(dump, START_TIME, SLOT(0), SLOT_SIZE, "py::f:a.py");
+    dump_write(dump, "own.dump");
+    succeed("jd2fold --strict capture.json && jd2fold --strict capture.json own.dump");
+}
+
+TEST(elided_frames_and_sleeping_threads_are_counted)
+{
+    struct draft draft = draft_new(source_path(SHAPES "/libshapes.dylib"), BY_CODE_ID);
+    int first = add_frame(&draft, -1, IN_FIRST);
+    add_thread(&draft, FIRST_PID, add_frame(&draft, first, JIT_BASE), "1,2", -1);
+    add_thread(&draft, FIRST_PID + 1, first, "3", -1);
+    draft_write(&draft);
+    succeed("sed -i 's/\"0x7f0*\"/\"(200 frames elided)\"/' capture.json");
+    expect_contains(run_expecting(1, "jd2fold --on-cpu capture.json").messages, "has no CPU times");
+    succeed("sed -i 's/\"time\":.1,2./&,\"threadCPUDelta\":[0,900]/' capture.json");
+    expect_contains(succeed("jd2fold --report report.json capture.json").messages, "33% of the weight");
+    ck_assert_int_eq(json_integer(last_report(), "stacks.truncated"), 2);
+    ck_assert_int_eq(json_integer(last_report(), "stacks.unjudged"), 1);
+    expect_lines(output_of("jd2fold --on-cpu capture.json"),
+                 "app;first 1\napp;first;(200 frames elided) 1\n");
+}

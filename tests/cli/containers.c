@@ -66,8 +66,6 @@ static const struct {
     const char *contents;
     const char *message;
 } others[] = {
-    {"dd 812 [001]  5120.123456:     250000 cpu-clock: \n\t 4011 main+0x4 (/bin/dd)\n", "`perf script`"},
-    {"     python   812  5120.123456:     250000 cpu-clock:  4011 main+0x4 (/bin/x)\n", "`perf script`"},
     {"# To display the header\n#\n# Samples: 1K of event 'cpu-clock'\n", "`perf report`"},
     {"{\"meta\":{\"version\":30}}", "Gecko format"},
     {"\xff\xfem", "UTF-16"},

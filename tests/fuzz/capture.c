@@ -1,5 +1,5 @@
-/* A Firefox profile: its reader and its patcher. The input's size chooses which frames are replaced, and by
- * how many. */
+/* A Firefox profile, as JSON or JSLB: its reader and its patcher. The input's size chooses which frames are
+ * replaced, and by how many. */
 #include "tests/fuzz/support/target.h"
 
 #include "formats/firefox/capture.h"
@@ -29,7 +29,7 @@ static void replace_frames(struct capture *capture, struct capture_tables *table
     for (uint32_t i = 0; i < tables->frames.count; i++) {
         struct capture_frame *frame = &tables->frames.items[i];
         fuzz_touch(capture_string(capture, tables, tables->functions.items[frame->function].name));
-        uint32_t count = (uint32_t)((capture->text.size + i) % (MOST_REPLACEMENTS + 2));
+        uint32_t count = (uint32_t)((capture->document.root.size + i) % (MOST_REPLACEMENTS + 2));
         if (count <= MOST_REPLACEMENTS) {
             frame->replacement = rows;
             frame->replacement_count = count;
@@ -47,7 +47,8 @@ void fuzz_one(struct bytes input)
         make_names(&names, rows);
         for (uint32_t i = 0; i < capture.tables.count; i++)
             replace_frames(&capture, &capture.tables.items[i], rows);
-        FUZZ_REQUIRE(capture_write(&capture, &names, fuzz_sink(), &err) == 0);
+        FUZZ_REQUIRE(capture_write(&capture, &names, false, fuzz_sink(), &err) == 0);
+        FUZZ_REQUIRE(capture_write(&capture, &names, true, fuzz_sink(), &err) == 0);
         profile_free(&names);
     }
     capture_free(&capture);

@@ -96,7 +96,7 @@ class OptionAdvice(AdviceCase):
         whole, script = ((self.folder / name).stat().st_size for name in ("whole.json", "script.json"))
         self.assertLess(script, whole / 2)
 
-    @follows("convert one at a time, or use jd2ff --each --out-dir DIR")
+    @follows("take them as one with --merge, or convert one at a time with jd2ff --each --out-dir DIR")
     def test_two_recordings(self):
         self.record_deep()
         command = part_of(

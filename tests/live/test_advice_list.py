@@ -17,6 +17,7 @@ NOT_RUN = {
     "kernel.yama.ptrace_scope is 2": "is said only under a system setting",
     "kernel.yama.ptrace_scope is 3, which lets nobody read a process until the machine restarts with a "
     "lower value; jdpy dump --core still works": "is said only under a system setting",
+    "or record with samply's --presymbolicate (--unstable-presymbolicate in 0.13)": "needs a Mac",
     "a lower -F avoids that": "is said only past a system setting, the highest sample rate",
     "`perf inject --itrace` makes samples of it": "needs a processor that traces",
     "Record with plain -g, which does not defer them.": "is said only of a newer perf and kernel",

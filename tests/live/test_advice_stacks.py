@@ -4,6 +4,7 @@ import platform
 
 from tests.live.advice import command_in
 from tests.live.following import RECORD, AdviceCase, follows, part_of
+from tests.live.test_derived_rules import without_capstone
 
 LARGEST_COPY = "--call-graph dwarf,65528"
 CODES = {"stack-copy-too-small", "call-chain-too-deep", "no-frame-pointers", "unwind-failed"}
@@ -92,6 +93,7 @@ class StackAdvice(AdviceCase):
     @follows("-fasynchronous-unwind-tables", "-fno-omit-frame-pointer")
     def test_code_without_rules_is_named(self):
         self.require_x86_64()
+        self.enterContext(without_capstone(self.folder))
         bare = "-g0 -fomit-frame-pointer -fno-asynchronous-unwind-tables"
         for call_graph, code in (("--call-graph dwarf", "unwind-failed"), ("-g", "no-frame-pointers")):
             self.build_deep(bare)

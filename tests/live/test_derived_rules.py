@@ -6,11 +6,11 @@ import platform
 import re
 import shutil
 from collections import Counter
+from unittest import mock
 
 from tests.live.case import LiveCase
 from tests.live.pythons import python
 from tests.live.recording import PROGRAMS, TOOLS, peer, record, run
-from tests.live.stacks import from_collapsed
 from tests.live.test_native import has_in_order
 
 ADDRESSES = 100_000
@@ -22,6 +22,13 @@ UNFIT_TABLES = {"__mpn_addmul_1", "__mpn_submul_1", "__restore_rt", "setcontext"
 
 def keep(stacks, accepts):
     return Counter({stack: weight for stack, weight in stacks.items() if accepts(stack)})
+
+
+def without_capstone(folder):
+    """A context in which the loader finds an empty file first."""
+    for version in range(4, 8):
+        (folder / f"libcapstone.so.{version}").touch()
+    return mock.patch.dict(os.environ, LD_LIBRARY_PATH=str(folder))
 
 
 class DerivedRules(LiveCase):
@@ -91,13 +98,10 @@ class DerivedRules(LiveCase):
         self.assert_share(stacks, lambda stack: has_in_order(stack, "_start", "main", "call_kernel"), 1)
         self.assertGreaterEqual(self.report["stacks"]["derived"], stacks.total())
 
-        for version in range(4, 8):
-            (self.folder / f"libcapstone.so.{version}").touch()
-        broken = {"LD_LIBRARY_PATH": str(self.folder)}
-        output = run(TOOLS / "jd2fold", "--report", "report.json", folder=self.folder, environment=broken)
-        stacks = keep(from_collapsed(output), lambda stack: stack[-1] == "realigning_kernel")
+        with without_capstone(self.folder):
+            stacks = keep(self.fold(), lambda stack: stack[-1] == "realigning_kernel")
         self.assertEqual({stack[1:] for stack in stacks}, {("[truncated]", "realigning_kernel")})
-        self.assertIn("Capstone", str(json.loads((self.folder / "report.json").read_text())["notes"]))
+        self.assertIn("Capstone", str(self.report["notes"]))
 
     def test_a_parent_inside_clone(self):
         self.record_bare_code("threads")

@@ -2,13 +2,8 @@
  *
  * One such frame may be different code in two processes, or at two times. It keeps its row for the first
  * answer, and is cloned for each other, along with the stacks that lead from it. */
-#include <inttypes.h>
-
 #include "formats/base/text.h"
 #include "libsym/input/firefox/naming.h"
-
-/* A capture has no mappings, so the memory around each address stands for them when files are matched. */
-#define REGION_SIZE (UINT64_C(16) << 20)
 
 enum {
     /* A call chain holds a stray address now and then. */
@@ -27,8 +22,7 @@ struct walk {
     struct capture_tables *tables;
     struct memo *memos;
     VECTOR(uint32_t) path;
-    struct index_map clones; /* of frames by location, and of stacks by parent */
-    struct index_map regions;
+    struct index_map clones;    /* of frames by location, and of stacks by parent */
     uint64_t *absolute_samples; /* with an absolute frame, by process */
     uint64_t guessed_samples;
     /* The use in hand. */
@@ -61,31 +55,33 @@ static uint64_t absolute_address_of(const struct walk *walk, uint32_t stack)
     return walk->tables->frames.items[walk->tables->stacks.items[stack].frame].absolute_address;
 }
 
-static bool add_region(struct walk *walk, uint64_t address)
-{
-    struct mapping region = {.start = address & -REGION_SIZE, .module = NO_INDEX};
-    region.end = region.start + REGION_SIZE;
-    if (region.end == 0 || index_map_get(&walk->regions, region.start, walk->process) != NO_INDEX)
-        return true;
-    return index_map_put(&walk->regions, region.start, walk->process, 0) &&
-           processes_add_mapping(&walk->session->processes, walk->process, &region);
-}
+/* What a stack's frames show, as its memo while they are surveyed. */
+enum {
+    HAS_KNOWN_CODE = 1,
+    HAS_JIT_CODE = 2,
+};
 
-/* Here a memo says whether the stack has an absolute frame. */
+/* A -g chain may run on into junk at its outer end. So an absolute address shows JIT code only if the sample
+ * was taken there, or if known code called it. */
 static bool survey_use(struct walk *walk, struct stack_use *use, bool is_sample)
 {
-    uint32_t has_absolute;
-    if (!climb(walk, use->stack, &has_absolute))
+    uint32_t shown;
+    if (!climb(walk, use->stack, &shown))
         return false;
-    has_absolute = has_absolute == true;
+    shown = shown == NO_INDEX ? 0 : shown;
     for (uint32_t i = walk->path.count; i-- > 0;) {
         uint64_t address = absolute_address_of(walk, walk->path.items[i]);
-        has_absolute |= address != NO_ADDRESS;
-        walk->memos[walk->path.items[i]] = (struct memo){walk->process + 1, has_absolute};
-        if (address != NO_ADDRESS && !add_region(walk, address))
+        if (address == NO_ADDRESS)
+            shown |= HAS_KNOWN_CODE;
+        else if (shown & HAS_KNOWN_CODE)
+            shown |= HAS_JIT_CODE;
+        walk->memos[walk->path.items[i]] = (struct memo){walk->process + 1, shown};
+        if (address != NO_ADDRESS &&
+            !processes_assume_code(&walk->session->processes, walk->process, address))
             return false;
     }
-    walk->absolute_samples[walk->process] += is_sample && has_absolute;
+    walk->absolute_samples[walk->process] +=
+        is_sample && (shown & HAS_JIT_CODE || absolute_address_of(walk, use->stack) != NO_ADDRESS);
     return true;
 }
 
@@ -196,7 +192,7 @@ static bool mark_processes_with_jit_code(struct walk *walk)
         process->has_anonymous_code =
             text_percent(walk->absolute_samples[i], process->samples) >= PERCENT_THAT_SHOWS_JIT_CODE;
         process->maps_anonymous_code = process->has_anonymous_code;
-        if (walk->absolute_samples[i] == 0)
+        if (process->space.mappings.count == 0)
             process->dump_path = EMPTY_STRING;
         has_any |= process->has_anonymous_code;
     }
@@ -205,19 +201,17 @@ static bool mark_processes_with_jit_code(struct walk *walk)
 
 static void warn(const struct walk *walk)
 {
+    uint64_t samples = 0;
     for (uint32_t i = 0; i < walk->session->processes.processes.count; i++) {
         const struct process *process = &walk->session->processes.processes.items[i];
+        samples += process->samples;
         if (process->has_anonymous_code && !jit_set_file_of(&walk->session->jit, i, JIT_DUMP) &&
             !jit_set_file_of(&walk->session->jit, i, JIT_MAP))
             report_warn(walk->session->report, WARNING_JIT_FILE_MISSING,
                         "%s (pid %d) has frames outside any library, and no dump or map of it was found",
                         profile_text(walk->named->profile, process->facts.name), process->facts.pid);
     }
-    if (walk->guessed_samples)
-        report_warn(walk->session->report, WARNING_JIT_ADDRESS_AMBIGUOUS,
-                    "%" PRIu64 " samples have a frame at an address that may have held other code at the "
-                    "time; the last name on record is used",
-                    walk->guessed_samples);
+    jit_report_guesses(walk->session->report, walk->guessed_samples, samples);
 }
 
 static int locate(struct walk *walk, struct error *err)
@@ -252,6 +246,5 @@ int firefox_locate_jit_code(struct named_capture *named, struct error *err)
     free(walk.memos);
     vector_free(&walk.path);
     index_map_free(&walk.clones);
-    index_map_free(&walk.regions);
     return status;
 }

@@ -178,6 +178,18 @@ static bool take_symbols(struct named_capture *named, struct bytes entry, symbol
     return symbol_table_finish(symbols);
 }
 
+/* No file could be supplied for these, on any machine. */
+static void excuse_system_library(struct named_capture *named, struct module *module)
+{
+    bool is_of_system =
+        text_starts_with(module->path, "/usr/lib/") || text_starts_with(module->path, "/System/");
+    if (!is_of_system || !is_from_macos(named, module->path) || !module->problem_text ||
+        module->problem != WARNING_BINARY_MISSING)
+        return;
+    module->problem_text = NULL;
+    named->cached_libraries++;
+}
+
 /* Without the binary, nothing leads from an offset in its file to the addresses that a sidecar has. */
 bool firefox_list_saved_symbols(void *context, struct module_table *table, uint32_t index)
 {
@@ -208,5 +220,6 @@ bool firefox_list_saved_symbols(void *context, struct module_table *table, uint3
                     module->name);
         ok = take_symbols(named, entry, &module->saved);
     }
+    excuse_system_library(named, module);
     return ok;
 }

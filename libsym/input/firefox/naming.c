@@ -132,7 +132,16 @@ int firefox_open(struct conversion *conversion, struct error *err)
         return error_memory(err);
     if (firefox_locate_jit_code(named, err))
         return -1;
-    return name_frames(named) ? 0 : error_memory(err);
+    if (!name_frames(named))
+        return error_memory(err);
+    if (named->cached_libraries)
+        report_note(
+            named->session->report,
+            "%u system %s only in the dyld cache of macOS, so those frames have no names. Open the output "
+            "with `samply load` on that Mac, or record with samply's --presymbolicate "
+            "(--unstable-presymbolicate in 0.13)",
+            named->cached_libraries, text_plural(named->cached_libraries, "library is", "libraries are"));
+    return 0;
 }
 
 void firefox_close(void *state)

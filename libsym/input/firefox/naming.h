@@ -13,6 +13,7 @@ struct named_capture {
     struct capture capture;
     uint32_t *module_of_library; /* NO_INDEX until a frame needs it */
     struct location_frames frames;
+    uint32_t cached_libraries; /* that are missing, and that macOS keeps only in the dyld cache */
     /* samply's saved symbols, which are sought when a module first needs them. */
     bool sought_sidecar;
     struct mapped_file sidecar;
@@ -33,7 +34,7 @@ int firefox_to_profile(struct conversion *conversion, struct error *err);
 void firefox_close(void *state);
 
 /* In place of conversion_read: counts the capture in the report, and writes it back with its new names. */
-int firefox_write_named(struct conversion *conversion, struct sink *out, struct error *err);
+int firefox_write_named(struct conversion *conversion, bool keeps_slabs, struct sink *out, struct error *err);
 
 /* The steps of firefox_open. Those that return bool return false when memory runs out. */
 bool firefox_list_processes(struct named_capture *named);
@@ -47,6 +48,10 @@ bool firefox_replace_with_call(struct named_capture *named, struct capture_frame
 
 /* The `list_symbols` of a provider whose context is the named capture. */
 bool firefox_list_saved_symbols(void *context, struct module_table *table, uint32_t index);
+
+/* Says so if much of the weight used no CPU. Fails if that is to be left out, and the capture does not tell.
+ */
+int firefox_check_idle_weight(struct named_capture *named, struct error *err);
 
 /* A step of firefox_to_profile: moves one thread's samples that pass the filters, and frees
  * the thread's uses. `stack_rows` gives the profile's row for each stack of its tables. */

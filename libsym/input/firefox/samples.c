@@ -8,15 +8,61 @@
 #include "libsym/model/filter.h"
 
 #define HEAVIEST_WEIGHT 1e18
+#define IDLE_SHARE_WORTH_A_NOTE 0.2
 
 struct totals {
     struct index_map row_by_stack;
     struct profile_sample latest;
 };
 
-static uint64_t next_amount(struct cursor *column, double otherwise, double most)
+static uint64_t amount_in(struct cell cell, double otherwise, double most)
 {
-    return (uint64_t)llround(fmin(fmax(json_to_number(json_take_item(column), otherwise), 0), most));
+    return (uint64_t)llround(fmin(fmax(column_number(cell, otherwise), 0), most));
+}
+
+/* A null says that the time is not known. */
+static bool is_idle(struct cell cpu_time)
+{
+    return column_number(cpu_time, 1) == 0;
+}
+
+static void release(struct column column)
+{
+    file_release_pages(bytes_of(column.in.start, cursor_offset(&column.in)));
+}
+
+int firefox_check_idle_weight(struct named_capture *named, struct error *err)
+{
+    const struct capture *capture = &named->capture;
+    double total = 0;
+    double idle = 0;
+    bool has_times = false;
+    for (uint32_t i = 0; i < capture->threads.count; i++) {
+        const struct capture_thread *thread = &capture->threads.items[i];
+        struct column weights = capture_column(capture, &thread->samples, "weight");
+        struct column cpu_times = capture_column(capture, &thread->samples, "threadCPUDelta");
+        for (uint32_t row = 0; row < thread->sample_count; row++) {
+            double weight = fmax(column_number(column_next(&weights), 1), 0);
+            double cpu_time = column_number(column_next(&cpu_times), -1);
+            total += weight;
+            idle += cpu_time == 0 ? weight : 0;
+            has_times |= cpu_time > 0;
+        }
+        release(weights);
+        release(cpu_times);
+    }
+    const char *path = named->input->path;
+    if (named->session->options->filter.is_on_cpu)
+        return has_times ? 0
+                         : error_set(err, "%s: has no CPU times, so it does not tell which samples used none",
+                                     path);
+    if (has_times && idle >= IDLE_SHARE_WORTH_A_NOTE * total && idle > 0)
+        report_note(
+            named->session->report,
+            "%s: %.0f%% of the weight is of samples that used no CPU, as a sleeping thread's do; --on-cpu "
+            "leaves them out",
+            path, 100 * idle / total);
+    return 0;
 }
 
 static bool has_room(const struct profile_sample *total, const struct profile_sample *sample)
@@ -58,30 +104,30 @@ static bool move_rows(struct named_capture *named, uint32_t index, const uint32_
     struct profile *profile = named->profile;
     const struct options *options = named->session->options;
     const struct capture_thread *thread = &named->capture.threads.items[index];
-    struct bytes weight_text = json_get(&thread->samples, "weight");
-    struct bytes cpu_text = json_get(&thread->samples, "threadCPUDelta");
-    struct cursor weights = json_enter(weight_text, '[');
-    struct cursor cpu_times = json_enter(cpu_text, '[');
+    struct column weights = capture_column(&named->capture, &thread->samples, "weight");
+    struct column cpu_times = capture_column(&named->capture, &thread->samples, "threadCPUDelta");
     struct totals totals = {0};
     bool ok = true;
     for (uint32_t i = 0; ok && i < thread->sample_count; i++) {
         const struct stack_use *use = &thread->uses.items[i];
+        struct cell cpu_time = column_next(&cpu_times);
         struct profile_sample sample = {
             .time = use->time,
-            .weight = next_amount(&weights, 1, HEAVIEST_WEIGHT),
+            .weight = amount_in(column_next(&weights), 1, HEAVIEST_WEIGHT),
             .stack = use->stack == NO_INDEX ? NO_INDEX : stack_rows[use->stack],
             .thread = index,
             .thread_name = profile->threads.items[index].name,
-            .cpu_microseconds = (uint32_t)next_amount(&cpu_times, 0, UINT32_MAX),
+            .cpu_microseconds = (uint32_t)amount_in(cpu_time, 0, UINT32_MAX),
         };
         profile->is_weighted |= sample.weight != 1;
-        if (!filter_keeps_sample(&options->filter, profile, first_time, &sample))
+        if ((options->filter.is_on_cpu && is_idle(cpu_time)) ||
+            !filter_keeps_sample(&options->filter, profile, first_time, &sample))
             continue;
         ok = options->needs_only_totals ? add_to_total(profile, &totals, &sample)
                                         : vector_push(&profile->samples, sample);
     }
-    file_release_pages(weight_text);
-    file_release_pages(cpu_text);
+    release(weights);
+    release(cpu_times);
     return close_totals(profile, &totals) && ok;
 }
 

@@ -67,6 +67,7 @@ static uint32_t move_frame(struct mover *mover, const struct capture_tables *tab
         .is_label = source->is_label,
         .is_unnamed = old->is_unnamed,
     };
+    function.is_label |= profile_is_elision(profile_text(profile, function.name));
     if (!find_module(mover, old->library, &function.module))
         return NO_INDEX;
     firefox_restore_spelling(profile, &function, json_to_text(source->spelling, &capture->arena),
@@ -156,6 +157,8 @@ int firefox_to_profile(struct conversion *conversion, struct error *err)
     struct named_capture *named = conversion->state;
     struct mover mover = {.named = named, .profile = named->profile, .first_time = NO_TIME};
     const struct capture_thread *threads = named->capture.threads.items;
+    if (firefox_check_idle_weight(named, err))
+        return -1;
     bool ok = describe_capture(&mover);
     for (uint32_t i = 0; ok && i < named->capture.threads.count; i++)
         ok = ((i && threads[i].tables == threads[i - 1].tables) || move_tables(&mover, threads[i].tables)) &&
@@ -176,14 +179,18 @@ static bool count_tables(struct mover *mover, uint32_t index)
     return true;
 }
 
-int firefox_write_named(struct conversion *conversion, struct sink *out, struct error *err)
+int firefox_write_named(struct conversion *conversion, bool keeps_slabs, struct sink *out, struct error *err)
 {
     struct named_capture *named = conversion->state;
     struct mover mover = {.named = named, .profile = named->profile};
+    if (firefox_check_idle_weight(named, err))
+        return -1;
     bool ok = true;
     for (uint32_t i = 0; ok && i < named->capture.tables.count; i++)
         ok = count_tables(&mover, i);
     conversion->session.report->samples = conversion->sample_count;
     counts_conclude(named->profile, conversion->session.report, conversion->reader->marks_all_cuts);
-    return finish_moving(&mover, ok, err) ? -1 : capture_write(&named->capture, named->profile, out, err);
+    return finish_moving(&mover, ok, err)
+               ? -1
+               : capture_write(&named->capture, named->profile, keeps_slabs, out, err);
 }

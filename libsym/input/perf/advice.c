@@ -123,11 +123,7 @@ bool perf_advise(const struct selection *selection)
     }
     for (uint32_t i = 0; i < profile->processes.count; i++)
         advise_on_process(recording, i, &tallies[i], profile->samples.count);
-    if (raw->guessed_samples)
-        report_warn(recording->report, WARNING_JIT_ADDRESS_AMBIGUOUS,
-                    "%" PRIu64 " of %" PRIu32 " samples have a frame at an address that may have held other "
-                    "code at the time; the last name on record is used",
-                    raw->guessed_samples, profile->samples.count);
+    jit_report_guesses(recording->report, raw->guessed_samples, profile->samples.count);
     double skipped = text_percent(raw->skipped_callers, profile->samples.count);
     if (skipped >= SKIPPED_PERCENT_WORTH_A_NOTE)
         report_note(recording->report,

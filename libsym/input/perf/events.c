@@ -3,20 +3,12 @@
 #include "libsym/input/perf/stacks.h"
 
 #include "formats/base/text.h"
-
-enum {
-    MOST_EVENTS_LISTED = 20,
-};
-
-struct family {
-    const char *name;
-    uint64_t samples;
-    uint32_t row;
-};
+#include "libsym/model/event_choice.h"
 
 struct chooser {
     const struct recording *recording;
-    struct family *families;
+    struct report_event *families;
+    uint32_t *family_rows; /* in the profile */
     uint32_t family_count;
     uint32_t *family_of_event;
 };
@@ -54,7 +46,8 @@ static bool form_families(struct chooser *chooser, struct string_table *strings)
             chooser->families[family].name = shared_name;
         } else {
             family = chooser->family_count++;
-            chooser->families[family] = (struct family){name, 0, NO_INDEX};
+            chooser->families[family] = (struct report_event){name, 0};
+            chooser->family_rows[family] = NO_INDEX;
             ok = !joins || !shared_name || index_map_put(&hybrid_by_name, key, 0, family);
         }
         chooser->families[family].samples += recording->event_samples[i];
@@ -74,41 +67,6 @@ static void report_families(const struct chooser *chooser)
     for (uint32_t i = 0; i < chooser->family_count; i++)
         report_add_event(report, chooser->families[i].name, chooser->families[i].samples);
     report_note(report, "joined the events that a hybrid CPU counts on each kind of core");
-}
-
-/* `cycles` also asks for `cycles:u`. */
-static bool is_qualified_form(const char *name, const char *wanted)
-{
-    size_t length = strlen(wanted);
-    return strncmp(name, wanted, length) == 0 && name[length] && strchr(":/", name[length]);
-}
-
-static uint32_t busiest_family(const struct chooser *chooser, const char *wanted)
-{
-    const struct family *families = chooser->families;
-    uint32_t best = NO_INDEX;
-    for (uint32_t i = 0; i < chooser->family_count; i++) {
-        if (families[i].samples == 0)
-            continue;
-        if (wanted && strcmp(families[i].name, wanted) == 0)
-            return i;
-        if ((!wanted || is_qualified_form(families[i].name, wanted)) &&
-            (best == NO_INDEX || families[i].samples > families[best].samples))
-            best = i;
-    }
-    return best;
-}
-
-/* Those that have samples, but for one. */
-static const char *list_families(const struct chooser *chooser, uint32_t except)
-{
-    const char *list = "";
-    for (uint32_t i = 0, listed = 0; i < chooser->family_count && listed < MOST_EVENTS_LISTED; i++) {
-        if (i != except && chooser->families[i].samples)
-            list = report_format(chooser->recording->report, "%s%s%s", list, listed++ ? ", " : "",
-                                 chooser->families[i].name);
-    }
-    return list;
 }
 
 static uint32_t find_blocking_event(const struct recording *recording)
@@ -144,25 +102,14 @@ static int pick_family(const struct chooser *chooser, uint32_t blocking_event, u
                        struct error *err)
 {
     const struct options *options = chooser->recording->options;
-    const char *wanted = options->filter.event;
-    if (wanted) {
-        *only = busiest_family(chooser, wanted);
-        if (*only == NO_INDEX)
-            return error_set(err, "has no samples of the event '%s'; it has %s", wanted,
-                             list_families(chooser, NO_INDEX));
-    } else if (options->adds_off_cpu) {
-        uint32_t event = timing_event(chooser->recording, blocking_event);
-        if (event == NO_INDEX)
-            return error_set(err,
-                             "has no clock or cycles event for --off-cpu to add to; choose one with --event");
-        *only = chooser->family_of_event[event];
-    } else {
-        *only = options->filter.wants_one_event ? busiest_family(chooser, NULL) : NO_INDEX;
-        if (*only != NO_INDEX && *list_families(chooser, *only))
-            report_note(chooser->recording->report,
-                        "showing %s, the event with the most samples; --event chooses %s",
-                        chooser->families[*only].name, list_families(chooser, *only));
-    }
+    if (options->filter.event || !options->adds_off_cpu)
+        return event_choice_pick(chooser->families, chooser->family_count, &options->filter,
+                                 chooser->recording->report, only, err);
+    uint32_t event = timing_event(chooser->recording, blocking_event);
+    if (event == NO_INDEX)
+        return error_set(err,
+                         "has no clock or cycles event for --off-cpu to add to; choose one with --event");
+    *only = chooser->family_of_event[event];
     return 0;
 }
 
@@ -173,10 +120,10 @@ static bool assign_rows(struct chooser *chooser, uint32_t only, struct selection
     const uint64_t *samples = recording->event_samples;
     for (uint32_t i = 0; i < recording->file.events.count; i++) {
         uint32_t index = chooser->family_of_event[i];
-        struct family *family = &chooser->families[index];
+        const struct report_event *family = &chooser->families[index];
         bool is_wanted = only == NO_INDEX ? family->samples > 0 : index == only;
-        if (is_wanted && family->row == NO_INDEX) {
-            family->row = profile->events.count;
+        if (is_wanted && chooser->family_rows[index] == NO_INDEX) {
+            chooser->family_rows[index] = profile->events.count;
             struct profile_event row = {profile_string(profile, family->name),
                                         perf_event_counts_time(&recording->file.events.items[i])};
             if (!vector_push(&profile->events, row))
@@ -184,7 +131,7 @@ static bool assign_rows(struct chooser *chooser, uint32_t only, struct selection
         }
         if (is_wanted && (selection->main_event == NO_INDEX || samples[i] > samples[selection->main_event]))
             selection->main_event = i;
-        selection->event_rows[i] = family->row;
+        selection->event_rows[i] = chooser->family_rows[index];
     }
     return true;
 }
@@ -194,13 +141,14 @@ int perf_choose_events(struct selection *selection, struct error *err)
     struct recording *recording = selection->recording;
     struct chooser chooser = {
         .recording = recording,
-        .families = recording_allocate_by_event(recording, sizeof(struct family)),
+        .families = recording_allocate_by_event(recording, sizeof(struct report_event)),
+        .family_rows = recording_allocate_by_event(recording, sizeof(uint32_t)),
         .family_of_event = recording_allocate_by_event(recording, sizeof(uint32_t)),
     };
     selection->event_rows = recording_allocate_by_event(recording, sizeof(uint32_t));
     selection->main_event = NO_INDEX;
     selection->blocking_event = find_blocking_event(recording);
-    if (!chooser.families || !chooser.family_of_event || !selection->event_rows ||
+    if (!chooser.families || !chooser.family_rows || !chooser.family_of_event || !selection->event_rows ||
         !form_families(&chooser, &selection->profile->strings))
         return error_memory(err);
     report_families(&chooser);

@@ -168,7 +168,9 @@ static uint32_t add_frame(struct importer *importer, struct bytes text, uint32_t
     struct profile_frame frame = {0};
     struct profile_function function = {
         .name = string_intern(&profile->strings, name), .module = NO_INDEX, .category = CATEGORY_NATIVE};
-    if (!is_bracketed(name))
+    if (profile_is_elision(profile_text(profile, function.name)))
+        function.is_label = true;
+    else if (!is_bracketed(name))
         describe_code(profile, name, mark == 'j', &function, &frame);
     else if (!describe_label(name, &function) && !describe_unnamed(importer, name, &function))
         return NO_INDEX;
@@ -208,7 +210,8 @@ static bool add_line(struct importer *importer, const struct collapsed_line *lin
         .stack = NO_INDEX,
         .thread_name = string_intern(&profile->strings, first_field(line->stack)),
     };
-    if (!filter_keeps_sample(&importer->options->filter, profile, 0, &sample))
+    if (!filter_keeps_sample(&importer->options->filter, profile, 0, &sample) ||
+        (importer->options->filter.is_on_cpu && bytes_end_with(line->stack, BLOCKED_LABEL)))
         return true;
     for (size_t at = 0; at <= line->stack.size;) {
         struct bytes field = first_field(bytes_of(line->stack.data + at, line->stack.size - at));
@@ -227,6 +230,7 @@ static bool describe_profile(struct profile *profile, const char *path, const st
     uint32_t title = profile_string(profile, text_base_name(path));
     profile->title = title;
     profile->interval = NOMINAL_INTERVAL;
+    profile->lacks_interval = true;
     profile->is_weighted = true;
     profile->weights_are_counts = !options->weighs_by_period;
     profile->has_only_stacks = true;
