@@ -44,8 +44,9 @@ int main(int count, char **arguments)
             "Converts a perf recording to a profile for https://profiler.firefox.com, with its\n"
             "Python, JIT, native and kernel frames named. It writes profile.json.gz.\n"
             "\n"
-            "The inputs are one perf.data or samply capture (by default ./perf.data; - is stdin) and\n"
-            "any jitdumps and perf maps, in any order. Those that are not named are looked for.\n",
+            "The inputs are one perf.data, samply capture or text of `perf script` (by default\n"
+            "./perf.data; - is stdin) and any jitdumps and perf maps, in any order.\nThose that are not "
+            "named are looked for.\n",
         .tool.default_output = "profile.json.gz",
         .tool.spare_output = "profile.named.json.gz",
         .tool.context = &wants_open,

@@ -214,6 +214,7 @@ static void measure_slab(struct patch *patch, uint32_t index, struct sink *count
         write_slab(patch, index, counter);
     }
     patch->sizes.items[index].size = sink_size(counter) - start;
+    slabs_release_pages(&patch->capture->document, patch->sizes.items[index].size);
 }
 
 static int write_slabs(struct patch *patch, struct sink *out, struct error *err)
@@ -233,6 +234,7 @@ static int write_slabs(struct patch *patch, struct sink *out, struct error *err)
     for (uint32_t i = 0; !failed && i < patch->slabs.count; i++) {
         slabs_align(out);
         write_slab(patch, i, out);
+        slabs_release_pages(&patch->capture->document, patch->sizes.items[i].size);
     }
     return failed ? -1 : 0;
 }

@@ -88,7 +88,9 @@ static int read_thread(struct capture *capture, struct bytes text, bool shares_s
     if (!shares_tables && read_tables(capture, &thread->object, capture->strings.count - 1, err))
         return -1;
     thread->tables = capture->tables.count - 1;
-    return read_uses(capture, thread, err);
+    int status = read_uses(capture, thread, err);
+    slabs_release_pages(&capture->document, (uint64_t)thread->uses.count * sizeof *thread->uses.items);
+    return status;
 }
 
 int capture_read(struct capture *capture, struct bytes contents, struct error *err)

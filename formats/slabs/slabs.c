@@ -4,6 +4,7 @@
 #include <endian.h>
 #include <sys/param.h>
 
+#include "formats/base/file.h"
 #include "formats/base/limits.h"
 #include "formats/base/sort.h"
 
@@ -15,6 +16,7 @@ enum {
     HEADER_SIZE = 20,
     ENTRY_SIZE = 12,
     ALIGNMENT = 8,
+    SIZE_WORTH_RELEASING = 1 << 20,
 };
 
 struct checker {
@@ -191,7 +193,7 @@ static int read_table(struct document *document, struct bytes contents, uint32_t
 
 int slabs_open(struct document *document, struct bytes contents, struct error *err)
 {
-    *document = (struct document){0};
+    *document = (struct document){.contents = contents};
     if (!slabs_is_container(contents))
         return json_check(contents, &document->root, err);
     uint32_t root = 0;
@@ -203,6 +205,12 @@ int slabs_open(struct document *document, struct bytes contents, struct error *e
     free(checker.is_used);
     document->root = document->slabs.items[root].contents;
     return status;
+}
+
+void slabs_release_pages(const struct document *document, uint64_t size)
+{
+    if (document->slabs.count && size >= SIZE_WORTH_RELEASING)
+        file_release_pages(document->contents);
 }
 
 void slabs_close(struct document *document)

@@ -26,6 +26,7 @@ struct slab {
 
 /* A zeroed one is closed. */
 struct document {
+    struct bytes contents;
     struct bytes root;
     VECTOR(struct slab) slabs; /* none for plain JSON */
 };
@@ -35,6 +36,9 @@ bool slabs_is_container(struct bytes contents);
 /* Checks all that the root leads to, so that the other functions can take any value from it. Close it whether
  * or not this succeeds. */
 int slabs_open(struct document *document, struct bytes contents, struct error *err);
+
+/* After work on `size` bytes, lets a large container's pages go, so that few are in memory at a time. */
+void slabs_release_pages(const struct document *document, uint64_t size);
 
 void slabs_close(struct document *document);
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tests.bench.timing import measure
-from tests.live.slabs import encode
 from tests.live.recording import TOOLS
+from tests.live.slabs import encode
 
 THREADS = 4
 FUNCTIONS = 2000
@@ -116,7 +116,7 @@ def large_captures(name: str, folder: Path, _: argparse.Namespace) -> None:
 
 def slab_captures(name: str, folder: Path, _: argparse.Namespace) -> None:
     """JSLB is denser, so it needs more rows to be as large."""
-    shapes = {"samples": ((2_850_000, 10_000), 1.35), "stacks": ((280_000, 2_800_000), 2.2)}
+    shapes = {"samples": ((2_850_000, 10_000), 1.35), "stacks": ((280_000, 2_800_000), 1.3)}
     for shape, ((samples, stacks), more) in shapes.items():
         write_capture(folder / "capture.json", int(samples * more), int(stacks * more / 10) * 10, 0)
         (folder / "capture.jslb").write_bytes(encode(json.loads((folder / "capture.json").read_text())))

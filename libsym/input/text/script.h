@@ -17,7 +17,8 @@ struct script_line {
     struct perfscript_frame frame;
     bool is_sound;
     bool is_jit;
-    int32_t owner; /* the pid in the name of its map or dump, or 0 */
+    int32_t owner;        /* the pid in the name of its map or dump, or 0 */
+    uint32_t last_caller; /* the line that last came after it */
 };
 
 struct script {

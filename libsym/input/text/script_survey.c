@@ -28,6 +28,18 @@ struct survey {
     int32_t owner; /* of the sample in hand, by its frames */
 };
 
+/* A frame mostly has the caller that it had last, and comparing with that is quicker than hashing. */
+static uint32_t find_line(struct survey *survey, struct bytes text)
+{
+    struct script *script = survey->script;
+    if (survey->frames.count == 0)
+        return string_intern(&script->texts, text);
+    uint32_t *caller = &script->lines.items[*vector_last(&survey->frames)].last_caller;
+    if (!bytes_equal(string_bytes(&script->texts, *caller), text))
+        *caller = string_intern(&script->texts, text);
+    return *caller;
+}
+
 /* Sets `is_sound` to whether all can be read. */
 static bool list_frames(struct survey *survey, bool *is_sound)
 {
@@ -35,7 +47,7 @@ static bool list_frames(struct survey *survey, bool *is_sound)
     survey->frames.count = 0;
     survey->owner = 0;
     for (uint32_t i = 0; i < survey->reader.frames.count; i++) {
-        uint32_t row = string_intern(&script->texts, survey->reader.frames.items[i]);
+        uint32_t row = find_line(survey, survey->reader.frames.items[i]);
         while (script->lines.count <= row) {
             struct script_line line = {0};
             line.is_sound =
