@@ -3,6 +3,12 @@
 #include "formats/base/text.h"
 #include "libsym/tools/pack.h"
 
+static const struct option_spec form_options[] = {
+    {"compact", 0, NULL, "pack call chains in place of stack copies", option_set_flag,
+     offsetof(struct pack_style, is_compact)},
+    {0},
+};
+
 static int check_inputs(const struct run *run, struct error *err)
 {
     if (text_ends_with(run->settings.output, ".xz") || text_ends_with(run->settings.output, ".bz2"))
@@ -17,16 +23,19 @@ static int check_inputs(const struct run *run, struct error *err)
 
 static int pack(struct run *run, struct error *err)
 {
-    bool is_zstd = text_ends_with(run->settings.output, ".zst");
-    return pack_bundle(&run->inputs, &run->settings.options, is_zstd, &run->output, &run->report, err);
+    struct pack_style *style = run->tool->context;
+    style->is_zstd = text_ends_with(run->settings.output, ".zst");
+    return pack_bundle(&run->inputs, &run->settings.options, style, &run->output, &run->report, err);
 }
 
 int main(int count, char **arguments)
 {
     (void)count;
     struct run run = {.settings.options.needs_only_totals = true};
+    struct pack_style style = {0};
     const struct option_group groups[] = {
         {"Output", settings_output, &run.settings},
+        {NULL, form_options, &style},
         {"Names", settings_jit, &run.settings},
         {NULL, settings_symbols, &run.settings},
         {NULL, settings_kernel, &run.settings},
@@ -48,6 +57,7 @@ int main(int count, char **arguments)
         .default_input = "perf.data",
         .check_inputs = check_inputs,
         .work = pack,
+        .context = &style,
     };
     return (int)run_tool(&run, &tool, groups, arguments);
 }

@@ -175,6 +175,8 @@ int output_file_commit(struct output_file *file, struct error *err)
         return 0;
     if (!file->temporary[0] && take_temporary_name(file, PRIVATE_MODE))
         return error_system(err, "cannot write");
+    if (file->modified.tv_sec)
+        futimens(file->descriptor, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, file->modified});
     /* Network file systems report a full disk only now. */
     int closed = close(file->descriptor);
     file->descriptor = -1;

@@ -10,6 +10,7 @@ struct output_file {
     int descriptor;
     char target[PATH_MAX];    /* empty for a descriptor, a pipe or a device, which are written directly */
     char temporary[PATH_MAX]; /* empty while the data has no name; a signal handler should unlink it */
+    struct timespec modified; /* to give a file in place of the present, or 0 */
 };
 
 /* `-` is stdout, and a name that ends in .gz is compressed. A file that is there must be writable, and passes

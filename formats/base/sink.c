@@ -138,3 +138,12 @@ void sink_scaled(struct sink *out, uint64_t value, unsigned decimals)
         sink_character(out, (char)('0' + value / unit));
     }
 }
+
+void sink_write_mapped(struct sink *out, struct bytes data)
+{
+    for (size_t offset = 0; offset < data.size; offset += SINK_CAPACITY) {
+        struct bytes piece = bytes_slice(data, offset, SINK_CAPACITY);
+        sink_write(out, piece);
+        file_release_pages(piece);
+    }
+}

@@ -46,6 +46,9 @@ static inline void sink_write(struct sink *out, struct bytes data)
     out->used += data.size;
 }
 
+/* For part of a mapped file, whose pages leave memory as they are written. */
+void sink_write_mapped(struct sink *out, struct bytes data);
+
 static inline void sink_text(struct sink *out, const char *text)
 {
     sink_write(out, bytes_of_string(text));

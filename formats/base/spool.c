@@ -10,7 +10,7 @@ enum {
     CHUNK_SIZE = 1 << 16,
 };
 
-static int open_nameless(struct error *err)
+int spool_open(struct error *err)
 {
     const char *folder = getenv("TMPDIR");
     int descriptor = open(folder && *folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
@@ -40,7 +40,7 @@ static int map_descriptor(int descriptor, struct mapped_file *file, struct error
         return file_map_descriptor(descriptor, file, err);
     if (!S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode))
         return error_set(err, "is not a file or a pipe");
-    int copy = open_nameless(err);
+    int copy = spool_open(err);
     if (copy < 0)
         return -1;
     int result = copy_stream(descriptor, copy, err) ? -1 : file_map_descriptor(copy, file, err);
@@ -66,7 +66,7 @@ int spool_unwrap(struct mapped_file *file, content_test *is_wanted, enum wrappin
     *fault = WRAPPING_SOUND;
     if (!unwrap_is_needed(file->bytes))
         return 0;
-    int copy = open_nameless(err);
+    int copy = spool_open(err);
     if (copy < 0)
         return -1;
     struct mapped_file contents;

@@ -17,11 +17,6 @@ enum flag {
     FLAG_FIRST_UNKNOWN = 40,
 };
 
-enum {
-    SOFTWARE_CPU_CLOCK = 0,
-    SOFTWARE_TASK_CLOCK = 1,
-};
-
 /* The flags are C bit-fields, which big-endian compilers lay out from the top bit of each byte. */
 static bool has_flag(const uint8_t *flags, unsigned flag, bool swapped)
 {
@@ -47,7 +42,8 @@ static void read_flags(struct cursor *in, struct perf_event *event)
 void perf_read_event(struct cursor attributes, struct perf_event *event)
 {
     struct cursor *in = &attributes;
-    *event = (struct perf_event){.type = cursor_u32(in)};
+    *event = (struct perf_event){.attributes = bytes_of(in->at, cursor_left(in))};
+    event->type = cursor_u32(in);
     cursor_skip(in, sizeof(uint32_t)); /* size */
     event->config = cursor_u64(in);
     event->period_or_frequency = cursor_u64(in);
@@ -61,6 +57,10 @@ void perf_read_event(struct cursor attributes, struct perf_event *event)
     event->clock_id = (int32_t)cursor_u32(in);
     cursor_skip(in, sizeof(uint64_t) + sizeof(uint32_t)); /* interrupt registers, AUX watermark */
     event->call_chain_limit = cursor_u16(in);
+    event->is_unwound = event->call_chain_limit == UNWOUND_CHAIN_LIMIT && event->user_stack_size &&
+                        (event->sample_fields & (SAMPLE_CALL_CHAIN | SAMPLE_USER_STACK)) == SAMPLE_CALL_CHAIN;
+    if (event->is_unwound)
+        event->call_chain_limit = 0;
 }
 
 bool perf_event_counts_time(const struct perf_event *event)

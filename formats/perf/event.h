@@ -46,8 +46,17 @@ enum {
     EVENT_TYPE_TRACEPOINT = 2,
 };
 
+enum {
+    SOFTWARE_CPU_CLOCK = 0,
+    SOFTWARE_TASK_CLOCK = 1,
+    SOFTWARE_CONTEXT_SWITCHES = 3,
+    UNWOUND_CHAIN_LIMIT = 0xffff,
+};
+
 struct perf_event {
-    const char *name; /* NULL if the file gives none */
+    const char *name;        /* NULL if the file gives none */
+    struct bytes attributes; /* these two as the file has them */
+    struct bytes ids;
     uint32_t type;
     uint64_t config;
     uint64_t period_or_frequency;
@@ -67,6 +76,7 @@ struct perf_event {
     bool excludes_kernel;
     bool writes_backward;
     bool wraps_samples; /* the true sample is in the raw data */
+    bool is_unwound;    /* its call chains were made from stack copies; see unwound.h */
 };
 
 /* Reads attributes of any size: fields that the writer did not know are 0, and newer ones are passed. */
@@ -77,3 +87,6 @@ bool perf_event_counts_time(const struct perf_event *event);
 
 /* The nominal time between two samples, in nanoseconds. */
 uint64_t perf_event_interval(const struct perf_event *event);
+
+/* Finds a hardware or software event by the name that perf gives it. False if there is none. */
+bool perf_event_named(struct bytes name, uint32_t *type, uint64_t *config);

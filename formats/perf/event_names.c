@@ -12,6 +12,16 @@ enum {
     SOFTWARE_BPF_OUTPUT = 10,
 };
 
+    static const char *const hardware[] = {
+        "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
+        "branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles",
+    };
+    static const char *const software[] = {
+        "cpu-clock",        "task-clock",   "page-faults",  "context-switches",
+        "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
+        "emulation-faults", "dummy",        "bpf-output",   "cgroup-switches",
+    };
+
 static struct perf_event *find_unnamed(struct perf_file *file, uint64_t config, bool only_tracepoints)
 {
     for (uint32_t i = 0; i < file->events.count; i++) {
@@ -91,15 +101,6 @@ bool perf_read_tracing_data(struct perf_file *file, struct cursor in)
 /* The name that perf would give the event. NULL when memory runs out. */
 static const char *default_name(const struct perf_event *event, struct arena *arena)
 {
-    static const char *const hardware[] = {
-        "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
-        "branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles",
-    };
-    static const char *const software[] = {
-        "cpu-clock",        "task-clock",   "page-faults",  "context-switches",
-        "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
-        "emulation-faults", "dummy",        "bpf-output",   "cgroup-switches",
-    };
     const char *modifier = "";
     if (event->excludes_user != event->excludes_kernel)
         modifier = event->excludes_user ? ":k" : ":u";
@@ -125,4 +126,20 @@ bool perf_name_events(struct perf_file *file)
                                event->sample_fields & SAMPLE_RAW && strcmp(event->name, "offcpu-time") == 0;
     }
     return true;
+}
+
+static bool find_name(const char *const *names, size_t count, struct bytes name, uint64_t *place)
+{
+    for (*place = 0; *place < count; (*place)++) {
+        if (bytes_equal(name, bytes_of_string(names[*place])))
+            return true;
+    }
+    return false;
+}
+
+bool perf_event_named(struct bytes name, uint32_t *type, uint64_t *config)
+{
+    bool is_hardware = find_name(hardware, COUNT_OF(hardware), name, config);
+    *type = is_hardware ? EVENT_TYPE_HARDWARE : EVENT_TYPE_SOFTWARE;
+    return is_hardware || find_name(software, COUNT_OF(software), name, config);
 }

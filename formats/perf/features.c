@@ -2,27 +2,6 @@
 #include "formats/perf/header.h"
 #include "formats/perf/sample.h"
 
-enum feature {
-    FEATURE_TRACING_DATA = 1,
-    FEATURE_BUILD_ID = 2,
-    FEATURE_HOST_NAME = 3,
-    FEATURE_KERNEL_RELEASE = 4,
-    FEATURE_VERSION = 5,
-    FEATURE_ARCHITECTURE = 6,
-    FEATURE_PROCESSOR = 8,
-    FEATURE_COMMAND_LINE = 11,
-    FEATURE_EVENT_DESCRIPTIONS = 12,
-    FEATURE_COMPRESSION = 27,
-    FEATURE_CLOCK_DATA = 29,
-    FEATURE_ELF_MACHINE = 33,
-    FEATURE_LAST_KNOWN = 35,
-};
-
-enum {
-    RECORD_HEADER_SIZE = 8,
-    BUILD_ID_HAS_SIZE = 1 << 15,
-};
-
 /* Leaves `text` alone if the section is cut short. */
 static bool read_text(struct perf_file *file, struct cursor *in, const char **text)
 {
@@ -56,6 +35,7 @@ bool perf_read_build_id(struct perf_file *file, uint16_t flags, struct cursor in
     struct perf_build_id entry = {
         .path = arena_copy(&file->arena, cursor_padded_string(&in, cursor_left(&in))),
         .id = build_id_of(flags & BUILD_ID_HAS_SIZE ? bytes_slice(id, 0, size) : id),
+        .is_in_kernel = perf_mode_of_flags(flags) == CPU_MODE_KERNEL,
     };
     return entry.path && vector_push(&file->features.build_ids, entry);
 }
@@ -103,6 +83,8 @@ static void read_clock_data(struct perf_features *features, struct cursor *in)
 bool perf_read_feature(struct perf_file *file, uint64_t feature, struct cursor in)
 {
     struct perf_features *features = &file->features;
+    if (!vector_push(&features->sections, (struct perf_section){feature, bytes_of(in.at, cursor_left(&in))}))
+        return false;
     switch (feature) {
     case FEATURE_TRACING_DATA:
         return perf_read_tracing_data(file, in);

@@ -3,14 +3,11 @@
 
 #include "formats/base/limits.h"
 
-#define MAGIC UINT64_C(0x32454c4946524550)               /* "PERFILE2" */
 #define FIRST_VERSION_MAGIC UINT64_C(0x454c494646524550) /* "PERFFILE" */
 
 enum {
     PIPE_HEADER_SIZE = 16,
-    SECTION_SIZE = 16,
     EVENT_TYPE_SIZE = 72,
-    FEATURE_WORDS = 4,
     COMPRESSION_ZSTD = 1,
     HAS_HOST_NAME = 1 << 3,
     HAS_PARTS = 1 << 24,
@@ -58,7 +55,7 @@ static bool has_magic(struct bytes contents, uint64_t wanted)
 
 bool perf_is_recording(struct bytes contents)
 {
-    return has_magic(contents, MAGIC) || has_magic(contents, FIRST_VERSION_MAGIC);
+    return has_magic(contents, PERF_MAGIC) || has_magic(contents, FIRST_VERSION_MAGIC);
 }
 
 /* The bits are an array of longs, so a 32-bit big-endian machine has the halves of each word the other way
@@ -78,7 +75,7 @@ static void read_feature_bits(struct cursor *in, uint64_t words[FEATURE_WORDS])
 static bool read_header(struct bytes contents, struct header *header)
 {
     struct cursor in = cursor_over(contents, false);
-    in.swapped = cursor_u64(&in) != MAGIC;
+    in.swapped = cursor_u64(&in) != PERF_MAGIC;
     *header = (struct header){.swapped = in.swapped, .is_pipe = cursor_u64(&in) == PIPE_HEADER_SIZE};
     if (header->is_pipe)
         return true;
@@ -93,7 +90,7 @@ static bool read_header(struct bytes contents, struct header *header)
 bool perf_has_parts(struct bytes contents)
 {
     struct header header;
-    return has_magic(contents, MAGIC) && read_header(contents, &header) && header.features[0] & HAS_PARTS;
+    return has_magic(contents, PERF_MAGIC) && read_header(contents, &header) && header.features[0] & HAS_PARTS;
 }
 
 int perf_add_event(struct perf_file *file, struct cursor attributes, struct cursor ids, struct error *err)
@@ -102,6 +99,7 @@ int perf_add_event(struct perf_file *file, struct cursor attributes, struct curs
         return error_limit(err, "has more than %d events, which is the limit", MOST_EVENTS);
     struct perf_event event;
     perf_read_event(attributes, &event);
+    event.ids = bytes_of(ids.at, cursor_left(&ids));
     while (cursor_left(&ids) >= sizeof(uint64_t)) {
         if (!index_map_put(&file->event_by_id, cursor_u64(&ids), 0, file->events.count))
             return error_memory(err);
@@ -218,4 +216,5 @@ void perf_file_free(struct perf_file *file)
     index_map_free(&file->event_by_id);
     vector_free(&file->features.command_line);
     vector_free(&file->features.build_ids);
+    vector_free(&file->features.sections);
 }

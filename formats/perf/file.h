@@ -9,6 +9,12 @@
 struct perf_build_id {
     const char *path;
     struct build_id id;
+    bool is_in_kernel;
+};
+
+struct perf_section {
+    uint64_t feature;
+    struct bytes contents;
 };
 
 /* Text that the file does not give is NULL. */
@@ -23,9 +29,12 @@ struct perf_features {
     /* One moment on both the wall clock and the recording's, in nanoseconds; 0 without `-k`. */
     uint64_t reference_wall_time;
     uint64_t reference_time;
+    uint32_t processors; /* these two are written, and not read */
+    uint32_t online_processors;
     uint32_t elf_machine; /* or 0 */
     uint32_t compression; /* perf's number for the method; or 0 */
     struct perf_kinds unknown;
+    VECTOR(struct perf_section) sections; /* all of them, as they are stored */
 };
 
 enum perf_ending {

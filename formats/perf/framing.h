@@ -37,6 +37,11 @@ enum perf_record_type {
     RECORD_LAST_KNOWN_OWN = 86,
 };
 
+enum {
+    RECORD_HEADER_SIZE = 8,
+    LARGEST_RECORD = 65528,
+};
+
 struct perf_record {
     uint32_t type;
     uint16_t flags;

@@ -40,7 +40,7 @@ static bool read_description(struct perf_file *file, struct perf_record record)
     case RECORD_TRACING_DATA: {
         uint32_t size = cursor_u32(in);
         cursor_skip(in, cursor_left(in) - size);
-        return perf_read_tracing_data(file, *in);
+        return perf_read_feature(file, FEATURE_TRACING_DATA, *in);
     }
     case RECORD_BUILD_ID:
         return perf_read_build_id(file, record.flags, *in);

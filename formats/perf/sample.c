@@ -164,8 +164,10 @@ static void read_lists(struct cursor *in, const struct perf_event *event, struct
             return;
         sample->counters = read_counters(in, event->read_fields);
     }
+    sample->chain_field.data = in->at;
     if (fields & SAMPLE_CALL_CHAIN)
         sample->call_chain = cursor_items(in, cursor_u64(in), WORD);
+    sample->chain_field.size = (size_t)(in->at - sample->chain_field.data);
     if (fields & SAMPLE_RAW)
         sample->raw = cursor_bytes(in, cursor_u32(in));
     if (fields & SAMPLE_BRANCH_STACK) {
@@ -173,10 +175,12 @@ static void read_lists(struct cursor *in, const struct perf_event *event, struct
             return;
         sample->branches = read_branches(in, event->branch_fields);
     }
+    sample->user_fields.data = in->at;
     if (fields & SAMPLE_USER_REGISTERS && !read_user_registers(in, event, sample))
         return;
     if (fields & SAMPLE_USER_STACK)
         read_user_stack(in, sample);
+    sample->user_fields.size = (size_t)(in->at - sample->user_fields.data);
 }
 
 /* The outer sample is of whichever thread ran when the blocked one woke. */

@@ -17,6 +17,7 @@ enum location_kind {
     LOCATION_NAMED,   /* its producer knows the name; `address` is a frame of the profile */
 };
 
+/* Recordings with unwound call chains store these numbers, so a new one goes at the end. */
 enum cut_reason {
     CUT_NONE,
     CUT_COPY_TOO_SMALL,
@@ -27,6 +28,7 @@ enum cut_reason {
     CUT_COPY_FAILED,
     CUT_NO_BINARY, /* which has a warning of its own */
     CUT_NOT_READ,  /* likewise: the rest is missing from the recording, or in a form that is not known */
+    CUT_REASON_COUNT,
 };
 
 enum root_kind {

@@ -103,6 +103,8 @@ enum cut_reason unwinder_unwind(struct unwinder *unwinder, struct unwind_state *
     unwinder->tops.count = 0;
     const uint64_t *stack_pointer = unwind_stack_pointer(state);
     while (push_address(unwinder, state->address - state->is_return_address)) {
+        if (unwinder->addresses)
+            unwinder->addresses[unwinder->frames.count - 1] = state->address - state->is_return_address;
         /* Code cannot have been called from where there is none, so the last step was wrong. */
         if (unwinder->tops.count &&
             unwinder_frame(unwinder, unwinder->frames.count - 1)->kind == LOCATION_UNMAPPED) {

@@ -31,6 +31,9 @@ struct unwinder {
     uint32_t process;
     uint64_t time;
     location_list frames;
+    /* If it is not NULL, unwinding stores each frame's address there, beside `frames`. A return address is
+     * less one. It has room for `most_frames`. */
+    uint64_t *addresses;
     VECTOR(uint64_t) tops; /* the stack pointer after each step of the last unwinding */
 
     /* The last return address that was found to be in the entry function of CPython's JIT. */

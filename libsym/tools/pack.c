@@ -14,6 +14,7 @@
 #include "libsym/input/conversion.h"
 #include "libsym/input/firefox/naming.h"
 #include "libsym/native/debug_map.h"
+#include "libsym/tools/compact.h"
 
 enum {
     LONGEST_BASE_NAME = 72,
@@ -21,7 +22,8 @@ enum {
 
 struct packer {
     const input_list *inputs;
-    bool is_zstd;
+    const struct pack_style *style;
+    struct mapped_file rewritten; /* takes the place of the recording, unless it is empty */
     struct output_file *out;
     struct session *session;
     cJSON *manifest;
@@ -71,12 +73,14 @@ static void pack_capture(struct packer *packer, const struct conversion *convers
     const struct input *input = conversion->input;
     const struct named_capture *capture = input->kind == INPUT_CAPTURE ? conversion->state : NULL;
     cJSON *entry = cJSON_AddObjectToObject(packer->manifest, "capture");
-    json_add_text(entry, "member", add_member(packer, "capture/data", input->file.bytes));
+    bool is_rewritten = packer->rewritten.bytes.size > 0;
+    json_add_text(entry, "member",
+                  add_member(packer, "capture/data", is_rewritten ? packer->rewritten.bytes : input->file.bytes));
     add_fault(entry, input);
     if (capture && capture->sidecar_text.size)
         json_add_text(entry, "sidecar", add_member(packer, "capture/syms.json", capture->sidecar_text));
     cJSON *parts = cJSON_AddArrayToObject(entry, "parts");
-    for (uint32_t i = 0; i < input->parts.count; i++) {
+    for (uint32_t i = 0; !is_rewritten && i < input->parts.count; i++) {
         const char *name = arena_format(&packer->arena, "capture/data.%u", i);
         cJSON_AddItemToArray(parts,
                              cJSON_CreateString(add_member(packer, name, input->parts.items[i].bytes)));
@@ -291,23 +295,30 @@ static int pack(struct packer *packer, struct conversion *conversion, struct err
     if (!text)
         return error_memory(err);
     packer->members.items[0].contents = bytes_of_string(text);
-    int status = tar_write(&packer->members, packer->is_zstd, &packer->out->sink, err);
+    int status = tar_write(&packer->members, packer->style->is_zstd, &packer->out->sink, err);
     cJSON_free(text);
     return status;
 }
 
-int pack_bundle(const input_list *inputs, const struct options *options, bool is_zstd,
+static int rewrite_recording(struct packer *packer, struct conversion *conversion, struct error *err)
+{
+    bool is_wanted = packer->style->is_compact && compact_is_of_use(conversion);
+    return is_wanted ? compact_rewrite(conversion, &packer->rewritten, err) : 0;
+}
+
+int pack_bundle(const input_list *inputs, const struct options *options, const struct pack_style *style,
                 struct output_file *out, struct report *report, struct error *err)
 {
     struct packer packer = {
-        .inputs = inputs, .is_zstd = is_zstd, .out = out, .manifest = cJSON_CreateObject()};
+        .inputs = inputs, .style = style, .out = out, .manifest = cJSON_CreateObject()};
     struct profile profile = {0};
     struct conversion conversion;
     bool failed = conversion_open(&conversion, inputs, options, &profile, report, err) ||
-                  conversion_check_has_code(&conversion, err) || conversion_read(&conversion, err) ||
+                  conversion_check_has_code(&conversion, err) || rewrite_recording(&packer, &conversion, err) || conversion_read(&conversion, err) ||
                   pack(&packer, &conversion, err);
     conversion_close(&conversion);
     profile_free(&profile);
+    file_unmap(&packer.rewritten);
     cJSON_Delete(packer.manifest);
     vector_free(&packer.members);
     vector_free(&packer.kernel_text);

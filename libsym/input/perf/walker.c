@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "formats/base/limits.h"
+#include "formats/perf/unwound.h"
 #include "libsym/resolve/roots.h"
 
 enum {
@@ -225,12 +226,32 @@ static enum architecture architecture_of_sample(const struct walker *walker, con
                                                                                     : ARCHITECTURE_OTHER;
 }
 
+/* The chain was judged when it was made. */
+static enum cut_reason push_unwound_chain(struct walker *walker, struct perf_sample sample, bool has_user_state)
+{
+    unsigned cut = perf_unwound_take_cut(&sample.call_chain);
+    push_call_chain(walker, &sample, has_user_state ? MOST_FRAMES : 0);
+    if (!has_user_state)
+        return CUT_NONE;
+    return cut < CUT_REASON_COUNT ? (enum cut_reason)cut : CUT_NOT_READ;
+}
+
+static enum cut_reason unwind_copy(struct walker *walker, const struct perf_sample *sample,
+                                   struct unwind_state *state)
+{
+    walker->first_unwound_frame = walker->unwinder.frames.count;
+    enum cut_reason reason = unwinder_unwind(&walker->unwinder, state);
+    return reason == CUT_COPY_TOO_SMALL && !sample->is_stack_copy_full ? CUT_COPY_FAILED : reason;
+}
+
 static enum cut_reason push_frames(struct walker *walker, const struct perf_sample *sample)
 {
     const struct perf_event *event = &walker->recording->file.events.items[sample->stamp.event];
     bool has_user_state = sample->mode != CPU_MODE_KERNEL ||
                           !processes_may_be_in_exec(&walker->recording->session->processes,
                                                     walker->unwinder.process, walker->unwinder.time);
+    if (event->is_unwound && !event->wraps_samples && cursor_left(&sample->call_chain))
+        return push_unwound_chain(walker, *sample, has_user_state);
     bool has_copy =
         has_user_state && event->sample_fields & SAMPLE_USER_STACK && cursor_left(&sample->user_registers);
     struct unwind_state state;
@@ -248,7 +269,7 @@ static enum cut_reason push_frames(struct walker *walker, const struct perf_samp
     if (!has_chain && event->sample_fields & SAMPLE_IP && !(unwinds && own_space == walker->unwinder.process))
         push_in_space(walker, own_space, sample->address);
     if (unwinds)
-        return unwinder_unwind(&walker->unwinder, &state);
+        return unwind_copy(walker, sample, &state);
     if (has_branches)
         return push_branches(walker, sample->branches,
                              has_user_chain || (!has_chain && own_space == walker->unwinder.process));
@@ -259,16 +280,22 @@ static enum cut_reason push_frames(struct walker *walker, const struct perf_samp
     return has_chain ? judge_call_chain(walker, event, first_user_frame) : CUT_NONE;
 }
 
+enum cut_reason walker_collect(struct walker *walker, const struct perf_sample *sample, uint32_t process,
+                               uint64_t time)
+{
+    struct unwinder *unwinder = &walker->unwinder;
+    unwinder_begin(unwinder, process, time);
+    walker->is_chain_partial = false;
+    walker->first_unwound_frame = NO_INDEX;
+    unwinder->out_of_memory |= !vector_reserve(&unwinder->frames, MOST_FRAMES);
+    return unwinder->out_of_memory ? CUT_NONE : push_frames(walker, sample);
+}
+
 uint32_t walker_walk(struct walker *walker, const struct perf_sample *sample, uint32_t process, uint64_t time)
 {
     struct unwinder *unwinder = &walker->unwinder;
     struct raw_stacks *raw = unwinder->locator.raw;
-    unwinder_begin(unwinder, process, time);
-    walker->is_chain_partial = false;
-    unwinder->out_of_memory |= !vector_reserve(&unwinder->frames, MOST_FRAMES);
-    enum cut_reason reason = unwinder->out_of_memory ? CUT_NONE : push_frames(walker, sample);
-    if (reason == CUT_COPY_TOO_SMALL && !sample->is_stack_copy_full)
-        reason = CUT_COPY_FAILED;
+    enum cut_reason reason = walker_collect(walker, sample, process, time);
     if (reason != CUT_NONE) {
         unwinder->frames.count = MIN(unwinder->frames.count, MOST_FRAMES - 1);
         unwinder_push(unwinder, raw_stacks_location(raw, LOCATION_CUT, reason, 0, NULL));

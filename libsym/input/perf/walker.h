@@ -18,8 +18,14 @@ struct walker {
     struct unwinder unwinder;
     stack_trail trail;
     struct chain_losses losses;
-    bool is_chain_partial; /* in the sample in hand */
+    /* Of the sample in hand. */
+    bool is_chain_partial;
+    uint32_t first_unwound_frame; /* NO_INDEX unless a stack copy was unwound */
 };
+
+/* Leaves the sample's frames in the unwinder, and says why they do not reach the root, if so. */
+enum cut_reason walker_collect(struct walker *walker, const struct perf_sample *sample, uint32_t process,
+                               uint64_t time);
 
 /* The sample's raw stack; NO_INDEX if it has none, or the unwinder ran out of memory. */
 uint32_t walker_walk(struct walker *walker, const struct perf_sample *sample, uint32_t process,
