@@ -75,11 +75,13 @@ $(LIBRARY): $(LIBRARY_OBJECTS)
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/bin/jd2ff: $(call objects_of,$(wildcard cmd/open/*.c))
+$(addprefix $(BUILD)/bin/,jdpy jdrec): $(call objects_of,$(wildcard cmd/recorder/*.c))
+$(addprefix $(BUILD)/bin/,jd2ff jdpy jdrec): $(call objects_of,$(wildcard cmd/open/*.c))
 $(BUILD)/obj/formats/svg/write.o: formats/svg/flame.js formats/svg/flame.css
 $(BUILD)/bin/jdinfo: $(INFO_OBJECTS)
 $(BUILD)/bin/jdtop: $(call objects_of,$(wildcard cmd/top/*.c))
 $(BUILD)/bin/jdpy: $(call objects_of,$(wildcard cmd/py/*.c))
+$(BUILD)/bin/jdrec: $(call objects_of,$(wildcard cmd/rec/*.c))
 $(BUILD)/bin/jdsym: $(call objects_of,$(wildcard cmd/sym/*.c))
 $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(CLI_OBJECTS) $(LIBRARY)
 	$(call say,LINK,$@)

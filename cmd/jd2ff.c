@@ -4,29 +4,20 @@
 #include "formats/firefox/firefox.h"
 
 static const struct option_spec viewing_options[] = {
-    {"open", 0, NULL, "show the profile in the browser, and serve it until Ctrl-C", option_set_flag, 0},
+    {"open", 0, NULL, OPEN_HELP, option_set_flag, 0},
     {0},
 };
 
 static int check_usage(const struct run *run, struct error *err)
 {
     const bool *wants_open = run->tool->context;
-    if (!*wants_open)
-        return 0;
-    if (run->settings.is_each)
-        return error_usage(err, "--open shows one profile, and does not go with --each");
-    struct stat status;
-    const char *output = run->settings.output;
-    if (output &&
-        (output_path_descriptor(output) >= 0 || (stat(output, &status) == 0 && !S_ISREG(status.st_mode))))
-        return error_usage(err, "--open needs the output to be a file, which '%s' is not", output);
-    return 0;
+    return *wants_open ? open_check_usage(run, err) : 0;
 }
 
 static int show_profile(struct run *run, struct error *err)
 {
     const bool *wants_open = run->tool->context;
-    return *wants_open ? server_show(run->settings.output, &run->console, err) : 0;
+    return *wants_open ? server_show(run, err) : 0;
 }
 
 static int write_profile(struct run *run, const struct profile *profile, struct error *err)

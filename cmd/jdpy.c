@@ -1,49 +1,12 @@
 /* jdpy: reads Python stacks from a running process or a core file. */
+#include "cmd/open/open.h"
 #include "cmd/py/request.h"
 #include "formats/base/text.h"
 
 #define FIELD(member) offsetof(struct request, member)
-#define HIGHEST_RATE 1e6
-#define LOWEST_RATE 1e-3
-#define LONGEST_DURATION 1e9
-
-static const char *set_pid(void *field, const char *value)
-{
-    long long pid;
-    if (!option_read_integer(&value, 1, INT32_MAX, &pid) || *value)
-        return "a process id";
-    *(int32_t *)field = (int32_t)pid;
-    return NULL;
-}
-
-static bool read_between(const char *value, double lowest, double highest, double *number)
-{
-    return option_read_real(&value, highest, number) && !*value && *number >= lowest;
-}
-
-static const char *set_rate(void *field, const char *value)
-{
-    return read_between(value, LOWEST_RATE, HIGHEST_RATE, field) ? NULL : "samples a second, up to 1000000";
-}
-
-static const char *set_duration(void *field, const char *value)
-{
-    *(double *)field = 0;
-    bool is_valid =
-        strcmp(value, "unlimited") == 0 || read_between(value, 1 / HIGHEST_RATE, LONGEST_DURATION, field);
-    return is_valid ? NULL : "a number of seconds";
-}
-
-/* raw is py-spy's name for collapsed stacks. */
-static const char *set_format(void *field, const char *value)
-{
-    bool is_collapsed = strcmp(value, "collapsed") == 0 || strcmp(value, "raw") == 0;
-    *(enum profile_format *)field = is_collapsed ? FORMAT_COLLAPSED : FORMAT_FIREFOX;
-    return is_collapsed || strcmp(value, "firefox") == 0 ? NULL : "firefox or collapsed";
-}
 
 static const struct option_spec target_options[] = {
-    {"pid", 'p', "PID", "the process to read", set_pid, FIELD(pid)},
+    {"pid", 'p', "PID", "the process to read", recorder_set_pid, FIELD(recorder.pid)},
     {"native", 'n', NULL, "add the C frames; this stops the thread for each read", option_set_flag,
      FIELD(wants_native)},
     {"nonblocking", 0, NULL, "never stop a thread, and drop a stack that keeps changing", option_set_flag,
@@ -60,10 +23,11 @@ static const struct option_spec dump_options[] = {
 };
 
 static const struct option_spec record_options[] = {
-    {"rate", 'r', "HZ", "samples a second (default: 100)", set_rate, FIELD(rate)},
-    {"duration", 'd', "SECONDS", "stop after this long", set_duration, FIELD(seconds)},
-    {"format", 'f', "firefox|collapsed", "collapsed stacks go to stdout (default: firefox)", set_format,
-     FIELD(format)},
+    {"rate", 'r', "HZ", "samples a second (default: 100)", recorder_set_rate, FIELD(recorder.rate)},
+    {"duration", 'd', "SECONDS", "stop after this long", recorder_set_duration, FIELD(recorder.seconds)},
+    {"format", 'f', "FORMAT", "firefox, collapsed, flamegraph or pprof (default: by the output's name)",
+     recorder_set_format, FIELD(recorder)},
+    {"open", 0, NULL, OPEN_HELP, option_set_flag, FIELD(recorder.wants_open)},
     {"idle", 'i', NULL, "keep threads that are waiting", option_set_flag, FIELD(choice.wants_idle)},
     {"gil", 'g', NULL, "keep only the thread that holds the GIL", option_set_flag,
      FIELD(choice.wants_only_gil)},
@@ -73,13 +37,14 @@ static const struct option_spec record_options[] = {
 
 static int check_dump(const struct run *run, const struct request *request, struct error *err)
 {
-    if (request->rate || request->seconds || request->format || request->choice.wants_idle ||
-        request->choice.wants_only_gil || request->wants_subprocesses)
-        return error_usage(err,
-                           "--rate, --duration, --format, --idle, --gil and --subprocesses are for record");
-    if (!request->pid == !request->core || run->settings.paths.count)
+    if (request->recorder.rate || request->recorder.seconds || request->recorder.format ||
+        request->recorder.wants_open || request->choice.wants_idle || request->choice.wants_only_gil ||
+        request->wants_subprocesses)
+        return error_usage(
+            err, "--rate, --duration, --format, --open, --idle, --gil and --subprocesses are for record");
+    if (!request->recorder.pid == !request->core || run->settings.paths.count)
         return error_usage(err, "dump wants either -p PID or --core FILE");
-    if (request->wants_tasks && request->is_nonblocking && request->pid)
+    if (request->wants_tasks && request->is_nonblocking && request->recorder.pid)
         return error_usage(err, "--tasks has to stop the process, and does not go with --nonblocking");
     return 0;
 }
@@ -88,9 +53,7 @@ static int check_record(const struct run *run, const struct request *request, st
 {
     if (request->core || request->wants_json || request->wants_tasks)
         return error_usage(err, "--core, --json and --tasks are for dump");
-    if (!request->pid == !run->settings.paths.count)
-        return error_usage(err, "record wants either -p PID or -- COMMAND");
-    return 0;
+    return recorder_check_usage(&request->recorder, run, err);
 }
 
 static int check_usage(const struct run *run, struct error *err)
@@ -106,12 +69,12 @@ static int check_usage(const struct run *run, struct error *err)
 static const char *choose_output(const struct run *run)
 {
     const struct request *request = run->tool->context;
-    return request->job == JOB_RECORD && request->format != FORMAT_COLLAPSED ? "profile.json.gz" : "-";
+    return request->job == JOB_RECORD ? recorder_default_output(&request->recorder) : "-";
 }
 
 static int work(struct run *run, struct error *err)
 {
-    const struct request *request = run->tool->context;
+    struct request *request = run->tool->context;
     struct profile profile = {0};
     struct python_watch watch = {.profile = &profile,
                                  .wants_native = request->wants_native,
@@ -126,6 +89,12 @@ static int work(struct run *run, struct error *err)
     session_free(&watch.session);
     profile_free(&profile);
     return status;
+}
+
+static int show_profile(struct run *run, struct error *err)
+{
+    const struct request *request = run->tool->context;
+    return request->recorder.wants_open ? server_show(run, err) : 0;
 }
 
 static enum job job_named(const char *word)
@@ -165,6 +134,7 @@ int main(int count, char **arguments)
         .opens_own_inputs = true,
         .check_usage = check_usage,
         .work = work,
+        .afterwards = show_profile,
         .context = &request,
     };
     return (int)run_tool(&run, &tool, groups, arguments + (request.job != JOB_NONE));

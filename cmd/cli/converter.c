@@ -121,6 +121,7 @@ enum exit_status converter_run(struct converter *converter, char **arguments)
         {NULL, converter->own_options ? converter->own_options : none, converter->tool.context},
         {"Samples", settings_samples, settings},
         {NULL, converter->own_settings ? converter->own_settings : none, settings},
+        {"Stacks", settings_stacks, settings},
         {"Names", settings_jit, settings},
         {NULL, settings_symbols, settings},
         {NULL, settings_kernel, settings},

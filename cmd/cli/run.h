@@ -46,6 +46,7 @@ struct run {
     input_list inputs;
     text_list input_errors; /* of those that were skipped */
     struct report report;
+    bool names_nothing;   /* so the summary gives no share of names */
     bool has_failed_gate; /* a check of the tool's own, which it has reported */
     struct output_file output;
     struct output_file report_file;

@@ -142,14 +142,18 @@ const struct option_spec settings_samples[] = {
      FIELD(options.filter.thread_names)},
     {"time", 0, "FROM,TO", "only these seconds after the first sample", set_time_range,
      FIELD(options.filter)},
-    {"script-only", 0, NULL, "only Python, JavaScript and other script frames", option_set_flag,
-     FIELD(options.is_script_only)},
     {"on-cpu", 0, NULL, "leave out samples that used no CPU", option_set_flag,
      FIELD(options.filter.is_on_cpu)},
     {"off-cpu", 0, NULL, "add the time that threads were blocked", option_set_flag,
      FIELD(options.adds_off_cpu)},
     {"weight", 0, "samples|period", "what a sample counts as (default: samples)", set_weight,
      FIELD(options.weighs_by_period)},
+    {0},
+};
+
+const struct option_spec settings_stacks[] = {
+    {"script-only", 0, NULL, "only Python, JavaScript and other script frames", option_set_flag,
+     FIELD(options.is_script_only)},
     {0},
 };
 

@@ -32,6 +32,12 @@ bool summary_knows_cuts(uint64_t unjudged_stacks, uint64_t samples)
     return text_percent(unjudged_stacks, samples) <= UNJUDGED_PERCENT_TOLERATED;
 }
 
+static const char *describe_names(struct report *report)
+{
+    return report_format(report, ", %.1f%% of user-space frames named",
+                         shown_percent(resolved_percent(report)));
+}
+
 static const char *describe_cuts(struct report *report)
 {
     bool is_known = summary_knows_cuts(report->unjudged_stacks, report->samples);
@@ -65,9 +71,9 @@ void summary_print(struct run *run)
             console_say(console, TONE_WARNING, "[%s] %s", warning_name(code), message);
     }
     if (report->samples)
-        console_say(console, TONE_PLAIN, "%" PRIu64 " %s, %.1f%% of user-space frames named%s%s",
-                    report->samples, text_plural(report->samples, "sample", "samples"),
-                    shown_percent(resolved_percent(report)), describe_cuts(report),
+        console_say(console, TONE_PLAIN, "%" PRIu64 " %s%s%s%s", report->samples,
+                    text_plural(report->samples, "sample", "samples"),
+                    run->names_nothing ? "" : describe_names(report), describe_cuts(report),
                     describe_innermost_frames(report));
     if (run->output.target[0])
         console_say(console, TONE_PLAIN, "wrote %s", run->settings.output);

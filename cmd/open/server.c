@@ -196,8 +196,22 @@ static void announce(const struct server *server, const char *profile_path, stru
         console_say(console, TONE_WARNING, "%s; open the link yourself", err.message);
 }
 
-int server_show(const char *profile_path, struct console *console, struct error *err)
+int open_check_usage(const struct run *run, struct error *err)
 {
+    if (run->settings.is_each)
+        return error_usage(err, "--open shows one profile, and does not go with --each");
+    struct stat status;
+    const char *output = run->settings.output;
+    if (output &&
+        (output_path_descriptor(output) >= 0 || (stat(output, &status) == 0 && !S_ISREG(status.st_mode))))
+        return error_usage(err, "--open needs the output to be a file, which '%s' is not", output);
+    return 0;
+}
+
+int server_show(struct run *run, struct error *err)
+{
+    const char *profile_path = run->settings.output;
+    struct console *console = &run->console;
     struct server server = {.listener = -1, .stop_signals = -1};
     if (file_map(profile_path, &server.profile, err))
         return error_in_file(err, profile_path);

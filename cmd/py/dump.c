@@ -40,7 +40,7 @@ int py_dump(struct run *run, const struct request *request, struct python_watch 
     struct target *target = NULL;
     bool is_refused;
     if (!request->core)
-        target = live_target_open(request->pid, &is_refused, err);
+        target = live_target_open(request->recorder.pid, &is_refused, err);
     else if (map_core(run, request->core, &core, err) == 0)
         target = core_target_open(request->core, core.bytes, &watch->session.modules, err);
     int status = target ? dump_target(run, request, watch, target, err) : -1;

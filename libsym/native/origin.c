@@ -18,7 +18,7 @@ bool origin_is_this_host(const struct origin *origin)
     return origin->host_name && uname(&system) == 0 && strcmp(origin->host_name, system.nodename) == 0;
 }
 
-static struct build_id running_kernel_build_id(void)
+struct build_id origin_running_kernel_id(void)
 {
     struct bytes notes;
     struct error ignored;
@@ -31,7 +31,7 @@ static struct build_id running_kernel_build_id(void)
 
 enum likeness origin_kernel_likeness(const struct origin *origin)
 {
-    struct build_id running = running_kernel_build_id();
+    struct build_id running = origin_running_kernel_id();
     if (origin->kernel_build_id.size && running.size)
         return build_id_matches(&origin->kernel_build_id, &running) ? LIKENESS_SAME : LIKENESS_DIFFERENT;
     struct utsname system;

@@ -27,6 +27,9 @@ enum likeness {
 
 bool origin_is_this_host(const struct origin *origin);
 
+/* The build id of the kernel that runs here; empty if it shows none. */
+struct build_id origin_running_kernel_id(void);
+
 /* Whether the recorded kernel is the build that runs here. */
 enum likeness origin_kernel_likeness(const struct origin *origin);
 

@@ -14,8 +14,9 @@ static const struct {
     [WARNING_DEFERRED_CHAINS_MISSING] = {"deferred-chains-missing",
                                          "Record with plain -g, which does not defer them."},
     [WARNING_RECORDS_DAMAGED] = {"records-damaged", "Copy the file again, or record again."},
-    [WARNING_SAMPLES_LOST] =
-        {"samples-lost", "Record with a lower -F, or with larger buffers (-m 16M, which may need root)."},
+    [WARNING_SAMPLES_LOST] = {"samples-lost",
+                              "Record with a lower -F, or with larger buffers (-m 16M, which may need root). "
+                              "For jdrec, lower --rate or raise `ulimit -l`."},
     [WARNING_MAPPINGS_MISSING] =
         {"mappings-missing", "Those records were lost or overwritten: record with "
                              "larger buffers (-m), or with --tail-synthesize if the process outlives perf."},

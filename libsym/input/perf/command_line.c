@@ -38,10 +38,16 @@ static const char *join(const struct perf_features *features, uint32_t first, ui
     return text;
 }
 
+bool perf_is_own_recording(const struct perf_features *features)
+{
+    return features->perf_version && text_starts_with(features->perf_version, OWN_RECORDER " ");
+}
+
 const char *perf_record_command(const struct perf_features *features, struct report *report)
 {
     uint32_t count = features->command_line.count;
-    return count ? report_format(report, "perf%s", join(features, 1, count, report)) : "";
+    const char *program = perf_is_own_recording(features) ? OWN_RECORDER : "perf";
+    return count ? report_format(report, "%s%s", program, join(features, 1, count, report)) : "";
 }
 
 static uint32_t find_argument(const struct perf_features *features, const char *prefix)
@@ -59,7 +65,7 @@ const char *perf_record_command_with(const struct perf_features *features, const
                                      struct report *report)
 {
     uint32_t subcommand = find_argument(features, "record");
-    if (subcommand == NO_INDEX)
+    if (subcommand == NO_INDEX || perf_is_own_recording(features))
         return report_format(report, "perf record -k 1 %s COMMAND", call_graph);
     uint32_t place = find_argument(features, "--call-graph");
     uint32_t replaced = 0;

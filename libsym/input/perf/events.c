@@ -69,13 +69,21 @@ static void report_families(const struct chooser *chooser)
     report_note(report, "joined the events that a hybrid CPU counts on each kind of core");
 }
 
+/* Its samples do not say whether the thread blocked, so they need the records of the switches too. */
+static bool counts_each_switch(const struct perf_event *event)
+{
+    return event->type == EVENT_TYPE_SOFTWARE && event->config == SOFTWARE_CONTEXT_SWITCHES &&
+           !event->has_frequency && event->period_or_frequency == 1;
+}
+
 static uint32_t find_blocking_event(const struct recording *recording)
 {
     for (uint32_t i = 0; recording->options->adds_off_cpu && i < recording->file.events.count; i++) {
         /* A recording that was cut has lost the tracepoint's name. */
-        const char *name = recording->file.events.items[i].name;
-        bool is_switch = text_starts_with(name, "sched:sched_switch") ||
-                         (text_starts_with(name, "type=") && i + 1 == recording->switch_like_event);
+        const struct perf_event *event = &recording->file.events.items[i];
+        bool is_switch = text_starts_with(event->name, "sched:sched_switch") ||
+                         (text_starts_with(event->name, "type=") && i + 1 == recording->switch_like_event) ||
+                         (counts_each_switch(event) && recording->switches.count);
         if (is_switch && recording->event_samples[i])
             return i;
     }

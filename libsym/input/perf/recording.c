@@ -54,7 +54,7 @@ void recording_note_kernel_sample(struct recording *recording)
     modules_start_kernel(&recording->session->modules);
 }
 
-static bool describe_modules(struct recording *recording)
+bool recording_describe_modules(struct recording *recording)
 {
     const struct perf_features *features = &recording->file.features;
     struct module_table *modules = &recording->session->modules;
@@ -138,7 +138,7 @@ int recording_open(struct conversion *conversion, struct error *err)
     if (open_file(recording, err) || recording_survey(recording, err))
         return error_in_file(err, recording->input->path);
     describe_clock(&recording->file, &recording->session->jit.clock);
-    if (!recording_replay(recording) || !describe_modules(recording) || !moved_text_find(recording))
+    if (!recording_replay(recording) || !recording_describe_modules(recording) || !moved_text_find(recording))
         return error_memory(err);
     for (uint32_t i = 0; i < recording->file.events.count; i++)
         report_add_event(report, recording->file.events.items[i].name, recording->event_samples[i]);

@@ -91,12 +91,18 @@ void recording_close(void *state);
 int recording_survey(struct recording *recording, struct error *err);
 void recording_note_kernel_sample(struct recording *recording);
 bool recording_replay(struct recording *recording);
+bool recording_describe_modules(struct recording *recording);
 
 /* Linux before 3.16 records an exec as a mere change of name. This corrects their kind among the recording's
  * changes, which are in time order. False when memory runs out. */
 bool perf_find_unflagged_execs(struct recording *recording);
 
-/* The `perf record` command that made the recording, as a shell would take it. Empty if the recording does
+#define OWN_RECORDER "jdrec"
+
+/* Whether our own recorder made the recording, so that advice has to name its options and not perf's. */
+bool perf_is_own_recording(const struct perf_features *features);
+
+/* The command that made the recording, as a shell would take it. Empty if the recording does
  * not say. The results of these two live as long as the report. */
 const char *perf_record_command(const struct perf_features *features, struct report *report);
 

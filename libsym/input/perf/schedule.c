@@ -218,9 +218,13 @@ static int check_off_cpu(const struct recording *recording, uint32_t blocking_ev
         return 0;
     if (!recording_has_times(recording))
         return error_set(err, "has no times, which --off-cpu needs; record with -T");
+    bool is_own = perf_is_own_recording(&recording->file.features);
     if (!has_stacks && recording->switches.count == 0)
-        return error_set(err, "has no context switches for --off-cpu; record with " EVERY_SWITCH);
-    if (!has_stacks || !samples_every_switch(&recording->file.events.items[blocking_event]))
+        return error_set(err, "has no context switches for --off-cpu; record with %s",
+                         is_own ? "jdrec --off-cpu" : EVERY_SWITCH);
+    if (!has_stacks && is_own)
+        report_note(report, "blocked time has no stack, which only the right to sample the kernel gives");
+    else if (!has_stacks || !samples_every_switch(&recording->file.events.items[blocking_event]))
         report_note(report, "%s has no stack; to get them all, record with " EVERY_SWITCH,
                     has_stacks ? "some blocked time" : "blocked time");
     if (recording->switches.count == 0)

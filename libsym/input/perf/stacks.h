@@ -22,7 +22,7 @@ struct selection {
     struct profile *profile;
     uint32_t *event_rows;    /* the profile's event for each of the file's; NO_INDEX if it is not wanted */
     uint32_t main_event;     /* the file's wanted event with the most samples */
-    uint32_t blocking_event; /* the file's sched:sched_switch if --off-cpu takes its stacks, or NO_INDEX */
+    uint32_t blocking_event; /* the file's event whose stacks --off-cpu takes, or NO_INDEX */
     VECTOR(struct sample_source) sources; /* beside the profile's samples */
     VECTOR(struct wanted_record) records;
 };

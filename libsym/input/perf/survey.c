@@ -63,7 +63,7 @@ static void survey_time_conversion(struct survey *survey, const struct perf_reco
     ticks->recorded_zero = MAX(MIN((int64_t)conversion.zero, FARTHEST_OFFSET), -FARTHEST_OFFSET);
 }
 
-static bool survey_record(struct survey *survey, struct perf_record *record)
+bool survey_record(struct survey *survey, struct perf_record *record)
 {
     if (record->type == RECORD_SAMPLE)
         return survey_sample(survey, record);

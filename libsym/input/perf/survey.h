@@ -20,6 +20,9 @@ struct survey {
     struct index_map open_throttles;
 };
 
+/* Takes any record, and leaves it without its trailer. */
+bool survey_record(struct survey *survey, struct perf_record *record);
+
 /* Takes a record that is too short. Returns true. */
 bool survey_skip_damaged(struct survey *survey);
 

@@ -70,6 +70,7 @@ void survey_report_incidents(const struct survey *survey)
             report_note(report, "%s", text);
     }
     if (survey->open_throttles.count)
-        report_note(report, "the kernel throttled sampling %" PRIu64 " %s; a lower -F avoids that",
-                    report->throttles, text_plural(report->throttles, "time", "times"));
+        report_note(report, "the kernel throttled sampling %" PRIu64 " %s; a lower %s avoids that",
+                    report->throttles, text_plural(report->throttles, "time", "times"),
+                    perf_is_own_recording(&recording->file.features) ? "--rate" : "-F");
 }

@@ -63,9 +63,16 @@ static bool read_memory(struct target *target, const struct target_read *reads, 
     return true;
 }
 
+static bool add_region(void *regions, const struct proc_mapping *mapping)
+{
+    struct target_region region = {mapping->start, mapping->end, mapping->file_offset,
+                                   .inode = mapping->inode};
+    return target_regions_add(regions, region, mapping->path);
+}
+
 static int list_regions(struct target *target, struct target_regions *regions, struct error *err)
 {
-    return proc_read_maps(door_of(target), regions, err);
+    return proc_visit_mappings(door_of(target), add_region, regions, err);
 }
 
 static int open_if_inode(const char *path, uint64_t inode)
@@ -252,7 +259,7 @@ static int describe(struct live_target *live, bool *is_refused, struct error *er
         return error_set(err, "%d is a thread of process %" PRId64 "; name that", target->pid, leader);
     if (!find_token(target)) {
         *is_refused = errno == EACCES || errno == EPERM;
-        return *is_refused ? proc_explain_refusal(target->pid, err)
+        return *is_refused ? tracer_explain_refusal(target->pid, err)
                            : error_system(err, "%s: cannot read its memory", target->subject);
     }
     struct utsname system;

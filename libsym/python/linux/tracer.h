@@ -5,7 +5,8 @@
 
 #include <signal.h>
 
-#include "libsym/python/linux/proc.h"
+#include "libsym/process/linux/proc.h"
+#include "libsym/python/target.h"
 
 /* Set the first two fields in a zeroed one. */
 struct tracer {
@@ -32,3 +33,6 @@ void tracer_free(struct tracer *tracer);
  * stop cannot be let go before it stops, except by the end of the thread that traces it. So stops are made in
  * here, and `work` returns soon after a miss. */
 void tracer_run(void *(*work)(void *context), void *context);
+
+/* Says what to grant so that the process can be read. */
+int tracer_explain_refusal(int32_t pid, struct error *err);

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "formats/base/limits.h"
-#include "libsym/python/linux/proc.h"
+#include "libsym/process/linux/proc.h"
 
 struct search {
     struct family *family;

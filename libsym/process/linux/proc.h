@@ -1,15 +1,17 @@
 /* What /proc says of processes. */
 #pragma once
 
+#include "formats/base/cursor.h"
+#include "formats/base/error.h"
 #include "formats/base/index_map.h"
-#include "libsym/python/target.h"
 
 enum {
     PROC_PATH_SIZE = 96,
+    PROC_NAME_SIZE = 64,
 };
 
 struct proc_stat {
-    char name[TARGET_NAME_SIZE];
+    char name[PROC_NAME_SIZE];
     char state;
     int32_t parent;
 };
@@ -37,10 +39,25 @@ typedef VECTOR(int32_t) pid_list;
 bool proc_list_ids(const char *folder, pid_list *ids);
 bool proc_list_threads(int32_t pid, pid_list *ids);
 
-int proc_read_maps(int32_t pid, struct target_regions *regions, struct error *err);
+struct proc_mapping {
+    uint64_t start;
+    uint64_t end;
+    uint64_t file_offset;
+    uint64_t major;
+    uint64_t minor;
+    uint64_t inode;
+    struct bytes path; /* valid during the visit; empty for anonymous memory */
+    bool is_executable;
+    bool is_shared;
+};
 
-/* Says what to grant so that the process can be read. */
-int proc_explain_refusal(int32_t pid, struct error *err);
+/* False when memory runs out. */
+typedef bool proc_mapping_visitor(void *context, const struct proc_mapping *mapping);
+
+int proc_visit_mappings(int32_t pid, proc_mapping_visitor *visit, void *context, struct error *err);
+
+/* The number in a file below /proc/sys/kernel, or `fallback` if there is none. */
+long proc_kernel_setting(const char *name, long fallback);
 
 static inline bool proc_has_ended(const struct proc_stat *stat)
 {

@@ -1,5 +1,5 @@
 /* Reads and parses the files of /proc. */
-#include "libsym/python/linux/proc.h"
+#include "libsym/process/linux/proc.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -9,12 +9,9 @@
 #include "formats/base/file.h"
 #include "formats/base/text.h"
 
-#define YAMA_SCOPE "/proc/sys/kernel/yama/ptrace_scope"
-
 enum {
     LARGEST_PROC_FILE = 256 << 20,
     STAT_START_SIZE = 128,
-    YAMA_FORBIDS_ALL = 3,
 };
 
 int proc_open(int32_t pid, int32_t tid, const char *name)
@@ -122,22 +119,27 @@ int32_t proc_live_thread(int32_t pid)
     return found;
 }
 
-static bool add_region(struct target_regions *regions, struct bytes line)
+static bool read_mapping(struct bytes line, struct proc_mapping *mapping)
 {
     struct cursor in = cursor_over(line, false);
-    struct target_region region = {0};
-    if (!text_read_hex(&in, &region.start) || cursor_u8(&in) != '-' || !text_read_hex(&in, &region.end))
-        return true;
+    if (!text_read_hex(&in, &mapping->start) || cursor_u8(&in) != '-' || !text_read_hex(&in, &mapping->end))
+        return false;
     text_skip_blanks(&in);
-    text_read_word(&in); /* the rights */
-    text_read_hex(&in, &region.file_offset);
+    struct bytes rights = text_read_word(&in);
+    mapping->is_executable = memchr(rights.data, 'x', rights.size);
+    mapping->is_shared = memchr(rights.data, 's', rights.size);
+    text_read_hex(&in, &mapping->file_offset);
     text_skip_blanks(&in);
-    text_read_word(&in); /* the device */
-    region.inode = text_decimal(text_read_word(&in));
-    return target_regions_add(regions, region, cursor_rest(&in));
+    text_read_hex(&in, &mapping->major);
+    cursor_take(&in, ":");
+    text_read_hex(&in, &mapping->minor);
+    text_skip_blanks(&in);
+    mapping->inode = text_decimal(text_read_word(&in));
+    mapping->path = cursor_rest(&in);
+    return true;
 }
 
-int proc_read_maps(int32_t pid, struct target_regions *regions, struct error *err)
+int proc_visit_mappings(int32_t pid, proc_mapping_visitor *visit, void *context, struct error *err)
 {
     char path[PROC_PATH_SIZE];
     struct bytes text = {0};
@@ -145,51 +147,19 @@ int proc_read_maps(int32_t pid, struct target_regions *regions, struct error *er
     if (file_read(path, LARGEST_PROC_FILE, &text, err))
         return error_in_file(err, path);
     bool ok = true;
-    for (struct cursor in = cursor_over(text, false); ok && cursor_left(&in);)
-        ok = add_region(regions, text_read_line(&in));
+    for (struct cursor in = cursor_over(text, false); ok && cursor_left(&in);) {
+        struct proc_mapping mapping = {0};
+        ok = !read_mapping(text_read_line(&in), &mapping) || visit(context, &mapping);
+    }
     free((void *)text.data);
     return ok ? 0 : error_memory(err);
 }
 
-static long yama_scope(void)
+long proc_kernel_setting(const char *name, long fallback)
 {
-    char text[16];
-    return read_and_close(open(YAMA_SCOPE, O_RDONLY | O_CLOEXEC), text, sizeof text) ? strtol(text, NULL, 10)
-                                                                                     : 0;
-}
-
-int proc_explain_refusal(int32_t pid, struct error *err)
-{
-    static const char grant[] = "run jdpy with sudo, or grant it the capability: "
-                                "sudo setcap cap_sys_ptrace,cap_dac_read_search+ep \"$(command -v jdpy)\"";
-    long scope = yama_scope();
-    int64_t owner = proc_status_number(pid, pid, "Uid:");
-    if (scope >= YAMA_FORBIDS_ALL)
-        return error_set(err,
-                         "process %d: kernel.yama.ptrace_scope is 3, which lets nobody read a process until "
-                         "the machine restarts with a lower value; jdpy dump --core still works",
-                         pid);
-    if (geteuid() == 0)
-        return error_set(
-            err,
-            "process %d: reading it needs CAP_SYS_PTRACE, which root lacks here; start the container "
-            "with --cap-add SYS_PTRACE, or add SYS_PTRACE to the pod's capabilities",
-            pid);
-    if (owner != getuid())
-        return error_set(err, "process %d: belongs to user %d, so reading it needs CAP_SYS_PTRACE; %s", pid,
-                         (int)owner, grant);
-    if (scope == 1)
-        return error_set(
-            err,
-            "process %d: kernel.yama.ptrace_scope is 1, so reading any process but a child needs "
-            "CAP_SYS_PTRACE; start it with jdpy record -- COMMAND, %s",
-            pid, grant);
-    if (scope)
-        return error_set(err,
-                         "process %d: kernel.yama.ptrace_scope is 2, so reading it needs CAP_SYS_PTRACE; %s",
-                         pid, grant);
-    return error_set(err,
-                     "process %d: is not dumpable, or has rights that jdpy lacks, so reading it needs "
-                     "CAP_SYS_PTRACE; %s",
-                     pid, grant);
+    char path[PROC_PATH_SIZE];
+    char text[32];
+    snprintf(path, sizeof path, "/proc/sys/kernel/%s", name);
+    return read_and_close(open(path, O_RDONLY | O_CLOEXEC), text, sizeof text) ? strtol(text, NULL, 10)
+                                                                               : fallback;
 }
