@@ -65,9 +65,10 @@ static int write_profile(struct run *run, struct profile *profile, struct error 
         bool is_merged = inputs_count_with_samples(&run->inputs) > 1;
         if (!is_merged && !filter_changes_samples(&run->settings.options))
             return patch_capture(run, profile, err);
-        report_note(&run->report,
-                    "%s: %s, so it is written anew, with its samples and without its markers and counters",
-                    input->path, is_merged ? "merged" : "filtered");
+        report_note(
+            &run->report,
+            "%s: %s, so it is written anew as JSON, with its samples and without its markers and counters",
+            input->path, is_merged ? "merged" : "filtered");
     }
     if (conversion_run(&run->inputs, &run->settings.options, profile, &run->report, err))
         return -1;

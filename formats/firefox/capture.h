@@ -143,3 +143,6 @@ int capture_write(const struct capture *capture, const struct profile *names, bo
                   struct sink *out, struct error *err);
 
 void capture_free(struct capture *capture);
+
+/* Whether it says that it is not symbolicated, and still has frames that a viewer could ask names for. */
+bool capture_awaits_symbols(const struct capture *capture);

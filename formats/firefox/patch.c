@@ -33,10 +33,9 @@ static bool list_table_edits(struct patch *patch)
     return ok;
 }
 
-/* A viewer asks for symbols only if this is false, and it can name only frames that are in a library. */
-static bool mark_as_symbolicated(struct patch *patch)
+/* A viewer can name only frames that are in a library. */
+static bool has_frames_to_name(const struct capture *capture)
 {
-    const struct capture *capture = patch->capture;
     for (uint32_t i = 0; i < capture->tables.count; i++) {
         const struct capture_tables *tables = &capture->tables.items[i];
         for (uint32_t row = 0; row < tables->frames.count; row++) {
@@ -44,6 +43,20 @@ static bool mark_as_symbolicated(struct patch *patch)
                 return true;
         }
     }
+    return false;
+}
+
+bool capture_awaits_symbols(const struct capture *capture)
+{
+    return json_is(json_get(&capture->meta, "symbolicated"), 'f') && has_frames_to_name(capture);
+}
+
+/* A viewer asks for symbols only if this is false. */
+static bool mark_as_symbolicated(struct patch *patch)
+{
+    const struct capture *capture = patch->capture;
+    if (has_frames_to_name(capture))
+        return true;
     struct bytes old = json_get(&capture->meta, "symbolicated");
     return add_edit(patch, old.size ? old : closing_bracket(capture->meta.text, '{'), EDIT_SYMBOLICATED, 0,
                     old.size > 0);

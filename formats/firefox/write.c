@@ -72,8 +72,8 @@ static cJSON *make_meta(const struct firefox_writer *writer)
     add_if_known(profile, meta, "CPUName", profile->processor);
     cJSON_AddNumberToObject(meta, "stackwalk", 1);
     /* Together these keep the profiler from asking a symbol server. */
-    cJSON_AddTrueToObject(meta, "symbolicated");
-    cJSON_AddTrueToObject(meta, "symbolicationNotSupported");
+    cJSON_AddBoolToObject(meta, "symbolicated", !profile->awaits_symbols);
+    cJSON_AddBoolToObject(meta, "symbolicationNotSupported", !profile->awaits_symbols);
     cJSON_AddTrueToObject(meta, "sourceCodeIsNotOnSearchfox");
     cJSON_AddFalseToObject(meta, "usesOnlyOneStackType");
     cJSON *units = cJSON_AddObjectToObject(meta, "sampleUnits");
@@ -111,13 +111,16 @@ static cJSON *make_libraries(const struct profile *profile)
         json_add_text(library, "debugName", profile_text(profile, module->name));
         json_add_text(library, "path", profile_text(profile, module->path));
         json_add_text(library, "debugPath", profile_text(profile, module->path));
-        cJSON_AddStringToObject(library, "breakpadId", breakpad_id);
+        json_add_text(library, "breakpadId",
+                      module->breakpad_id ? profile_text(profile, module->breakpad_id) : breakpad_id);
         if (module->has_file_offsets)
             cJSON_AddTrueToObject(library, FILE_OFFSETS_KEY);
         if (module->build_id == EMPTY_STRING)
             cJSON_AddNullToObject(library, "codeId");
         add_if_known(profile, library, "codeId", module->build_id);
-        json_add_text(library, "arch", profile_text(profile, profile->architecture));
+        json_add_text(
+            library, "arch",
+            profile_text(profile, module->architecture ? module->architecture : profile->architecture));
     }
     return libraries;
 }

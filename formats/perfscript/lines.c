@@ -241,16 +241,27 @@ static struct bytes if_known(struct bytes text)
     return is_unknown ? bytes_of("", 0) : text;
 }
 
+/* In a sample without a chain, other fields may follow the frame. */
+static struct bytes without_last_fields(struct bytes line)
+{
+    static const char *const labels[] = {"\n", " ABI:", " ilen: ", " insn: ", " IPC: "};
+    for (size_t i = 0; i < COUNT_OF(labels); i++) {
+        const uint8_t *label = memmem(line.data, line.size, labels[i], strlen(labels[i]));
+        line.size = label ? (size_t)(label - line.data) : line.size;
+    }
+    return trim_end(line);
+}
+
 bool perfscript_read_frame(struct bytes line, struct perfscript_frame *frame)
 {
-    struct cursor in = cursor_over(trim_end(line), false);
+    struct cursor in = cursor_over(without_last_fields(line), false);
     *frame = (struct perfscript_frame){0};
     text_skip_blanks(&in);
     if (!text_read_hex(&in, &frame->address) || (cursor_left(&in) && !text_skip_blanks(&in)))
         return false;
     struct bytes text = cursor_rest(&in);
     struct bytes module = without_offset(take_module(&text));
-    frame->is_inlined = bytes_equal(module, bytes_of_string("inlined"));
+    frame->is_inlined = bytes_equal(module, bytes_of_string("inlined")) || memchr(line.data, '\n', line.size);
     frame->module = frame->is_inlined ? bytes_of("", 0) : if_known(module);
     text = without_offset(text);
     frame->symbol = bytes_equal(text, bytes_of_string("[unknown]")) ? bytes_of("", 0) : text;

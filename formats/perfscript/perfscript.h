@@ -30,7 +30,7 @@ struct perfscript_frame {
     bool is_inlined;
 };
 
-/* False if the line does not start with an address. */
+/* False if the line does not start with an address. A second line marks it as inlined. */
 bool perfscript_read_frame(struct bytes line, struct perfscript_frame *frame);
 
 /* Set `in` in a zeroed one. */

@@ -1,6 +1,8 @@
 /* Divides the text into samples. */
 #include "formats/perfscript/perfscript.h"
 
+#include <ctype.h>
+
 #include "formats/base/limits.h"
 #include "formats/base/text.h"
 
@@ -21,6 +23,12 @@ static bool is_blank(struct bytes line)
     return true;
 }
 
+/* Of -F +srccode. */
+static bool is_source_text(struct bytes line)
+{
+    return line.size > 1 && line.data[0] == '|' && isdigit(line.data[1]);
+}
+
 static void skip_line(struct perfscript_reader *reader, uint64_t number)
 {
     if (reader->skipped++ == 0)
@@ -34,7 +42,8 @@ void perfscript_skip(struct perfscript_reader *reader)
 
 enum line_kind {
     LINE_FRAME,
-    LINE_DETAIL, /* such as the source line of the frame above */
+    LINE_DETAIL,      /* such as the source line of the frame above */
+    LINE_LAST_FIELDS, /* such as those of -F +insn, which take the place of the empty line */
     LINE_NEXT_SAMPLE,
     LINE_DAMAGED,
 };
@@ -48,13 +57,26 @@ static enum line_kind judge_in_chain(const struct perfscript_reader *reader, str
         return LINE_DAMAGED;
     if (line.data[0] == '\t')
         return LINE_FRAME;
+    if (is_source_text(line))
+        return LINE_DETAIL;
     bool is_head = perfscript_read_head(line, &head);
     bool is_only_frame = !head.has_time && !head.has_tid && !head.event.size && !head.thread_name.size;
     if (is_head && (!is_only_frame || reader->head.frame.size))
         return LINE_NEXT_SAMPLE;
     if (perfscript_read_frame(line, &frame))
         return LINE_FRAME;
-    return line.data[0] == ' ' ? LINE_DETAIL : LINE_DAMAGED;
+    if (line.data[0] != ' ')
+        return LINE_DAMAGED;
+    return bytes_start_with(line, "  ") ? LINE_DETAIL : LINE_LAST_FIELDS;
+}
+
+/* With -F +srcline, a frame's mark is on the line below it, which so becomes part of the frame. */
+static void join_inline_mark(struct perfscript_reader *reader, struct bytes detail)
+{
+    if (reader->frames.count == 0 || !bytes_end_with(detail, " (inlined)"))
+        return;
+    struct bytes *frame = vector_last(&reader->frames);
+    frame->size = (size_t)(detail.data - frame->data) + detail.size;
 }
 
 /* Reads up to the empty line after a chain, or up to the next sample. Returns whether the sample is whole. */
@@ -65,14 +87,16 @@ static bool read_chain(struct perfscript_reader *reader)
     while (cursor_left(&reader->in) && !is_closed) {
         struct cursor before = reader->in;
         struct bytes line = text_read_line(&reader->in);
-        is_closed = is_blank(line) && reader->in.at[-1] == '\n';
-        enum line_kind kind = is_blank(line) ? LINE_DETAIL : judge_in_chain(reader, line);
+        enum line_kind kind = is_blank(line) ? LINE_LAST_FIELDS : judge_in_chain(reader, line);
+        is_closed = kind == LINE_LAST_FIELDS && reader->in.at[-1] == '\n';
         if (kind == LINE_NEXT_SAMPLE || (kind == LINE_DAMAGED && reader->head.frame.size)) {
             reader->in = before;
             break;
         }
         reader->line_number++;
         is_damaged |= kind == LINE_DAMAGED;
+        if (kind == LINE_DETAIL)
+            join_inline_mark(reader, line);
         if (kind == LINE_FRAME && reader->frames.count <= MOST_FRAMES)
             reader->out_of_memory |= !vector_push(&reader->frames, line);
     }
@@ -104,11 +128,12 @@ static bool starts_sample(struct perfscript_reader *reader, struct bytes line)
 {
     bool has_chain = cursor_left(&reader->in) && *reader->in.at == '\t';
     bool is_distinct = line.size <= LONGEST_SCRIPT_LINE && perfscript_read_head(line, &reader->head);
-    if ((!is_distinct && !has_chain && (is_blank(line) || line.data[0] == '#')) ||
-        (line.size <= LONGEST_SCRIPT_LINE && (bytes_start_with(line, "# ") || is_other_record(reader, line))))
+    bool is_comment = bytes_start_with(line, "# ") && !(is_distinct && reader->head.has_time);
+    if ((!is_distinct && !has_chain && (is_blank(line) || line.data[0] == '#')) || is_source_text(line) ||
+        (line.size <= LONGEST_SCRIPT_LINE && (is_comment || is_other_record(reader, line))))
         return false;
     if ((is_distinct || has_chain) && line.size <= LONGEST_SCRIPT_LINE && !bytes_start_with(line, "\t") &&
-        (reader->samples == 0 || reader->head.has_time == reader->has_times))
+        reader->head.has_time == reader->has_times)
         return true;
     /* A chain whose first line is lost is skipped as one. */
     skip_line(reader, reader->line_number);
@@ -117,10 +142,28 @@ static bool starts_sample(struct perfscript_reader *reader, struct bytes line)
     return false;
 }
 
+/* The first sample cannot tell alone, since a text may start within it. */
+static bool starts_with_times(struct cursor in)
+{
+    struct perfscript_head head;
+    for (int seen = 0; cursor_left(&in) && seen < MOST_LINES_BEFORE_SAMPLES;) {
+        struct bytes line = text_read_line(&in);
+        if (line.size > LONGEST_SCRIPT_LINE || bytes_start_with(line, "\t") ||
+            !perfscript_read_head(line, &head))
+            continue;
+        if (head.has_time)
+            return true;
+        seen += line.data[0] != '#';
+    }
+    return false;
+}
+
 bool perfscript_next(struct perfscript_reader *reader)
 {
-    if (reader->line_number == 0)
+    if (reader->line_number == 0) {
         cursor_take(&reader->in, BYTE_ORDER_MARK);
+        reader->has_times = starts_with_times(reader->in);
+    }
     while (cursor_left(&reader->in) && !reader->out_of_memory) {
         struct bytes line = text_read_line(&reader->in);
         reader->first_line = ++reader->line_number;
@@ -128,7 +171,6 @@ bool perfscript_next(struct perfscript_reader *reader)
         if (!starts_sample(reader, line) || !read_chain(reader))
             continue;
         reader->samples++;
-        reader->has_times = reader->head.has_time;
         reader->has_chains |= reader->frames.count > 0;
         if (reader->frames.count == 0 && reader->head.frame.size)
             reader->out_of_memory |= !vector_push(&reader->frames, reader->head.frame);

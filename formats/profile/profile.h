@@ -27,7 +27,9 @@ enum category {
 struct profile_module {
     uint32_t name;
     uint32_t path;
-    uint32_t build_id;     /* hex, or empty */
+    uint32_t build_id;    /* hex, or empty */
+    uint32_t breakpad_id; /* these two as a capture gives them, or empty */
+    uint32_t architecture;
     bool has_file_offsets; /* its binary was not at hand to turn them into addresses */
     bool lacks_debug_file; /* its binary was, and no separate debug file */
     /* Over all samples, once they are counted. */
@@ -89,6 +91,9 @@ struct profile_thread {
 struct profile_event {
     uint32_t name;
     bool counts_nanoseconds; /* a sample's period is CPU time */
+    /* What one sample stands for: so much time, or else so many events. Each is 0 if it is not known. */
+    uint64_t interval;
+    uint64_t period;
 };
 
 struct profile_sample {
@@ -139,7 +144,7 @@ struct profile {
     uint64_t interval;        /* between samples, nominally */
     unsigned
         weight_decimals;     /* a weight of 1 stands for 10 to the minus this, where counts were fractional */
-    bool lacks_interval;     /* the input does not tell, so that only stands in */
+    bool awaits_symbols;     /* it is from a capture that the machine which made it can still add names to */
     bool is_weighted;        /* weights may be other than 1 */
     bool weights_are_counts; /* of samples, and not periods */
     bool has_only_stacks;    /* its one thread and its times only stand in, and are not to be shown */

@@ -91,11 +91,11 @@ static int read_samples(struct conversion *conversion, struct error *err)
         return -1;
     if (conversion->sample_count == 0)
         return error_set(err, "%s: holds no samples", path);
-    if (!reader->has_events &&
-        !vector_push(&profile->events,
-                     (struct profile_event){.name = profile_string(profile, SOLE_EVENT_NAME)}))
-        return error_memory(err);
-    return 0;
+    if (reader->has_events)
+        return 0;
+    struct profile_event sole = {profile_string(profile, SOLE_EVENT_NAME),
+                                 .interval = reader->has_times ? profile->interval : 0};
+    return vector_push(&profile->events, sole) ? 0 : error_memory(err);
 }
 
 int conversion_read(struct conversion *conversion, struct error *err)

@@ -18,6 +18,33 @@ struct merger {
     uint32_t first_thread;
 };
 
+static struct profile_event *find_event(const struct profile *profile, const char *name)
+{
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        if (strcmp(profile_text(profile, profile->events.items[i].name), name) == 0)
+            return &profile->events.items[i];
+    }
+    return NULL;
+}
+
+static int check_rates(const struct profile_event *first, const struct profile_event *second,
+                       struct error *err)
+{
+    if (first->interval && second->interval &&
+        fabs((double)first->interval / (double)second->interval - 1) > INTERVAL_TOLERANCE)
+        return error_set(
+            err,
+            "a sample stands for %.3g ms in one and %.3g ms in the other; for recordings, --weight "
+            "period adds up their time",
+            (double)first->interval / 1e6, (double)second->interval / 1e6);
+    if (first->period != second->period && (first->period || first->interval) &&
+        (second->period || second->interval))
+        return error_set(err,
+                         "a sample stands for another number of events in each; for recordings, --weight "
+                         "period adds up the events");
+    return 0;
+}
+
 int merge_check_units(const struct profile *first, const struct profile *second, bool adds_events_up,
                       struct error *err)
 {
@@ -31,14 +58,12 @@ int merge_check_units(const struct profile *first, const struct profile *second,
                          second_event);
     if (first->weights_are_counts != second->weights_are_counts)
         return error_set(err, "one has periods and the other only counts of samples");
-    double ratio = (double)first->interval / (double)second->interval;
-    if (first->weights_are_counts && !first->lacks_interval && !second->lacks_interval &&
-        fabs(ratio - 1) > INTERVAL_TOLERANCE)
-        return error_set(
-            err,
-            "a sample stands for %.3g ms in one and %.3g ms in the other; for recordings, --weight "
-            "period adds up their time",
-            (double)first->interval / 1e6, (double)second->interval / 1e6);
+    for (uint32_t i = 0; first->weights_are_counts && i < second->events.count; i++) {
+        const struct profile_event *event = &second->events.items[i];
+        const struct profile_event *like = find_event(first, profile_text(second, event->name));
+        if (like && check_rates(like, event, err))
+            return -1;
+    }
     return 0;
 }
 
@@ -70,10 +95,12 @@ static uint32_t add_module(struct merger *merger, struct profile_module module)
     module.name = text_of(merger, module.name);
     module.path = text_of(merger, module.path);
     module.build_id = text_of(merger, module.build_id);
+    module.breakpad_id = text_of(merger, module.breakpad_id);
+    module.architecture = text_of(merger, module.architecture);
     for (uint32_t i = 0; i < whole->modules.count; i++) {
         const struct profile_module *known = &whole->modules.items[i];
         if (known->path == module.path && known->build_id == module.build_id &&
-            known->has_file_offsets == module.has_file_offsets)
+            known->breakpad_id == module.breakpad_id && known->has_file_offsets == module.has_file_offsets)
             return i;
     }
     return vector_push(&whole->modules, module) ? whole->modules.count - 1 : NO_INDEX;
@@ -148,12 +175,13 @@ static bool add_threads(struct merger *merger)
 static uint32_t add_event(struct merger *merger, struct profile_event event)
 {
     struct profile *whole = merger->whole;
+    struct profile_event *known = find_event(whole, profile_text(merger->part, event.name));
     event.name = text_of(merger, event.name);
-    for (uint32_t i = 0; i < whole->events.count; i++) {
-        if (whole->events.items[i].name == event.name)
-            return i;
-    }
-    return vector_push(&whole->events, event) ? whole->events.count - 1 : NO_INDEX;
+    if (!known)
+        return vector_push(&whole->events, event) ? whole->events.count - 1 : NO_INDEX;
+    if (!known->interval && !known->period)
+        *known = event;
+    return (uint32_t)(known - whole->events.items);
 }
 
 /* Counts with decimals are whole numbers of their smallest unit, so both get the finer one. */
@@ -173,6 +201,7 @@ static bool add_samples(struct merger *merger)
             in_finer_unit(whole->samples.items[i].weight, whole->weight_decimals, part->weight_decimals);
     whole->weight_decimals = MAX(whole->weight_decimals, part->weight_decimals);
     whole->is_weighted |= part->is_weighted;
+    whole->awaits_symbols |= part->awaits_symbols;
     bool ok = true;
     for (uint32_t i = 0; ok && i < part->events.count; i++)
         ok = add_row(&merger->events, add_event(merger, part->events.items[i]));

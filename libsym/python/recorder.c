@@ -255,8 +255,9 @@ static int finish_profile(struct python_watch *watch, struct error *err)
         profile->samples.items[i].thread_name = profile->threads.items[profile->samples.items[i].thread].name;
     profile->title = profile->processes.items[0].name;
     profile->weights_are_counts = true;
-    if (!vector_push(&profile->events, (struct profile_event){profile_string(profile, EVENT_NAME), false}) ||
-        !raw_stacks_count(&watch->session.raw, profile) || !resolve_stacks(&watch->session, profile))
+    struct profile_event event = {profile_string(profile, EVENT_NAME), .interval = profile->interval};
+    if (!vector_push(&profile->events, event) || !raw_stacks_count(&watch->session.raw, profile) ||
+        !resolve_stacks(&watch->session, profile))
         return error_memory(err);
     return passes_run(profile, watch->session.options, true, watch->session.report, err);
 }

@@ -88,7 +88,7 @@ static struct perf_event_attr main_attributes(const struct probe_request *reques
     struct perf_event_attr attributes = sampling_attributes(request);
     attributes.type = event.type;
     attributes.config = event.config;
-    attributes.exclude_kernel = event.excludes_kernel;
+    attributes.exclude_kernel = attributes.exclude_callchain_kernel = event.excludes_kernel;
     attributes.freq = !perf_event_counts_time(&event);
     attributes.sample_period = (uint64_t)llround(attributes.freq ? fmax(rate, 1) : 1e9 / rate);
     attributes.mmap = attributes.mmap2 = attributes.build_id = true;
@@ -101,7 +101,7 @@ static struct perf_event_attr main_attributes(const struct probe_request *reques
 static bool ask_for_less(struct perf_event_attr *attributes, int refusal)
 {
     if ((refusal == EACCES || refusal == EPERM) && !attributes->exclude_kernel)
-        attributes->exclude_kernel = true;
+        attributes->exclude_kernel = attributes->exclude_callchain_kernel = true;
     else if (refusal == EINVAL && attributes->read_format) /* Linux 6.0 */
         attributes->read_format = 0;
     else if (refusal == EINVAL && attributes->build_id) /* Linux 5.12 */

@@ -24,8 +24,8 @@ bool native_frames_add_module(struct frame_maker *maker, uint32_t index)
         return false;
     struct profile_module row = {profile_string(profile, module->name), profile_string(profile, module->path),
                                  profile_string(profile, id),
-                                 !binary && module->identity.mapped_size &&
-                                     module->identity.kind == MODULE_FILE,
+                                 .has_file_offsets = !binary && module->identity.mapped_size &&
+                                                     module->identity.kind == MODULE_FILE,
                                  .lacks_debug_file = binary && !binary_has_debug_file(binary)};
     return index_map_put(&maker->row_of_module, index, 0, profile->modules.count) &&
            vector_push(&profile->modules, row);

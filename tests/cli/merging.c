@@ -52,3 +52,17 @@ TEST(unlike_events_and_units_are_never_added_up)
     succeed("jd2ff --merge fast faults");
     expect_contains(output_of("zcat profile.json.gz"), "app (page-faults)");
 }
+
+TEST(each_input_is_compared_with_all_before_it_and_only_in_its_own_events)
+{
+    write_text("bare", "app 1 1.000000: cpu-clock: \n\t            1150 main (/app)\n\n");
+    write_text("fast", SAMPLE(2000000, "cpu-clock"));
+    write_text("slow", SAMPLE(4000000, "cpu-clock"));
+    write_text("each", SAMPLE(1, "page-faults"));
+    write_text("tenth", SAMPLE(10, "page-faults"));
+    expect_contains(run_expecting(1, "jd2fold --merge bare fast slow").messages, "2 ms in one and 4 ms");
+    expect_contains(run_expecting(1, "jd2fold --merge --weight period fast bare").messages, "only counts");
+    expect_contains(run_expecting(1, "jd2fold --merge each tenth").messages, "another number of events");
+    ck_assert_str_eq(output_of("jd2fold --merge --weight period each tenth"), "app;main 11\n");
+    succeed("jd2ff --merge each fast");
+}

@@ -116,3 +116,34 @@ TEST_EACH(a_damaged_text_keeps_its_whole_samples, COUNT_OF(damages))
     expect_contains(outcome.messages, "[text-damaged]");
     expect_contains(outcome.messages, damages[_i][1]);
 }
+
+#define SHORT_CHAIN HEAD "\t            1150 leaf+0x4 (/app)\n\t            1200 main+0x8 (/app)\n"
+#define WITHOUT_CHAIN                                                                                        \
+    "             app   813  5120.123456:     250000 cpu-clock:      55fbf681714a leaf+0x4 (/app)"
+
+static const struct {
+    const char *sample;
+    const char *stack;
+} added_fields[] = {
+    {SHORT_CHAIN " insn: 48 89 c2\n", "app;main;leaf"},
+    {SHORT_CHAIN " ABI:2    AX:0x463c5    BX:0x1c9c380 \n", "app;main;leaf"},
+    {SHORT_CHAIN "\n|9        return 1;\n", "app;main;leaf"},
+    {WITHOUT_CHAIN " ilen: 3 insn: 48 89 c2\n", "app;leaf"},
+    {WITHOUT_CHAIN "\n|9        return 1;\n", "app;leaf"},
+    {HEAD "\t            1150 inner+0x4\n  a.c:5 (inlined)\n\t            1150 leaf+0x4 (/app)\n  a.c:6\n\n",
+     "app;leaf"},
+    {"# x   813  5120.123456:     250000 cpu-clock: \n\t            1150 leaf+0x4 (/app)\n\n", "#_x;leaf"},
+};
+
+TEST_EACH(fields_after_the_frames_are_passed_over, COUNT_OF(added_fields))
+{
+    write_text("text", text("%s%s", added_fields[_i].sample, added_fields[_i].sample));
+    ck_assert_str_eq(output_of("jd2fold --strict --no-inline text"), text("%s 2\n", added_fields[_i].stack));
+}
+
+TEST(a_text_that_starts_within_a_sample_keeps_the_others)
+{
+    write_text("text", SHORT_CHAIN "\n" SHORT_CHAIN "\n" SHORT_CHAIN "\n");
+    for (size_t cut = strlen("app   812/813   [001]  5120.1"); cut < strlen(SHORT_CHAIN) - 1; cut += 7)
+        ck_assert_str_eq(output_of(text("tail -c +%zu text | jd2fold -q -", cut)), "app;main;leaf 2\n");
+}

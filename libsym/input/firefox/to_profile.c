@@ -143,6 +143,26 @@ static bool describe_capture(struct mover *mover)
     return processes_copy_to_profile(&mover->named->session->processes, profile);
 }
 
+/* A symbol server knows a library by what the capture calls it. */
+static void keep_library_ids(struct mover *mover)
+{
+    struct profile *profile = mover->profile;
+    const struct capture *capture = &mover->named->capture;
+    for (uint32_t i = 0; i < capture->libraries.count; i++) {
+        struct bytes entry = capture->libraries.items[i];
+        uint32_t path = firefox_intern(mover->named, json_find(entry, "path"));
+        for (uint32_t row = 0; row < profile->modules.count; row++) {
+            struct profile_module *module = &profile->modules.items[row];
+            if (module->path != path || module->breakpad_id != EMPTY_STRING)
+                continue;
+            module->breakpad_id = firefox_intern(mover->named, json_find(entry, "breakpadId"));
+            module->architecture = firefox_intern(mover->named, json_find(entry, "arch"));
+            break;
+        }
+    }
+    profile->awaits_symbols = capture_awaits_symbols(capture);
+}
+
 static int finish_moving(struct mover *mover, bool ok, struct error *err)
 {
     index_map_free(&mover->module_by_library);
@@ -163,6 +183,7 @@ int firefox_to_profile(struct conversion *conversion, struct error *err)
     for (uint32_t i = 0; ok && i < named->capture.threads.count; i++)
         ok = ((i && threads[i].tables == threads[i - 1].tables) || move_tables(&mover, threads[i].tables)) &&
              firefox_move_samples(named, i, mover.stack_rows.items, mover.first_time);
+    keep_library_ids(&mover);
     return finish_moving(&mover, ok, err);
 }
 

@@ -121,6 +121,16 @@ static int pick_family(const struct chooser *chooser, uint32_t blocking_event, u
     return 0;
 }
 
+static struct profile_event describe_event(uint32_t name, const struct perf_event *event)
+{
+    struct profile_event row = {name, .counts_nanoseconds = perf_event_counts_time(event)};
+    if (row.counts_nanoseconds || event->has_frequency)
+        row.interval = perf_event_interval(event);
+    else
+        row.period = event->period_or_frequency;
+    return row;
+}
+
 static bool assign_rows(struct chooser *chooser, uint32_t only, struct selection *selection)
 {
     struct profile *profile = selection->profile;
@@ -132,8 +142,8 @@ static bool assign_rows(struct chooser *chooser, uint32_t only, struct selection
         bool is_wanted = only == NO_INDEX ? family->samples > 0 : index == only;
         if (is_wanted && chooser->family_rows[index] == NO_INDEX) {
             chooser->family_rows[index] = profile->events.count;
-            struct profile_event row = {profile_string(profile, family->name),
-                                        perf_event_counts_time(&recording->file.events.items[i])};
+            struct profile_event row =
+                describe_event(profile_string(profile, family->name), &recording->file.events.items[i]);
             if (!vector_push(&profile->events, row))
                 return false;
         }

@@ -230,7 +230,6 @@ static bool describe_profile(struct profile *profile, const char *path, const st
     uint32_t title = profile_string(profile, text_base_name(path));
     profile->title = title;
     profile->interval = NOMINAL_INTERVAL;
-    profile->lacks_interval = true;
     profile->is_weighted = true;
     profile->weights_are_counts = !options->weighs_by_period;
     profile->has_only_stacks = true;

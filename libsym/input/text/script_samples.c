@@ -134,13 +134,27 @@ static bool build_stack(struct mover *mover, const struct script_sample *sample,
     return true;
 }
 
+/* 0 if the event's periods vary. */
+static uint64_t fixed_period(const struct script *script, uint32_t event)
+{
+    uint64_t period = 0;
+    for (uint32_t i = 0; i < script->samples.count; i++) {
+        const struct script_sample *sample = &script->samples.items[i];
+        if (sample->event == event && period && sample->period != period)
+            return 0;
+        period = sample->event == event ? sample->period : period;
+    }
+    return period;
+}
+
 static bool add_events(struct mover *mover)
 {
     const struct script *script = mover->script;
     for (uint32_t i = 0; i < script->events.count; i++) {
         const char *name = script->events.items[i].name;
         bool is_clock = text_starts_with(name, "cpu-clock") || text_starts_with(name, "task-clock");
-        struct profile_event event = {profile_string(mover->profile, name), is_clock && script->has_periods};
+        struct profile_event event = {profile_string(mover->profile, name), is_clock && script->has_periods,
+                                      .period = is_clock ? 0 : fixed_period(script, i)};
         if ((mover->only_event == NO_INDEX || mover->only_event == i) &&
             !vector_push(&mover->profile->events, event))
             return false;
@@ -162,9 +176,10 @@ static bool add_sample(struct mover *mover, const struct script_sample *text)
     if ((mover->only_event != NO_INDEX && text->event != mover->only_event) ||
         !filter_keeps_sample(&options->filter, profile, profile->start_time, &sample))
         return true;
-    if (profile->events.items[sample.event].counts_nanoseconds) {
+    struct profile_event *event = &profile->events.items[sample.event];
+    if (event->counts_nanoseconds) {
         sample.cpu_microseconds = (uint32_t)MIN(text->period / 1000, UINT32_MAX);
-        profile->interval = text->period;
+        profile->interval = event->interval = text->period;
     }
     profile->is_weighted |= sample.weight != 1;
     return build_stack(mover, text, &sample.stack) && vector_push(&profile->samples, sample);
@@ -180,12 +195,11 @@ static bool move_samples(struct mover *mover)
     profile->architecture = string_intern(&profile->strings, perfscript_fact(contents, "arch"));
     profile->processor = string_intern(&profile->strings, perfscript_fact(contents, "cpudesc"));
     profile->start_time = script->samples.items[0].time;
-    profile->weights_are_counts = !mover->session->options->weighs_by_period;
+    profile->weights_are_counts = !mover->session->options->weighs_by_period || !script->has_periods;
     bool ok = add_events(mover) && processes_copy_to_profile(&mover->session->processes, profile);
     for (uint32_t i = 0; ok && i < script->samples.count; i++)
         ok = add_sample(mover, &script->samples.items[i]);
-    profile->lacks_interval = profile->interval == 0;
-    profile->interval = profile->lacks_interval ? NOMINAL_INTERVAL : profile->interval;
+    profile->interval = profile->interval ? profile->interval : NOMINAL_INTERVAL;
     return ok && raw_stacks_count(&mover->session->raw, profile) && resolve_stacks(mover->session, profile);
 }
 
