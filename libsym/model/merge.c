@@ -30,18 +30,14 @@ static struct profile_event *find_event(const struct profile *profile, const cha
 static int check_rates(const struct profile_event *first, const struct profile_event *second,
                        struct error *err)
 {
+    static const char cure[] = "for recordings, --weight period adds up what they stand for";
     if (first->interval && second->interval &&
         fabs((double)first->interval / (double)second->interval - 1) > INTERVAL_TOLERANCE)
-        return error_set(
-            err,
-            "a sample stands for %.3g ms in one and %.3g ms in the other; for recordings, --weight "
-            "period adds up their time",
-            (double)first->interval / 1e6, (double)second->interval / 1e6);
-    if (first->period != second->period && (first->period || first->interval) &&
-        (second->period || second->interval))
-        return error_set(err,
-                         "a sample stands for another number of events in each; for recordings, --weight "
-                         "period adds up the events");
+        return error_set(err, "a sample stands for %.3g ms in one and %.3g ms in the other; %s",
+                         (double)first->interval / 1e6, (double)second->interval / 1e6, cure);
+    bool are_known = (first->period || first->interval) && (second->period || second->interval);
+    if (are_known && first->period != second->period)
+        return error_set(err, "a sample stands for another number of events in each; %s", cure);
     return 0;
 }
 

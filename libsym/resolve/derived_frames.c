@@ -33,14 +33,23 @@ static struct derived_step *find_step(struct unwinder *unwinder, uint32_t locati
     return ok ? vector_last(&unwinder->derived_steps) : NULL;
 }
 
+/* The location of the call before a return address. NO_INDEX if there is no code, or no memory. */
+static uint32_t find_call(struct unwinder *unwinder, uint64_t return_address)
+{
+    if (unwinder->source.find_code && !unwinder_may_have_code(unwinder, return_address - 1))
+        return NO_INDEX;
+    uint32_t index = locator_find(&unwinder->locator, unwinder->process, return_address - 1, unwinder->time);
+    unwinder->out_of_memory |= index == NO_INDEX;
+    bool is_code =
+        index != NO_INDEX && unwinder->locator.raw->locations.items[index].kind != LOCATION_UNMAPPED;
+    return is_code ? index : NO_INDEX;
+}
+
 /* A signal handler returns to code that no call precedes. */
 static bool can_be_caller(struct unwinder *unwinder, uint64_t return_address)
 {
     struct session *session = unwinder->locator.session;
-    if (unwinder->source.find_code && !unwinder_may_have_code(unwinder, return_address - 1))
-        return false;
-    uint32_t index = locator_find(&unwinder->locator, unwinder->process, return_address - 1, unwinder->time);
-    unwinder->out_of_memory |= index == NO_INDEX;
+    uint32_t index = find_call(unwinder, return_address);
     if (index == NO_INDEX)
         return false;
     const struct location *location = &unwinder->locator.raw->locations.items[index];
@@ -70,10 +79,7 @@ static void note_caller(struct session *session, struct derived_step *step)
 static bool calls_other_code(struct unwinder *unwinder, uint64_t return_address, uint32_t module)
 {
     struct session *session = unwinder->locator.session;
-    if (unwinder->source.find_code && !unwinder_may_have_code(unwinder, return_address - 1))
-        return false;
-    uint32_t index = locator_find(&unwinder->locator, unwinder->process, return_address - 1, unwinder->time);
-    unwinder->out_of_memory |= index == NO_INDEX;
+    uint32_t index = find_call(unwinder, return_address);
     const struct location *caller = index == NO_INDEX ? NULL : &unwinder->locator.raw->locations.items[index];
     if (!caller || !caller->has_binary || caller->owner == module)
         return false;
@@ -119,6 +125,9 @@ enum unwind_result derived_frames_step(struct unwinder *unwinder, struct unwind_
         *state = caller;
         return UNWIND_STEPPED;
     }
+    /* Code that moves its own return address, as V8's builtins do, defeats the deriving. */
+    if (find_call(unwinder, caller.address) == NO_INDEX)
+        return derived_frames_guess(unwinder, state);
     /* The caller's code may not be at hand, as a JIT's is not. Then the frame pointer has to agree. */
     bool agrees = unwind_step(state, frame_pointer) == UNWIND_STEPPED &&
                   *unwind_stack_pointer(state) == *unwind_stack_pointer(&caller);

@@ -14,6 +14,7 @@ enum {
     LARGEST_JIT_FRAME = 32 * WORD,
     LARGEST_ENTRY_FRAME = 12 * WORD,
     FIRST_VERSION_WITH_ENTRY = 15,
+    TARGET_REGISTER = 2, /* rcx */
 };
 
 /* Up to 3.14, that function is generated too, at the start of each compiled trace's first page. */
@@ -153,6 +154,26 @@ static bool is_bare_trampoline(struct search *search)
            returns_into(search, slot, IN_ANY_FILE);
 }
 
+/* A trampoline that was interrupted before its call, which goes to the interpreter through rcx. It has pushed
+ * one word or none, and the stack's alignment tells which. */
+static bool leave_new_trampoline(struct search *search)
+{
+    struct unwind_state *state = search->state;
+    if (state->is_return_address || state->architecture != ARCHITECTURE_X86_64 ||
+        !(state->known_registers & REGISTER_BIT(TARGET_REGISTER)) ||
+        !search->evidence->returns_into(search->evidence->context, state->registers[TARGET_REGISTER],
+                                        IN_INTERPRETER))
+        return false;
+    uint64_t slot = search->stack_pointer | WORD;
+    if (!returns_into(search, slot, IN_INTERPRETER))
+        return false;
+    uint64_t known = state->known_registers;
+    bool is_linked = search->frame_pointer == search->stack_pointer;
+    return_through(search, slot, is_linked ? word_at(search, search->stack_pointer) : search->frame_pointer);
+    state->known_registers = known;
+    return true;
+}
+
 enum unwind_result unwind_step_python_code(struct unwind_state *state, const struct python_evidence *evidence)
 {
     const struct unwind_machine *machine = unwind_machine_of(state->architecture);
@@ -170,7 +191,7 @@ enum unwind_result unwind_step_python_code(struct unwind_state *state, const str
     };
     if (evidence->has_called_interpreter && search.frame_pointer == search.stack_pointer)
         return unwind_step(state, machine->python_call_rule);
-    if (leave_jit_code(&search))
+    if (leave_jit_code(&search) || leave_new_trampoline(&search))
         return UNWIND_STEPPED;
     if (is_bare_trampoline(&search))
         return unwind_step(state, machine->python_call_rule);

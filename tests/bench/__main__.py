@@ -13,6 +13,7 @@ from pathlib import Path
 
 from tests.bench.captures import large_captures, slab_captures
 from tests.bench.families import foreign_maps, fork_chain, grow, shared_dump
+from tests.bench.recorders import recorders
 from tests.bench.samplers import samplers
 from tests.bench.texts import script_text
 from tests.bench.timing import compare
@@ -216,6 +217,7 @@ WORKLOADS: dict[str, Callable[[str, Path, argparse.Namespace], None]] = {
     "slabs": slab_captures,
     "script-text": script_text,
     "samplers": samplers,
+    "recorders": recorders,
     "more-samples": tenfold("-F 20000 -g", "--seconds 1", "--seconds 10"),
     "more-processes": tenfold("-F 2000 -g", "--seconds 0.02 --forks 20", "--seconds 0.02 --forks 200"),
     "more-functions": tenfold("-F 5000 -g", "--fanout 10 --depth 3", "--fanout 10 --depth 4"),

@@ -50,3 +50,10 @@ void write_plain_recording(void)
     add_samples(recording, 3, UNDER_MAIN(app, app.leaf));
     recording_write(recording, "perf.data");
 }
+
+void require_x86_64(void)
+{
+#ifndef __x86_64__
+    test_skip("the synthetic stacks need an x86-64 specimen");
+#endif
+}

@@ -31,6 +31,9 @@ enum {
 const char *fold(const struct recording *recording, const char *options);
 const cJSON *convert(const struct recording *recording, const char *options);
 
+/* Skips a test of stack copies on any other machine. */
+void require_x86_64(void);
+
 const cJSON *last_report(void);
 #define expect_warnings(codes) ck_assert_str_eq(warning_codes(last_report()), codes)
 

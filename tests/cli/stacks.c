@@ -13,13 +13,6 @@ static struct chain recursion(const struct specimen *app, size_t depth)
     return (struct chain){addresses, depth};
 }
 
-static void require_x86_64(void)
-{
-#ifndef __x86_64__
-    test_skip("the synthetic stacks need an x86-64 specimen");
-#endif
-}
-
 TEST(unwinds_a_copied_stack_to_its_root)
 {
     require_x86_64();

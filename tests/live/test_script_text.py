@@ -84,7 +84,7 @@ class ScriptText(AdviceCase):
         self.assertEqual(self.stacks(f"--on-cpu {capture}").total(), 22)
         self.assertNotIn("--on-cpu", self.notes)
 
-    @follows("for recordings, --weight period adds up their time")
+    @follows("for recordings, --weight period adds up what they stand for")
     def test_recordings_at_two_rates(self):
         self.build_deep()
         self.shell(f"{RECORD} -F 200 -g -o slow ./deep; {RECORD} -F 1000 -g -o fast ./deep")
