@@ -145,5 +145,5 @@ TEST(a_text_that_starts_within_a_sample_keeps_the_others)
 {
     write_text("text", SHORT_CHAIN "\n" SHORT_CHAIN "\n" SHORT_CHAIN "\n");
     for (size_t cut = strlen("app   812/813   [001]  5120.1"); cut < strlen(SHORT_CHAIN) - 1; cut += 7)
-        ck_assert_str_eq(output_of(text("tail -c +%zu text | jd2fold -q -", cut)), "app;main;leaf 2\n");
+        ck_assert_str_eq(output_of("tail -c +%zu text | jd2fold -q -", cut), "app;main;leaf 2\n");
 }

@@ -72,5 +72,5 @@ static const char *const wrong_usages[] = {
 TEST_EACH(wrong_usage_is_refused_before_anything_runs, COUNT_OF(wrong_usages))
 {
     write_plain_recording();
-    expect_contains(run_expecting(2, wrong_usages[_i]).messages, "--help");
+    expect_contains(run_expecting(2, "%s", wrong_usages[_i]).messages, "--help");
 }

@@ -7,6 +7,7 @@ import array
 import json
 import struct
 import sys
+from typing import Any
 
 MAGIC = b"\xdc\xdfJSLB\x01\x00"
 CODES = "bBhHiIfdqQ"
@@ -15,7 +16,7 @@ JSON = 10
 APART = {"threads", "stringArray", "funcTable"}
 
 
-def narrowest(values):
+def narrowest(values: list[Any]) -> "array.array[Any] | None":
     """The array that a producer might choose, or None for values that are not all numbers."""
     if not values or not all(type(value) in (int, float) for value in values):
         return None
@@ -29,13 +30,13 @@ def narrowest(values):
 
 def encode(profile: object) -> bytes:
     """Every column of numbers becomes a typed slab."""
-    slabs = []
+    slabs: list[tuple[int, bytes]] = []
 
-    def add(kind, contents):
+    def add(kind: int, contents: bytes) -> dict[str, int]:
         slabs.append((kind, contents))
         return {"$s": len(slabs) - 1}
 
-    def split(value, key=None, in_table=False):
+    def split(value: Any, key: str = "", in_table: bool = False) -> Any:
         if isinstance(value, dict):
             value = {name: split(part, name, "length" in value) for name, part in value.items()}
         elif isinstance(value, list):
@@ -54,10 +55,10 @@ def encode(profile: object) -> bytes:
     return MAGIC + struct.pack("<III", 1, len(slabs), root) + table + bytes(body)
 
 
-def decode(data):
+def decode(data: bytes) -> Any:
     assert data.startswith(MAGIC)
 
-    def load(index):
+    def load(index: int) -> Any:
         kind, start, size = struct.unpack_from("<III", data, 20 + 12 * index)
         if kind == JSON:
             contents = data[start : start + size]
