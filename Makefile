@@ -28,6 +28,7 @@ LIBRARIES = $(MODULE_LIBRARIES) -liberty -lm $(LDLIBS)
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+OPEN_OBJECTS := $(call objects_of,$(wildcard cmd/open/*.c) $(addprefix cmd/sym/,answers.c catalog.c printer.c request.c))
 LIBRARY := $(BUILD)/lib/internal.a
 LIBRARY_OBJECTS := $(call objects_of,$(sort $(shell find libsym formats -name '*.c')))
 CLI_OBJECTS := $(call objects_of,$(wildcard cmd/cli/*.c))
@@ -76,7 +77,7 @@ $(LIBRARY): $(LIBRARY_OBJECTS)
 	$(AR) qcs $@ $^
 
 $(addprefix $(BUILD)/bin/,jdpy jdrec): $(call objects_of,$(wildcard cmd/recorder/*.c))
-$(addprefix $(BUILD)/bin/,jd2ff jdpy jdrec): $(call objects_of,$(wildcard cmd/open/*.c))
+$(addprefix $(BUILD)/bin/,jd2ff jdpy jdrec): $(OPEN_OBJECTS)
 $(BUILD)/obj/formats/svg/write.o: formats/svg/flame.js formats/svg/flame.css
 $(BUILD)/bin/jdinfo: $(INFO_OBJECTS)
 $(BUILD)/bin/jdtop: $(call objects_of,$(wildcard cmd/top/*.c))
@@ -133,7 +134,7 @@ $(BUILD)/tests/inlined.%: testdata/programs/inlined.c | needs-build
 STARVED := $(addprefix $(BUILD)/tests/starved-,jd2ff jd2fold jd2pprof jd2svg client)
 STARVED_PARTS := $(call objects_of,tests/memory/starve.c tests/memory/allocator.c) $(LIBRARY)
 $(BUILD)/obj/tests/memory/allocator.o: override CFLAGS += -fno-sanitize=all -fno-builtin
-$(BUILD)/tests/starved-jd2ff: $(call objects_of,$(wildcard cmd/open/*.c))
+$(BUILD)/tests/starved-jd2ff: $(OPEN_OBJECTS)
 $(BUILD)/tests/starved-client: $(BUILD)/obj/tests/memory/client.o
 $(filter-out %-client,$(STARVED)): $(BUILD)/tests/starved-%: $(BUILD)/obj/cmd/%.o $(CLI_OBJECTS)
 $(STARVED): $(STARVED_PARTS)

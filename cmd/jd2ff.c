@@ -45,6 +45,7 @@ int main(int count, char **arguments)
         .tool.afterwards = show_profile,
         .largest_usable_output = 256 << 20,
         .takes_each = true,
+        .takes_sources = true,
         .patches_captures = true,
         .own_options = viewing_options,
         .write = write_profile,

@@ -1,6 +1,7 @@
 /* jd2fold: writes collapsed stacks, in place of `perf script | stackcollapse-perf.pl`. */
 #include "cmd/cli/converter.h"
 #include "formats/collapsed/collapsed.h"
+#include "libsym/model/counts.h"
 
 #define STYLE(member) offsetof(struct collapsed_style, member)
 
@@ -20,6 +21,7 @@ static const struct option_spec style_options[] = {
     {"jit", 0, NULL, "mark JIT frames with _[j]", option_set_flag, STYLE(marks_jit)},
     {"all", 0, NULL, "mark both", set_all_marks, 0},
     {"addrs", 0, NULL, "keep the addresses of frames without names", option_set_flag, STYLE(with_addresses)},
+    {"lines", 0, NULL, "a frame for each source line", option_set_flag, STYLE(with_lines)},
     {0},
 };
 
@@ -33,7 +35,10 @@ static const struct option_spec script_options[] = {
 
 static int write_stacks(struct run *run, const struct profile *profile, struct error *err)
 {
-    return collapsed_write(profile, run->tool->context, &run->output.sink, err);
+    const struct collapsed_style *style = run->tool->context;
+    if (style->with_lines)
+        counts_note_lack_of_lines(profile, &run->report);
+    return collapsed_write(profile, style, &run->output.sink, err);
 }
 
 int main(int count, char **arguments)

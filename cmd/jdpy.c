@@ -113,6 +113,8 @@ int main(int count, char **arguments)
         {"Dump", dump_options, &request},
         {"Record", record_options, &request},
         {"Output", settings_output, &run.settings},
+        {"Stacks, in a recording", settings_stacks, &run.settings},
+        {NULL, settings_sources, &run.settings},
         {"Names", settings_symbols, &run.settings},
         {"Checks", settings_profile_checks, &run.settings},
         {NULL, settings_checks, &run.settings},

@@ -32,12 +32,23 @@ static const struct option_spec output_options[] = {
     {0},
 };
 
+static const struct option_spec stack_options[] = {
+    {"no-tidy", 0, NULL, "keep the runtime's dispatch and start-up frames", option_set_flag,
+     FIELD(keeps_all_frames)},
+    {0},
+};
+
+static bool asks_for_names(const struct settings *settings)
+{
+    const struct options *options = &settings->options;
+    return options->is_script_only || options->is_tidy || options->focus || options->merges_threads ||
+           options->sources.folders.count || settings->min_resolved;
+}
+
 static int check_usage(const struct run *run, struct error *err)
 {
     const struct request *request = run->tool->context;
-    const struct settings *settings = &run->settings;
-    if (recorder_format(&request->recorder, run) == FORMAT_PERF &&
-        (settings->options.is_script_only || settings->min_resolved))
+    if (recorder_format(&request->recorder, run) == FORMAT_PERF && asks_for_names(&run->settings))
         return error_usage(err, "a perf recording keeps every frame and has no names yet; give the options "
                                 "on those to the tool that converts it");
     return recorder_check_usage(&request->recorder, run, err);
@@ -65,6 +76,8 @@ int main(int count, char **arguments)
         {"Output", settings_output, &run.settings},
         {NULL, output_options, &request},
         {"Stacks", settings_stacks, &run.settings},
+        {NULL, stack_options, &request},
+        {NULL, settings_sources, &run.settings},
         {"Names", settings_jit, &run.settings},
         {NULL, settings_symbols, &run.settings},
         {NULL, settings_kernel, &run.settings},

@@ -126,6 +126,21 @@ static int resolve_in_file(struct run *run, struct finder *finder, struct error 
     return status;
 }
 
+static int answer_request(struct run *run, const struct catalog *catalog, struct error *err)
+{
+    const struct query *query = run->tool->context;
+    const char *name = strcmp(query->request, "-") == 0 ? "standard input" : query->request;
+    struct mapped_file file = {0};
+    if (catalog_check(catalog, err))
+        return -1;
+    if (spool_map(query->request, &file, err))
+        return error_in_file(err, name);
+    report_add_found_file(&run->report, &file.status);
+    int status = request_answer(name, file.bytes, catalog, &query->style, &run->output.sink, err);
+    file_unmap(&file);
+    return status;
+}
+
 static int resolve(struct run *run, struct error *err)
 {
     struct stat input;
@@ -133,10 +148,10 @@ static int resolve(struct run *run, struct error *err)
         report_add_found_file(&run->report, &input);
     struct finder finder = {.options = &run->settings.options.native, .report = &run->report};
     const struct query *query = run->tool->context;
-    struct catalog catalog = {&finder, &query->files, run->settings.options.jobs};
+    struct catalog catalog = {&finder, &query->files, .jobs = run->settings.options.jobs};
     int status;
     if (query->request)
-        status = request_answer(query->request, &catalog, &query->style, &run->output.sink, err);
+        status = answer_request(run, &catalog, err);
     else if (query->copies_logs)
         status = log_name_frames(run, &catalog, query->architecture, &query->style, err);
     else

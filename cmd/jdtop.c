@@ -3,26 +3,45 @@
 
 #include "cmd/cli/converter.h"
 #include "cmd/top/view.h"
+#include "libsym/model/counts.h"
 
 enum {
     MARKDOWN_ROWS = 20,
+    HIGHEST_PERCENT = 1000000,
     FEWEST_TERMINAL_ROWS = 5,
     LINES_BESIDE_ROWS = 6, /* the heading, the count of the rest, the summary and the prompt */
 };
 
 struct top {
     struct ranking ranking;
-    const char *base;
-    double max_increase; /* negative if not given */
-    long limit;          /* likewise */
+    text_list bases;
+    struct gates gates;
+    long limit; /* negative if not given */
     bool as_json;
     bool as_markdown;
-    uint32_t failures;
 };
 
 static const char *set_points(void *field, const char *value)
 {
     return option_read_real(&value, 100, field) && !*value ? NULL : "a number from 0 to 100";
+}
+
+static const char *set_percent(void *field, const char *value)
+{
+    bool is_valid = option_read_real(&value, HIGHEST_PERCENT, field) && (!*value || strcmp(value, "%") == 0);
+    return is_valid ? NULL : "a percentage, such as 20";
+}
+
+static const char *set_order(void *field, const char *value)
+{
+    static const char *const names[] = {
+        [ORDER_SELF] = "self", [ORDER_TOTAL] = "total", [ORDER_NAME] = "name"};
+    for (enum ranking_order order = ORDER_SELF; order <= ORDER_NAME; order++) {
+        *(enum ranking_order *)field = order;
+        if (strcmp(value, names[order]) == 0)
+            return NULL;
+    }
+    return "self, total or name";
 }
 
 static const char *set_limit(void *field, const char *value)
@@ -41,11 +60,20 @@ static const struct option_spec top_options[] = {
     {"addrs", 0, NULL, "split frames without names by their function's address", option_set_flag,
      TOP(ranking.splits_unnamed)},
     {"callers", 0, "NAME", "show the direct callers of this function", option_set_text, TOP(ranking.callee)},
+    {"callees", 0, "NAME", "show the functions that this one calls", option_set_text, TOP(ranking.caller)},
+    {"only-file", 0, "TEXT", "show only functions whose source file's path contains this", option_set_text,
+     TOP(ranking.only_file)},
+    {"sort", 0, "self|total|name", "the order of the rows (default: self)", set_order, TOP(ranking.order)},
+    {"absolute", 0, NULL, "show seconds or counts, and not shares", option_set_flag,
+     TOP(ranking.is_absolute)},
     {"json", 0, NULL, "write JSON", option_set_flag, TOP(as_json)},
     {"markdown", 0, NULL, "write a table for a pull-request comment", option_set_flag, TOP(as_markdown)},
-    {"base", 0, "OLD", "show what changed since this recording or profile", option_set_text, TOP(base)},
+    {"base", 0, "OLD", "show what changed since this run; give it again for more runs", option_add_text,
+     TOP(bases)},
+    {"max-slowdown", 0, "PERCENT", "exit 3 if the total time grew by more, and beyond noise", set_percent,
+     TOP(gates.max_slowdown)},
     {"max-increase", 0, "POINTS", "exit 3 if a self share grew by more, and beyond noise", set_points,
-     TOP(max_increase)},
+     TOP(gates.max_increase)},
     {0},
 };
 
@@ -54,50 +82,83 @@ static int check_usage(const struct run *run, struct error *err)
     const struct top *top = run->tool->context;
     if (top->as_json && top->as_markdown)
         return error_usage(err, "choose one of --json and --markdown");
-    if (top->max_increase >= 0 && !top->base)
-        return error_usage(err, "--max-increase needs --base OLD to compare with");
-    if (top->max_increase >= 0 && top->ranking.callee)
-        return error_usage(err, "--max-increase checks every function, so it does not go with --callers");
-    if (top->base && top->ranking.splits_lines)
+    const char *gate = top->gates.max_increase >= 0 ? "--max-increase" : "--max-slowdown";
+    bool has_gate = top->gates.max_increase >= 0 || top->gates.max_slowdown >= 0;
+    if (has_gate && !top->bases.count)
+        return error_usage(err, "%s needs --base OLD to compare with", gate);
+    if (has_gate && ranking_follows_calls(&top->ranking))
+        return error_usage(err, "%s checks every function, so it does not go with --callers or --callees",
+                           gate);
+    if (top->ranking.callee && top->ranking.caller)
+        return error_usage(err, "choose one of --callers and --callees");
+    if (top->bases.count && top->ranking.splits_lines)
         return error_usage(err, "--lines does not go with --base, since lines move between builds");
-    if (top->base && top->ranking.splits_unnamed)
+    if (top->bases.count && top->ranking.splits_unnamed)
         return error_usage(err, "--addrs does not go with --base, since addresses move between builds");
     return 0;
+}
+
+static bool takes_runs(const struct run *run)
+{
+    const struct top *top = run->tool->context;
+    return top->bases.count > 0;
+}
+
+static int add_run(struct run *run, const struct profile *profile, struct error *err)
+{
+    struct top *top = run->tool->context;
+    top->ranking.is_comparison = top->bases.count > 0;
+    top->ranking.is_absolute |= top->gates.max_slowdown >= 0;
+    return ranking_add(&top->ranking, profile, SIDE_NEW, err);
+}
+
+/* Each is a run, unless they are merged into one. */
+static int add_bases(struct run *run, struct top *top, struct error *err)
+{
+    uint32_t step = run->settings.options.merges_inputs ? top->bases.count : 1;
+    bool failed = false;
+    for (uint32_t i = 0; !failed && i < top->bases.count; i += step) {
+        struct profile base = {0};
+        failed = converter_import_base(run, &top->bases.items[i], step, &base, err) ||
+                 ranking_add(&top->ranking, &base, SIDE_BASE, err);
+        profile_free(&base);
+    }
+    return failed ? -1 : 0;
+}
+
+static int explain_no_rows(const struct ranking *ranking, struct error *err)
+{
+    if (ranking->only_file)
+        return error_set(err, "no row is of a source file whose path contains '%s'", ranking->only_file);
+    return error_set(err, "no sample has a function named '%s'; give the whole name, as jdtop shows it",
+                     ranking->callee ? ranking->callee : ranking->caller);
 }
 
 static int rank(struct run *run, const struct profile *profile, struct top *top, struct error *err)
 {
     struct ranking *ranking = &top->ranking;
-    ranking->is_comparison = top->base != NULL;
-    if (ranking_add(ranking, profile, SIDE_NEW, err))
+    if (add_run(run, profile, err) || add_bases(run, top, err) ||
+        (ranking->is_absolute && ranking_check_units(ranking, err)))
         return -1;
-    if (top->base) {
-        struct profile base = {0};
-        bool failed =
-            converter_import_base(run, top->base, &base, err) || ranking_add(ranking, &base, SIDE_BASE, err);
-        profile_free(&base);
-        if (failed)
-            return -1;
-    }
-    if (top->max_increase >= 0)
-        top->failures = ranking_apply_gate(ranking, top->max_increase);
-    run->has_failed_gate = top->failures > 0;
+    if (top->gates.max_slowdown >= 0 && ranking->mean[SIDE_BASE].total <= 0)
+        return error_set(err, "the base has no weight to compare with");
+    if (ranking->splits_lines)
+        counts_note_lack_of_lines(profile, &run->report);
+    run->has_failed_gate = !gates_apply(&top->gates, ranking, &run->report);
     ranking_sort(ranking);
-    if (ranking->callee && !ranking->rows.count)
-        return error_set(err, "no sample has a function named '%s'; give the whole name, as jdtop shows it",
-                         ranking->callee);
-    return 0;
+    bool is_choice = ranking_follows_calls(ranking) || ranking->only_file;
+    return is_choice && !ranking->rows.count ? explain_no_rows(ranking, err) : 0;
 }
 
 static struct view fit_view(const struct top *top, int descriptor)
 {
-    struct view view = {.ranking = &top->ranking, .row_count = top->ranking.rows.count};
+    struct view view = {.ranking = &top->ranking, .gates = &top->gates, .row_count = top->ranking.rows.count};
     long limit = top->as_markdown ? MARKDOWN_ROWS : 0;
     struct winsize size;
     if (!top->as_json && !top->as_markdown && ioctl(descriptor, TIOCGWINSZ, &size) == 0) {
         view.width = size.ws_col;
         view.has_colour = console_allows_colour();
-        limit = size.ws_row - LINES_BESIDE_ROWS;
+        limit = size.ws_row - LINES_BESIDE_ROWS - top->ranking.is_comparison;
         if (size.ws_row && limit < FEWEST_TERMINAL_ROWS)
             limit = FEWEST_TERMINAL_ROWS;
     }
@@ -127,46 +188,18 @@ static int write_top(struct run *run, const struct profile *profile, struct erro
     return lines ? 0 : error_memory(err);
 }
 
-/* With few samples nothing can fail, and a pass must not then look like good news. */
-static void report_doubt(struct run *run, const struct top *top)
-{
-    const struct ranking *ranking = &top->ranking;
-    for (uint32_t i = 0; i < ranking->rows.count; i++) {
-        const struct ranking_row *row = &ranking->rows.items[i];
-        if (!ranking_grew_by_more(ranking, row, top->max_increase))
-            continue;
-        console_say(&run->console, TONE_WARNING,
-                    "%s grew from %.2f%% to %.2f%%, but passes: with sample counts of %.0f and %.0f the "
-                    "noise is %.2f",
-                    ranking_text(ranking, row->name), ranking_share(ranking, row->self, SIDE_BASE),
-                    ranking_share(ranking, row->self, SIDE_NEW), ranking->samples[SIDE_BASE],
-                    ranking->samples[SIDE_NEW], ranking_noise(ranking, row));
-        return;
-    }
-}
-
-static int report_failures(struct run *run, struct error *err)
+static int report_gates(struct run *run, struct error *err)
 {
     (void)err;
     const struct top *top = run->tool->context;
-    const struct ranking *ranking = &top->ranking;
-    if (top->max_increase >= 0 && !top->failures)
-        report_doubt(run, top);
-    for (uint32_t i = 0; i < top->failures; i++) {
-        const struct ranking_row *row = &ranking->rows.items[i];
-        console_say(
-            &run->console, TONE_ERROR,
-            "%s grew from %.2f%% to %.2f%%, which is more than --max-increase %g and the noise of %.2f",
-            ranking_text(ranking, row->name), ranking_share(ranking, row->self, SIDE_BASE),
-            ranking_share(ranking, row->self, SIDE_NEW), top->max_increase, ranking_noise(ranking, row));
-    }
+    gates_report(&top->gates, &top->ranking, run);
     return 0;
 }
 
 int main(int count, char **arguments)
 {
     (void)count;
-    struct top top = {.max_increase = -1, .limit = -1};
+    struct top top = {.gates = {.max_increase = -1, .max_slowdown = -1}, .limit = -1};
     struct converter converter = {
         .tool.name = "jdtop",
         .tool.description =
@@ -177,12 +210,16 @@ int main(int count, char **arguments)
         .tool.default_output = "-",
         .tool.context = &top,
         .tool.check_usage = check_usage,
-        .tool.afterwards = report_failures,
+        .tool.afterwards = report_gates,
         .shows_totals = true,
+        .takes_sources = true,
         .own_options = top_options,
+        .takes_runs = takes_runs,
+        .add_run = add_run,
         .write = write_top,
     };
     enum exit_status status = converter_run(&converter, arguments);
     ranking_free(&top.ranking);
+    vector_free(&top.bases);
     return (int)status;
 }

@@ -13,6 +13,13 @@ static const struct converter *converter_of(const struct run *run)
     return (const struct converter *)run->tool;
 }
 
+static bool takes_runs(const struct run *run)
+{
+    const struct converter *converter = converter_of(run);
+    return converter->takes_runs && !run->settings.options.merges_inputs && converter->takes_runs(run) &&
+           inputs_count_with_samples(&run->inputs) > 1;
+}
+
 static int check_inputs(const struct run *run, struct error *err)
 {
     const struct input *recording = NULL;
@@ -22,7 +29,7 @@ static int check_inputs(const struct run *run, struct error *err)
         const struct input *input = &run->inputs.items[i];
         if (!input_has_samples(input))
             continue;
-        if (recording && !run->settings.options.merges_inputs)
+        if (recording && !run->settings.options.merges_inputs && !takes_runs(run))
             return error_usage(err,
                                "%s and %s both hold samples; take them as one with --merge, or convert one "
                                "at a time with jd2ff --each --out-dir DIR",
@@ -48,6 +55,8 @@ static int patch_capture(struct run *run, struct profile *names, struct error *e
 {
     struct conversion conversion;
     int status = conversion_open(&conversion, &run->inputs, &run->settings.options, names, &run->report, err);
+    if (status == 0)
+        status = firefox_count_named(&conversion, err) ? -1 : summary_add_to_profile(run, names, err);
     if (status == 0) {
         show_writing(run);
         status = firefox_write_named(&conversion, strstr(text_base_name(run->settings.output), ".jslb"),
@@ -57,20 +66,46 @@ static int patch_capture(struct run *run, struct profile *names, struct error *e
     return status;
 }
 
+/* Leaves the last run's profile. */
+static int read_runs(struct run *run, struct profile *profile, struct error *err)
+{
+    uint32_t left = inputs_count_with_samples(&run->inputs);
+    for (const struct input *input = run->inputs.items; left; input++) {
+        if (!input_has_samples(input))
+            continue;
+        if (conversion_run_one(&run->inputs, input, &run->settings.options, profile, &run->report, err))
+            return -1;
+        if (--left == 0)
+            break;
+        if (converter_of(run)->add_run(run, profile, err))
+            return -1;
+        profile_free(profile);
+        *profile = (struct profile){0};
+    }
+    return 0;
+}
+
 static int write_profile(struct run *run, struct profile *profile, struct error *err)
 {
     const struct converter *converter = converter_of(run);
     const struct input *input = inputs_with_samples(&run->inputs);
     if (converter->patches_captures && input->kind == INPUT_CAPTURE) {
         bool is_merged = inputs_count_with_samples(&run->inputs) > 1;
-        if (!is_merged && !filter_changes_samples(&run->settings.options))
+        bool is_filtered = filter_changes_samples(&run->settings.options);
+        if (!is_merged && !is_filtered && !run->settings.options.sources.folders.count)
             return patch_capture(run, profile, err);
         report_note(
             &run->report,
             "%s: %s, so it is written anew as JSON, with its samples and without its markers and counters",
-            input->path, is_merged ? "merged" : "filtered");
+            input->path,
+            is_merged     ? "merged"
+            : is_filtered ? "filtered"
+                          : "given its sources");
     }
-    if (conversion_run(&run->inputs, &run->settings.options, profile, &run->report, err))
+    int status = takes_runs(run)
+                     ? read_runs(run, profile, err)
+                     : conversion_run(&run->inputs, &run->settings.options, profile, &run->report, err);
+    if (status || summary_add_to_profile(run, profile, err))
         return -1;
     show_writing(run);
     return converter->write(run, profile, err);
@@ -89,17 +124,31 @@ static int convert(struct run *run, struct error *err)
     return status;
 }
 
-int converter_import_base(struct run *run, const char *path, struct profile *base, struct error *err)
+static int add_base_input(struct run *run, input_list *inputs, const char *path, struct error *err)
+{
+    uint32_t first = inputs->count;
+    if (inputs_add(inputs, path, err))
+        return -1;
+    if (first == inputs->count)
+        return 0;
+    report_add_found_file(&run->report, &inputs->items[first].file.status);
+    return input_has_samples(&inputs->items[first])
+               ? 0
+               : error_set(err, "%s: holds no samples to compare with", path);
+}
+
+int converter_import_base(struct run *run, const char *const *paths, uint32_t count, struct profile *base,
+                          struct error *err)
 {
     input_list inputs = {0};
     struct report report = {.observer = run->report.observer};
-    int status = inputs_add(&inputs, path, err);
-    if (status == 0 && !inputs_with_samples(&inputs))
-        status = error_set(err, "%s: holds no samples to compare with", path);
-    if (status == 0) {
-        report_add_found_file(&run->report, &inputs.items[0].file.status);
-        status = conversion_run(&inputs, &run->settings.options, base, &report, err);
-    }
+    struct options options = run->settings.options;
+    options.sources = (struct source_options){0};
+    int status = 0;
+    for (uint32_t i = 0; status == 0 && i < count; i++)
+        status = add_base_input(run, &inputs, paths[i], err);
+    if (status == 0)
+        status = conversion_run(&inputs, &options, base, &report, err);
     for (enum warning_code code = 0; code < WARNING_COUNT; code++) {
         if (report.warnings[code].case_count)
             report_warn(&run->report, code, "in the base: %s", report.warnings[code].cases[0]);
@@ -123,6 +172,7 @@ enum exit_status converter_run(struct converter *converter, char **arguments)
         {"Samples", settings_samples, settings},
         {NULL, converter->own_settings ? converter->own_settings : none, settings},
         {"Stacks", settings_stacks, settings},
+        {NULL, converter->takes_sources ? settings_sources : none, settings},
         {"Names", settings_jit, settings},
         {NULL, settings_symbols, settings},
         {NULL, settings_kernel, settings},

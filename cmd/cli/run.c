@@ -72,6 +72,8 @@ static int apply_defaults(struct run *run, struct error *err)
         (struct observer){show_progress, settings->is_verbose ? show_trace : NULL, &run->console, NULL};
     if (settings->options.jobs == 0)
         settings->options.jobs = usable_processors();
+    if (settings->options.sources.prefixes.count && !settings->options.sources.folders.count)
+        return error_usage(err, "--source-prefix needs --sources DIR, below which files may be read");
     if (each_check_usage(settings, err))
         return -1;
     if (settings->is_each)
@@ -105,7 +107,8 @@ static int check_named_places(const struct options *options, struct error *err)
     const struct native_options *native = &options->native;
     if (native->kallsyms && access(native->kallsyms, R_OK))
         return error_system(err, "%s: cannot open", native->kallsyms);
-    if (check_folders(options->jit.folders.items, options->jit.folders.count, err) ||
+    if (check_folders(options->sources.folders.items, options->sources.folders.count, err) ||
+        check_folders(options->jit.folders.items, options->jit.folders.count, err) ||
         check_folders(native->symbol_folders.items, native->symbol_folders.count, err))
         return -1;
     return check_folders(&native->sysroot, native->sysroot != NULL, err);

@@ -92,6 +92,11 @@ static const char *allow_warnings(void *field, const char *value)
     }
 }
 
+static const char *add_prefix(void *field, const char *value)
+{
+    return strchr(value, '=') ? option_add_text(field, value) : "two folders, as OLD=NEW";
+}
+
 static const char *set_jobs(void *field, const char *value)
 {
     long long jobs;
@@ -154,6 +159,20 @@ const struct option_spec settings_samples[] = {
 const struct option_spec settings_stacks[] = {
     {"script-only", 0, NULL, "only Python, JavaScript and other script frames", option_set_flag,
      FIELD(options.is_script_only)},
+    {"tidy", 0, NULL, "drop the runtime's dispatch and start-up frames", option_set_flag,
+     FIELD(options.is_tidy)},
+    {"focus", 0, "TEXT", "only stacks through a function whose name contains this, from there on",
+     option_set_text, FIELD(options.focus)},
+    {"merge-threads", 0, NULL, "one root for the threads of a process", option_set_flag,
+     FIELD(options.merges_threads)},
+    {0},
+};
+
+const struct option_spec settings_sources[] = {
+    {"sources", 0, "DIR", "show the text of source files that lie below this folder", option_add_text,
+     FIELD(options.sources.folders)},
+    {"source-prefix", 0, "OLD=NEW", "look below NEW for source files that were built below OLD", add_prefix,
+     FIELD(options.sources.prefixes)},
     {0},
 };
 
@@ -182,6 +201,8 @@ const struct option_spec settings_general[] = {
 void settings_free(struct settings *settings)
 {
     vector_free(&settings->paths);
+    vector_free(&settings->options.sources.folders);
+    vector_free(&settings->options.sources.prefixes);
     vector_free(&settings->options.jit.folders);
     vector_free(&settings->options.native.symbol_folders);
     vector_free(&settings->options.filter.pids);

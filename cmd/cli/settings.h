@@ -26,6 +26,7 @@ extern const struct option_spec settings_symbols[];
 extern const struct option_spec settings_kernel[];
 extern const struct option_spec settings_samples[];
 extern const struct option_spec settings_stacks[];
+extern const struct option_spec settings_sources[];
 extern const struct option_spec settings_profile_checks[];
 extern const struct option_spec settings_checks[];
 extern const struct option_spec settings_general[];

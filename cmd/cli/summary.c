@@ -56,6 +56,34 @@ static const char *describe_innermost_frames(struct report *report)
         shown_percent(text_percent(report->resolved_innermost_frames, report->innermost_frames)));
 }
 
+static const char *describe_samples(struct run *run)
+{
+    struct report *report = &run->report;
+    return report_format(report, "%" PRIu64 " %s%s%s%s", report->samples,
+                         text_plural(report->samples, "sample", "samples"),
+                         run->names_nothing ? "" : describe_names(report), describe_cuts(report),
+                         describe_innermost_frames(report));
+}
+
+static bool add_fact(struct profile *profile, const char *label, const char *text)
+{
+    struct profile_fact fact = {profile_string(profile, label), profile_string(profile, text)};
+    return vector_push(&profile->facts, fact) && !profile->strings.out_of_memory;
+}
+
+int summary_add_to_profile(struct run *run, struct profile *profile, struct error *err)
+{
+    struct report *report = &run->report;
+    profile->lost_records = report->lost_records;
+    profile->unjudged_stacks = report->unjudged_stacks;
+    bool ok = add_fact(profile, "Summary", describe_samples(run));
+    for (enum warning_code code = 0; ok && code < WARNING_COUNT; code++) {
+        const char *message = report_warning_message(report, code);
+        ok = !message || add_fact(profile, report_format(report, "Warning %s", warning_name(code)), message);
+    }
+    return ok ? 0 : error_memory(err);
+}
+
 void summary_print(struct run *run)
 {
     struct report *report = &run->report;
@@ -71,10 +99,7 @@ void summary_print(struct run *run)
             console_say(console, TONE_WARNING, "[%s] %s", warning_name(code), message);
     }
     if (report->samples)
-        console_say(console, TONE_PLAIN, "%" PRIu64 " %s%s%s%s", report->samples,
-                    text_plural(report->samples, "sample", "samples"),
-                    run->names_nothing ? "" : describe_names(report), describe_cuts(report),
-                    describe_innermost_frames(report));
+        console_say(console, TONE_PLAIN, "%s", describe_samples(run));
     if (run->output.target[0])
         console_say(console, TONE_PLAIN, "wrote %s", run->settings.output);
 }

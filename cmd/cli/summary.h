@@ -4,8 +4,12 @@
 #include <cJSON.h>
 
 #include "cmd/cli/run.h"
+#include "formats/profile/profile.h"
 
 void summary_print(struct run *run);
+
+/* Gives the profile the summary and the warnings so far, for a viewer to show. */
+int summary_add_to_profile(struct run *run, struct profile *profile, struct error *err);
 
 /* Whether so few stacks are unjudged that the count of cut ones can stand for all. */
 bool summary_knows_cuts(uint64_t unjudged_stacks, uint64_t samples);

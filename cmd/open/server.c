@@ -1,152 +1,183 @@
-/* One loop serves all clients, since a browser opens connections on which it says nothing. */
+/* Serves one profile and answers its viewer, through libmicrohttpd. That calls back on one thread of its own.
+ */
 #include <inttypes.h>
+#include <microhttpd.h>
 #include <netinet/in.h>
-#include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/random.h>
-#include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "cmd/open/open.h"
-#include "formats/base/file.h"
-#include "formats/base/vector.h"
+#include "cmd/open/viewer.h"
+#include "formats/base/json.h"
+#include "formats/base/limits.h"
+#include "formats/base/loader.h"
 
 #define PROFILER_ORIGIN "https://profiler.firefox.com"
 #define PROFILE_NAME "profile.json"
+#define LOCAL_ADDRESS "http%%3A%%2F%%2F127.0.0.1%%3A%u%%2F%s"
+
+#define HTTP_FUNCTIONS(X)                                                                                    \
+    X(MHD_start_daemon)                                                                                      \
+    X(MHD_stop_daemon)                                                                                       \
+    X(MHD_get_daemon_info) X(MHD_lookup_connection_value) X(MHD_create_response_from_buffer)                 \
+        X(MHD_create_response_from_fd64) X(MHD_add_response_header) X(MHD_queue_response)                    \
+            X(MHD_destroy_response)
 
 enum {
-    MAX_CLIENTS = 16,
-    MAX_REQUEST_SIZE = 16384,
+    LONGEST_SILENCE_SECONDS = 60,
 };
 
-struct client {
-    int socket; /* -1 for a free place */
-    uint64_t arrival;
-    char text[MAX_REQUEST_SIZE]; /* the request, and then the head of the answer */
-    size_t received;
-    bool is_answering;
-    struct bytes unsent[2]; /* head and body */
+struct http_library {
+    HTTP_FUNCTIONS(LOADER_FIELD)
 };
 
 struct server {
+    struct http_library http;
     struct mapped_file profile;
-    int listener;
-    int stop_signals;
-    uint16_t port;
+    struct viewer viewer;
     char secret[33]; /* the folder in the link */
-    struct client clients[MAX_CLIENTS];
 };
 
-static bool asks(const struct server *server, const char *request, const char *method)
+static const struct route {
+    const char *path;
+    viewer_answer *answer; /* to a POST; NULL for the profile itself */
+} routes[] = {
+    {PROFILE_NAME, NULL},
+    {"symbolicate/v5", viewer_answer_symbols},
+    {"source/v1", viewer_answer_source},
+    {"asm/v1", viewer_answer_assembly},
+};
+
+typedef VECTOR(uint8_t) request_body;
+
+static int load_library(struct http_library *http, struct error *err)
 {
-    char start[128];
-    int length = snprintf(start, sizeof start, "%s /%s/" PROFILE_NAME " HTTP/1.", method, server->secret);
-    return strncmp(request, start, (size_t)length) == 0;
+    return LOADER_OPEN("libmicrohttpd.so.12", HTTP_FUNCTIONS, http, err);
 }
 
-static void prepare_answer(const struct server *server, struct client *client)
+static const struct route *find_route(const struct server *server, const char *url, const char *method)
 {
-    static const char permission[] = "Access-Control-Allow-Origin: " PROFILER_ORIGIN "\r\n"
-                                     "Access-Control-Allow-Private-Network: true\r\n"
-                                     "Cache-Control: no-store\r\n"
-                                     "Connection: close\r\n";
-    struct bytes profile = server->profile.bytes;
-    bool is_gzip = profile.size >= 2 && profile.data[0] == 0x1f && profile.data[1] == 0x8b;
-    bool wants_body = asks(server, client->text, "GET");
-    if (wants_body || asks(server, client->text, "HEAD"))
-        snprintf(client->text, sizeof client->text,
-                 "HTTP/1.1 200 OK\r\n%sContent-Type: application/json\r\n%sContent-Length: %zu\r\n\r\n",
-                 permission, is_gzip ? "Content-Encoding: gzip\r\n" : "", profile.size);
-    else if (asks(server, client->text, "OPTIONS"))
-        snprintf(client->text, sizeof client->text, "HTTP/1.1 204 No Content\r\n%s\r\n", permission);
-    else
-        snprintf(client->text, sizeof client->text,
-                 "HTTP/1.1 404 Not Found\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
-    client->unsent[0] = bytes_of_string(client->text);
-    client->unsent[1] = bytes_of(profile.data, wants_body ? profile.size : 0);
-    client->is_answering = true;
-}
-
-/* This and send_answer return false when the connection is over. */
-static bool receive_request(const struct server *server, struct client *client)
-{
-    size_t room = sizeof client->text - client->received - 1;
-    ssize_t count = recv(client->socket, client->text + client->received, room, 0);
-    if (count <= 0)
-        return count < 0 && errno == EAGAIN;
-    client->received += (size_t)count;
-    client->text[client->received] = '\0';
-    if (strstr(client->text, "\r\n\r\n"))
-        prepare_answer(server, client);
-    return client->is_answering || (size_t)count < room;
-}
-
-static bool send_answer(struct client *client)
-{
-    struct bytes *part = &client->unsent[client->unsent[0].size ? 0 : 1];
-    ssize_t count = send(client->socket, part->data, part->size, MSG_NOSIGNAL);
-    if (count < 0)
-        return errno == EAGAIN;
-    *part = bytes_of(part->data + count, part->size - (size_t)count);
-    return client->unsent[0].size || client->unsent[1].size;
-}
-
-static void hang_up(struct client *client)
-{
-    if (client->socket >= 0)
-        close(client->socket);
-    client->socket = -1;
-}
-
-/* A free place, or else that of the longest silence. NULL while all are being answered. */
-static struct client *place_for_client(struct client *clients)
-{
-    struct client *oldest = NULL;
-    for (struct client *client = clients; client < clients + MAX_CLIENTS; client++) {
-        if (client->socket < 0)
-            return client;
-        if (!client->is_answering && (!oldest || client->arrival < oldest->arrival))
-            oldest = client;
+    struct cursor in = cursor_over(bytes_of_string(url), false);
+    if (!cursor_take(&in, "/") || !cursor_take(&in, server->secret) || !cursor_take(&in, "/"))
+        return NULL;
+    for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
+        bool is_allowed = route->answer ? strcmp(method, "POST") == 0
+                                        : strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
+        if (strcmp((const char *)in.at, route->path) == 0 && (is_allowed || strcmp(method, "OPTIONS") == 0))
+            return route;
     }
-    return oldest;
+    return NULL;
 }
 
-static void admit(struct server *server, uint64_t arrival)
+/* A browser names the page that asks. Other clients name none. */
+static bool is_from_other_page(const struct server *server, struct MHD_Connection *connection)
 {
-    struct client *place = place_for_client(server->clients);
-    int socket = place ? accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC) : -1;
-    if (socket < 0)
-        return;
-    hang_up(place);
-    *place = (struct client){.socket = socket, .arrival = arrival};
+    const char *origin = server->http.MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin");
+    return origin && strcmp(origin, PROFILER_ORIGIN) != 0;
 }
 
-static int serve(struct server *server, struct error *err)
+static struct MHD_Response *respond_with(const struct server *server, struct bytes body)
 {
-    struct client *clients = server->clients;
-    for (uint64_t round = 0;; round++) {
-        struct pollfd waits[MAX_CLIENTS + 2];
-        struct pollfd *listener = &waits[MAX_CLIENTS];
-        struct pollfd *stop = &waits[MAX_CLIENTS + 1];
-        for (size_t i = 0; i < MAX_CLIENTS; i++)
-            waits[i] = (struct pollfd){clients[i].socket, clients[i].is_answering ? POLLOUT : POLLIN, 0};
-        *listener = (struct pollfd){place_for_client(clients) ? server->listener : -1, POLLIN, 0};
-        *stop = (struct pollfd){server->stop_signals, POLLIN, 0};
-        if (poll(waits, COUNT_OF(waits), -1) < 0 && errno != EINTR)
-            return error_system(err, "cannot wait for the browser");
-        if (stop->revents)
-            return 0;
-        for (size_t i = 0; i < MAX_CLIENTS; i++) {
-            struct client *client = &clients[i];
-            if (waits[i].revents &&
-                !(client->is_answering ? send_answer(client) : receive_request(server, client)))
-                hang_up(client);
+    return server->http.MHD_create_response_from_buffer(body.size, (void *)body.data, MHD_RESPMEM_PERSISTENT);
+}
+
+/* It takes over the response, which may be NULL. */
+static enum MHD_Result send_response(const struct server *server, struct MHD_Connection *connection,
+                                     unsigned status, struct MHD_Response *response)
+{
+    static const char *const headers[][2] = {
+        {"Access-Control-Allow-Origin", PROFILER_ORIGIN},
+        {"Access-Control-Allow-Private-Network", "true"},
+        {"Access-Control-Allow-Headers", "Content-Type"},
+        {"Cache-Control", "no-store"},
+        {"Content-Type", "application/json"},
+    };
+    if (!response)
+        return MHD_NO;
+    for (size_t i = 0; status < MHD_HTTP_BAD_REQUEST && i < COUNT_OF(headers); i++)
+        server->http.MHD_add_response_header(response, headers[i][0], headers[i][1]);
+    enum MHD_Result result = server->http.MHD_queue_response(connection, status, response);
+    server->http.MHD_destroy_response(response);
+    return result;
+}
+
+static struct MHD_Response *respond_with_profile(const struct server *server)
+{
+    struct MHD_Response *response = respond_with(server, server->profile.bytes);
+    if (response && bytes_start_with(server->profile.bytes, "\x1f\x8b"))
+        server->http.MHD_add_response_header(response, "Content-Encoding", "gzip");
+    return response;
+}
+
+/* The viewer shows the text of an error, which it expects as JSON too. */
+static struct MHD_Response *respond_to_request(struct server *server, const struct route *route,
+                                               struct bytes request)
+{
+    struct error err;
+    struct sink out = {0};
+    struct MHD_Response *response = NULL;
+    int descriptor = spool_open(&err);
+    if (descriptor >= 0 && sink_open(&out, descriptor, false, 1, &err) == 0) {
+        if (route->answer(&server->viewer, request, &out, &err)) {
+            sink_text(&out, "{\"error\":");
+            json_write_string(&out, bytes_of_string(err.message));
+            sink_character(&out, '}');
         }
-        if (listener->revents)
-            admit(server, round);
+        if (sink_finish(&out, &err) == 0)
+            response = server->http.MHD_create_response_from_fd64(sink_size(&out), descriptor);
     }
+    sink_free(&out);
+    if (descriptor >= 0 && !response)
+        close(descriptor);
+    return response;
+}
+
+static bool add_to_body(request_body *body, const char *part, size_t size)
+{
+    if (size > LARGEST_REQUEST - body->count || !vector_reserve(body, body->count + size))
+        return false;
+    memcpy(body->items + body->count, part, size);
+    body->count += (uint32_t)size;
+    return true;
+}
+
+/* It is called for a request's head, for each part of its body, and once more at its end. */
+static enum MHD_Result handle(void *context, struct MHD_Connection *connection, const char *url,
+                              const char *method, const char *version, const char *part, size_t *part_size,
+                              void **state)
+{
+    (void)version;
+    struct server *server = context;
+    const struct route *route = find_route(server, url, method);
+    if (!route || is_from_other_page(server, connection))
+        return send_response(server, connection, route ? MHD_HTTP_FORBIDDEN : MHD_HTTP_NOT_FOUND,
+                             respond_with(server, bytes_of("", 0)));
+    request_body *body = *state;
+    if (!body)
+        return (*state = calloc(1, sizeof *body)) ? MHD_YES : MHD_NO;
+    if (*part_size) {
+        bool is_taken = add_to_body(body, part, *part_size);
+        *part_size = 0;
+        return is_taken ? MHD_YES : MHD_NO;
+    }
+    if (strcmp(method, "OPTIONS") == 0)
+        return send_response(server, connection, MHD_HTTP_NO_CONTENT, respond_with(server, bytes_of("", 0)));
+    return send_response(server, connection, MHD_HTTP_OK,
+                         route->answer ? respond_to_request(server, route, bytes_of(body->items, body->count))
+                                       : respond_with_profile(server));
+}
+
+static void forget_request(void *context, struct MHD_Connection *connection, void **state,
+                           enum MHD_RequestTerminationCode reason)
+{
+    (void)context;
+    (void)connection;
+    (void)reason;
+    request_body *body = *state;
+    if (body)
+        vector_free(body);
+    free(body);
 }
 
 static int choose_path(struct server *server, struct error *err)
@@ -158,42 +189,39 @@ static int choose_path(struct server *server, struct error *err)
     return 0;
 }
 
-static int listen_on_loopback(struct server *server, struct error *err)
+static void announce(const struct server *server, unsigned port, struct run *run)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    socklen_t size = sizeof address;
-    server->listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (server->listener < 0 || bind(server->listener, (struct sockaddr *)&address, size) ||
-        listen(server->listener, MAX_CLIENTS) ||
-        getsockname(server->listener, (struct sockaddr *)&address, &size))
-        return error_system(err, "cannot listen on 127.0.0.1");
-    server->port = ntohs(address.sin_port);
-    return 0;
-}
-
-static int catch_stop_signals(struct server *server, struct error *err)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    server->stop_signals = signalfd(-1, &signals, SFD_CLOEXEC);
-    return server->stop_signals < 0 ? error_system(err, "cannot wait for Ctrl-C") : 0;
-}
-
-static void announce(const struct server *server, const char *profile_path, struct console *console)
-{
-    char link[256];
+    char link[512];
     snprintf(link, sizeof link,
-             PROFILER_ORIGIN "/from-url/http%%3A%%2F%%2F127.0.0.1%%3A%u%%2F%s%%2F" PROFILE_NAME "/",
-             server->port, server->secret);
-    console_say(console, TONE_PLAIN, "serving %s to this machine until Ctrl-C", profile_path);
+             PROFILER_ORIGIN "/from-url/" LOCAL_ADDRESS "%%2F" PROFILE_NAME "/?symbolServer=" LOCAL_ADDRESS,
+             port, server->secret, port, server->secret);
+    console_say(&run->console, TONE_PLAIN, "serving %s to this machine until Ctrl-C", run->settings.output);
     puts(link);
     fflush(stdout);
     struct error err;
     if (browser_open(link, &err))
-        console_say(console, TONE_WARNING, "%s; open the link yourself", err.message);
+        console_say(&run->console, TONE_WARNING, "%s; open the link yourself", err.message);
+}
+
+static int serve(struct server *server, struct run *run, struct error *err)
+{
+    sigset_t endings;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &endings, NULL);
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    struct MHD_Daemon *daemon = server->http.MHD_start_daemon(
+        MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL, handle, server, MHD_OPTION_SOCK_ADDR, &address,
+        MHD_OPTION_NOTIFY_COMPLETED, forget_request, NULL, MHD_OPTION_CONNECTION_TIMEOUT,
+        (unsigned)LONGEST_SILENCE_SECONDS, MHD_OPTION_END);
+    if (!daemon)
+        return error_system(err, "cannot listen on 127.0.0.1");
+    announce(server, server->http.MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_BIND_PORT)->port, run);
+    int ending;
+    sigwait(&endings, &ending);
+    server->http.MHD_stop_daemon(daemon);
+    return 0;
 }
 
 int open_check_usage(const struct run *run, struct error *err)
@@ -205,30 +233,19 @@ int open_check_usage(const struct run *run, struct error *err)
     if (output &&
         (output_path_descriptor(output) >= 0 || (stat(output, &status) == 0 && !S_ISREG(status.st_mode))))
         return error_usage(err, "--open needs the output to be a file, which '%s' is not", output);
-    return 0;
+    /* A lack of the library is better told before the work than after it. */
+    return load_library(&(struct http_library){0}, err);
 }
 
 int server_show(struct run *run, struct error *err)
 {
-    const char *profile_path = run->settings.output;
-    struct console *console = &run->console;
-    struct server server = {.listener = -1, .stop_signals = -1};
-    if (file_map(profile_path, &server.profile, err))
-        return error_in_file(err, profile_path);
-    for (size_t i = 0; i < MAX_CLIENTS; i++)
-        server.clients[i].socket = -1;
-    int status = -1;
-    if (choose_path(&server, err) == 0 && listen_on_loopback(&server, err) == 0 &&
-        catch_stop_signals(&server, err) == 0) {
-        announce(&server, profile_path, console);
-        status = serve(&server, err);
-    }
-    for (size_t i = 0; i < MAX_CLIENTS; i++)
-        hang_up(&server.clients[i]);
-    if (server.listener >= 0)
-        close(server.listener);
-    if (server.stop_signals >= 0)
-        close(server.stop_signals);
+    const char *path = run->settings.output;
+    struct server server = {0};
+    if (file_map(path, &server.profile, err))
+        return error_in_file(err, path);
+    bool failed = viewer_open(&server.viewer, path, &run->settings.options, err) ||
+                  load_library(&server.http, err) || choose_path(&server, err) || serve(&server, run, err);
+    viewer_close(&server.viewer);
     file_unmap(&server.profile);
-    return status;
+    return failed ? -1 : 0;
 }

@@ -10,6 +10,7 @@ struct request {
     double delay;
     bool wants_off_cpu;
     bool skips_runtime_setup;
+    bool keeps_all_frames;
 };
 
 /* The tool's work: records, converts, and removes what the runtimes wrote. */

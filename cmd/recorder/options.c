@@ -1,4 +1,5 @@
 /* The recorders' options, and the formats that they choose among. */
+#include "cmd/cli/summary.h"
 #include "cmd/open/open.h"
 #include "cmd/recorder/recorder.h"
 #include "formats/base/text.h"
@@ -100,7 +101,7 @@ int recorder_check_usage(const struct recorder *recorder, const struct run *run,
     return open_check_usage(run, err);
 }
 
-int recorder_write(const struct recorder *recorder, struct run *run, const struct profile *profile,
+int recorder_write(const struct recorder *recorder, struct run *run, struct profile *profile,
                    struct error *err)
 {
     struct sink *out = &run->output.sink;
@@ -112,6 +113,6 @@ int recorder_write(const struct recorder *recorder, struct run *run, const struc
     case FORMAT_PPROF:
         return pprof_write(profile, out, err);
     default:
-        return firefox_write(profile, out, err);
+        return summary_add_to_profile(run, profile, err) ? -1 : firefox_write(profile, out, err);
     }
 }

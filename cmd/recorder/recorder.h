@@ -52,5 +52,5 @@ const volatile sig_atomic_t *recorder_ending_signal(void);
 void recorder_end(struct recorder *recorder, struct run *run);
 
 /* Writes to `run->output.sink`, in any format but FORMAT_PERF. */
-int recorder_write(const struct recorder *recorder, struct run *run, const struct profile *profile,
+int recorder_write(const struct recorder *recorder, struct run *run, struct profile *profile,
                    struct error *err);

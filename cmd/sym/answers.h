@@ -1,6 +1,8 @@
 /* The kinds of question that jdsym answers: addresses in one module, a request across modules, and a log. */
 #pragma once
 
+#include <cJSON.h>
+
 #include "cmd/cli/run.h"
 #include "cmd/sym/printer.h"
 #include "libsym/api/module.h"
@@ -29,6 +31,7 @@ struct catalog {
     struct finder *finder;
     const text_list *files; /* named by the user, and tried first */
     unsigned jobs;
+    bool tries_files_by_name; /* so only those that have the module's own */
 };
 
 /* Fails unless each of the files is a binary. */
@@ -38,10 +41,13 @@ int catalog_check(const struct catalog *catalog, struct error *err);
 int catalog_open(const struct catalog *catalog, const char *name, const char *breakpad_id,
                  sym_module **module, struct error *err);
 
-/* Answers a request in the format of Mozilla's symbolication API, version 5. `path` may be `-`. Nothing is
- * written unless the whole request is sound. */
-int request_answer(const char *path, const struct catalog *catalog, const struct answer_style *style,
-                   struct sink *out, struct error *err);
+/* Answers a request in the format of Mozilla's symbolication API, version 5. Nothing is
+ * written unless the whole request is sound. Errors about it start with `name`. */
+int request_answer(const char *name, struct bytes text, const struct catalog *catalog,
+                   const struct answer_style *style, struct sink *out, struct error *err);
+
+/* The JSON of a request of any kind, within the limits on one. The caller deletes it. */
+int request_parse(struct bytes text, cJSON **root, struct error *err);
 
 /* Copies the run's operands, or else stdin, and names the frames. `architecture` may be NULL. */
 int log_name_frames(struct run *run, const struct catalog *catalog, const char *architecture,

@@ -98,8 +98,11 @@ int catalog_open(const struct catalog *catalog, const char *name, const char *br
     *module = NULL;
     name = text_base_name(name);
     if (id.guid.size) {
-        for (uint32_t i = 0; i < catalog->files->count && !binary_is_open(&binary); i++)
-            try_named_file(catalog, catalog->files->items[i], name, &id, &binary);
+        for (uint32_t i = 0; i < catalog->files->count && !binary_is_open(&binary); i++) {
+            const char *path = catalog->files->items[i];
+            if (!catalog->tries_files_by_name || strcmp(text_base_name(path), name) == 0)
+                try_named_file(catalog, path, name, &id, &binary);
+        }
         if (!binary_is_open(&binary))
             search(catalog, name, &id, &found, &binary);
     }

@@ -3,7 +3,6 @@
 
 #include "formats/base/json.h"
 #include "formats/base/limits.h"
-#include "formats/base/spool.h"
 
 #define LARGEST_EXACT_NUMBER 9007199254740991.0
 
@@ -58,7 +57,7 @@ static bool nests_too_deeply(struct bytes text)
     return depth > DEEPEST_REQUEST;
 }
 
-static int parse(struct request *request, struct bytes text, struct error *err)
+int request_parse(struct bytes text, cJSON **root, struct error *err)
 {
     if (text.size == 0)
         return error_set(err, "is empty");
@@ -68,22 +67,11 @@ static int parse(struct request *request, struct bytes text, struct error *err)
         return error_limit(err, "nests more than %d deep, which is the limit", DEEPEST_REQUEST);
     const char *start = (const char *)text.data;
     const char *end = start;
-    request->root = cJSON_ParseWithLengthOpts(start, text.size, &end, false);
+    *root = cJSON_ParseWithLengthOpts(start, text.size, &end, false);
     size_t offset = (size_t)(end - start);
-    while (request->root && offset < text.size && start[offset] && strchr(" \t\r\n", start[offset]))
+    while (*root && offset < text.size && start[offset] && strchr(" \t\r\n", start[offset]))
         offset++;
-    return request->root && offset == text.size ? 0 : error_at(err, offset, "is not valid JSON");
-}
-
-static int read_request(struct request *request, const char *path, struct report *report, struct error *err)
-{
-    struct mapped_file file = {0};
-    if (spool_map(path, &file, err))
-        return -1;
-    report_add_found_file(report, &file.status);
-    int status = parse(request, file.bytes, err);
-    file_unmap(&file);
-    return status;
+    return *root && offset == text.size ? 0 : error_at(err, offset, "is not valid JSON");
 }
 
 static bool is_pair(const cJSON *item)
@@ -273,15 +261,14 @@ static void request_free(struct request *request)
     cJSON_Delete(request->root);
 }
 
-int request_answer(const char *path, const struct catalog *catalog, const struct answer_style *style,
-                   struct sink *out, struct error *err)
+int request_answer(const char *name, struct bytes text, const struct catalog *catalog,
+                   const struct answer_style *style, struct sink *out, struct error *err)
 {
     struct report *report = catalog->finder->report;
     struct request request = {0};
     struct printer printer = {.out = out, .style = style};
-    int status = catalog_check(catalog, err);
-    if (status == 0 && (read_request(&request, path, report, err) || add_jobs(&request, err)))
-        status = error_in_file(err, strcmp(path, "-") == 0 ? "standard input" : path);
+    int status =
+        request_parse(text, &request.root, err) || add_jobs(&request, err) ? error_in_file(err, name) : 0;
     for (uint32_t i = 0; status == 0 && i < request.modules.count; i++)
         status = ask_module(&request.modules.items[i], catalog, err);
     report->frames = request.frames.count;

@@ -150,7 +150,7 @@ static int answer_operands(struct dialogue *dialogue, const text_list *operands,
 int symbolizer_answer_all(struct run *run, const struct symbolizer_options *options, struct error *err)
 {
     struct finder finder = {.options = &run->settings.options.native, .report = &run->report};
-    struct catalog catalog = {&finder, &(text_list){0}, run->settings.options.jobs};
+    struct catalog catalog = {&finder, &(text_list){0}, .jobs = run->settings.options.jobs};
     struct dialogue dialogue = {run, options,
                                 .shelf = {.catalog = &catalog, .architecture = options->architecture}};
     const text_list *operands = &run->settings.paths;

@@ -1,5 +1,6 @@
 /* A ranking as a table of plain text, fitted to a terminal. */
 #include <locale.h>
+#include <sys/param.h>
 #include <wchar.h>
 
 #include "cmd/top/view.h"
@@ -13,8 +14,10 @@ enum {
 };
 
 struct widths {
+    size_t figure;
     size_t function;
     size_t place;
+    size_t text; /* 0 without that column */
 };
 
 /* The longest start of `text` that fits in `room` columns, and in `used` how many it takes. */
@@ -60,8 +63,10 @@ static size_t write_cut(struct sink *out, const char *text, size_t room)
 
 static struct widths measure(const struct view *view, const struct cells *lines)
 {
-    struct widths widths = {0};
+    struct widths widths = {.figure = FIGURE_WIDTH, .text = view_has_text(view) ? SIZE_MAX : 0};
     for (uint32_t i = 0; i <= view->row_count; i++) {
+        for (unsigned column = 0; column < lines[i].figure_count; column++)
+            widths.figure = larger_width(widths.figure, lines[i].figures[column]);
         widths.function = larger_width(widths.function, lines[i].function);
         widths.place = larger_width(widths.place, lines[i].place);
     }
@@ -69,9 +74,13 @@ static struct widths measure(const struct view *view, const struct cells *lines)
         widths.function = widths.function < WIDEST_PADDING ? widths.function : WIDEST_PADDING;
         return widths;
     }
-    size_t fixed = lines->figure_count * (FIGURE_WIDTH + 1) + 1 + GAP;
+    size_t fixed = lines->figure_count * (widths.figure + 1) + 1 + GAP + (widths.text ? GAP : 0);
     fixed += view->ranking->is_comparison ? VERDICT_WIDTH + 1 : 0;
     size_t room = view->width > fixed ? view->width - fixed : 1;
+    if (widths.text) {
+        widths.text = MAX(room / 2, room - MIN(room, widths.function + widths.place));
+        room -= widths.text;
+    }
     if (widths.function + widths.place > room && widths.place > room / 3)
         widths.place = widths.function < room - room / 3 ? room - widths.function : room / 3;
     if (widths.function + widths.place > room)
@@ -93,7 +102,7 @@ static void write_line(const struct view *view, const struct cells *cells, struc
 {
     sink_text(out, view->has_colour ? colour_of(cells, is_heading) : "");
     for (unsigned i = 0; i < cells->figure_count; i++)
-        sink_format(out, "%*s ", FIGURE_WIDTH, cells->figures[i]);
+        sink_format(out, "%*s ", (int)widths.figure, cells->figures[i]);
     if (view->ranking->is_comparison)
         sink_format(out, " %-*s", VERDICT_WIDTH, cells->verdict);
     sink_character(out, ' ');
@@ -101,7 +110,12 @@ static void write_line(const struct view *view, const struct cells *cells, struc
     if (cells->place[0] && widths.place) {
         sink_format(out, "%*s", (int)(GAP + (used < widths.function ? widths.function - used : 0)), "");
         sink_text(out, view->has_colour && !is_heading ? "\033[2m" : "");
-        write_cut(out, cells->place, widths.place);
+        used = write_cut(out, cells->place, widths.place);
+        if (widths.text && cells->text[0]) {
+            sink_format(out, "%s%*s", view->has_colour && !is_heading ? "\033[0m" : "",
+                        (int)(GAP + widths.place - used), "");
+            write_cut(out, cells->text, widths.text);
+        }
     }
     sink_text(out, view->has_colour ? "\033[0m\n" : "\n");
 }
@@ -112,6 +126,8 @@ void view_write_text(const struct view *view, const struct cells *lines, struct 
     locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     locale_t before = uselocale(unicode);
     struct widths widths = measure(view, lines);
+    if (view_write_totals(view, out))
+        sink_character(out, '\n');
     for (uint32_t i = 0; i <= view->row_count; i++)
         write_line(view, &lines[i], widths, i == 0, out);
     uselocale(before);

@@ -39,6 +39,13 @@ static const char *mark_of(const struct collapsed_style *style, enum category ca
     return is_jit && style->marks_jit ? "_[j]" : "";
 }
 
+const char *collapsed_add_line(const struct profile *profile, const struct profile_frame *frame,
+                               const char *label, struct arena *arena)
+{
+    const char *file = text_base_name(profile_text(profile, profile_frame_file(profile, frame)));
+    return frame->line ? as_label(arena_format(arena, "%s (%s:%u)", label, file, frame->line), arena) : label;
+}
+
 const char *collapsed_frame_label(const struct profile *profile, const struct collapsed_style *style,
                                   const struct profile_frame *frame, struct arena *arena)
 {
@@ -47,6 +54,8 @@ const char *collapsed_frame_label(const struct profile *profile, const struct co
     const char *text = function->is_unnamed && !function->spelling
                            ? unnamed_text(profile, style, frame, arena)
                            : text_printable(arena, name);
+    if (text && style->with_lines)
+        text = collapsed_add_line(profile, frame, text, arena);
     if (!text)
         return NULL;
     const char *mark = mark_of(style, function->category);

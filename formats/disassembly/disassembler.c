@@ -4,14 +4,20 @@
 #define SONAME_OF(major) "libcapstone.so." #major
 #define SONAME(major) SONAME_OF(major)
 
-int disassembler_open(struct disassembler *disassembler, struct error *err)
+int disassembler_open(struct disassembler *disassembler, enum architecture architecture, struct error *err)
 {
     *disassembler = (struct disassembler){0};
     if (LOADER_OPEN(SONAME(CS_API_MAJOR), DISASSEMBLER_FUNCTIONS, &disassembler->library, err))
         return -1;
-    cs_err status = disassembler->library.cs_open(CS_ARCH_X86, CS_MODE_64, &disassembler->handle);
+    cs_mode x86_mode = architecture == ARCHITECTURE_I386 ? CS_MODE_32 : CS_MODE_64;
+    cs_err status = CS_ERR_ARCH;
+    if (architecture == ARCHITECTURE_AARCH64)
+        status = disassembler->library.cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &disassembler->handle);
+    else if (architecture != ARCHITECTURE_OTHER)
+        status = disassembler->library.cs_open(CS_ARCH_X86, x86_mode, &disassembler->handle);
     if (status != CS_ERR_OK)
-        return status == CS_ERR_MEM ? error_memory(err) : error_limit(err, "this Capstone does not know x86");
+        return status == CS_ERR_MEM ? error_memory(err)
+                                    : error_limit(err, "code for this processor is not decoded");
     disassembler->library.cs_option(disassembler->handle, CS_OPT_DETAIL, CS_OPT_ON);
     disassembler->instruction = disassembler->library.cs_malloc(disassembler->handle);
     if (disassembler->instruction)

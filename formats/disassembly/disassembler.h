@@ -4,6 +4,7 @@
 
 #include <capstone/capstone.h>
 
+#include "formats/base/architecture.h"
 #include "formats/base/cursor.h"
 #include "formats/base/loader.h"
 
@@ -19,8 +20,8 @@ struct disassembler {
     cs_insn *instruction;
 };
 
-/* For x86-64. Fails with ERROR_LIMIT if Capstone is not installed. */
-int disassembler_open(struct disassembler *disassembler, struct error *err);
+/* Fails with ERROR_LIMIT if Capstone is not installed, or does not know the architecture. */
+int disassembler_open(struct disassembler *disassembler, enum architecture architecture, struct error *err);
 
 /* The instruction that starts `code`, with its details, until the next call. NULL if there is none that
  * Capstone knows. */

@@ -7,8 +7,13 @@
 /* Our own field of a library, for one whose frames have offsets in its file as their addresses. */
 #define FILE_OFFSETS_KEY "addressesAreFileOffsets"
 
+/* Our own field of the metadata, and the title of our part of the viewer's Profile Info. The field says what
+ * the weights mean, and what was lost: docs/captures.md lists its members. */
+#define OWN_META_KEY "jd2ff"
+
 enum {
     FIREFOX_FORMAT_VERSION = 60,
+    FIREFOX_FORMAT_WITH_SOURCES = 64,
 };
 
 /* Writes a symbolicated profile with a track for each thread and event that has samples. Failures to

@@ -62,11 +62,21 @@ static bool mark_as_symbolicated(struct patch *patch)
                     old.size > 0);
 }
 
+/* They go into the old list of sections, or else at the start of the metadata. */
+static bool add_facts(struct patch *patch)
+{
+    const struct json_object *meta = &patch->capture->meta;
+    struct bytes old = json_get(meta, "extra");
+    if (patch->names->facts.count == 0 || (old.size && !json_is(old, '[')) || meta->count == 0)
+        return true;
+    return add_edit(patch, old.size ? old : bytes_slice(meta->text, 0, 1), EDIT_FACTS, 0, old.size > 0);
+}
+
 static bool list_edits(struct patch *patch)
 {
     const struct capture *capture = patch->capture;
     bool ok =
-        list_table_edits(patch) && mark_as_symbolicated(patch) &&
+        list_table_edits(patch) && mark_as_symbolicated(patch) && add_facts(patch) &&
         add_edit(patch, closing_bracket(json_get(&capture->meta, "categories"), '['), EDIT_CATEGORIES, 0, 0);
     for (uint32_t i = 0; ok && i < capture->strings.count; i++)
         ok = add_edit(patch, closing_bracket(capture->strings.items[i].text, '['), EDIT_STRINGS, i, 0);
@@ -156,6 +166,26 @@ static void write_added_categories(const struct patch *patch, struct sink *out)
     sink_character(out, ']');
 }
 
+/* An earlier run's section stays, since it may tell what went wrong in a recording that is gone. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void write_facts(struct patch *patch, const struct edit *edit, struct sink *out)
+{
+    bool has_own = false;
+    sink_text(out, edit->part ? "[" : "{\"extra\":[");
+    struct cursor sections = json_enter(edit->old, '[');
+    const char *divider = "";
+    for (struct bytes section; json_next_item(&sections, &section); divider = ",") {
+        has_own |= bytes_equal(json_find(section, "label"), bytes_of_string("\"" OWN_META_KEY "\""));
+        sink_text(out, divider);
+        patch_copy(patch, section, out);
+    }
+    if (!has_own) {
+        sink_text(out, divider);
+        json_write_tree(out, firefox_make_facts(patch->names), false);
+    }
+    sink_text(out, edit->part ? "]" : "],");
+}
+
 // NOLINTNEXTLINE(misc-no-recursion)
 static void write_edit(struct patch *patch, const struct edit *edit, struct sink *out)
 {
@@ -174,6 +204,9 @@ static void write_edit(struct patch *patch, const struct edit *edit, struct sink
         break;
     case EDIT_CATEGORIES:
         write_added_categories(patch, out);
+        break;
+    case EDIT_FACTS:
+        write_facts(patch, edit, out);
         break;
     case EDIT_SYMBOLICATED:
         sink_text(out, edit->part ? "true" : ",\"symbolicated\":true}");

@@ -43,6 +43,7 @@ enum edit_kind {
     EDIT_STRINGS,
     EDIT_CATEGORIES,
     EDIT_SYMBOLICATED,
+    EDIT_FACTS,
 };
 
 struct edit {

@@ -55,12 +55,42 @@ static void add_if_known(const struct profile *profile, cJSON *object, const cha
         json_add_text(object, key, profile_text(profile, string));
 }
 
+cJSON *firefox_make_facts(const struct profile *profile)
+{
+    cJSON *section = cJSON_CreateObject();
+    cJSON_AddStringToObject(section, "label", OWN_META_KEY);
+    cJSON *entries = cJSON_AddArrayToObject(section, "entries");
+    for (uint32_t i = 0; i < profile->facts.count; i++) {
+        cJSON *entry = json_append_object(entries);
+        json_add_text(entry, "label", profile_text(profile, profile->facts.items[i].label));
+        cJSON_AddStringToObject(entry, "format", "string");
+        json_add_text(entry, "value", profile_text(profile, profile->facts.items[i].text));
+    }
+    return section;
+}
+
+static void add_own_fields(const struct profile *profile, cJSON *meta)
+{
+    cJSON *own = cJSON_AddObjectToObject(meta, OWN_META_KEY);
+    json_add_count(own, "lost", profile->lost_records);
+    json_add_count(own, "unjudged", profile->unjudged_stacks);
+    cJSON_AddBoolToObject(own, "weightsAreCounts", profile->weights_are_counts);
+    if (profile->events.count != 1)
+        return;
+    const struct profile_event *event = profile->events.items;
+    json_add_text(own, "event", profile_text(profile, event->origin ? event->origin : event->name));
+    cJSON_AddBoolToObject(own, "periodsAreNanoseconds", event->counts_nanoseconds);
+    json_add_count(own, "interval", event->interval);
+    json_add_count(own, "period", event->period);
+}
+
 static cJSON *make_meta(const struct firefox_writer *writer)
 {
     const struct profile *profile = writer->profile;
     cJSON *meta = cJSON_CreateObject();
     cJSON_AddNumberToObject(meta, "version", GECKO_FORMAT_VERSION);
-    cJSON_AddNumberToObject(meta, "preprocessedProfileVersion", FIREFOX_FORMAT_VERSION);
+    cJSON_AddNumberToObject(meta, "preprocessedProfileVersion",
+                            profile->has_sources ? FIREFOX_FORMAT_WITH_SOURCES : FIREFOX_FORMAT_VERSION);
     cJSON_AddNumberToObject(meta, "interval", (double)profile->interval / 1e6);
     cJSON_AddNumberToObject(meta, "startTime", (double)profile->wall_start_time / 1e6);
     cJSON_AddNumberToObject(meta, "processType", 0);
@@ -81,6 +111,10 @@ static cJSON *make_meta(const struct firefox_writer *writer)
     cJSON_AddStringToObject(units, "eventDelay", "ms");
     cJSON_AddStringToObject(units, "threadCPUDelta", "µs");
     add_categories(writer, meta);
+    add_own_fields(profile, meta);
+    cJSON *sections = profile->facts.count ? cJSON_AddArrayToObject(meta, "extra") : NULL;
+    if (sections)
+        cJSON_AddItemToArray(sections, firefox_make_facts(profile));
     cJSON_AddRawToObject(meta, "markerSchema", writer->profile->markers.count ? marker_schema : "[]");
     return meta;
 }

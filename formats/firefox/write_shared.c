@@ -84,6 +84,8 @@ static void write_frames(struct firefox_writer *writer)
                                          ? frames[row].line
                                          : 0));
     WRITE_COLUMN(out, "column", count, sink_text(out, "null"));
+    if (writer->profile->has_sources)
+        WRITE_COLUMN(out, "originalLocation", count, sink_text(out, "null"));
     write_other_lines(writer);
     sink_text(out, "},");
 }
@@ -125,6 +127,8 @@ static void write_functions(struct firefox_writer *writer)
         out, "lineNumber", count,
         write_position(out, writer->shown_files[row] == functions[row].file ? functions[row].line : 0));
     WRITE_COLUMN(out, "columnNumber", count, write_position(out, functions[row].column));
+    if (writer->profile->has_sources)
+        WRITE_COLUMN(out, "originalLocation", count, sink_text(out, "null"));
     write_spellings(writer);
     sink_text(out, "},");
 }
@@ -158,15 +162,41 @@ static void write_symbols(struct firefox_writer *writer)
     sink_text(out, "},");
 }
 
+static void write_text_of(struct firefox_writer *writer, uint32_t file)
+{
+    const struct bytes *text = profile_source_text(writer->profile, file);
+    if (text)
+        json_write_string(writer->out, *text);
+    else
+        sink_text(writer->out, "null");
+}
+
+/* The columns that FIREFOX_FORMAT_WITH_SOURCES has. */
+static void write_source_texts(struct firefox_writer *writer)
+{
+    struct sink *out = writer->out;
+    uint32_t count = writer->sources.strings.count;
+    WRITE_COLUMN(out, "id", count, sink_text(out, "null"));
+    WRITE_COLUMN(out, "startLine", count, sink_character(out, '1'));
+    WRITE_COLUMN(out, "startColumn", count, sink_character(out, '1'));
+    WRITE_COLUMN(out, "sourceMapURL", count, sink_text(out, "null"));
+    WRITE_COLUMN(out, "content", count, write_text_of(writer, writer->sources.strings.items[row]));
+}
+
 static void write_sources(struct firefox_writer *writer)
 {
     struct sink *out = writer->out;
     const uint32_t *files = writer->sources.strings.items;
     uint32_t count = writer->sources.strings.count;
     firefox_open_table(out, "sources", count);
-    WRITE_COLUMN(out, "uuid", count, sink_text(out, "null"));
+    if (writer->profile->has_sources)
+        write_source_texts(writer);
+    else
+        WRITE_COLUMN(out, "uuid", count, sink_text(out, "null"));
     WRITE_COLUMN(out, "filename", count, firefox_write_shared_string(writer, files[row]));
     sink_character(out, '}');
+    if (writer->profile->has_sources)
+        sink_text(out, ",\"sourceLocationTable\":{\"length\":0,\"source\":[],\"line\":[],\"column\":[]}");
 }
 
 static uint32_t *choose_files(const struct profile *profile, struct arena *arena)

@@ -145,7 +145,7 @@ static void write_marker_data(struct sink *out, const struct profile_marker *mar
     if (marker->kind == MARKER_LOST)
         sink_format(out, "{\"type\":\"Lost\",\"count\":%" PRIu64 "}", marker->count);
     else
-        sink_text(out, "{\"type\":\"Throttled\"}");
+        sink_text(out, marker->kind == MARKER_THROTTLED ? "{\"type\":\"Throttled\"}" : "null");
 }
 
 static void write_markers(struct firefox_writer *writer, const struct track *track)

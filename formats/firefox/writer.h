@@ -53,6 +53,9 @@ static inline void firefox_write_shared_string(struct firefox_writer *writer, ui
     sink_decimal(writer->out, firefox_number_string(writer, &writer->strings, string));
 }
 
+/* The profile's facts, as a section of `meta.extra`. */
+cJSON *firefox_make_facts(const struct profile *profile);
+
 const char *firefox_category_color(enum category category);
 void firefox_write_threads(struct firefox_writer *writer);
 

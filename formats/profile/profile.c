@@ -93,8 +93,17 @@ const char *profile_category_name(enum category category)
     return names[category];
 }
 
+const struct bytes *profile_source_text(const struct profile *profile, uint32_t file)
+{
+    uint32_t row = index_map_get(&profile->source_by_file, file, 0);
+    return row == NO_INDEX ? NULL : &profile->sources.items[row].text;
+}
+
 void profile_free(struct profile *profile)
 {
+    vector_free(&profile->sources);
+    vector_free(&profile->facts);
+    index_map_free(&profile->source_by_file);
     string_table_free(&profile->strings);
     vector_free(&profile->modules);
     vector_free(&profile->functions);

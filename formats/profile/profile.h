@@ -94,6 +94,7 @@ struct profile_event {
     /* What one sample stands for: so much time, or else so many events. Each is 0 if it is not known. */
     uint64_t interval;
     uint64_t period;
+    uint32_t origin; /* its name before it was stored in a Firefox profile; or empty */
 };
 
 struct profile_sample {
@@ -110,6 +111,7 @@ struct profile_sample {
 enum marker_kind {
     MARKER_LOST,
     MARKER_THROTTLED,
+    MARKER_SPAN, /* from the program itself */
 };
 
 struct profile_marker {
@@ -119,6 +121,17 @@ struct profile_marker {
     enum marker_kind kind;
     uint32_t name;
     uint32_t thread; /* or NO_INDEX */
+};
+
+struct profile_source {
+    uint32_t file;
+    struct bytes text; /* in the arena of the strings */
+};
+
+/* A line about the run that made the profile, for a viewer to show. */
+struct profile_fact {
+    uint32_t label;
+    uint32_t text;
 };
 
 struct profile {
@@ -133,6 +146,8 @@ struct profile {
     VECTOR(struct profile_event) events;
     VECTOR(struct profile_sample) samples; /* each thread's in time order */
     VECTOR(struct profile_marker) markers; /* likewise */
+    VECTOR(struct profile_source) sources;
+    VECTOR(struct profile_fact) facts;
 
     uint32_t title;
     uint32_t command_line;
@@ -143,12 +158,17 @@ struct profile {
     uint64_t wall_start_time; /* `start_time` since 1970, or 0 */
     uint64_t interval;        /* between samples, nominally */
     unsigned
-        weight_decimals;     /* a weight of 1 stands for 10 to the minus this, where counts were fractional */
-    bool awaits_symbols;     /* it is from a capture that the machine which made it can still add names to */
+        weight_decimals;   /* a weight of 1 stands for 10 to the minus this, where counts were fractional */
+    bool awaits_symbols;   /* it is from a capture that the machine which made it can still add names to */
+    uint64_t lost_records; /* these two as the report has them, to be stored */
+    uint64_t unjudged_stacks;
+    bool marks_all_cuts;     /* though its kind of input need not */
+    bool has_sources;        /* they were asked for, even if none was found */
     bool is_weighted;        /* weights may be other than 1 */
     bool weights_are_counts; /* of samples, and not periods */
     bool has_only_stacks;    /* its one thread and its times only stand in, and are not to be shown */
 
+    struct index_map source_by_file;
     struct index_map function_index;
     struct index_map symbol_index;
     struct index_map frame_index;
@@ -195,6 +215,15 @@ static inline const char *profile_text(const struct profile *profile, uint32_t s
 
 /* What the function is called in collapsed stacks, and wherever profiles are compared. */
 struct bytes profile_spelling(const struct profile *profile, const struct profile_function *function);
+
+/* The text of a source file, or NULL. */
+const struct bytes *profile_source_text(const struct profile *profile, uint32_t file);
+
+/* The file that the frame's line is in, or else its function's. */
+static inline uint32_t profile_frame_file(const struct profile *profile, const struct profile_frame *frame)
+{
+    return frame->file ? frame->file : profile->functions.items[frame->function].file;
+}
 
 const char *profile_category_name(enum category category);
 

@@ -168,7 +168,12 @@ function describe(run) {
     const unit = amount === "1" ? data.dataset.unit.replace(/s$/, "") : data.dataset.unit;
     const share = `${percent(weights[node], total)} (${amount} ${unit})`;
     const lines = [name, place, `${share}; ${percent(own, total)} ends here`];
-    if (baseTotal) {
+    if (data.dataset.amounts) {
+        const [whole, baseWhole, decimals, name] = data.dataset.amounts.split(" ");
+        const now = (whole * weights[node]) / total, before = (baseWhole * baseWeights[node]) / baseTotal;
+        const text = (value) => `${value.toFixed(decimals)} ${name}`;
+        lines.push(baseTotal ? `${text(now)}, was ${text(before)}: ${now > before ? "+" : ""}${text(now - before)}` : text(now));
+    } else if (baseTotal) {
         const points = 100 * (weights[node] / total - baseWeights[node] / baseTotal);
         lines.push(`was ${percent(baseWeights[node], baseTotal)}: ${points > 0 ? "+" : ""}${points.toFixed(2)} points`);
     }

@@ -62,6 +62,10 @@ static uint32_t label_frame(struct builder *builder, const struct profile *profi
     if (!function->is_script && function->module != NO_INDEX)
         place = profile->modules.items[function->module].name;
     label.place = text_printable(arena, string_bytes(&profile->strings, place));
+    if (builder->style->with_lines && key && label.name) {
+        key = collapsed_add_line(profile, frame, key, arena);
+        label.name = collapsed_add_line(profile, frame, label.name, arena);
+    }
     return intern_label(builder, key, label);
 }
 

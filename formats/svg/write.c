@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "formats/base/text.h"
+#include "formats/profile/measure.h"
 #include "formats/svg/flame_tree.h"
 #include "formats/svg/svg.h"
 
@@ -37,6 +38,10 @@ struct drawing {
     double *lefts; /* for each depth, where its next frame starts */
     double scale;  /* pixels for a weight of 1 */
     double largest_change;
+    struct measure measure;
+    struct measure base_measure;
+    bool is_absolute;
+    double base_scale; /* the base's total, where the profile's is 1. For shares that is 1 too */
 };
 
 /* Writes at most `limit` characters of printable text as XML, which forbids U+FFFE and U+FFFF too. */
@@ -70,16 +75,19 @@ static void write_fitted_text(struct sink *out, const char *text, size_t room)
     sink_text(out, length > room ? "…" : "");
 }
 
-static double change_of(const struct flame_tree *tree, const struct flame_node *node)
+/* In percent of the profile's total. */
+static double change_of(const struct drawing *drawing, const struct flame_node *node)
 {
-    return text_percent(node->weight, tree->total) - text_percent(node->base_weight, tree->base_total);
+    const struct flame_tree *tree = &drawing->tree;
+    return text_percent(node->weight, tree->total) -
+           text_percent(node->base_weight, tree->base_total) * drawing->base_scale;
 }
 
 static int paint_of(const struct drawing *drawing, const struct flame_node *node)
 {
     if (!drawing->tree.base_total)
         return (int)drawing->tree.labels.items[node->label].category;
-    return PAINT_UNCHANGED + (int)lround(4 * change_of(&drawing->tree, node) / drawing->largest_change);
+    return PAINT_UNCHANGED + (int)lround(4 * change_of(drawing, node) / drawing->largest_change);
 }
 
 /* A vanished stack is as wide as the same share of the profile would be. */
@@ -95,7 +103,7 @@ static double width_of(const struct drawing *drawing, const struct flame_node *n
 }
 
 /* Sets the scales, and returns the number of rows in the first view. */
-static uint32_t measure(struct drawing *drawing)
+static uint32_t set_scales(struct drawing *drawing)
 {
     const struct flame_tree *tree = &drawing->tree;
     drawing->scale =
@@ -104,11 +112,26 @@ static uint32_t measure(struct drawing *drawing)
     uint32_t rows = 1;
     for (uint32_t i = 0; i < tree->nodes.count; i++) {
         struct flame_node node = flame_node_at(tree, i);
-        drawing->largest_change = fmax(drawing->largest_change, fabs(change_of(tree, &node)));
+        drawing->largest_change = fmax(drawing->largest_change, fabs(change_of(drawing, &node)));
         if (node.depth >= rows && width_of(drawing, &node) >= NARROWEST)
             rows = node.depth + 1;
     }
     return rows + 1;
+}
+
+static void write_amount(struct sink *out, const char *before, const struct measure *measure, double percent)
+{
+    sink_format(out, "%s%.*f %s", before, measure_decimals(measure), measure->total * percent / 100,
+                measure_unit_name(measure));
+}
+
+static void write_figure(const struct drawing *drawing, const char *before, const struct measure *measure,
+                         double percent)
+{
+    if (drawing->is_absolute)
+        write_amount(drawing->out, before, measure, percent);
+    else
+        sink_format(drawing->out, "%s%.2f%%", before, percent);
 }
 
 static void write_frame(const struct drawing *drawing, const struct flame_node *node, double left)
@@ -122,9 +145,10 @@ static void write_frame(const struct drawing *drawing, const struct flame_node *
                 "<rect class=\"p%d v%u\" x=\"%.1f\" y=\"%.0f\" width=\"%.1f\" height=\"%d\" rx=\"2\"><title>",
                 paint_of(drawing, node), node->label % 3, left, top, width - 1, ROW - 1);
     write_text(out, label->name);
-    sink_format(out, ": %.2f%%", text_percent(node->weight, tree->total));
+    write_figure(drawing, ": ", &drawing->measure, text_percent(node->weight, tree->total));
     if (tree->base_total)
-        sink_format(out, ", was %.2f%%", text_percent(node->base_weight, tree->base_total));
+        write_figure(drawing, ", was ", &drawing->base_measure,
+                     text_percent(node->base_weight, tree->base_total));
     sink_text(out, *label->place ? "\n" : "");
     write_text(out, label->place);
     sink_text(out, "</title></rect>\n");
@@ -193,10 +217,13 @@ static void write_legend(const struct drawing *drawing)
         write_legend_entry(drawing->out, &left, PAINT_UNCHANGED + 4, "Grew");
         write_legend_entry(drawing->out, &left, PAINT_UNCHANGED, "Same");
         write_legend_entry(drawing->out, &left, PAINT_UNCHANGED - 4, "Shrank");
-        sink_format(drawing->out,
-                    "<text x=\"%.0f\" y=\"71\">Full colour is %.1f points of share. %.1f%% of the base "
-                    "vanished.</text>\n",
-                    left, drawing->largest_change, text_percent(tree->vanished, tree->base_total));
+        sink_format(drawing->out, "<text x=\"%.0f\" y=\"71\">Full colour is ", left);
+        if (drawing->is_absolute)
+            write_amount(drawing->out, "", &drawing->measure, drawing->largest_change);
+        else
+            sink_format(drawing->out, "%.1f points of share", drawing->largest_change);
+        sink_format(drawing->out, ". %.1f%% of the base vanished.</text>\n",
+                    text_percent(tree->vanished, tree->base_total));
         return;
     }
     bool is_used[CATEGORY_COUNT] = {0};
@@ -223,8 +250,15 @@ static void write_heading(const struct drawing *drawing, bool is_reversed, uint3
     sink_text(out, "]]></style>\n<rect id=\"page\" width=\"100%\" height=\"100%\"/>\n");
     sink_format(out, "<text id=\"heading\" x=\"%d\" y=\"30\">", MARGIN);
     write_fitted_text(out, drawing->title, 80);
-    sink_format(out, "</text>\n<text x=\"%d\" y=\"49\">%.*f %s. Width is share, and %s.</text>\n", MARGIN,
-                (int)decimals, (double)drawing->tree.total / pow(10, decimals), drawing->unit,
+    sink_format(out, "</text>\n<text x=\"%d\" y=\"49\">", MARGIN);
+    if (drawing->tree.base_total || drawing->is_absolute)
+        write_amount(out, "", &drawing->measure, 100);
+    else
+        sink_format(out, "%.*f %s", (int)decimals, (double)drawing->tree.total / pow(10, decimals),
+                    drawing->unit);
+    if (drawing->tree.base_total)
+        write_amount(out, ", was ", &drawing->base_measure, 100);
+    sink_format(out, ". Width is share, and %s.</text>\n",
                 is_reversed ? "each function stands above its callers"
                             : "each function stands above its callees");
 }
@@ -241,9 +275,14 @@ static void write_data(const struct drawing *drawing)
         write_text(out, tree->labels.items[i].place);
         sink_character(out, '\n');
     }
-    sink_format(
-        out, "</metadata>\n<metadata id=\"nodes\" data-count=\"%u\" data-decimals=\"%u\" data-unit=\"%s\">",
-        tree->nodes.count, drawing->profile->weight_decimals, drawing->unit);
+    sink_format(out,
+                "</metadata>\n<metadata id=\"nodes\" data-count=\"%u\" data-decimals=\"%u\" data-unit=\"%s\"",
+                tree->nodes.count, drawing->profile->weight_decimals, drawing->unit);
+    if (drawing->is_absolute)
+        sink_format(out, " data-amounts=\"%.9g %.9g %d %s\"", drawing->measure.total,
+                    drawing->base_measure.total, measure_decimals(&drawing->measure),
+                    measure_unit_name(&drawing->measure));
+    sink_character(out, '>');
     for (uint32_t i = 0; i < tree->nodes.count; i++) {
         struct flame_node node = flame_node_at(tree, tree->order[i]);
         uint64_t fields[] = {node.depth, node.label, (uint64_t)paint_of(drawing, &node), node.weight,
@@ -266,7 +305,7 @@ static int draw(struct drawing *drawing, const struct svg_style *style, struct e
         text_printable(&drawing->tree.arena, bytes_of_string(style->title ? style->title : fallback));
     bool has_counts = !drawing->profile->is_weighted || drawing->profile->weights_are_counts;
     drawing->unit = has_counts ? "samples" : "in weight";
-    uint32_t rows = measure(drawing);
+    uint32_t rows = set_scales(drawing);
     drawing->lefts = calloc(rows, sizeof *drawing->lefts);
     if (!drawing->title || !drawing->lefts)
         return error_memory(err);
@@ -277,11 +316,30 @@ static int draw(struct drawing *drawing, const struct svg_style *style, struct e
     return 0;
 }
 
+static int measure_base(struct drawing *drawing, const struct profile *base, struct error *err)
+{
+    struct error cause;
+    drawing->base_measure = measure_profile(base);
+    if (!drawing->is_absolute)
+        return 0;
+    drawing->base_scale = drawing->base_measure.total / drawing->measure.total;
+    return measure_check_alike(&drawing->measure, &drawing->base_measure, &cause)
+               ? error_set(err, "the amounts of the profile and its base cannot be compared: %s",
+                           cause.message)
+               : 0;
+}
+
 int svg_write(const struct profile *profile, const struct profile *base, const struct svg_style *style,
               struct sink *out, struct error *err)
 {
-    struct drawing drawing = {.profile = profile, .out = out};
+    struct drawing drawing = {.profile = profile,
+                              .out = out,
+                              .measure = measure_profile(profile),
+                              .is_absolute = style->is_absolute,
+                              .base_scale = 1};
     int status = flame_tree_build(&drawing.tree, profile, base, style, err);
+    if (status == 0 && base)
+        status = measure_base(&drawing, base, err);
     if (status == 0)
         status = draw(&drawing, style, err);
     free(drawing.lefts);

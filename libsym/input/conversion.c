@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "formats/markers/markers.h"
 #include "libsym/input/bundle/symbols.h"
 #include "libsym/model/merge.h"
 #include "libsym/model/passes.h"
@@ -29,6 +30,11 @@ static int take_inputs(struct conversion *conversion, const input_list *inputs, 
         report_wrapping_fault(session->report, input);
         if (input_has_samples(input))
             continue;
+        if (markers_owner(bytes_of_string(input->path)).pid) {
+            if (!vector_push(&conversion->marker_files, input))
+                return error_memory(err);
+            continue;
+        }
         if (conversion->reader->has_code && jit_set_add_named(&session->jit, input_jit_file(input), err))
             return -1;
         if (!conversion->reader->has_code && !session->options->jit.are_shared)
@@ -72,6 +78,8 @@ static const char *find_lack(const struct reader *reader, const struct options *
         return "times for --time";
     if (!reader->has_ids && (filter->pids.count || filter->tids.count))
         return "ids for --only-pid and --only-tid; --only-comm matches a line's first field";
+    if (!reader->has_ids && options->merges_threads)
+        return "threads to merge";
     bool wants_event = filter->event && strcmp(filter->event, SOLE_EVENT_NAME) != 0;
     if (!reader->has_events && (wants_event || options->adds_off_cpu))
         return "events for --event and --off-cpu; --only-comm chooses tracks";
@@ -91,11 +99,8 @@ static int read_samples(struct conversion *conversion, struct error *err)
         return -1;
     if (conversion->sample_count == 0)
         return error_set(err, "%s: holds no samples", path);
-    if (reader->has_events)
-        return 0;
-    struct profile_event sole = {profile_string(profile, SOLE_EVENT_NAME),
-                                 .interval = reader->has_times ? profile->interval : 0};
-    return vector_push(&profile->events, sole) ? 0 : error_memory(err);
+    struct profile_event sole = {.name = profile_string(profile, SOLE_EVENT_NAME)};
+    return profile->events.count || vector_push(&profile->events, sole) ? 0 : error_memory(err);
 }
 
 int conversion_read(struct conversion *conversion, struct error *err)
@@ -116,6 +121,7 @@ void conversion_close(struct conversion *conversion)
     if (conversion->state && conversion->reader->close)
         conversion->reader->close(conversion->state);
     free(conversion->state);
+    vector_free(&conversion->marker_files);
 }
 
 /* Reads one of several inputs, with the dumps and maps that are named or are in its own bundle. */
@@ -172,6 +178,17 @@ static int run_merged(const input_list *inputs, const struct options *options, s
     if (profile->samples.count == 0)
         return error_set(err, "no sample of any input passes the filters");
     return passes_run(profile, options, marks_all_cuts, report, err);
+}
+
+int conversion_run_one(const input_list *inputs, const struct input *input, const struct options *options,
+                       struct profile *profile, struct report *report, struct error *err)
+{
+    if (read_part(inputs, input, options, profile, report, err))
+        return -1;
+    report_join_events(report);
+    if (profile->samples.count == 0)
+        return error_set(err, "%s: no sample passes the filters", input->path);
+    return passes_run(profile, options, readers_row(input->kind)->marks_all_cuts, report, err);
 }
 
 int conversion_run(const input_list *inputs, const struct options *options, struct profile *profile,

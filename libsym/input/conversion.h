@@ -13,7 +13,8 @@ struct conversion {
     void *state; /* the reader's */
     struct session session;
     struct profile *profile;
-    uint64_t sample_count; /* before any filter */
+    VECTOR(const struct input *) marker_files; /* that the user named */
+    uint64_t sample_count;                     /* before any filter */
 };
 
 /* Reads all but the samples' stacks. The arguments outlive the conversion, and `profile` starts empty. Close
@@ -28,6 +29,10 @@ int conversion_check_has_code(const struct conversion *conversion, struct error 
 int conversion_read(struct conversion *conversion, struct error *err);
 
 void conversion_close(struct conversion *conversion);
+
+/* All three, for one of several inputs with samples. The report adds up the inputs. */
+int conversion_run_one(const input_list *inputs, const struct input *input, const struct options *options,
+                       struct profile *profile, struct report *report, struct error *err);
 
 /* All three. Several inputs with samples are merged. */
 int conversion_run(const input_list *inputs, const struct options *options, struct profile *profile,

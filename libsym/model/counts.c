@@ -123,6 +123,8 @@ static void explain_gaps(const struct profile *profile, const struct profile_mod
 void counts_conclude(const struct profile *profile, struct report *report, bool marks_all_cuts)
 {
     report->truncated_stacks = MIN(report->truncated_stacks, report->samples);
+    report->unjudged_stacks = MIN(report->unjudged_stacks, report->samples - report->truncated_stacks);
+    marks_all_cuts |= profile->marks_all_cuts;
     /* Where some stacks have our mark, the others were seen to be whole. */
     for (uint32_t i = 0; !marks_all_cuts && report->truncated_stacks && i < profile->functions.count; i++)
         marks_all_cuts = is_our_cut(profile, &profile->functions.items[i]);
@@ -130,4 +132,22 @@ void counts_conclude(const struct profile *profile, struct report *report, bool 
         report->unjudged_stacks = report->samples - report->truncated_stacks;
     for (uint32_t i = 0; i < profile->modules.count; i++)
         explain_gaps(profile, &profile->modules.items[i], report);
+}
+
+void counts_note_lack_of_lines(const struct profile *profile, struct report *report)
+{
+    bool has_lines = false;
+    bool has_python = false;
+    bool has_python_lines = false;
+    for (uint32_t i = 0; i < profile->frames.count; i++) {
+        bool is_python = function_of(profile, i)->category == CATEGORY_PYTHON;
+        has_lines |= profile->frames.items[i].line != 0;
+        has_python |= is_python;
+        has_python_lines |= is_python && profile->frames.items[i].line;
+    }
+    if (has_python && !has_python_lines)
+        report_note(report,
+                    "perf support names Python's functions but not their lines; `jdpy record` gives those");
+    else if (!has_lines)
+        report_note(report, "no frame has a source line, which native code gets from its debug information");
 }

@@ -17,3 +17,6 @@ void counts_add_frame(struct profile *profile, struct report *report, uint32_t f
 
 /* Comes last. Where stacks were made by a tool that may not mark those it cut, `marks_all_cuts` is false. */
 void counts_conclude(const struct profile *profile, struct report *report, bool marks_all_cuts);
+
+/* For a view by line: says why there will be none, if so. */
+void counts_note_lack_of_lines(const struct profile *profile, struct report *report);

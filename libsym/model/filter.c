@@ -40,5 +40,5 @@ bool filter_changes_samples(const struct options *options)
     const struct sample_filter *filter = &options->filter;
     return filter->event || filter->pids.count || filter->tids.count || filter->thread_names.count ||
            filter->from || filter->has_until || filter->is_on_cpu || options->is_script_only ||
-           options->adds_off_cpu;
+           options->adds_off_cpu || options->is_tidy || options->focus || options->merges_threads;
 }

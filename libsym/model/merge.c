@@ -41,6 +41,11 @@ static int check_rates(const struct profile_event *first, const struct profile_e
     return 0;
 }
 
+static int refuse_events(const char *first, const char *second, struct error *err)
+{
+    return error_set(err, "one has %s and the other %s, and unlike events are not added up", first, second);
+}
+
 int merge_check_units(const struct profile *first, const struct profile *second, bool adds_events_up,
                       struct error *err)
 {
@@ -50,13 +55,15 @@ int merge_check_units(const struct profile *first, const struct profile *second,
     const char *first_event = profile_text(first, first->events.items[0].name);
     const char *second_event = profile_text(second, second->events.items[0].name);
     if (adds_events_up && strcmp(first_event, second_event) != 0)
-        return error_set(err, "one has %s and the other %s, and unlike events are not added up", first_event,
-                         second_event);
+        return refuse_events(first_event, second_event, err);
     if (first->weights_are_counts != second->weights_are_counts)
         return error_set(err, "one has periods and the other only counts of samples");
     for (uint32_t i = 0; first->weights_are_counts && i < second->events.count; i++) {
         const struct profile_event *event = &second->events.items[i];
         const struct profile_event *like = find_event(first, profile_text(second, event->name));
+        if (like && like->origin && event->origin &&
+            strcmp(profile_text(first, like->origin), profile_text(second, event->origin)) != 0)
+            return refuse_events(profile_text(first, like->origin), profile_text(second, event->origin), err);
         if (like && check_rates(like, event, err))
             return -1;
     }
@@ -173,6 +180,7 @@ static uint32_t add_event(struct merger *merger, struct profile_event event)
     struct profile *whole = merger->whole;
     struct profile_event *known = find_event(whole, profile_text(merger->part, event.name));
     event.name = text_of(merger, event.name);
+    event.origin = text_of(merger, event.origin);
     if (!known)
         return vector_push(&whole->events, event) ? whole->events.count - 1 : NO_INDEX;
     if (!known->interval && !known->period)
@@ -197,6 +205,7 @@ static bool add_samples(struct merger *merger)
             in_finer_unit(whole->samples.items[i].weight, whole->weight_decimals, part->weight_decimals);
     whole->weight_decimals = MAX(whole->weight_decimals, part->weight_decimals);
     whole->is_weighted |= part->is_weighted;
+    whole->marks_all_cuts &= part->marks_all_cuts;
     whole->awaits_symbols |= part->awaits_symbols;
     bool ok = true;
     for (uint32_t i = 0; ok && i < part->events.count; i++)

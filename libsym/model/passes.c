@@ -1,9 +1,11 @@
-/* The passes that rewrite stacks. In collapsed stacks a root may be a thread's name, so each pass keeps it.
- */
+/* The order of the passes, and the two small ones. */
 #include "libsym/model/passes.h"
 
 #include "formats/base/limits.h"
+#include "formats/base/sort.h"
 #include "libsym/model/counts.h"
+#include "libsym/model/pruning.h"
+#include "libsym/model/sources.h"
 
 struct depth {
     uint32_t frames;
@@ -56,50 +58,54 @@ static bool limit_depth(struct profile *profile)
     return ok;
 }
 
-static bool is_script_frame(const struct profile *profile, const struct profile_frame *frame)
+/* A process's first thread becomes its only one. */
+static bool merge_threads(struct profile *profile)
 {
-    const struct profile_function *function = &profile->functions.items[frame->function];
-    return function->is_script || function->is_label;
+    uint32_t *first_threads = calloc((size_t)profile->processes.count + 1, sizeof *first_threads);
+    if (!first_threads)
+        return false;
+    struct profile_thread *threads = profile->threads.items;
+    for (uint32_t i = profile->threads.count; i-- > 0;)
+        first_threads[threads[i].process] = i;
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        const struct profile_process *process = &profile->processes.items[threads[i].process];
+        if (first_threads[threads[i].process] == i)
+            threads[i] =
+                (struct profile_thread){process->start_time, process->end_time, process->pid,
+                                        threads[i].process, process->name ? process->name : threads[i].name};
+    }
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        struct profile_sample *sample = &profile->samples.items[i];
+        sample->thread = first_threads[threads[sample->thread].process];
+        sample->thread_name = threads[sample->thread].name;
+    }
+    for (uint32_t i = 0; i < profile->markers.count; i++) {
+        uint32_t *thread = &profile->markers.items[i].thread;
+        *thread = *thread == NO_INDEX ? NO_INDEX : first_threads[threads[*thread].process];
+    }
+    free(first_threads);
+    return vector_sort_by_key(&profile->samples) && vector_sort_by_key(&profile->markers);
 }
 
-/* Builds the tables of frames and stacks anew, so that what is dropped takes no room in the output. */
-static bool keep_script_frames(struct profile *profile)
+static bool reshape(struct profile *profile, const struct options *options, struct report *report)
 {
-    frame_list frames = profile->frames;
-    stack_list stacks = profile->stacks;
-    profile->frames = (frame_list){0};
-    profile->stacks = (stack_list){0};
-    index_map_free(&profile->frame_index);
-    index_map_free(&profile->stack_index);
-    uint32_t *rows = calloc((size_t)stacks.count + 1, sizeof *rows);
-    bool ok = rows != NULL;
-    for (uint32_t i = 0; ok && i < frames.count; i++)
-        ok = !is_script_frame(profile, &frames.items[i]) ||
-             profile_intern_frame(profile, &frames.items[i]) != NO_INDEX;
-    for (uint32_t i = 0; ok && i < stacks.count; i++) {
-        uint32_t parent = stacks.items[i].parent;
-        const struct profile_frame *frame = &frames.items[stacks.items[i].frame];
-        rows[i] = parent == NO_INDEX ? NO_INDEX : rows[parent];
-        if (!is_script_frame(profile, frame) && !(profile->has_only_stacks && parent == NO_INDEX))
-            continue;
-        uint32_t row = profile_intern_frame(profile, frame);
-        rows[i] = row == NO_INDEX ? NO_INDEX : profile_intern_stack(profile, rows[i], row);
-        ok = rows[i] != NO_INDEX;
-    }
-    if (ok)
-        profile_renumber_stacks(profile, rows);
-    free(rows);
-    vector_free(&frames);
-    vector_free(&stacks);
-    return ok;
+    return (!options->focus || pruning_drop_callers_of_focus(profile, options->focus)) &&
+           (!options->is_script_only || pruning_keep_scripts(profile)) &&
+           (!options->is_tidy || options->is_script_only || pruning_tidy(profile)) &&
+           (!options->merges_threads || merge_threads(profile)) &&
+           (!options->sources.folders.count || sources_add_to_profile(profile, &options->sources, report));
 }
 
 int passes_run(struct profile *profile, const struct options *options, bool marks_all_cuts,
                struct report *report, struct error *err)
 {
-    if (!limit_depth(profile) || !counts_add_samples(profile, report))
+    if (!limit_depth(profile) || (options->focus && !pruning_keep_focused_samples(profile, options->focus)))
+        return error_memory(err);
+    if (options->focus && profile->samples.count == 0)
+        return error_set(err, "no stack has a function whose name contains '%s'", options->focus);
+    if (!counts_add_samples(profile, report))
         return error_memory(err);
     counts_conclude(profile, report, marks_all_cuts);
-    bool ok = !options->is_script_only || keep_script_frames(profile);
-    return ok && !profile->strings.out_of_memory ? report_check(report, err) : error_memory(err);
+    bool ok = reshape(profile, options, report) && !profile->strings.out_of_memory;
+    return ok ? report_check(report, err) : error_memory(err);
 }

@@ -6,6 +6,7 @@
 #include "formats/base/text.h"
 #include "formats/collapsed/collapsed.h"
 #include "libsym/model/match_key.h"
+#include "libsym/model/sources.h"
 
 /* Three and not two, since each comparison tests many functions. */
 #define STANDARD_ERRORS 3.0
@@ -14,7 +15,7 @@
 
 struct frame_place {
     uint32_t row;
-    bool is_callee;
+    bool is_subject; /* the function whose callers or callees are wanted */
 };
 
 struct tally {
@@ -24,7 +25,7 @@ struct tally {
     struct arena arena;
     struct frame_place *frames;
     double *stack_weights; /* the last is that of samples without a stack */
-    uint32_t outside_row;  /* stands for an empty stack, and for the caller of a root */
+    uint32_t outside_row;  /* stands for an empty stack, the caller of a root, or a leaf's own time */
 };
 
 static uint32_t intern(struct tally *tally, const char *text)
@@ -61,6 +62,7 @@ static bool place_frame(struct tally *tally, const struct profile_frame *frame, 
     const struct ranking *ranking = tally->ranking;
     const struct profile_function *function = &profile->functions.items[frame->function];
     const struct collapsed_style plain = {0};
+    uint32_t file = profile_frame_file(profile, frame);
     struct ranking_row row = {0};
     row.spelling = intern(tally, ranking->splits_unnamed && function->is_unnamed
                                      ? profile_text(profile, function->name)
@@ -68,15 +70,22 @@ static bool place_frame(struct tally *tally, const struct profile_frame *frame, 
     row.name = function->is_script ? intern(tally, profile_text(profile, function->name)) : row.spelling;
     row.module = intern(tally, module_of(profile, function));
     if (ranking->splits_lines && frame->line) {
-        row.file = intern(tally, profile_text(profile, frame->file ? frame->file : function->file));
+        row.file = intern(tally, profile_text(profile, file));
         row.line = frame->line;
     }
+    row.is_script = function->is_script;
     place->row = find_row(tally, row);
     if (place->row == NO_INDEX)
         return false;
-    uint32_t name = ranking->rows.items[place->row].name;
-    place->is_callee = ranking->callee && (strcmp(ranking->callee, ranking_text(ranking, name)) == 0 ||
-                                           strcmp(ranking->callee, ranking_text(ranking, row.spelling)) == 0);
+    struct ranking_row *found = &tally->ranking->rows.items[place->row];
+    const struct bytes *source = row.line && !found->text ? profile_source_text(profile, file) : NULL;
+    if (source)
+        found->text = string_intern_text(&tally->ranking->strings,
+                                         text_printable(&tally->arena, sources_line(*source, row.line)));
+    found->is_shown |= !ranking->only_file || strstr(profile_text(profile, file), ranking->only_file);
+    const char *subject = ranking->callee ? ranking->callee : ranking->caller;
+    place->is_subject = subject && (strcmp(subject, ranking_text(ranking, found->name)) == 0 ||
+                                    strcmp(subject, ranking_text(ranking, row.spelling)) == 0);
     return true;
 }
 
@@ -101,33 +110,50 @@ static void weigh_stacks(struct tally *tally)
         tally->stack_weights[stack] += (double)sample->weight * unit;
         sum += (double)sample->weight * unit;
     }
-    tally->ranking->weight[tally->side] = sum;
-    tally->ranking->samples[tally->side] = profile->weights_are_counts ? sum : profile->samples.count;
+    tally->ranking->weight[tally->side] += sum;
 }
 
-static void credit(struct tally *tally, uint32_t index, double weight, bool is_self)
+/* `height` is 0 for the innermost frame. */
+static void credit(struct tally *tally, uint32_t index, double weight, uint32_t height)
 {
     struct ranking_row *row = &tally->ranking->rows.items[index];
-    if (is_self)
+    if (height == 0)
         row->self[tally->side] += weight;
-    if (row->last_visit != tally->ranking->visits)
+    if (row->last_visit != tally->ranking->visits) {
         row->total[tally->side] += weight;
+        row->heights += tally->side == SIDE_NEW ? weight * height : 0;
+    }
     row->last_visit = tally->ranking->visits;
+}
+
+static uint32_t row_at(const struct tally *tally, uint32_t stack)
+{
+    return stack == NO_INDEX ? tally->outside_row
+                             : tally->frames[tally->profile->stacks.items[stack].frame].row;
 }
 
 static void credit_stack(struct tally *tally, uint32_t leaf, double weight)
 {
     const struct profile_stack *stacks = tally->profile->stacks.items;
+    const struct ranking *ranking = tally->ranking;
     tally->ranking->visits++;
-    for (uint32_t at = leaf; at != NO_INDEX; at = stacks[at].parent) {
-        const struct frame_place *place = &tally->frames[stacks[at].frame];
-        uint32_t parent = stacks[at].parent;
-        if (!tally->ranking->callee)
-            credit(tally, place->row, weight, at == leaf);
-        else if (place->is_callee)
-            credit(tally, parent == NO_INDEX ? tally->outside_row : tally->frames[stacks[parent].frame].row,
-                   weight, at == leaf);
+    uint32_t height = 0;
+    for (uint32_t at = leaf, below = NO_INDEX; at != NO_INDEX; below = at, at = stacks[at].parent, height++) {
+        bool is_subject = tally->frames[stacks[at].frame].is_subject;
+        if (!ranking_follows_calls(ranking))
+            credit(tally, row_at(tally, at), weight, height);
+        else if (is_subject && ranking->callee)
+            credit(tally, row_at(tally, stacks[at].parent), weight, height);
+        else if (is_subject)
+            credit(tally, row_at(tally, below), weight, height - (height > 0));
     }
+}
+
+static const char *outside_label(const struct ranking *ranking)
+{
+    if (ranking->callee)
+        return "[no caller]";
+    return ranking->caller ? "[self]" : "[no frames]";
 }
 
 static bool count(struct tally *tally)
@@ -137,8 +163,10 @@ static bool count(struct tally *tally)
         if (!place_frame(tally, &profile->frames.items[i], &tally->frames[i]))
             return false;
     }
-    uint32_t label = intern(tally, tally->ranking->callee ? "[no caller]" : "[no frames]");
-    tally->outside_row = find_row(tally, (struct ranking_row){.name = label, .spelling = label});
+    uint32_t label = intern(tally, outside_label(tally->ranking));
+    tally->outside_row = find_row(
+        tally,
+        (struct ranking_row){.name = label, .spelling = label, .is_shown = !tally->ranking->only_file});
     if (tally->outside_row == NO_INDEX)
         return false;
     weigh_stacks(tally);
@@ -147,9 +175,21 @@ static bool count(struct tally *tally)
             credit_stack(tally, i, tally->stack_weights[i]);
     }
     tally->ranking->visits++;
-    if (!tally->ranking->callee)
-        credit(tally, tally->outside_row, tally->stack_weights[profile->stacks.count], true);
+    if (!ranking_follows_calls(tally->ranking))
+        credit(tally, tally->outside_row, tally->stack_weights[profile->stacks.count], 0);
     return !tally->ranking->strings.out_of_memory;
+}
+
+static bool add_measure(struct ranking *ranking, struct measure run, enum side side)
+{
+    struct measure *mean = &ranking->mean[side];
+    uint32_t earlier = ranking->runs[side].count;
+    if (!vector_push(&ranking->runs[side], run))
+        return false;
+    run.total = (mean->total * earlier + run.total) / (earlier + 1);
+    run.samples += mean->samples;
+    *mean = run;
+    return true;
 }
 
 int ranking_add(struct ranking *ranking, const struct profile *profile, enum side side, struct error *err)
@@ -161,7 +201,8 @@ int ranking_add(struct ranking *ranking, const struct profile *profile, enum sid
         .frames = calloc((size_t)profile->frames.count + 1, sizeof(struct frame_place)),
         .stack_weights = calloc((size_t)profile->stacks.count + 1, sizeof(double)),
     };
-    bool ok = tally.frames && tally.stack_weights && count(&tally);
+    bool ok = tally.frames && tally.stack_weights && count(&tally) &&
+              add_measure(ranking, measure_profile(profile), side);
     free(tally.frames);
     free(tally.stack_weights);
     arena_free(&tally.arena);
@@ -178,10 +219,35 @@ double ranking_change(const struct ranking *ranking, const double *weights)
     return ranking_share(ranking, weights, SIDE_NEW) - ranking_share(ranking, weights, SIDE_BASE);
 }
 
+double ranking_amount(const struct ranking *ranking, const double *weights, enum side side)
+{
+    return ranking_share(ranking, weights, side) / 100 * ranking->mean[side].total;
+}
+
+double ranking_growth(const struct ranking *ranking, const double *weights)
+{
+    return ranking_amount(ranking, weights, SIDE_NEW) - ranking_amount(ranking, weights, SIDE_BASE);
+}
+
+int ranking_check_units(const struct ranking *ranking, struct error *err)
+{
+    const struct measure *first = ranking->runs[SIDE_NEW].items;
+    struct error cause;
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        for (uint32_t i = side == SIDE_NEW; i < ranking->runs[side].count; i++) {
+            const struct measure *run = &ranking->runs[side].items[i];
+            if (measure_check_alike(first, run, &cause))
+                return error_set(err, "the inputs' amounts cannot be compared: %s", cause.message);
+            first = *first->quantity ? first : run;
+        }
+    }
+    return 0;
+}
+
 double ranking_noise(const struct ranking *ranking, const struct ranking_row *row)
 {
-    double new_count = ranking->samples[SIDE_NEW];
-    double base_count = ranking->samples[SIDE_BASE];
+    double new_count = ranking->mean[SIDE_NEW].samples;
+    double base_count = ranking->mean[SIDE_BASE].samples;
     if (new_count <= 0 || base_count <= 0)
         return 100;
     double pooled = (ranking_share(ranking, row->self, SIDE_NEW) * new_count +
@@ -200,7 +266,8 @@ uint32_t ranking_apply_gate(struct ranking *ranking, double points)
     uint32_t failures = 0;
     for (uint32_t i = 0; i < ranking->rows.count; i++) {
         struct ranking_row *row = &ranking->rows.items[i];
-        row->fails_gate = ranking_grew_by_more(ranking, row, fmax(points, ranking_noise(ranking, row)));
+        row->fails_gate =
+            row->is_shown && ranking_grew_by_more(ranking, row, fmax(points, ranking_noise(ranking, row)));
         failures += row->fails_gate;
     }
     return failures;
@@ -209,8 +276,10 @@ uint32_t ranking_apply_gate(struct ranking *ranking, double points)
 /* Without a base, a change is the share itself. */
 static int compare_changes(const struct ranking *ranking, const double *left, const double *right)
 {
-    double left_size = fabs(ranking_change(ranking, left));
-    double right_size = fabs(ranking_change(ranking, right));
+    double (*change)(const struct ranking *, const double *) =
+        ranking->is_absolute ? ranking_growth : ranking_change;
+    double left_size = fabs(change(ranking, left));
+    double right_size = fabs(change(ranking, right));
     return (left_size < right_size) - (left_size > right_size);
 }
 
@@ -220,7 +289,11 @@ static int compare_rows(const void *left_row, const void *right_row, void *conte
     const struct ranking_row *left = left_row;
     const struct ranking_row *right = right_row;
     int order = right->fails_gate - left->fails_gate;
-    if (!order && !ranking->callee)
+    if (!order)
+        order = right->is_cause - left->is_cause;
+    if (!order && ranking->order == ORDER_NAME)
+        order = strcmp(ranking_text(ranking, left->name), ranking_text(ranking, right->name));
+    if (!order && (ranking->order ? ranking->order == ORDER_SELF : !ranking_follows_calls(ranking)))
         order = compare_changes(ranking, left->self, right->self);
     if (!order)
         order = compare_changes(ranking, left->total, right->total);
@@ -238,7 +311,7 @@ void ranking_sort(struct ranking *ranking)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < ranking->rows.count; i++) {
         const struct ranking_row *row = &ranking->rows.items[i];
-        if (row->total[SIDE_NEW] > 0 || row->total[SIDE_BASE] > 0)
+        if (row->is_shown && (row->total[SIDE_NEW] > 0 || row->total[SIDE_BASE] > 0))
             ranking->rows.items[kept++] = *row;
     }
     ranking->rows.count = kept;
@@ -250,5 +323,7 @@ void ranking_free(struct ranking *ranking)
 {
     string_table_free(&ranking->strings);
     vector_free(&ranking->rows);
+    vector_free(&ranking->runs[SIDE_NEW]);
+    vector_free(&ranking->runs[SIDE_BASE]);
     index_map_free(&ranking->row_index);
 }

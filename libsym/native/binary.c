@@ -79,6 +79,11 @@ int binary_attach(struct binary *binary, enum binary_role role, int descriptor, 
     return 0;
 }
 
+struct bytes binary_code_at(const struct binary *binary, uint64_t address, enum architecture *architecture)
+{
+    return binary->format->code_at ? binary->format->code_at(binary, address, architecture) : bytes_of("", 0);
+}
+
 bool binary_code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address)
 {
     return binary->format->code_address && binary->format->code_address(binary, file_offset, address);

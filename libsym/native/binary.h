@@ -99,6 +99,9 @@ static inline bool binary_has_debug_file(const struct binary *binary)
 /* The address of the code at `file_offset`. False if the file has none there. */
 bool binary_code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address);
 
+/* The bytes from `address` to the end of its section or segment; empty where the file holds no code. */
+struct bytes binary_code_at(const struct binary *binary, uint64_t address, enum architecture *architecture);
+
 bool binary_has_unwind_table(struct binary *binary);
 
 /* Whether .eh_frame misses one of the first functions of the symbol table, so that a debug file may add

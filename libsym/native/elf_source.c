@@ -175,6 +175,17 @@ static bool code_address(const struct binary *binary, uint64_t file_offset, uint
     return true;
 }
 
+static struct bytes code_at(const struct binary *binary, uint64_t address, enum architecture *architecture)
+{
+    struct bytes code = elf_loaded_bytes(&binary->elf, binary->base_address + address);
+    uint64_t found;
+    bool is_code = code.size &&
+                   code_address(binary, (uint64_t)(code.data - binary->elf.contents.data), &found) &&
+                   found == address;
+    *architecture = binary->elf.architecture;
+    return is_code ? code : bytes_of("", 0);
+}
+
 static struct stored_dwarf dwarf(const struct binary *binary)
 {
     return elf_stored_dwarf(binary->debug.handle ? &binary->debug : &binary->elf, "");
@@ -192,6 +203,7 @@ const struct symbol_source native_elf_source = {
     .open = open_file,
     .attach = attach,
     .code_address = code_address,
+    .code_at = code_at,
     .function_bounds = binary_unwind_bounds,
     .dwarf = dwarf,
     .has_turned_guid = true,

@@ -200,6 +200,22 @@ static size_t list_images(struct bytes contents, struct build_id *ids, size_t mo
 }
 
 /* A dSYM does not say where the code was in the binary's file. */
+static struct bytes code_at(const struct binary *binary, uint64_t address, enum architecture *architecture)
+{
+    const struct macho_image *image = &binary->macho->own.image;
+    *architecture =
+        image->cpu_type == (MACHO_CPU_X86 | MACHO_CPU_64_BIT) ? ARCHITECTURE_X86_64 : ARCHITECTURE_OTHER;
+    *architecture =
+        image->cpu_type == (MACHO_CPU_ARM | MACHO_CPU_64_BIT) ? ARCHITECTURE_AARCH64 : *architecture;
+    for (uint32_t i = 0; i < image->sections.count && !image->is_dsym; i++) {
+        const struct macho_section *section = &image->sections.items[i];
+        uint64_t offset = binary->base_address + address - section->address;
+        if (section->is_code && offset < section->size)
+            return bytes_from(bytes_slice(image->contents, section->file_offset, section->size), offset);
+    }
+    return bytes_of("", 0);
+}
+
 static bool code_address(const struct binary *binary, uint64_t file_offset, uint64_t *address)
 {
     const struct macho_part *own = &binary->macho->own;
@@ -367,6 +383,7 @@ const struct symbol_source native_macho_source = {
     .open = open_file,
     .attach = attach,
     .code_address = code_address,
+    .code_at = code_at,
     .function_bounds = function_bounds,
     .dwarf = dwarf,
     .find_files = find_files,

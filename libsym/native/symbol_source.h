@@ -21,6 +21,7 @@ struct symbol_source {
     /* As binary_attach. Sets that file's contents. */
     int (*attach)(struct binary *binary, enum binary_role role, int descriptor, struct error *err);
     bool (*code_address)(const struct binary *binary, uint64_t file_offset, uint64_t *address);
+    struct bytes (*code_at)(const struct binary *binary, uint64_t address, enum architecture *architecture);
     /* As binary_function_bounds, once the symbols are read. */
     bool (*function_bounds)(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *size);
     struct stored_dwarf (*dwarf)(const struct binary *binary);

@@ -37,11 +37,20 @@ struct native_options {
     struct binary_cache *cache; /* or NULL */
 };
 
+struct source_options {
+    text_list folders;  /* no source file is read unless it lies below one of these */
+    text_list prefixes; /* each is OLD=NEW */
+};
+
 struct options {
     struct sample_filter filter;
     struct jit_options jit;
     struct native_options native;
+    struct source_options sources;
+    const char *focus; /* or NULL */
     bool is_script_only;
+    bool is_tidy;
+    bool merges_threads;
     bool merges_inputs;
     bool weighs_by_period;
     bool adds_off_cpu;

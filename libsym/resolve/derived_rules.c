@@ -17,7 +17,7 @@ static bool has_disassembler(struct derived_rules *derived, struct report *repor
     derived->has_sought_disassembler = true;
     struct disassembler *disassembler = arena_allocate(&derived->arena, sizeof *disassembler);
     struct error err;
-    if (disassembler && disassembler_open(disassembler, &err) == 0)
+    if (disassembler && disassembler_open(disassembler, ARCHITECTURE_X86_64, &err) == 0)
         derived->disassembler = disassembler;
     else if (!disassembler || err.code == ERROR_MEMORY)
         derived->arena.out_of_memory = true;

@@ -43,7 +43,7 @@ void fuzz_one(struct bytes input)
 {
     struct disassembler disassembler;
     struct error err;
-    FUZZ_REQUIRE(disassembler_open(&disassembler, &err) == 0);
+    FUZZ_REQUIRE(disassembler_open(&disassembler, ARCHITECTURE_X86_64, &err) == 0);
     struct deriver *deriver =
         derive_new(&disassembler, (struct derive_source){code_at, find_function, never_returns, &input});
     FUZZ_REQUIRE(deriver);

@@ -136,8 +136,9 @@ int main(int count, char **arguments)
     struct eh_frame_sections sections;
     if (count != 4 ||
         binary_open(&binary, open(arguments[1], O_RDONLY), NULL, (struct image_choice){0}, &err) ||
-        disassembler_open(&disassembler, &err) || !code_source_open(&code, &binary, &source) ||
-        !elf_unwind_sections(&binary.elf, &sections) || !list_questions(&disassembler, &binary, &questions)) {
+        disassembler_open(&disassembler, ARCHITECTURE_X86_64, &err) ||
+        !code_source_open(&code, &binary, &source) || !elf_unwind_sections(&binary.elf, &sections) ||
+        !list_questions(&disassembler, &binary, &questions)) {
         fprintf(stderr, "%s\n", err.message);
         return 1;
     }

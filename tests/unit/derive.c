@@ -73,7 +73,7 @@ static bool step(struct example example, struct cfi_sample *sample)
 {
     struct disassembler disassembler;
     struct error err;
-    ck_assert_msg(disassembler_open(&disassembler, &err) == 0, "%s", err.message);
+    ck_assert_msg(disassembler_open(&disassembler, ARCHITECTURE_X86_64, &err) == 0, "%s", err.message);
     struct deriver *deriver =
         derive_new(&disassembler, (struct derive_source){code_at, find_function, never_returns, &example});
     struct arena arena = {0};

@@ -33,7 +33,9 @@ int firefox_open(struct conversion *conversion, struct error *err);
 int firefox_to_profile(struct conversion *conversion, struct error *err);
 void firefox_close(void *state);
 
-/* In place of conversion_read: counts the capture in the report, and writes it back with its new names. */
+/* In place of conversion_read: the first counts the capture in the report, and the second writes it back with
+ * its new names. */
+int firefox_count_named(struct conversion *conversion, struct error *err);
 int firefox_write_named(struct conversion *conversion, bool keeps_slabs, struct sink *out, struct error *err);
 
 /* The steps of firefox_open. Those that return bool return false when memory runs out. */

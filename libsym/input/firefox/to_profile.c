@@ -122,6 +122,35 @@ static bool move_tables(struct mover *mover, uint32_t index)
     return ok;
 }
 
+/* What our own profiles keep of the run that made them. */
+static void restore_counts(struct named_capture *named)
+{
+    struct bytes own = json_get(&named->capture.meta, OWN_META_KEY);
+    struct report *report = named->session->report;
+    named->profile->marks_all_cuts = json_is(own, '{');
+    report->lost_records += json_to_whole(json_find(own, "lost"), 0);
+    report->unjudged_stacks += json_to_whole(json_find(own, "unjudged"), 0);
+}
+
+/* Our first release did not say whether its weights were periods, so then they stand for no known time. */
+static bool describe_event(struct named_capture *named)
+{
+    struct profile *profile = named->profile;
+    const struct json_object *meta = &named->capture.meta;
+    struct bytes own = json_get(meta, OWN_META_KEY);
+    bool is_ours = bytes_equal(json_get(meta, "importedFrom"), bytes_of_string("\"jd2ff\""));
+    struct profile_event event = {
+        .name = profile_string(profile, SOLE_EVENT_NAME),
+        .origin = firefox_intern(named, json_find(own, "event")),
+        .counts_nanoseconds = json_is(json_find(own, "periodsAreNanoseconds"), 't'),
+        .interval = json_to_whole(json_find(own, "interval"),
+                                  own.size || (is_ours && profile->is_weighted) ? 0 : profile->interval),
+        .period = json_to_whole(json_find(own, "period"), 0),
+    };
+    profile->weights_are_counts = !json_is(json_find(own, "weightsAreCounts"), 'f');
+    return vector_push(&profile->events, event);
+}
+
 static bool describe_capture(struct mover *mover)
 {
     struct profile *profile = mover->profile;
@@ -131,7 +160,6 @@ static bool describe_capture(struct mover *mover)
     profile->operating_system = firefox_intern(mover->named, json_get(&capture->meta, "oscpu"));
     profile->architecture = firefox_intern(mover->named, json_get(&capture->meta, "abi"));
     profile->processor = firefox_intern(mover->named, json_get(&capture->meta, "CPUName"));
-    profile->weights_are_counts = true;
     profile->start_time = CAPTURE_EPOCH;
     profile->wall_start_time =
         capture_time(json_get(&capture->meta, "startTime"), CAPTURE_EPOCH) - CAPTURE_EPOCH;
@@ -184,6 +212,8 @@ int firefox_to_profile(struct conversion *conversion, struct error *err)
         ok = ((i && threads[i].tables == threads[i - 1].tables) || move_tables(&mover, threads[i].tables)) &&
              firefox_move_samples(named, i, mover.stack_rows.items, mover.first_time);
     keep_library_ids(&mover);
+    restore_counts(named);
+    ok = ok && describe_event(named);
     return finish_moving(&mover, ok, err);
 }
 
@@ -200,7 +230,7 @@ static bool count_tables(struct mover *mover, uint32_t index)
     return true;
 }
 
-int firefox_write_named(struct conversion *conversion, bool keeps_slabs, struct sink *out, struct error *err)
+int firefox_count_named(struct conversion *conversion, struct error *err)
 {
     struct named_capture *named = conversion->state;
     struct mover mover = {.named = named, .profile = named->profile};
@@ -209,9 +239,14 @@ int firefox_write_named(struct conversion *conversion, bool keeps_slabs, struct 
     bool ok = true;
     for (uint32_t i = 0; ok && i < named->capture.tables.count; i++)
         ok = count_tables(&mover, i);
+    restore_counts(named);
     conversion->session.report->samples = conversion->sample_count;
     counts_conclude(named->profile, conversion->session.report, conversion->reader->marks_all_cuts);
-    return finish_moving(&mover, ok, err)
-               ? -1
-               : capture_write(&named->capture, named->profile, keeps_slabs, out, err);
+    return finish_moving(&mover, ok, err);
+}
+
+int firefox_write_named(struct conversion *conversion, bool keeps_slabs, struct sink *out, struct error *err)
+{
+    struct named_capture *named = conversion->state;
+    return capture_write(&named->capture, named->profile, keeps_slabs, out, err);
 }

@@ -1,6 +1,8 @@
 /* Classifies mappings by the names that the kernel and perf give them. */
 #include "libsym/input/perf/survey.h"
 
+#include "formats/markers/markers.h"
+
 /* Some look like files, but hold only what the process wrote into them. */
 static bool is_anonymous(struct bytes path)
 {
@@ -107,6 +109,12 @@ bool survey_mapping(struct survey *survey, const struct perf_record *record, uin
         change.kind = CHANGE_DUMP;
         change.text = string_intern(recording->session->processes.strings, path);
         return vector_push(&recording->changes, change);
+    }
+    struct marker_owner owner = markers_owner(path);
+    if (owner.pid) {
+        struct mapped_markers markers = {string_intern(recording->session->processes.strings, path), mmap.pid,
+                                         owner.tid == owner.pid ? mmap.pid : mmap.tid};
+        return vector_push(&recording->marker_files, markers);
     }
     if (!mmap.is_executable || perf_is_guest_mode(mode))
         return true;

@@ -155,6 +155,7 @@ void recording_close(void *state)
     vector_free(&recording->switches);
     vector_free(&recording->bookmarks);
     vector_free(&recording->incidents);
+    vector_free(&recording->marker_files);
     vector_free(&recording->deferred_chains);
     index_map_free(&recording->deferred_by_cookie);
 }

@@ -44,6 +44,13 @@ struct incident {
     uint64_t count;
 };
 
+/* A marker file that a process announced by mapping it. */
+struct mapped_markers {
+    uint32_t path;
+    int32_t pid;
+    int32_t tid;
+};
+
 struct losses {
     uint64_t in_buffers;
     uint64_t in_hardware;
@@ -71,6 +78,7 @@ struct recording {
     uint64_t *event_samples;            /* beside the file's events */
     VECTOR(struct context_switch) switches;
     VECTOR(struct incident) incidents;
+    VECTOR(struct mapped_markers) marker_files;
     struct losses losses;
     VECTOR(struct bytes) deferred_chains; /* the user parts of call chains that were recorded late */
     struct index_map deferred_by_cookie;

@@ -65,5 +65,9 @@ int recording_read(struct conversion *conversion, struct error *err)
     vector_free(&selection.records);
     if (failed)
         return error_in_file(err, conversion->input->path);
-    return resolve_stacks(&conversion->session, profile) ? 0 : error_memory(err);
+    bool wants_markers = !conversion->session.options->needs_only_totals;
+    return (!wants_markers || perf_add_marker_files(conversion)) &&
+                   resolve_stacks(&conversion->session, profile)
+               ? 0
+               : error_memory(err);
 }

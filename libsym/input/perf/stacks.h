@@ -50,3 +50,6 @@ bool perf_find_embedded_pythons(const struct selection *selection);
  * stacks that may or may not be whole. */
 bool perf_advise(const struct selection *selection);
 bool perf_advise_on_cuts(struct recording *recording, const struct profile *profile);
+
+/* Adds the spans that the programs noted in marker files, once the profile has its threads. */
+bool perf_add_marker_files(const struct conversion *conversion);
