@@ -57,7 +57,7 @@ static const struct runtime runtimes[] = {
                           "pyrun_*", "pythread_wrapper", "thread_run", "t_bootstrap"),
     },
     {
-        .modules = PATTERNS("node", "nodejs", "libnode.*", "jit-*", "perf-*.map"),
+        .modules = PATTERNS("node", "nodejs", "libnode.*", "libuv.*", "jit-*", "perf-*.map"),
         .signature = PATTERNS("node::Start", "v8::internal::Execution::*"),
         .scripts = CATEGORY_JAVASCRIPT,
         .dispatch = PATTERNS(

@@ -2,15 +2,14 @@
 
 import json
 import os
-import re
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tests.live.recording import peer, run
 
-QUERY = "thread functions --session live  --json --limit 0 --include-idle"
+QUERY = "thread functions --json --limit 0 --include-idle"
 
 
 def install():
@@ -27,8 +26,9 @@ def when_ready(ask, *command):
     return ask(*command)
 
 
-def functions(profile: Path, thread="t-0"):
-    """The loader's rows for the functions of one thread: with None, the one that it picks."""
+@contextmanager
+def loaded(profile: Path):
+    """Gives a function that puts a query to the loader."""
     node, loader = install()
     with tempfile.TemporaryDirectory(prefix="jd2ff-loader-") as sessions:
         environment = {
@@ -41,33 +41,21 @@ def functions(profile: Path, thread="t-0"):
         def ask(*command):
             return run(loader, *command, folder=profile.parent, environment=environment)
 
-        query = QUERY.split() + (["--thread", thread] if thread else [])
         try:
-            ask("load", profile.name, "--session", "live")
-            answer = ask(*query)
-        except RuntimeError as error:
-            # The loader waits half a second for its daemon, which on a busy machine starts later.
-            if "did not become ready" not in str(error):
-                raise
-            answer = when_ready(ask, *query)
+            try:
+                ask("load", profile.name, "--session", "live")
+            except RuntimeError as error:
+                # The loader waits half a second for its daemon, which on a busy machine starts later.
+                if "did not become ready" not in str(error):
+                    raise
+                when_ready(ask, "profile", "info", "--session", "live")
+            yield lambda *query: ask(*query, "--session", "live")
         finally:
             with suppress(RuntimeError):
                 ask("stop", "live")
-    return json.loads(answer)["functions"]
 
 
-def upgrade(profile: Path):
-    """The profile in the loader's newest format. The loader exports nothing, so a copy calls its upgrader in
-    place of its main function."""
-    node, loader = install()
-    source = loader.resolve().read_text()
-    upgrader = re.search(r"function (\w+)\(e,t\)\{[^{]*\{meta:n\}=e;[^{]*preprocessedProfileVersion", source)[
-        1
-    ]
-    call = f"""console.log(JSON.stringify(
-        {upgrader}(JSON.parse(require("fs").readFileSync(process.argv[2])), {{}}),
-        (key, value) => ArrayBuffer.isView(value) ? [...value] : value));"""
-    main = list(re.finditer(r"\w+\(\)\.catch\(e=>\{console.error\(`Fatal error.*?\}\);", source))[-1]
-    script = profile.with_name("upgrade.cjs")
-    script.write_text(source[: main.start()] + call)
-    return json.loads(run(node / "node", script, profile))
+def functions(profile: Path, thread="t-0"):
+    """The loader's rows for the functions of one thread: with None, the one that it picks."""
+    with loaded(profile) as ask:
+        return json.loads(ask(*QUERY.split(), *(["--thread", thread] if thread else [])))["functions"]

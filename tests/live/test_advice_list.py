@@ -58,6 +58,8 @@ NOT_ADVICE = (
     "--map rewrites a jitdump, and --unwind a recording",
     "wants either -p PID or -- COMMAND",
     "*-X?( )perf*",
+    "--source-prefix needs --sources DIR",
+    "which is more than --max-slowdown",
     "--open needs the output to be a file",
     "--open shows a Firefox profile",
     "--open shows one profile, and does not go with --each",

@@ -1,10 +1,11 @@
-"""jd2ff --open serves its one profile to a loopback client, and nothing else."""
+"""jd2ff --open serves its profile, and the source and code that it names, to a loopback client alone."""
 
 import gzip
 import http.client
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -14,7 +15,9 @@ import unittest
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from tests.live.recording import ROOT, TOOLS
+from tests.live.following import follows
+from tests.live.profiler_cli import QUERY, loaded
+from tests.live.recording import PROGRAMS, ROOT, TOOLS, record, run
 
 ORIGIN = "https://profiler.firefox.com"
 INPUTS = [ROOT / "testdata/cpython-3.15" / name for name in ("python.jit.dump", "perf.data")]
@@ -27,10 +30,10 @@ class Open(unittest.TestCase):
         self.browser.write_text('#!/bin/sh\necho "$@" > opening && mv opening opened\n')
         self.browser.chmod(0o755)
 
-    def start(self, *arguments, browser=None):
+    def start(self, *arguments, browser=None, inputs=INPUTS):
         self.server = self.enterContext(
             subprocess.Popen(
-                [TOOLS / "jd2ff", "--open", *arguments, *INPUTS],
+                [TOOLS / "jd2ff", "--open", *arguments, *inputs],
                 cwd=self.folder,
                 env={**os.environ, "BROWSER": browser or str(self.browser)},
                 stdout=subprocess.PIPE,
@@ -40,15 +43,27 @@ class Open(unittest.TestCase):
         )
         self.addCleanup(self.server.kill)
         self.link = self.server.stdout.readline().strip()
-        self.address = urlsplit(unquote(self.link.removeprefix(f"{ORIGIN}/from-url/").rstrip("/")))
+        address, _, server = self.link.removeprefix(f"{ORIGIN}/from-url/").partition("/?symbolServer=")
+        self.address, self.symbol_server = urlsplit(unquote(address)), unquote(server)
 
-    def ask(self, path, method="GET"):
+    def ask(self, path, method="GET", body=None, origin=ORIGIN):
         self.assertEqual(self.address.hostname, "127.0.0.1")
         connection = http.client.HTTPConnection("127.0.0.1", self.address.port, timeout=30)
         self.addCleanup(connection.close)
-        connection.request(method, path, headers={"Origin": ORIGIN})
+        connection.request(method, path, body, headers={"Origin": origin})
         answer = connection.getresponse()
         return answer.status, answer.headers, answer.read()
+
+    def post(self, kind, **request):
+        return json.loads(
+            self.ask(f"{urlsplit(self.symbol_server).path}/{kind}", "POST", json.dumps(request))[2]
+        )
+
+    def record_program(self):
+        (self.folder / "src").mkdir()
+        shutil.copy(PROGRAMS / "naps.c", self.folder / "src")
+        run("cc", "-O1", "-g", "-fno-inline", "src/naps.c", "-o", "naps", folder=self.folder)
+        record(self.folder, "--call-graph dwarf", "./naps")
 
     def opened(self):
         deadline = time.monotonic() + 30
@@ -112,3 +127,59 @@ class Open(unittest.TestCase):
         for arguments in (["-o", "-"], ["-o", "/dev/null"], ["--each", "--out-dir", "out"]):
             self.start(*arguments)
             self.assertEqual((self.link, self.server.wait(30)), ("", 2))
+
+    def test_another_page_gets_nothing(self):
+        self.start()
+        status, headers, body = self.ask(self.address.path, origin="https://example.org")
+        self.assertEqual((status, headers["Access-Control-Allow-Origin"], body), (403, None, b""))
+
+    def annotate_burn(self, profile, mode):
+        with loaded(self.folder / profile) as ask:
+            rows = json.loads(ask(*QUERY.split()))["functions"]
+            handle = next(row["functionHandle"] for row in rows if row["name"] == "burn")
+            return ask("function", "annotate", handle, "--mode", mode, "--symbol-server", self.symbol_server)
+
+    @follows("no source is served unless its folder is given with --sources DIR")
+    def test_mozillas_client_shows_source_and_assembly(self):
+        self.record_program()
+        self.start("-o", "plain.json", inputs=["perf.data"])
+        self.assertIn("--sources DIR", self.post("source/v1", file=f"{self.folder}/src/naps.c")["error"])
+        self.assertNotIn("sink++", self.annotate_burn("plain.json", "src"))
+        run(TOOLS / "jd2ff", "--sources", "src", "-o", "whole.json", folder=self.folder)
+        self.assertIn("sink++", self.annotate_burn("whole.json", "src"))
+        self.start("--sources", "src", inputs=["perf.data"])
+        shown = self.annotate_burn("plain.json", "all")
+        self.assertIn("sink++", shown)
+        listing = run("objdump", "--disassemble=burn", "naps", folder=self.folder)
+        for address in re.findall(r"^ +([0-9a-f]+):\t.*\t", listing, re.MULTILINE):
+            self.assertIn(f"0x{address}", shown)
+
+    def test_symbols_are_answered_for_the_profiles_libraries(self):
+        self.record_program()
+        self.start("-o", "plain.json", inputs=["perf.data"])
+        libraries = json.loads((self.folder / "plain.json").read_text())["libs"]
+        build = next(library["breakpadId"] for library in libraries if library["name"] == "naps")
+        address = int(re.findall(r"(\w+) t burn", run("nm", self.folder / "naps"))[0], 16)
+        answer = self.post("symbolicate/v5", memoryMap=[["naps", build]], stacks=[[[0, address]]])
+        self.assertEqual(answer["results"][0]["stacks"][0][0]["function"], "burn")
+        request = {"debugName": "naps", "debugId": build, "startAddress": hex(address), "size": "0x1"}
+        self.assertGreater(
+            len(self.post("asm/v1", **request, continueUntilFunctionEnd=True)["instructions"]), 9
+        )
+        for change in ({"debugId": "1" * 33}, {"startAddress": "0x0"}, {"size": 1}, {"debugName": None}):
+            self.assertEqual(list(self.post("asm/v1", **request | change)), ["error"], change)
+
+    def test_dots_links_and_unnamed_files_get_nothing(self):
+        (self.folder / "src").mkdir()
+        for name in ("src/named.py", "src/unnamed.py", "outside.py"):
+            (self.folder / name).write_text("text")
+        (self.folder / "src/link.py").symlink_to("../outside.py")
+        named = [
+            f"{self.folder}/{name}"
+            for name in ("src/named.py", "src/../outside.py", "src/link.py", "outside.py")
+        ]
+        (self.folder / "stacks").write_text("".join(f"app;py::f:{name} 1\n" for name in named))
+        self.start("--sources", "src", inputs=["stacks"])
+        self.assertEqual(self.post("source/v1", file=named[0])["source"], "text")
+        for name in (*named[1:], f"{self.folder}/src/unnamed.py", "unnamed.py", ""):
+            self.assertEqual(list(self.post("source/v1", file=name)), ["error"], name)
