@@ -46,6 +46,8 @@ struct run {
     input_list inputs;
     text_list input_errors; /* of those that were skipped */
     struct report report;
+    volatile bool
+        outlives_files;   /* what is cut from a mapped file reads as zeros, and does not end the run */
     bool names_nothing;   /* so the summary gives no share of names */
     bool has_failed_gate; /* a check of the tool's own, which it has reported */
     struct output_file output;

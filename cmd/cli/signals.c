@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "cmd/cli/steps.h"
@@ -83,6 +84,10 @@ static void handle_lost_page(int number, siginfo_t *information, void *context)
 {
     (void)number;
     (void)context;
+    char *page = (char *)information->si_addr - (uintptr_t)information->si_addr % (uintptr_t)getpagesize();
+    if (watched && watched->outlives_files &&
+        mmap(page, 1, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED)
+        return;
     /* Several threads may meet the same cut. The first speaks and exits. */
     static atomic_flag is_handled = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&is_handled))

@@ -2,11 +2,11 @@
 #include <fcntl.h>
 #include <math.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cmd/rec/request.h"
 #include "libsym/input/conversion.h"
-#include "libsym/process/linux/proc.h"
 #include "libsym/record/record.h"
 
 #define RECORDING_NAME "the recording"
@@ -24,16 +24,22 @@ static void raise_file_limit(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+static bool has_other(int32_t pid, const char *name, struct report *report)
+{
+    struct stat theirs;
+    struct stat ours;
+    return stat(report_format(report, "/proc/%d/%s", pid, name), &theirs) == 0 &&
+           stat(report_format(report, "/proc/self/%s", name), &ours) == 0 && !is_same_file(&theirs, &ours);
+}
+
 /* A process in a container has other files at its paths. The descriptor keeps them in reach if it ends. */
 static bool look_in_root_of(int32_t pid, struct run *run)
 {
     struct options *options = &run->settings.options;
-    const char *path = report_format(&run->report, "/proc/%d/root", pid);
-    struct stat theirs;
-    struct stat ours;
-    if (options->native.sysroot || stat(path, &theirs) || stat("/", &ours) || is_same_file(&theirs, &ours))
+    if (options->native.sysroot ||
+        (!has_other(pid, "root", &run->report) && !has_other(pid, "ns/mnt", &run->report)))
         return true;
-    int root = open(path, O_PATH | O_CLOEXEC);
+    int root = open(report_format(&run->report, "/proc/%d/root", pid), O_PATH | O_CLOEXEC);
     if (root < 0)
         return true;
     options->native.sysroot = report_format(&run->report, "/proc/self/fd/%d", root);
@@ -54,7 +60,8 @@ static bool prepare(struct run *run, struct runtime_setup *setup)
 /* A runtime writes the last of its names as it exits. */
 static void wait_for_exit(int32_t pid)
 {
-    for (int waited = 0; pid && waited < LONGEST_WAIT_MILLISECONDS && proc_live_thread(pid); waited++)
+    for (int waited = 0; pid && waited < LONGEST_WAIT_MILLISECONDS && waitpid(pid, NULL, WNOHANG) == 0;
+         waited++)
         usleep(1000);
 }
 
@@ -123,12 +130,16 @@ static int make_recording(struct run *run, struct runtime_setup *setup, struct m
     struct record *record = calloc(1, sizeof *record);
     if (!record)
         return error_memory(err);
+    /* A build may overwrite a binary that has just run. The conversion finds that out, and warns. */
+    run->outlives_files = true;
     bool failed = sample(run, record, setup, err) || live_finish(&record->live, file, err) ||
-                  (record->live.rewriter.samples == 0 && explain_no_samples(run->tool->context, err));
+                  (record->live.rewriter.samples == 0 && !record->has_sleepers &&
+                   explain_no_samples(run->tool->context, err));
     if (!failed && run->names_nothing)
         live_report(&record->live, &run->report);
     record_close(record);
     free(record);
+    run->outlives_files = false;
     return failed ? -1 : 0;
 }
 

@@ -97,7 +97,7 @@ static int read_samples(struct conversion *conversion, struct error *err)
         return error_set(err, "%s: %s no %s", path, reader->description, lack);
     if (reader->read(conversion, err))
         return -1;
-    if (conversion->sample_count == 0)
+    if (conversion->sample_count == 0 && profile->samples.count == 0)
         return error_set(err, "%s: holds no samples", path);
     struct profile_event sole = {.name = profile_string(profile, SOLE_EVENT_NAME)};
     return profile->events.count || vector_push(&profile->events, sole) ? 0 : error_memory(err);

@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <sys/param.h>
+#include <sys/wait.h>
 
 #include "formats/perf/unwound.h"
 #include "libsym/process/linux/proc.h"
@@ -56,6 +57,7 @@ static void take_record(void *context, struct bytes whole, uint64_t time)
     uint32_t type = cursor_u32(&header);
     if ((type == RECORD_SAMPLE || type == RECORD_SWITCH) && time < record->first_kept_time)
         return;
+    record->has_sleepers |= type == RECORD_SWITCH;
     queue_commit(&record->queue,
                  perf_copy_without_slack(&record->live.recording.file, whole, queue_room(&record->queue)));
 }
@@ -66,25 +68,47 @@ static void drain(struct record *record)
     queue_flush(&record->queue);
 }
 
+/* /proc may be another namespace's, so a child is asked after in the usual way. It stays to be reaped. */
+static bool is_running(const struct record *record, int32_t pid)
+{
+    siginfo_t ending = {0};
+    if (!record->plan.probes.is_for_command)
+        return proc_live_thread(pid);
+    return waitid(P_PID, (id_t)pid, &ending, WEXITED | WNOHANG | WNOWAIT) == 0 && ending.si_pid == 0;
+}
+
+static void sample_until(struct record *record, struct pollfd *rings, int32_t pid, uint64_t end,
+                         const volatile sig_atomic_t *is_interrupted)
+{
+    for (uint64_t now;
+         !*is_interrupted && (now = clock_now(CLOCK_MONOTONIC)) < end && is_running(record, pid);) {
+        poll(rings, record->probes.owners.count,
+             (int)MIN((end - now) / MILLISECOND + 1, LONGEST_SLEEP_MILLISECONDS));
+        drain(record);
+    }
+}
+
+/* The kernel tells only of switches that it sees, so a wait that spans the start or the end gets its own. */
 int record_run(struct record *record, int32_t pid, const volatile sig_atomic_t *is_interrupted,
                struct error *err)
 {
-    uint32_t count = record->probes.owners.count;
-    struct pollfd *rings = calloc(count, sizeof *rings);
+    const struct record_plan *plan = &record->plan;
+    struct pollfd *rings = calloc(record->probes.owners.count, sizeof *rings);
     if (!rings)
         return error_memory(err);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < record->probes.owners.count; i++)
         rings[i] = (struct pollfd){.fd = record->probes.owners.items[i].descriptor, .events = POLLIN};
-    uint64_t now = clock_now(CLOCK_MONOTONIC);
-    record->first_kept_time = record->plan.delay ? now + record->plan.delay : 0;
-    uint64_t end = record->plan.duration ? now + record->plan.delay + record->plan.duration : UINT64_MAX;
-    while (!*is_interrupted && (now = clock_now(CLOCK_MONOTONIC)) < end && proc_live_thread(pid)) {
-        poll(rings, count, (int)MIN((end - now) / MILLISECOND + 1, LONGEST_SLEEP_MILLISECONDS));
-        drain(record);
-    }
+    uint64_t start = clock_now(CLOCK_MONOTONIC) + plan->delay;
+    record->first_kept_time = plan->delay ? start : 0;
+    sample_until(record, rings, pid, start, is_interrupted);
+    if (plan->probes.wants_switches && (plan->delay || !plan->probes.is_for_command))
+        record->has_sleepers |= running_describe_sleepers(&record->queue, pid);
+    sample_until(record, rings, pid, plan->duration ? start + plan->duration : UINT64_MAX, is_interrupted);
     free(rings);
     uint64_t lost = probes_stop(&record->probes);
     drain(record);
+    if (plan->probes.wants_switches)
+        running_describe_end(&record->queue, pid);
     running_describe_losses(&record->queue, lost);
     queue_close(&record->queue);
     return 0;

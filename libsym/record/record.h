@@ -23,6 +23,7 @@ struct record {
     struct queue queue;
     struct live live;
     uint64_t first_kept_time;
+    bool has_sleepers; /* so there is blocked time, even without a sample */
 };
 
 /* Starts to sample the process, or the command that this thread starts next. Close it whether or not this

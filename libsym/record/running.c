@@ -1,10 +1,11 @@
-/* Reads /proc. The records have a time of 0, as perf's do. */
+/* Reads /proc. The records of what was there have a time of 0, as perf's do. */
 #include "libsym/record/running.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "formats/base/clock.h"
 #include "formats/base/text.h"
 #include "formats/kallsyms/kallsyms.h"
 #include "libsym/native/modules.h"
@@ -61,14 +62,22 @@ static int attach_process(struct probes *probes, int32_t pid)
     return status;
 }
 
+/* The process comes first. False when memory runs out. */
+static bool list_family(int32_t pid, pid_list *members)
+{
+    struct family family = {.root = pid};
+    bool ok = vector_push(members, pid) && family_look(&family, members);
+    index_map_free(&family.is_member);
+    return ok;
+}
+
 int running_attach(struct probes *probes, int32_t pid, running_list *processes, struct report *report,
                    struct error *err)
 {
     if (!proc_live_thread(pid))
         return error_set(err, "process %d: there is no such process", pid);
-    struct family family = {.root = pid};
     pid_list members = {0};
-    int status = vector_push(&members, pid) && family_look(&family, &members) ? 0 : error_memory(err);
+    int status = list_family(pid, &members) ? 0 : error_memory(err);
     for (uint32_t i = 0; status == 0 && i < members.count; i++) {
         int32_t member = members.items[i];
         if (attach_process(probes, member) == 0)
@@ -78,7 +87,6 @@ int running_attach(struct probes *probes, int32_t pid, running_list *processes, 
         else if (errno != ENOENT)
             report_note(report, "its descendant %d is left out: %s", member, strerror(errno));
     }
-    index_map_free(&family.is_member);
     vector_free(&members);
     return status;
 }
@@ -182,6 +190,43 @@ void running_describe_kernel(struct queue *queue)
 {
     read_lines_until("/proc/kallsyms", add_kernel_start, queue);
     read_lines_until("/proc/modules", add_kernel_module, queue);
+}
+
+static void add_switch(struct queue *queue, struct thread_ids thread, uint16_t flags)
+{
+    struct {
+        struct perf_event_header header;
+        struct trailer trailer;
+    } record = {{RECORD_SWITCH, flags, sizeof record}, {thread, .time = clock_now(CLOCK_MONOTONIC)}};
+    memcpy(queue_room(queue), &record, sizeof record);
+    queue_commit(queue, sizeof record);
+}
+
+bool running_describe_sleepers(struct queue *queue, int32_t pid)
+{
+    pid_list members = {0};
+    pid_list threads = {0};
+    bool has_any = false;
+    list_family(pid, &members);
+    for (uint32_t member = 0; member < members.count; member++) {
+        proc_list_threads(members.items[member], &threads);
+        for (uint32_t i = 0; i < threads.count; i++) {
+            struct proc_stat stat;
+            if (!proc_stat_of(threads.items[i], &stat) || stat.state == 'R')
+                continue;
+            add_switch(queue, (struct thread_ids){members.items[member], threads.items[i]},
+                       PERF_RECORD_MISC_SWITCH_OUT);
+            has_any = true;
+        }
+    }
+    vector_free(&threads);
+    vector_free(&members);
+    return has_any;
+}
+
+void running_describe_end(struct queue *queue, int32_t pid)
+{
+    add_switch(queue, (struct thread_ids){pid, pid}, 0);
 }
 
 void running_describe_losses(struct queue *queue, uint64_t count)

@@ -4,12 +4,14 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "formats/base/text.h"
 #include "libsym/process/linux/proc.h"
 
+#define LOG_OPTIONS "*--@(prof|log-@(all|code|deopt|ic|maps|function-events|timer-events))?( *)"
 #define JULIA_FOLDER "llvm-IR-jit-"
 
 enum {
@@ -92,8 +94,11 @@ static bool set_variable(struct runtime_setup *setup, const struct runtime *runt
 
 static void see_command_line(struct runtime_setup *setup, const char *line)
 {
+    setup->keeps_logs |= matches(LOG_OPTIONS, line);
     for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
-        if (matches(runtimes[i].own_option, line))
+        const char *const *others = runtimes[i].yields_to;
+        if (matches(runtimes[i].own_option, line) || strstr(line, runtimes[i].variable) ||
+            (others[0] && strstr(line, others[0])))
             setup->caused &= ~(1U << i);
     }
 }
@@ -167,7 +172,7 @@ static bool add_file(struct runtime_setup *setup, struct runtime_file file, cons
 static bool add_logs(struct runtime_setup *setup, struct runtime_file file, const char *dump)
 {
     char pattern[sizeof "isolate-*-2147483647-v8.log"];
-    snprintf(pattern, sizeof pattern, "isolate-*-%d-v8.log", file.pid);
+    snprintf(pattern, sizeof pattern, "isolate-*-%d-v8.log", jit_pid_from_path(dump, JIT_DUMP));
     const char *folder = arena_copy(&setup->arena, bytes_of(dump, (size_t)(text_base_name(dump) - dump)));
     DIR *listing = folder ? opendir(folder) : NULL;
     bool ok = folder != NULL;
@@ -185,8 +190,8 @@ static bool add_files(struct runtime_setup *setup, struct runtime_file file, con
     struct arena *arena = &setup->arena;
     return add_file(setup, file, arena_format(arena, "/tmp/perf-%d.map", file.pid)) &&
            add_file(setup, file, arena_format(arena, "/tmp/perfinfo-%d.map", file.pid)) &&
-           (!*dump ||
-            (add_file(setup, file, arena_format(arena, "%s", dump)) && add_logs(setup, file, dump)));
+           (!*dump || (add_file(setup, file, arena_format(arena, "%s", dump)) &&
+                       (setup->keeps_logs || add_logs(setup, file, dump))));
 }
 
 bool runtimes_list_files(struct runtime_setup *setup, const struct session *session)
@@ -205,8 +210,8 @@ bool runtimes_list_files(struct runtime_setup *setup, const struct session *sess
     return ok;
 }
 
-/* One that an earlier process with the same pid left is not ours. */
-static bool is_new(const struct runtime_setup *setup, const char *path)
+/* One that an earlier process with the same pid left is not. */
+static bool is_ours(const struct runtime_setup *setup, const char *path)
 {
     struct statx status;
     if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_BTIME | STATX_MTIME, &status))
@@ -231,9 +236,10 @@ void runtimes_remove_files(const struct runtime_setup *setup, bool are_needed, s
     uint32_t count = 0;
     for (uint32_t i = 0; i < setup->files.count; i++) {
         const struct runtime_file *file = &setup->files.items[i];
-        if (!(setup->caused >> file->runtime & 1) || !is_new(setup, file->path))
+        if (!(setup->caused >> file->runtime & 1) || !is_ours(setup, file->path))
             continue;
-        if (!proc_live_thread(file->pid) && (!are_needed || text_ends_with(file->path, ".log")))
+        bool is_running = (kill(file->pid, 0) == 0 || errno == EPERM) && proc_live_thread(file->pid);
+        if (!is_running && (!are_needed || text_ends_with(file->path, ".log")))
             remove_file(file->path, report);
         else if (!strstr(kept, file->path) && count++ < MOST_FILES_NAMED)
             kept = report_format(report, "%s%s%s", kept, *kept ? ", " : "", file->path);

@@ -15,6 +15,7 @@ struct runtime_setup {
     struct arena arena;
     text_list environment; /* ends in NULL */
     uint32_t caused;       /* a bit for each runtime that writes files only because of us */
+    bool keeps_logs;       /* the user asked V8 for them */
     uint64_t start_time;   /* as files are dated */
     VECTOR(struct runtime_file) files;
 };

@@ -126,6 +126,17 @@ class Stacks(RecorderCase):
             if "blocked time has no stack" not in self.notes:
                 self.assertGreater(weight_of(stacks, lambda stack: "nap" in stack), 280)
 
+    def test_waits_that_span_the_start_or_the_end(self):
+        sleeper = self.start("sleep", "30")
+        time.sleep(0.1)
+        for target in (f"-p {sleeper.pid}", "--delay 0.2 -- sleep 30", "-- sleep 30"):
+            stacks = self.jdrec(f"--off-cpu -d 0.3 {target}")
+            self.assertAlmostEqual(weight_of(stacks, lambda stack: stack[-1] == "[off-cpu]"), 320, delta=60)
+
+    def test_a_binary_that_is_emptied_during_the_recording(self):
+        self.shell("cc -O2 -g $P/inline_tree.c -o tree; cc $P/naps.c -o gone")
+        self.assert_tree(self.jdrec("-- sh -c './gone; : >gone; ./tree'"), at_least=0.3, levels=3)
+
     def test_a_delay_leaves_out_the_start(self):
         (self.folder / "job.py").write_text(
             "import time\ndef spin(end):\n while time.monotonic() < end: pass\n"
@@ -175,7 +186,7 @@ class Outputs(RecorderCase):
         job = "python $P/library_job.py 0.5"
         for form in ("-o perf.data", "-z -o perf.data", "--threads -o perf.data", "-o - >perf.data"):
             self.shell(
-                f"rm -rf perf.data*; SECRET=swordfish {RECORD} -F 499 --call-graph dwarf,16384 {form} {job}"
+                f"rm -rf perf.data*; SECRET=swordfish {RECORD} -F 499 --call-graph dwarf,8192 {form} {job}"
             )
             stacks = self.stacks()
             self.assertGreater(self.report["stacks"]["truncated"], 0)
@@ -219,6 +230,9 @@ class Manners(RecorderCase):
         for setting, option in (("PYTHONPERFSUPPORT=1", ""), ("", "-X perf")):
             self.shell(f"{setting} jdrec -- python {option} -c 'import os; print(os.getpid())' >pid")
             Path(f"/tmp/perf-{int((self.folder / 'pid').read_text())}.map").unlink()
+        self.shell("jdrec -- env PYTHON_PERF_JIT_SUPPORT=1 python -c 'import os; print(os.getpid())' >pid")
+        Path(f"/tmp/jit-{int((self.folder / 'pid').read_text())}.dump").unlink()
+        self.shell(f"jdrec -- {peer('node')}/node --prof -e 0; test -s isolate-*.log")
         shown = self.shell("PYTHON_JIT=1 jdrec -q -- python -c 'import os; print(*os.environ)'")
         self.assertEqual(("PYTHONPERFSUPPORT" in shown, "NODE_OPTIONS" in shown), (False, True))
 

@@ -95,7 +95,7 @@ static uint32_t timing_event(const struct recording *recording, uint32_t fallbac
 {
     for (uint32_t i = 0; i < recording->file.events.count; i++) {
         const struct perf_event *event = &recording->file.events.items[i];
-        if (recording->event_samples[i] == 0)
+        if (recording->event_samples[i] == 0 && !perf_is_own_recording(&recording->file.features))
             continue;
         if (perf_event_counts_time(event))
             return i;

@@ -124,6 +124,16 @@ static inline uint32_t recording_process_of(const struct recording *recording,
     return recording->session->processes.threads.items[sample->thread].process;
 }
 
+/* Of the first sample. A recording of ours may start with a wait, and may have nothing else. */
+static inline uint64_t recording_start_time(const struct recording *recording)
+{
+    uint64_t time = recording->samples.count ? recording->samples.items[0].time : NO_TIME;
+    bool counts_switches = recording->switches.count && recording->options->adds_off_cpu &&
+                           perf_is_own_recording(&recording->file.features);
+    return counts_switches && recording->switches.items[0].time < time ? recording->switches.items[0].time
+                                                                       : time;
+}
+
 /* Without -T, a recording of one thread has none, and the survey makes them up. */
 static inline bool recording_has_times(const struct recording *recording)
 {

@@ -37,7 +37,7 @@ struct scheduler {
 static void clip_to_filter(const struct recording *recording, uint64_t *start, uint64_t *end)
 {
     const struct sample_filter *filter = &recording->options->filter;
-    uint64_t first = recording->samples.items[0].time;
+    uint64_t first = recording_start_time(recording);
     *start = MAX(*start, first + filter->from);
     *end = MAX(*start, filter->has_until ? MIN(*end, first + filter->until) : *end);
 }

@@ -101,9 +101,9 @@ int perf_select_samples(struct selection *selection, struct error *err)
                                           warnings[WARNING_COMPRESSION_DAMAGED].case_count))
         return error_set(err,
                          "is cut short, and holds no samples before the cut; copy it again, or record again");
-    if (recording->samples.count == 0)
+    selection->profile->start_time = recording_start_time(recording);
+    if (selection->profile->start_time == NO_TIME && recording->samples.count == 0)
         return error_set(err, "holds no samples; record for longer, or more often with -F");
-    selection->profile->start_time = recording->samples.items[0].time;
     if (perf_choose_events(selection, err) || check_units(selection, err) ||
         perf_schedule_samples(selection, err))
         return -1;

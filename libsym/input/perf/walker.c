@@ -110,6 +110,7 @@ static uint32_t push_call_chain(struct walker *walker, const struct perf_sample 
     uint32_t user_frames = 0;
     uint64_t code_mask = unwind_code_address(walker->recording->session->architecture, UINT64_MAX);
     bool is_deferred = false;
+    bool keeps_null = walker->recording->file.events.items[sample->stamp.event].is_unwound;
     for (struct cursor chain = sample->call_chain; cursor_left(&chain);) {
         uint64_t entry = cursor_u64(&chain);
         if (entry >= CHAIN_FIRST_MARKER && user_frames) {
@@ -134,7 +135,7 @@ static uint32_t push_call_chain(struct walker *walker, const struct perf_sample 
             push_in_space(walker, space, entry);
         } else if (most_user_frames == 0) {
             break;
-        } else if (user_frames < most_user_frames && (entry & code_mask)) {
+        } else if (user_frames < most_user_frames && (entry & code_mask || (keeps_null && !user_frames))) {
             user_frames += push_address(walker, space, (entry & code_mask) - (user_frames > 0));
             if (most_user_frames == MOST_FRAMES && !walker->unwinder.out_of_memory)
                 user_frames += push_callers(&walker->unwinder, &chain, code_mask);
@@ -227,7 +228,8 @@ static enum architecture architecture_of_sample(const struct walker *walker, con
 }
 
 /* The chain was judged when it was made. */
-static enum cut_reason push_unwound_chain(struct walker *walker, struct perf_sample sample, bool has_user_state)
+static enum cut_reason push_unwound_chain(struct walker *walker, struct perf_sample sample,
+                                          bool has_user_state)
 {
     unsigned cut = perf_unwound_take_cut(&sample.call_chain);
     push_call_chain(walker, &sample, has_user_state ? MOST_FRAMES : 0);
