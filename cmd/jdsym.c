@@ -2,7 +2,9 @@
 #include <unistd.h>
 
 #include "cmd/sym/symbolizer.h"
+#include "libsym/native/breakpad.h"
 #include "libsym/native/finder.h"
+#include "libsym/native/indexer.h"
 
 struct query {
     text_list files;
@@ -10,6 +12,7 @@ struct query {
     const char *request;
     const char *section;
     bool copies_logs;
+    bool writes_index;
     bool is_relative;
     bool demangles;
     struct answer_style style;
@@ -28,16 +31,18 @@ static const char *set_demangling(void *field, const char *value)
 }
 
 #define QUERY(member) offsetof(struct query, member)
-#define NATIVE(member) offsetof(struct settings, options.native.member)
 
 static const struct option_spec input_options[] = {
-    {"exe", 'e', "FILE", "ELF, Mach-O, a jitdump or a perf map", option_add_text, QUERY(files)},
+    {"exe", 'e', "FILE", "ELF, Mach-O, GSYM, a Breakpad file, a jitdump or a perf map", option_add_text,
+     QUERY(files)},
     {"arch", 0, "NAME", "which image of a fat Mach-O file, such as arm64", option_set_text,
      QUERY(architecture)},
     {"relative", 0, NULL, "addresses count from the image base", option_set_flag, QUERY(is_relative)},
     {"section", 0, "NAME", "addresses count from the start of this ELF section", option_set_text,
      QUERY(section)},
     {"backtrace", 0, NULL, "copy logs, and name the frames in them", option_set_flag, QUERY(copies_logs)},
+    {"index", 0, NULL, "write the file's symbols as an index, in LLVM's GSYM format", option_set_flag,
+     QUERY(writes_index)},
     {"request", 0, "FILE", "answer a Mozilla symbolication API v5 request", option_set_text, QUERY(request)},
     {0},
 };
@@ -66,18 +71,6 @@ static const struct option_spec ignored_options[] = {
     {0},
 };
 
-/* The shared symbol options, less the kernel's. */
-static const struct option_spec search_options[] = {
-    {"symbol-dir", 0, "DIR", "look there too for binaries and debug files", option_add_text,
-     NATIVE(symbol_folders)},
-    {"sysroot", 0, "DIR", "look for the system's debug files below this folder", option_set_text,
-     NATIVE(sysroot)},
-    {"debuginfod", 0, NULL, "ask the servers in DEBUGINFOD_URLS", option_set_flag, NATIVE(uses_debuginfod)},
-    {"no-inline", 0, NULL, "symbol tables only: no inline frames or lines", option_set_flag,
-     NATIVE(skips_dwarf)},
-    {0},
-};
-
 static int check_usage(const struct run *run, struct error *err)
 {
     const struct query *query = run->tool->context;
@@ -88,6 +81,11 @@ static int check_usage(const struct run *run, struct error *err)
         return error_usage(err, "--backtrace takes none of --request, --json and --relative");
     if (query->section && (query->request || query->copies_logs || query->is_relative))
         return error_usage(err, "--section takes none of --request, --backtrace and --relative");
+    if (query->writes_index && (query->request || query->copies_logs || operands->count))
+        return error_usage(err, "--index takes none of --request, --backtrace and addresses");
+    if (query->writes_index && output_path_descriptor(run->settings.output) >= 0 &&
+        isatty(output_path_descriptor(run->settings.output)))
+        return error_usage(err, "name the index with -o FILE");
     if (!query->request && !query->copies_logs && query->files.count != 1)
         return error_usage(err, "name one file with -e FILE");
     return 0;
@@ -112,6 +110,25 @@ static int choose_origin(const struct query *query, struct address_query *addres
     return 0;
 }
 
+static int write_index(struct run *run, sym_module *module, struct error *err)
+{
+    struct binary *binary = &module->binary;
+    if (module_is_jit(module))
+        return error_set(err, "%s: JIT code changes over time, which an index cannot hold", module->path);
+    binary->wants_scopes = true;
+    binary->cached = NULL; /* all of the DWARF has to be read anyway */
+    struct index_request request = {.jobs = module->jobs, .skips_frames = module->skips_dwarf};
+    if (indexer_write_all(binary, &request, &run->output.sink, err))
+        return error_in_file(err, module->path);
+    if (binary->sources_problem)
+        report_warn(&run->report, WARNING_DWARF_INCOMPLETE, "%s: %s", module->path, binary->sources_problem);
+    breakpad_warn(binary, module->path, &run->report);
+    if (binary->build_id.size == 0)
+        report_note(&run->report, "%s has no build id, so a symbol folder cannot offer its index",
+                    module->path);
+    return 0;
+}
+
 static int resolve_in_file(struct run *run, struct finder *finder, struct error *err)
 {
     struct query *query = run->tool->context;
@@ -121,9 +138,11 @@ static int resolve_in_file(struct run *run, struct finder *finder, struct error 
         return -1;
     query->style.address_digits = module->binary.elf.handle && !module->binary.elf.is_64_bit ? 8 : 16;
     struct address_query addresses = {module, query->demangles ? SYM_DEMANGLE : 0, .style = &query->style};
-    int status = choose_origin(query, &addresses, err) ? -1 : addresses_answer(run, &addresses, err);
+    bool failed = query->writes_index
+                      ? write_index(run, module, err)
+                      : choose_origin(query, &addresses, err) || addresses_answer(run, &addresses, err);
     sym_module_close(module);
-    return status;
+    return failed ? -1 : 0;
 }
 
 static int answer_request(struct run *run, const struct catalog *catalog, struct error *err)
@@ -171,7 +190,7 @@ int main(int count, char **arguments)
         {"Input", input_options, &query},
         {"Output", settings_output, &run.settings},
         {NULL, layout_options, &query},
-        {"Symbols", search_options, &run.settings},
+        {"Symbols", settings_symbols, &run.settings},
         {"Checks", settings_profile_checks, &run.settings},
         {NULL, settings_checks, &run.settings},
         {"Ignored", ignored_options, &query},

@@ -7,6 +7,7 @@
 
 #include "cmd/cli/steps.h"
 #include "formats/base/json.h"
+#include "libsym/native/cache_folder.h"
 
 /* cJSON leaves out of a tree what it cannot allocate, and goes on. */
 static _Atomic bool has_json_run_out;
@@ -64,6 +65,27 @@ static enum exit_status print_help(const struct tool *tool, const struct option_
     return fflush(stdout) ? EXIT_FAILED : EXIT_DONE;
 }
 
+/* A cache changes no result, so one that cannot be used stops nothing. */
+static int prepare_symbol_cache(struct run *run, struct error *err)
+{
+    struct cache_folder *cache = &run->settings.options.native.symbol_cache;
+    const char *limit = getenv(SYMBOL_CACHE_VARIABLE "_MB");
+    long long megabytes = DEFAULT_CACHE_LIMIT >> 20;
+    cache->path = cache->path ? cache->path : getenv(SYMBOL_CACHE_VARIABLE);
+    if (!cache->path || !*cache->path) {
+        cache->path = NULL;
+        return 0;
+    }
+    if (limit && *limit && (!option_read_integer(&limit, 0, INT32_MAX, &megabytes) || *limit))
+        return error_usage(err, SYMBOL_CACHE_VARIABLE "_MB wants a whole number of megabytes");
+    cache->limit = (uint64_t)megabytes << 20;
+    if (cache_folder_make(cache->path, err)) {
+        console_say(&run->console, TONE_PLAIN, "the symbol cache is not used: %s", err->message);
+        cache->path = NULL;
+    }
+    return 0;
+}
+
 static int apply_defaults(struct run *run, struct error *err)
 {
     struct settings *settings = &run->settings;
@@ -74,7 +96,7 @@ static int apply_defaults(struct run *run, struct error *err)
         settings->options.jobs = usable_processors();
     if (settings->options.sources.prefixes.count && !settings->options.sources.folders.count)
         return error_usage(err, "--source-prefix needs --sources DIR, below which files may be read");
-    if (each_check_usage(settings, err))
+    if (each_check_usage(settings, err) || prepare_symbol_cache(run, err))
         return -1;
     if (settings->is_each)
         return 0;

@@ -125,6 +125,8 @@ const struct option_spec settings_symbols[] = {
      FIELD(options.native.symbol_folders)},
     {"sysroot", 0, "DIR", "look for the recorded paths below this folder", option_set_text,
      FIELD(options.native.sysroot)},
+    {"symbol-cache", 0, "DIR", "keep and use indexes of symbols there; also " SYMBOL_CACHE_VARIABLE,
+     option_set_text, FIELD(options.native.symbol_cache.path)},
     {"debuginfod", 0, NULL, "ask the servers in DEBUGINFOD_URLS", option_set_flag,
      FIELD(options.native.uses_debuginfod)},
     {"no-inline", 0, NULL, "symbol tables only: no inline frames or lines", option_set_flag,

@@ -4,6 +4,8 @@
 #include "cmd/cli/option.h"
 #include "libsym/report/warnings.h"
 
+#define SYMBOL_CACHE_VARIABLE "JD2FF_SYMBOL_CACHE"
+
 struct settings {
     struct options options;
     text_list paths;

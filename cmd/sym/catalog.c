@@ -25,10 +25,11 @@ int catalog_check(const struct catalog *catalog, struct error *err)
         bool is_binary = binary_is_recognised(file.bytes);
         file_unmap(&file);
         if (!is_binary)
-            return error_set(err,
-                             "%s: is neither ELF, Mach-O nor a Breakpad symbol file, as the modules of a "
-                             "request or a log must be",
-                             path);
+            return error_set(
+                err,
+                "%s: is neither ELF, Mach-O, GSYM nor a Breakpad symbol file, as the modules of a "
+                "request or a log must be",
+                path);
     }
     return 0;
 }
@@ -38,8 +39,8 @@ static void try_named_file(const struct catalog *catalog, const char *path, cons
 {
     struct report *report = catalog->finder->report;
     struct error err;
-    int descriptor = search_open(&(struct search){.finder = catalog->finder, .takes_breakpad = true}, path,
-                                 (struct image_choice){.uuid = &id->guid}, binary, &err);
+    int descriptor = search_open(&(struct search){.finder = catalog->finder, .takes_symbol_files = true},
+                                 path, (struct image_choice){.uuid = &id->guid}, binary, &err);
     if (descriptor >= 0) {
         error_set(&err, "%s", has_id(binary, id) ? "used" : "is not the build that the request names");
         close(descriptor);

@@ -45,6 +45,9 @@ enum {
     MOST_GO_REGIONS = 64,   /* segments of an ELF file, or sections of a Mach-O file */
     MOST_GO_CANDIDATES = 8, /* for a Go function table, and for the module data of each */
     DEEPEST_BREAKPAD_INLINE = 1024,
+    DEEPEST_GSYM_INLINE = 1024,
+    MOST_GSYM_ALIASES = 16, /* entries that start at one address */
+    MOST_GSYM_REGIONS = 64,
     MOST_INDEXED_FILES = 500000, /* below one --symbol-dir */
     MOST_MACHO_NAME_PASSES = 16, /* over a symbol table's text, for its stubs or its debug map */
     LONGEST_SELECTOR = 1024,
@@ -79,6 +82,9 @@ enum {
     MOST_RECORDS_A_BYTE = 4,
 };
 #define LARGEST_CONTENTS (UINT64_C(256) << 30)
+
+/* Code further than this from its image base is left out of an index. */
+#define MOST_INDEXED_CODE (UINT64_C(1) << 32)
 
 /* For files that the user did not name. Holes cost their maker nothing, and us as much as data. */
 #define LARGEST_FOUND_FILE (UINT64_C(64) << 30)

@@ -171,6 +171,22 @@ __attribute__((flatten)) bool line_table_find(const struct line_table *table, ui
     return true;
 }
 
+__attribute__((flatten)) bool line_table_visit(const struct line_table *table,
+                                               bool (*visit)(void *context, uint64_t address), void *context)
+{
+    const struct line_header header = table->header;
+    struct cursor in = header.program;
+    struct line_row row = first_row;
+    for (enum line_event event;
+         table->marks.count && (event = next_row(&header, &in, &row)) != LINE_PROGRAM_END;) {
+        if (!visit(context, row.address))
+            return false;
+        if (event == LINE_SEQUENCE_END)
+            row = first_row;
+    }
+    return true;
+}
+
 void line_table_free(struct line_table *table)
 {
     vector_free(&table->marks);

@@ -48,6 +48,10 @@ bool line_table_read(struct line_table *table, const struct dwarf_sections *sect
 
 bool line_table_find(const struct line_table *table, uint64_t address, struct line_row *row);
 
+/* Calls `visit` with the address of each row, and of each sequence's end. False as soon as that is. */
+bool line_table_visit(const struct line_table *table, bool (*visit)(void *context, uint64_t address),
+                      void *context);
+
 void line_table_free(struct line_table *table);
 
 struct listed_file {

@@ -6,37 +6,24 @@ enum {
     WIRE_BYTES = 2,
 };
 
-void message_varint(struct message *message, uint64_t value)
-{
-    do {
-        uint8_t byte = (uint8_t)((value & 0x7f) | (value > 0x7f ? 0x80 : 0));
-        message->out_of_memory |= !vector_push(&message->bytes, byte);
-        value >>= 7;
-    } while (value);
-}
-
-void message_number(struct message *message, unsigned field, uint64_t value)
+void message_number(struct buffer *message, unsigned field, uint64_t value)
 {
     if (value == 0)
         return;
-    message_varint(message, field << 3 | WIRE_VARINT);
-    message_varint(message, value);
+    buffer_add_unsigned(message, field << 3 | WIRE_VARINT);
+    buffer_add_unsigned(message, value);
 }
 
-void message_bytes(struct message *message, unsigned field, struct bytes value)
+void message_bytes(struct buffer *message, unsigned field, struct bytes value)
 {
-    message_varint(message, field << 3 | WIRE_BYTES);
-    message_varint(message, value.size);
-    message->out_of_memory |= !vector_reserve(&message->bytes, message->bytes.count + value.size);
-    if (message->out_of_memory || value.size == 0)
-        return;
-    memcpy(message->bytes.items + message->bytes.count, value.data, value.size);
-    message->bytes.count += (uint32_t)value.size;
+    buffer_add_unsigned(message, field << 3 | WIRE_BYTES);
+    buffer_add_unsigned(message, value.size);
+    buffer_add(message, value);
 }
 
-void message_move(struct message *message, unsigned field, struct message *part)
+void message_move(struct buffer *message, unsigned field, struct buffer *part)
 {
     message->out_of_memory |= part->out_of_memory;
-    message_bytes(message, field, bytes_of(part->bytes.items, part->bytes.count));
+    message_bytes(message, field, buffer_bytes(part));
     part->bytes.count = 0;
 }

@@ -94,10 +94,10 @@ struct writer {
     struct index_map total_index;
     struct index_map function_ids;
     struct index_map string_ids;
-    struct message top;
-    struct message row;
-    struct message part;
-    struct message function;
+    struct buffer top;
+    struct buffer row;
+    struct buffer part;
+    struct buffer function;
 };
 
 static uint32_t text_id(struct writer *writer, const char *text)
@@ -123,7 +123,7 @@ static void flush(struct writer *writer)
     writer->top.bytes.count = 0;
 }
 
-static void write_row(struct writer *writer, unsigned field, struct message *row)
+static void write_row(struct writer *writer, unsigned field, struct buffer *row)
 {
     message_move(&writer->top, field, row);
     flush(writer);
@@ -334,12 +334,12 @@ static void write_sample(struct writer *writer, const struct total *total)
     for (uint32_t at = total->first->stack; at < writer->steps.count; at = steps[at].caller)
         write_location(writer, steps[at].location);
     for (uint32_t at = total->first->stack; at < writer->steps.count; at = steps[at].caller)
-        message_varint(&writer->part, steps[at].location + 1);
+        buffer_add_unsigned(&writer->part, steps[at].location + 1);
     message_move(&writer->row, SAMPLE_LOCATIONS, &writer->part);
     if (writer->has_counts)
-        message_varint(&writer->part, total->count);
+        buffer_add_unsigned(&writer->part, total->count);
     if (writer->has_amounts)
-        message_varint(&writer->part, total->amount);
+        buffer_add_unsigned(&writer->part, total->amount);
     message_move(&writer->row, SAMPLE_VALUES, &writer->part);
     if (!writer->profile->has_only_stacks)
         add_labels(writer, total->first);

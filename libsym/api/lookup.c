@@ -4,6 +4,7 @@
 #include "libsym/api/results.h"
 #include "libsym/native/breakpad.h"
 #include "libsym/native/demangle.h"
+#include "libsym/native/symbol_cache.h"
 #include "libsym/resolve/jit_names.h"
 
 sym_results *results_new(size_t count, uint32_t flags, struct sym_error *error)
@@ -129,6 +130,7 @@ static bool answer_native(sym_results *results, struct result *row, struct addre
 
 static void warn_of_sources(sym_module *module)
 {
+    symbol_cache_tell(&module->binary, module->path, module->report);
     if (!module->has_warned_of_breakpad)
         module->has_warned_of_breakpad = breakpad_warn(&module->binary, module->path, module->report);
     const char *problem = module->binary.sources_problem;

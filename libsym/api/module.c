@@ -97,7 +97,7 @@ static int read_jit_file(sym_module *module, struct error *err)
     if (breakpad_is_symbol_file(jit->file.bytes))
         return error_set(err, "is a Breakpad symbol file that is compressed or in a pipe; give a plain file");
     if (!is_jit_file(jit->file.bytes))
-        return error_set(err, "is not ELF, Mach-O, a Breakpad symbol file, a jitdump or a perf map");
+        return error_set(err, "is not ELF, Mach-O, GSYM, a Breakpad symbol file, a jitdump or a perf map");
     if (fault != WRAPPING_SOUND)
         report_warn(module->report, WARNING_COMPRESSION_DAMAGED, "%s: only its start could be decompressed",
                     module->path);

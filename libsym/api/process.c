@@ -48,6 +48,10 @@ int sym_process_add_mapping(sym_process *process, sym_module *module, uint64_t s
     if (module && breakpad_stands_in(&module->binary))
         return api_publish_message(error, "a Breakpad symbol file has no file offsets; open its binary, with "
                                           "the symbol file in one of the symbol_folders");
+    if (module && index_stands_in(&module->binary) && !module->binary.index->gsym.regions.size)
+        return api_publish_message(error,
+                                   "this index has no file offsets; open its binary, with the index in "
+                                   "one of the symbol_folders");
     if (size == 0 || size > UINT64_MAX - start)
         return api_publish_message(error, "the mapping is empty, or passes the end of memory");
     uint32_t row = module ? module_lend(module, &process->session.modules) : NO_INDEX;

@@ -10,8 +10,9 @@ enum {
 };
 
 const struct symbol_source *const symbol_sources[] = {
-    &native_kallsyms_source, &native_saved_source, &native_elf_source,      &native_macho_source,
-    &native_go_source,       &native_dwarf_source, &native_breakpad_source, NULL,
+    &native_kallsyms_source, &native_saved_source, &native_elf_source,
+    &native_macho_source,    &native_go_source,    &native_dwarf_source,
+    &native_breakpad_source, &native_index_source, NULL,
 };
 
 const struct symbol_source *symbol_source_recognising(struct bytes start)
@@ -66,6 +67,7 @@ int binary_attach(struct binary *binary, enum binary_role role, int descriptor, 
                   struct error *err)
 {
     const struct symbol_source *format = role == BINARY_BREAKPAD ? &native_breakpad_source : binary->format;
+    format = role == BINARY_INDEX ? &native_index_source : format;
     if (binary->has_read_symbols || !format->attach)
         return error_set(err, "cannot be added to a binary that is already in use, or takes no debug file");
     struct binary_file file = {0};
@@ -106,6 +108,24 @@ const symbol_table *binary_symbols(struct binary *binary)
     }
     binary->has_read_symbols = true;
     return binary->names.out_of_memory ? NULL : &binary->symbols;
+}
+
+bool binary_is_symbol_file(const struct binary *binary)
+{
+    return binary->format && binary->format->stand_in;
+}
+
+bool binary_prepare_symbols(struct binary *binary)
+{
+    return binary->format->symbol_at || binary_symbols(binary);
+}
+
+const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address)
+{
+    if (binary->format->symbol_at)
+        return binary->format->symbol_at(binary, address);
+    const symbol_table *symbols = binary_symbols(binary);
+    return symbols ? symbol_table_find(symbols, address) : NULL;
 }
 
 bool binary_find_sources(struct binary *binary, const struct source_query *query)

@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "formats/base/source_frame.h"
 #include "formats/elf/debug_links.h"
 #include "libsym/native/symbol_table.h"
 #include "libsym/unwind/rule.h"
@@ -13,6 +14,7 @@ enum binary_role {
     BINARY_DEBUG,      /* a separate file with its symbols and DWARF, such as a dSYM */
     BINARY_SUPPLEMENT, /* the dwz file that its DWARF refers to */
     BINARY_BREAKPAD,   /* a Breakpad symbol file, for a binary without DWARF */
+    BINARY_INDEX,      /* likewise, an index in the GSYM format */
     BINARY_ROLE_COUNT,
 };
 
@@ -47,10 +49,14 @@ struct binary {
     struct elf_file debug;
     struct elf_file supplement;
     struct breakpad_source *breakpad; /* NULL without such a symbol file */
+    struct index_source *index;       /* likewise */
     struct macho_binary *macho;       /* NULL for another format */
     struct dwarf_sources *dwarf;      /* NULL until it is needed */
     struct go_table *go_table;        /* likewise, and where there is none */
     bool has_sought_go_table;
+    struct cached_index *cached; /* NULL without a symbol cache */
+    bool had_unwind_table;       /* of an index that stands in for a binary */
+    bool has_plain_guid;         /* likewise, where that is a Mach-O file */
 
     struct unwind_tables unwind;
     symbol_table symbols;
@@ -91,6 +97,9 @@ static inline const char *binary_debug_path(const struct binary *binary)
     return binary->files[binary->files[BINARY_DEBUG].contents.size ? BINARY_DEBUG : BINARY_OWN].path;
 }
 
+/* A Breakpad file or an index, which has names and no code. */
+bool binary_is_symbol_file(const struct binary *binary);
+
 static inline bool binary_has_debug_file(const struct binary *binary)
 {
     return binary->files[BINARY_DEBUG].contents.size || binary->is_debug_file;
@@ -121,22 +130,11 @@ const struct unwind_rule *binary_unwind_rule(struct binary *binary, uint64_t add
 /* Reads the symbols on the first call. NULL when memory runs out. */
 const symbol_table *binary_symbols(struct binary *binary);
 
-/* Text that is not known is NULL, and numbers 0. */
-struct source_frame {
-    const char *function; /* its linkage name, still mangled, or else its plain name */
-    const char *file;     /* a whole path */
-    uint32_t line;
-    uint32_t column;
-    uint32_t discriminator;
-    const char *function_file; /* where the function is declared */
-    uint32_t function_line;
-};
+/* The innermost symbol that covers the address, or NULL. */
+const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address);
 
-/* Innermost first. The last frame is the function that was not inlined. */
-struct source_stack {
-    const struct source_frame *frames;
-    uint32_t count;
-};
+/* Does what the first binary_symbol_at would. False when memory runs out. */
+bool binary_prepare_symbols(struct binary *binary);
 
 /* A stack stays empty where nothing is known. Its frames are in `arena`, and their text lasts until that is
  * freed or the binary is closed. */
@@ -150,6 +148,10 @@ struct source_query {
 
 /* Fills the query's stacks. False when memory runs out. */
 bool binary_find_sources(struct binary *binary, const struct source_query *query);
+
+/* Addresses at which the frames may differ from those of the byte before, in any order and with repeats.
+ * Unlike other addresses here, they do not count from the image base. */
+typedef VECTOR(uint64_t) change_list;
 
 /* Whether look-ups read more files, such as .dwo files, from beside the binary or its debug file. */
 bool binary_reads_beside(struct binary *binary);

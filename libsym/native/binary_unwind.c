@@ -59,7 +59,7 @@ static const struct eh_frame *debug_frame_of(struct binary *binary)
 
 bool binary_has_unwind_table(struct binary *binary)
 {
-    return eh_frame_of(binary) || debug_frame_of(binary);
+    return binary->had_unwind_table || eh_frame_of(binary) || debug_frame_of(binary);
 }
 
 static bool find_bounds(const struct eh_frame *table, uint64_t address, uint64_t *start, uint64_t *size)

@@ -106,7 +106,7 @@ static bool search_stores(struct breakpad_search *state)
 static bool seek(struct breakpad_search *state, enum breakpad_places places)
 {
     state->search.try_path = try_file;
-    state->search.takes_breakpad = true;
+    state->search.takes_symbol_files = true;
     state->search.short_id = state->id.guid;
     if (state->id.guid.size == 0 || state->search.finder->options->symbol_folders.count == 0)
         return false;
@@ -135,25 +135,11 @@ bool breakpad_seek_stand_in(struct search *search, const struct module_identity 
     return is_found;
 }
 
-/* A Mach-O file does not show that it was stripped. */
-static bool has_all_symbols(const struct binary *binary)
-{
-    return elf_has_section_of_type(&binary->elf, SHT_SYMTAB) ||
-           (binary->files[BINARY_DEBUG].path && elf_has_section_of_type(&binary->debug, SHT_SYMTAB));
-}
-
-static bool has_dwarf(const struct binary *binary)
-{
-    return binary->elf.handle ? elf_has_dwarf(&binary->elf) || elf_has_dwarf(&binary->debug)
-                              : binary_has_debug_file(binary);
-}
-
 /* A symbol file of another build is worth a warning only where names are lost with it. */
 void breakpad_seek_for(struct finder *finder, struct binary *binary)
 {
     const char *path = binary->files[BINARY_OWN].path;
-    if (finder->options->symbol_folders.count == 0 || binary->breakpad || has_dwarf(binary) ||
-        (finder->options->skips_dwarf && has_all_symbols(binary)))
+    if (binary->breakpad || binary->index || !finder_wants_symbol_file(finder, binary))
         return;
     const char *name = path ? text_base_name(path) : "";
     struct breakpad_search state = {
@@ -167,6 +153,6 @@ void breakpad_seek_for(struct finder *finder, struct binary *binary)
     const struct search *search = &state.search;
     if (text_starts_with(name, "jitted-") || seek(&state, BREAKPAD_ANYWHERE) || !search->problem_text)
         return;
-    if (search->problem != WARNING_BUILD_ID_MISMATCH || !has_all_symbols(binary))
+    if (search->problem != WARNING_BUILD_ID_MISMATCH || !finder_has_all_symbols(binary))
         report_warn(finder->report, search->problem, "%s", search->problem_text);
 }

@@ -1,7 +1,10 @@
 /* Breakpad's symbol files as a symbol source. */
 #include "libsym/native/breakpad.h"
 
+#include <sys/param.h>
+
 #include "formats/base/limits.h"
+#include "libsym/native/placement.h"
 #include "libsym/native/respell.h"
 #include "libsym/native/symbol_source.h"
 #include "libsym/native/verify.h"
@@ -16,8 +19,9 @@ struct breakpad_id breakpad_id_of(const struct binary *binary)
     if (breakpad_stands_in(binary))
         return binary->breakpad->header.id;
     struct build_id id = verify_short_id(binary);
-    return (struct breakpad_id){.guid =
-                                    id.size && binary->format->has_turned_guid ? verify_turn_guid(id) : id};
+    return (struct breakpad_id){.guid = id.size && binary->format->has_turned_guid && !binary->has_plain_guid
+                                            ? verify_turn_guid(id)
+                                            : id};
 }
 
 /* What the binary itself would give. A Windows binary has no such id, and gets its PDB file's GUID. */
@@ -85,6 +89,40 @@ static bool code_address(const struct binary *binary, uint64_t file_offset, uint
     return binary->has_code_shift;
 }
 
+/* The ELF header is at 0. What claims to be there is code that the linker discarded. */
+static void widen(struct code_extent_in_image *extent, uint64_t address, uint64_t size)
+{
+    if (address == 0)
+        return;
+    extent->start = MIN(extent->start, address);
+    extent->end = MAX(extent->end, address + size);
+}
+
+static void widen_to_all(struct code_extent_in_image *extent, const breakpad_functions *list)
+{
+    for (uint32_t i = 0; i < list->count; i++)
+        widen(extent, list->items[i].address, MAX(list->items[i].size, 1));
+}
+
+/* PUBLIC records are the last resort, since one may be of data. */
+int breakpad_stand_in(struct binary *binary, const struct module_identity *identity, struct error *err)
+{
+    if (identity->build_id.size)
+        binary->build_id = identity->build_id;
+    if (identity->mapped_size == 0)
+        return 0;
+    const struct breakpad_file *file = breakpad_file_of(binary);
+    if (!file)
+        return error_memory(err);
+    struct code_extent_in_image extents[2] = {{UINT64_MAX, 0}};
+    widen_to_all(&extents[0], &file->functions);
+    for (uint32_t i = 0; i < file->code_ranges.count; i++)
+        widen(&extents[0], file->code_ranges.items[i].address, file->code_ranges.items[i].size);
+    extents[1] = extents[0];
+    widen_to_all(&extents[1], &file->publics);
+    return placement_settle(binary, identity, extents, COUNT_OF(extents), file->code_ranges.count > 0, err);
+}
+
 static const char *function_name(struct arena *arena, const char *name)
 {
     const char *respelt = name ? respell_rust(arena, bytes_of_string(name)) : NULL;
@@ -122,6 +160,11 @@ static bool find_frames(struct binary *binary, const struct source_query *query)
     return ok;
 }
 
+static bool has_frames(struct binary *binary)
+{
+    return binary->breakpad != NULL;
+}
+
 bool breakpad_warn(const struct binary *binary, const char *subject, struct report *report)
 {
     const char *problem = binary && binary->breakpad ? binary->breakpad->file.problem : NULL;
@@ -155,6 +198,8 @@ const struct symbol_source native_breakpad_source = {
     .find_files = breakpad_seek_for,
     .add_symbols = breakpad_add_symbols,
     .find_frames = find_frames,
+    .has_frames = has_frames,
+    .stand_in = breakpad_stand_in,
     .close = close_file,
     .warn = warn,
 };

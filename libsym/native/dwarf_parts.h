@@ -123,9 +123,16 @@ struct source_place source_unit_find(struct source_unit *unit, struct source_rea
 /* NULL if there was none so far. */
 const char *source_unit_problem(const struct source_unit *unit);
 
+/* Reads all of the unit, and adds each address at which source_unit_find may give something else. */
+void source_unit_list_changes(struct source_unit *unit, struct source_reader *reader, change_list *changes);
+
+/* Adds the starts and the ends of the ranges. False when memory runs out. */
+bool source_unit_list_bounds(const struct range_table *table, change_list *changes);
+
 void source_unit_close(struct source_unit *unit);
 
 struct indexed_unit {
+    bool has_code;            /* set by unit_index_list_changes */
     bool is_listed;           /* in .debug_aranges */
     struct source_unit *unit; /* NULL until an address falls in it */
 };
@@ -148,3 +155,6 @@ uint32_t unit_index_find(struct unit_index *index, struct source_reader *reader,
 
 /* Closes the units too. */
 void unit_index_free(struct unit_index *index);
+
+/* Reads the ranges of every unit. */
+bool unit_index_list_changes(struct unit_index *index, struct source_reader *reader, change_list *changes);

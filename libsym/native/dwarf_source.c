@@ -1,11 +1,14 @@
 /* DWARF as a symbol source, whichever format of file holds it. It sorts addresses by unit, shares the units
  * out among threads, and turns what they find into stacks. */
+#include "libsym/native/dwarf_source.h"
+
 #include <stdatomic.h>
 #include <sys/param.h>
 
 #include "formats/base/parallel.h"
 #include "formats/base/sort.h"
 #include "libsym/native/dwarf_parts.h"
+#include "libsym/native/symbol_cache.h"
 #include "libsym/native/symbol_source.h"
 
 enum {
@@ -65,17 +68,12 @@ static void load_file(struct binary *binary, struct dwarf_file *file, const stru
     binary->dwarf->out_of_memory |= !dwarf_file_list_units(file);
 }
 
-static struct stored_dwarf stored_dwarf_of(const struct binary *binary)
-{
-    return binary->format->dwarf ? binary->format->dwarf(binary) : (struct stored_dwarf){0};
-}
-
 /* Leaves `binary->dwarf` NULL for a binary without DWARF. False when memory runs out. */
 static bool load_once(struct binary *binary, unsigned jobs)
 {
     if (binary->dwarf)
         return !binary->dwarf->out_of_memory;
-    struct stored_dwarf program = stored_dwarf_of(binary);
+    struct stored_dwarf program = dwarf_source_stored(binary);
     if (!dwarf_is_stored(&program))
         return true;
     struct dwarf_sources *sources = binary->dwarf = calloc(1, sizeof *sources);
@@ -189,7 +187,7 @@ static bool make_stack(const struct source_place *place, struct arena *arena, st
     return true;
 }
 
-static bool find_frames(struct binary *binary, const struct source_query *query)
+bool dwarf_source_find_frames(struct binary *binary, const struct source_query *query)
 {
     if (query->count && !load_once(binary, query->jobs))
         return false;
@@ -207,10 +205,67 @@ static bool find_frames(struct binary *binary, const struct source_query *query)
     return ok;
 }
 
+struct lister {
+    struct dwarf_sources *sources;
+    atomic_size_t next_unit;
+    change_list changes[MAX_JOBS];
+};
+
+static void list_units(void *context, size_t thread)
+{
+    struct lister *lister = context;
+    struct source_reader *reader = &lister->sources->readers[thread];
+    for (size_t index;
+         !reader->out_of_memory && (index = lister->next_unit++) < lister->sources->index.units.count;) {
+        struct indexed_unit *row = &lister->sources->index.units.items[index];
+        if (!row->has_code)
+            continue;
+        if (!row->unit)
+            row->unit = source_unit_open(reader, &reader->files->program.units.items[index]);
+        reader->out_of_memory |= !row->unit;
+        if (row->unit)
+            source_unit_list_changes(row->unit, reader, &lister->changes[thread]);
+    }
+}
+
+bool dwarf_source_list_changes(struct binary *binary, unsigned jobs, change_list *changes)
+{
+    if (!load_once(binary, jobs))
+        return false;
+    struct dwarf_sources *sources = binary->dwarf;
+    if (!sources)
+        return true;
+    struct lister lister = {.sources = sources};
+    size_t threads = MAX(1, MIN(MIN(jobs, MAX_JOBS), sources->index.units.count / FEWEST_UNITS_A_THREAD));
+    open_readers(sources, threads);
+    bool ok = unit_index_list_changes(&sources->index, &sources->readers[0], changes);
+    parallel_for(jobs, threads, list_units, &lister);
+    for (size_t i = 0; i < threads; i++) {
+        const change_list *more = &lister.changes[i];
+        ok = ok && !source_reader_ran_out(&sources->readers[i]) &&
+             vector_reserve(changes, (size_t)changes->count + more->count);
+        for (uint32_t at = 0; ok && at < more->count; at++)
+            changes->items[changes->count++] = more->items[at];
+        vector_free(&lister.changes[i]);
+    }
+    sources->out_of_memory = !ok;
+    return ok;
+}
+
+static bool find_frames(struct binary *binary, const struct source_query *query)
+{
+    return binary->cached ? symbol_cache_find_frames(binary, query) : dwarf_source_find_frames(binary, query);
+}
+
+struct stored_dwarf dwarf_source_stored(const struct binary *binary)
+{
+    return binary->format->dwarf ? binary->format->dwarf(binary) : (struct stored_dwarf){0};
+}
+
 /* Split DWARF needs .debug_addr, so most programs are not read to answer this. */
 static bool has_split_units(struct binary *binary)
 {
-    if (stored_dwarf_of(binary).of[DEBUG_ADDR].bytes.size == 0)
+    if (dwarf_source_stored(binary).of[DEBUG_ADDR].bytes.size == 0)
         return false;
     if (!load_once(binary, 1))
         return true;
@@ -228,7 +283,7 @@ static bool has_split_units(struct binary *binary)
     return false;
 }
 
-static void close_sources(struct binary *binary)
+void dwarf_source_close(struct binary *binary)
 {
     struct dwarf_sources *sources = binary->dwarf;
     if (!sources)
@@ -240,10 +295,20 @@ static void close_sources(struct binary *binary)
     dwarf_file_free(&sources->files.supplement);
     split_packages_close(&sources->files);
     free(sources);
+    binary->dwarf = NULL;
+}
+
+static void close_sources(struct binary *binary)
+{
+    symbol_cache_close(binary);
+    dwarf_source_close(binary);
 }
 
 const struct symbol_source native_dwarf_source = {
+    .find_files = symbol_cache_offer,
     .find_frames = find_frames,
+    .list_changes = dwarf_source_list_changes,
+    .warn = symbol_cache_report,
     .reads_beside = has_split_units,
     .close = close_sources,
 };

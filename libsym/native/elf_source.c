@@ -186,6 +186,18 @@ static struct bytes code_at(const struct binary *binary, uint64_t address, enum 
     return is_code ? code : bytes_of("", 0);
 }
 
+static bool list_code(const struct binary *binary, region_list *regions)
+{
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < binary->elf.segments.count; i++) {
+        const struct elf_segment *segment = &binary->elf.segments.items[i];
+        if (segment->is_executable && segment->file_size)
+            ok = vector_push(
+                regions, (struct gsym_region){segment->file_offset, segment->address, segment->file_size});
+    }
+    return ok;
+}
+
 static struct stored_dwarf dwarf(const struct binary *binary)
 {
     return elf_stored_dwarf(binary->debug.handle ? &binary->debug : &binary->elf, "");
@@ -204,6 +216,7 @@ const struct symbol_source native_elf_source = {
     .attach = attach,
     .code_address = code_address,
     .code_at = code_at,
+    .list_code = list_code,
     .function_bounds = binary_unwind_bounds,
     .dwarf = dwarf,
     .has_turned_guid = true,

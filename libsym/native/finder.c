@@ -6,7 +6,7 @@
 #include "formats/base/file.h"
 #include "formats/base/text.h"
 #include "libsym/native/breakpad.h"
-#include "libsym/native/search.h"
+#include "libsym/native/index_source.h"
 #include "libsym/native/verify.h"
 
 struct binary_search {
@@ -93,6 +93,7 @@ static bool search_copies(struct binary_search *state, const char *cache_entry)
     return (identity->mapped_size == 0 &&
             breakpad_seek_stand_in(&state->search, identity, BREAKPAD_IN_STORES, state->binary)) ||
            search_binaries(state, cache_entry) ||
+           index_seek_stand_in(&state->search, identity, state->binary) ||
            breakpad_seek_stand_in(&state->search, identity, BREAKPAD_ANYWHERE, state->binary);
 }
 
@@ -160,6 +161,12 @@ static bool search_kernel_paths(struct search *search, const char *release)
 /* The recording counts the kernel's addresses from a symbol, since each boot moves them. */
 static void count_from_symbol(struct search *search, struct binary *vmlinux, const char *name)
 {
+    for (int i = 0; vmlinux->index && i < GSYM_ANCHOR_COUNT; i++) {
+        if (strcmp(gsym_anchor_names[i], name) == 0 && vmlinux->index->gsym.notes.anchors[i]) {
+            vmlinux->base_address = vmlinux->index->gsym.notes.anchors[i];
+            return;
+        }
+    }
     struct elf_symbol symbol;
     for (struct elf_symbols table = elf_open_symbols(&vmlinux->elf, SHT_SYMTAB);
          elf_next_symbol(&table, &symbol);) {
@@ -197,7 +204,8 @@ static void find_vmlinux(struct binary_search *state)
     note_cached_kallsyms(search);
     search->file_name = "vmlinux";
     if (search_kernel_paths(search, origin->kernel_release) || search_id_trees(search, "elf") ||
-        search_symbol_folders(search) || search_servers(search, SERVED_DEBUG_FILE))
+        search_symbol_folders(search) || search_servers(search, SERVED_DEBUG_FILE) ||
+        index_seek_stand_in(search, &state->module->identity, state->binary))
         count_from_symbol(search, state->binary, origin->kernel_base_symbol);
     if (search->problem == WARNING_BINARY_MISSING)
         search->problem_text = NULL;

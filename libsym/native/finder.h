@@ -14,6 +14,10 @@ void finder_seek_debug_files(struct finder *finder, struct binary *binary);
 void finder_seek_elf_debug_files(struct finder *finder, struct binary *binary);
 void finder_seek_dsym(struct finder *finder, struct binary *binary);
 
+/* Whether a Breakpad file or an index could add to what the binary and its debug files give. */
+bool finder_wants_symbol_file(const struct finder *finder, const struct binary *binary);
+bool finder_has_all_symbols(const struct binary *binary);
+
 /* The cache of the options, or else the finder's own. */
 static inline struct binary_cache *finder_cache(struct finder *finder)
 {

@@ -249,6 +249,25 @@ void finder_seek_elf_debug_files(struct finder *finder, struct binary *binary)
         find_supplement(finder, binary);
 }
 
+/* A Mach-O file does not show that it was stripped. */
+bool finder_has_all_symbols(const struct binary *binary)
+{
+    return elf_has_section_of_type(&binary->elf, SHT_SYMTAB) ||
+           (binary->files[BINARY_DEBUG].path && elf_has_section_of_type(&binary->debug, SHT_SYMTAB));
+}
+
+static bool has_any_dwarf(const struct binary *binary)
+{
+    return binary->elf.handle ? elf_has_dwarf(&binary->elf) || elf_has_dwarf(&binary->debug)
+                              : binary_has_debug_file(binary);
+}
+
+bool finder_wants_symbol_file(const struct finder *finder, const struct binary *binary)
+{
+    return finder->options->symbol_folders.count && !has_any_dwarf(binary) &&
+           !(finder->options->skips_dwarf && finder_has_all_symbols(binary));
+}
+
 void finder_seek_debug_files(struct finder *finder, struct binary *binary)
 {
     FOR_EACH_SYMBOL_SOURCE (source) {

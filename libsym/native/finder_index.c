@@ -23,6 +23,7 @@ enum key_kind {
     BY_ANY_NAME,        /* of a file of any kind */
     BY_BREAKPAD_ID,     /* of a Breakpad symbol file, without its age */
     BY_BREAKPAD_NAME,   /* of the module that such a file describes */
+    BY_INDEX_ID,        /* of a GSYM file */
 };
 
 struct index_entry {
@@ -75,6 +76,21 @@ static void add_breakpad_file(struct walk *walk, const char *path, struct bytes 
     }
 }
 
+static uint64_t key_of_index(const struct build_id *id)
+{
+    return key_of(BY_INDEX_ID, bytes_of(id->data, SHORT_ID_SIZE));
+}
+
+/* One that is cut short has its id still, so that it is reported. */
+static void add_index_file(struct walk *walk, const char *path, struct bytes contents)
+{
+    struct gsym gsym = {0};
+    struct error ignored;
+    gsym_open(&gsym, contents, &ignored);
+    if (gsym.build_id.size)
+        add_entry(walk, key_of_index(&gsym.build_id), path);
+}
+
 static void add_images(struct walk *walk, const char *path, int descriptor, struct bytes contents)
 {
     const struct symbol_source *format = symbol_source_recognising(contents);
@@ -113,6 +129,8 @@ static void add_file(struct walk *walk, const char *path)
         walk->report->out_of_memory |= !vector_push(&walk->index->binaries, file.status);
         if (breakpad_is_symbol_file(file.bytes))
             add_breakpad_file(walk, copy, file.bytes);
+        else if (gsym_is_index(file.bytes))
+            add_index_file(walk, copy, file.bytes);
         else
             add_images(walk, copy, descriptor, file.bytes);
     }
@@ -263,6 +281,18 @@ static bool search_breakpad_index(struct search *search, const struct folder_ind
 bool search_breakpad_files(struct search *search)
 {
     return search_each_index(search, search_breakpad_index);
+}
+
+static bool search_gsym_files(struct search *search, const struct folder_index *index)
+{
+    return search_key(search, index,
+                      key_of_index(search->build_id.size ? &search->build_id : &search->short_id),
+                      UINT32_MAX);
+}
+
+bool search_index_files(struct search *search)
+{
+    return search_each_index(search, search_gsym_files);
 }
 
 void search_free_index(struct folder_index *index)

@@ -132,6 +132,11 @@ static bool find_frames(struct binary *binary, const struct source_query *query)
     return conclude(binary);
 }
 
+static bool has_frames(struct binary *binary)
+{
+    return table_of(binary) && !yields_to_dwarf(binary);
+}
+
 static const struct unwind_rule *unwind_rule(struct binary *binary, uint64_t address, struct arena *arena)
 {
     struct go_table *table = table_of(binary);
@@ -150,6 +155,7 @@ static void close_table(struct binary *binary)
 const struct symbol_source native_go_source = {
     .add_symbols = add_symbols,
     .find_frames = find_frames,
+    .has_frames = has_frames,
     .unwind_rule = unwind_rule,
     .close = close_table,
 };

@@ -24,8 +24,8 @@ static void *load_from_machine(void *context)
         table->kernel = cache->kernel;
         cache->kernel = (struct kernel_symbols){0};
     }
-    kernel_symbols_load(&table->kernel, table->options->kallsyms, &table->kernel_origin,
-                        &table->kernel_problem);
+    struct kernel_list list = {table->options->kallsyms, table->options->symbol_cache};
+    kernel_symbols_load(&table->kernel, list, &table->kernel_origin, &table->kernel_problem);
     return NULL;
 }
 

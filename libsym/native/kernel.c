@@ -5,9 +5,8 @@
 #include "formats/base/limits.h"
 #include "formats/base/sort.h"
 #include "formats/kallsyms/kallsyms.h"
+#include "libsym/native/running_kernel.h"
 #include "libsym/native/search.h"
-
-#define RUNNING_KERNEL_SYMBOLS "/proc/kallsyms"
 
 enum {
     KERNEL_PAGE_SIZE = 4096,
@@ -92,11 +91,12 @@ static bool finish_part(struct kernel_part *part, uint64_t kernel_base)
     return symbol_table_finish(symbols);
 }
 
-static int load(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
+static int load(struct kernel_symbols *kernel, struct kernel_list list, const struct origin *origin,
                 bool needs_proof, struct error *err)
 {
     struct landmarks landmarks = {0};
-    if (file_read(path, LARGEST_KALLSYMS, &kernel->text, err))
+    if (list.path ? file_read(list.path, LARGEST_KALLSYMS, &kernel->text, err)
+                  : running_kernel_read_list(&list.cache, &kernel->text, err))
         return -1;
     if (!read_entries(kernel, origin->kernel_base_symbol, &landmarks))
         return error_memory(err);
@@ -116,32 +116,32 @@ static int load(struct kernel_symbols *kernel, const char *path, const struct or
     return 0;
 }
 
-static int load_named_or_running(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
-                                 struct error *err)
+static int load_named_or_running(struct kernel_symbols *kernel, struct kernel_list list,
+                                 const struct origin *origin, struct error *err)
 {
-    enum likeness likeness = path ? LIKENESS_SAME : origin_kernel_likeness(origin);
+    enum likeness likeness = list.path ? LIKENESS_SAME : origin_kernel_likeness(origin);
     if (likeness == LIKENESS_DIFFERENT)
         return error_set(err, "the recorded kernel is not the one that runs here");
-    if (!path && origin->kernel_base == 0)
+    if (!list.path && origin->kernel_base == 0)
         return error_set(err, "the recording does not say where the kernel was loaded");
-    path = path ? path : RUNNING_KERNEL_SYMBOLS;
-    if (load(kernel, path, origin, likeness == LIKENESS_UNKNOWN, err) == 0)
+    if (load(kernel, list, origin, likeness == LIKENESS_UNKNOWN, err) == 0)
         return 0;
     kernel_symbols_free(kernel);
-    return error_in_file(err, path);
+    return error_in_file(err, list.path ? list.path : RUNNING_KERNEL_SYMBOLS);
 }
 
-static int load_anew(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
+static int load_anew(struct kernel_symbols *kernel, struct kernel_list list, const struct origin *origin,
                      struct error *err)
 {
-    if (load_named_or_running(kernel, path, origin, err) == 0)
+    if (load_named_or_running(kernel, list, origin, err) == 0)
         return 0;
     char cached[PATH_MAX];
     struct stat status;
     struct error cause = {0};
-    if (path || !origin->kernel_base ||
+    if (list.path || !origin->kernel_base ||
         !search_perf_cache_path(&origin->kernel_build_id, "kallsyms", cached) || stat(cached, &status) ||
-        !S_ISREG(status.st_mode) || load_named_or_running(kernel, cached, origin, &cause))
+        !S_ISREG(status.st_mode) ||
+        load_named_or_running(kernel, (struct kernel_list){.path = cached}, origin, &cause))
         return cause.code == ERROR_MEMORY ? error_memory(err) : -1;
     err->message[0] = '\0';
     return 0;
@@ -152,7 +152,7 @@ static uint64_t hash_text(uint64_t hash, const char *text)
     return hash_words(hash, text ? index_hash_bytes(bytes_of_string(text)) : 0);
 }
 
-int kernel_symbols_load(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
+int kernel_symbols_load(struct kernel_symbols *kernel, struct kernel_list list, const struct origin *origin,
                         struct error *err)
 {
     uint64_t key = hash_words(index_hash_bytes(build_id_bytes(&origin->kernel_build_id)),
@@ -163,7 +163,7 @@ int kernel_symbols_load(struct kernel_symbols *kernel, const char *path, const s
     if (kernel->origin_key == key)
         return 0;
     kernel_symbols_free(kernel);
-    int status = load_anew(kernel, path, origin, err);
+    int status = load_anew(kernel, list, origin, err);
     kernel->origin_key = status == 0 ? key : 0;
     return status;
 }
@@ -172,7 +172,8 @@ bool kernel_running_has_recorded_size(const struct origin *origin)
 {
     struct kernel_symbols kernel = {0};
     struct error ignored;
-    bool has_size = origin->kernel_base && load(&kernel, RUNNING_KERNEL_SYMBOLS, origin, true, &ignored) == 0;
+    bool has_size =
+        origin->kernel_base && load(&kernel, (struct kernel_list){0}, origin, true, &ignored) == 0;
     kernel_symbols_free(&kernel);
     return has_size;
 }

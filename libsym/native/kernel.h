@@ -5,6 +5,7 @@
 #include "formats/base/index_map.h"
 #include "libsym/native/origin.h"
 #include "libsym/native/symbol_table.h"
+#include "libsym/report/options.h"
 
 struct kernel_part {
     struct bytes module; /* empty for the kernel itself */
@@ -21,10 +22,15 @@ struct kernel_symbols {
     struct index_map part_by_name;
 };
 
-/* Reads `path`, which is trusted, or without one /proc/kallsyms if that is the recorded kernel's, or
+struct kernel_list {
+    const char *path;          /* or NULL for the running kernel's */
+    struct cache_folder cache; /* for the latter */
+};
+
+/* Reads the list's path, which is trusted, or without one /proc/kallsyms if that is the recorded kernel's, or
  * else the copy in perf's cache. Symbols that `kernel` already has are kept if they are for the same
  * origin. The error says why there are no symbols. */
-int kernel_symbols_load(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
+int kernel_symbols_load(struct kernel_symbols *kernel, struct kernel_list list, const struct origin *origin,
                         struct error *err);
 
 /* `module` is spelt as in kallsyms, and empty for the kernel itself. NULL if it has no symbols. */

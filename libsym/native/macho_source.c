@@ -344,6 +344,24 @@ static bool find_frames(struct binary *binary, const struct source_query *query)
     return read_map(macho) && (!macho->map || debug_map_find_frames(macho->map, binary, query));
 }
 
+static bool has_frames(struct binary *binary)
+{
+    return needs_map(binary) && read_map(binary->macho) && binary->macho->map;
+}
+
+static bool list_code(const struct binary *binary, region_list *regions)
+{
+    const struct macho_part *own = &binary->macho->own;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < own->image.sections.count && !own->image.is_dsym; i++) {
+        const struct macho_section *section = &own->image.sections.items[i];
+        ok = !section->is_code ||
+             vector_push(regions, (struct gsym_region){own->image_offset + section->file_offset,
+                                                       section->address, section->size});
+    }
+    return ok;
+}
+
 /* A function ends where the next starts, or with its section. */
 static bool function_bounds(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *size)
 {
@@ -388,6 +406,8 @@ const struct symbol_source native_macho_source = {
     .dwarf = dwarf,
     .find_files = find_files,
     .find_frames = find_frames,
+    .has_frames = has_frames,
+    .list_code = list_code,
     .add_symbols = add_symbols,
     .close = close_files,
 };

@@ -5,6 +5,7 @@
 
 #include "formats/base/text.h"
 #include "libsym/native/finder.h"
+#include "libsym/native/symbol_cache.h"
 #include "libsym/native/symbol_source.h"
 
 #define DELETED_SUFFIX " (deleted)"
@@ -110,6 +111,8 @@ void modules_adopt_binary(struct module_table *table, uint32_t index, struct bin
     struct finder *finder = ready_finder(table);
     if (seeks_debug_files)
         finder_seek_debug_files(finder, binary);
+    else
+        symbol_cache_offer(finder, binary);
     struct binary_cache *cache = binary->files[BINARY_OWN].path ? finder_cache(finder) : &finder->own_cache;
     uint32_t known = cache->binaries.count;
     module->was_sought = true;
@@ -177,6 +180,18 @@ const symbol_table *modules_symbols(struct module_table *table, uint32_t index)
         return listed;
     struct binary *binary = modules_binary(table, index);
     return binary ? binary_symbols(binary) : listed_symbols(table, module);
+}
+
+const struct symbol *modules_symbol_at(struct module_table *table, uint32_t index, uint64_t address)
+{
+    struct module *module = &table->modules.items[index];
+    bool is_plain = module->binary && !module_is_kernel(module) && !module->saved.count;
+    const symbol_table *listed = is_plain ? NULL : listed_symbols(table, module);
+    struct binary *binary = listed ? NULL : modules_binary(table, index);
+    if (binary)
+        return binary_symbol_at(binary, address);
+    listed = listed ? listed : listed_symbols(table, module);
+    return listed ? symbol_table_find(listed, address) : NULL;
 }
 
 void modules_warn(struct module_table *table, uint32_t index)

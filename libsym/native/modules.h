@@ -140,12 +140,7 @@ void modules_load_kernel(struct module_table *table);
 const symbol_table *modules_symbols(struct module_table *table, uint32_t module);
 
 /* NULL if none covers the address. */
-static inline const struct symbol *modules_symbol_at(struct module_table *table, uint32_t module,
-                                                     uint64_t address)
-{
-    const symbol_table *symbols = modules_symbols(table, module);
-    return symbols ? symbol_table_find(symbols, address) : NULL;
-}
+const struct symbol *modules_symbol_at(struct module_table *table, uint32_t module, uint64_t address);
 
 /* Warns of whatever kept the module's frames from being named. */
 void modules_warn(struct module_table *table, uint32_t module);

@@ -6,7 +6,6 @@
 
 #include "formats/base/file.h"
 #include "formats/base/text.h"
-#include "libsym/native/breakpad.h"
 
 int search_open(struct search *search, const char *path, struct image_choice choice, struct binary *binary,
                 struct error *err)
@@ -16,10 +15,10 @@ int search_open(struct search *search, const char *path, struct image_choice cho
     if (descriptor >= 0) {
         report_add_found_file(search->finder->report, &status);
         if (binary_open(binary, descriptor, path, choice, err) == 0) {
-            if (search->takes_breakpad || !breakpad_stands_in(binary))
+            if (search->takes_symbol_files || !binary_is_symbol_file(binary))
                 return descriptor;
             binary_close(binary);
-            error_set(err, "is a Breakpad symbol file, and not a binary");
+            error_set(err, "is a symbol file, and not a binary");
         }
         close(descriptor);
     }

@@ -13,8 +13,8 @@ struct search {
     const char *subject; /* starts each line of the trace */
     struct build_id build_id;
     struct build_id short_id;
-    const char *file_name; /* what to look for where there is neither id */
-    bool takes_breakpad;   /* otherwise a Breakpad symbol file is not opened */
+    const char *file_name;   /* what to look for where there is neither id */
+    bool takes_symbol_files; /* otherwise a Breakpad file or an index is not opened */
     /* True ends the search. */
     bool (*try_path)(struct search *search, const char *path);
     /* The failure that is most worth saying, if nothing is found. */
@@ -52,6 +52,8 @@ bool search_symbol_folders(struct search *search);
 bool search_symbol_folders_by_name(struct search *search);
 /* The Breakpad symbol files there whose GUID is `short_id`, and then one that has only the name. */
 bool search_breakpad_files(struct search *search);
+/* The indexes there that have the id. */
+bool search_index_files(struct search *search);
 /* Does nothing unless the options ask for it. */
 bool search_servers(struct search *search, enum served_file kind);
 

@@ -1,6 +1,7 @@
 /* Indexes a unit's functions, and the inlined calls of each function that an address falls in. */
 #include <inttypes.h>
 
+#include "formats/base/sort.h"
 #include "libsym/native/dwarf_parts.h"
 
 struct function {
@@ -242,6 +243,51 @@ struct source_place source_unit_find(struct source_unit *unit, struct source_rea
     reader->has_lost_text = false;
     reader->out_of_memory |= unit->split && unit->split->reader.store.out_of_memory;
     return place;
+}
+
+static bool add_change(void *context, uint64_t address)
+{
+    change_list *changes = context;
+    return (changes->count && *vector_last(changes) == address) || vector_push(changes, address);
+}
+
+bool source_unit_list_bounds(const struct range_table *table, change_list *changes)
+{
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < table->rows.count; i++)
+        ok = add_change(changes, table->rows.items[i].start) && add_change(changes, table->rows.items[i].end);
+    return ok;
+}
+
+/* Whether the quicker list has the same range, so that no look-up reaches this one. */
+static bool is_hidden(const struct source_unit *unit, enum search_depth depth,
+                      const struct owned_range *range)
+{
+    const struct range_table *first = &unit->lists[IN_NAMESPACES].ranges;
+    uint32_t count = depth == IN_NAMESPACES ? 0 : vector_count_up_to(&first->rows, range->start);
+    return count && first->rows.items[count - 1].end >= range->end;
+}
+
+void source_unit_list_changes(struct source_unit *unit, struct source_reader *reader, change_list *changes)
+{
+    if (!unit->is_readable)
+        return;
+    bool ok = line_table_visit(&unit->lines, add_change, changes);
+    for (int depth = 0; ok && depth < SEARCH_DEPTH_COUNT; depth++) {
+        if (!unit->lists[depth].is_read)
+            list_functions(unit, reader, depth);
+        const struct range_table *list = &unit->lists[depth].ranges;
+        ok = source_unit_list_bounds(list, changes);
+        for (uint32_t i = 0; ok && i < list->rows.count; i++) {
+            struct function *function = &unit->functions.items[list->rows.items[i].owner];
+            if (is_hidden(unit, depth, &list->rows.items[i]))
+                continue;
+            if (!function->is_indexed)
+                index_calls(unit, reader, function);
+            ok = source_unit_list_bounds(&function->ranges, changes);
+        }
+    }
+    reader->out_of_memory |= !ok;
 }
 
 const char *source_unit_problem(const struct source_unit *unit)

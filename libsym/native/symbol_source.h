@@ -2,10 +2,12 @@
  * and a row of the table in binary.c. */
 #pragma once
 
+#include "formats/gsym/gsym.h"
 #include "libsym/native/binary.h"
 
 struct finder;
 struct module;
+struct module_identity;
 struct module_table;
 
 /* Any operation may be NULL. Those that return a bool, and are not questions, return false when memory runs
@@ -22,9 +24,14 @@ struct symbol_source {
     int (*attach)(struct binary *binary, enum binary_role role, int descriptor, struct error *err);
     bool (*code_address)(const struct binary *binary, uint64_t file_offset, uint64_t *address);
     struct bytes (*code_at)(const struct binary *binary, uint64_t address, enum architecture *architecture);
+    bool (*list_code)(const struct binary *binary, region_list *regions);
     /* As binary_function_bounds, once the symbols are read. */
     bool (*function_bounds)(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *size);
     struct stored_dwarf (*dwarf)(const struct binary *binary);
+    /* For a file of names alone: readies it to take the place of that module's binary. */
+    int (*stand_in)(struct binary *binary, const struct module_identity *identity, struct error *err);
+    /* For a format that finds one symbol without listing all. */
+    const struct symbol *(*symbol_at)(struct binary *binary, uint64_t address);
     bool has_turned_guid; /* a Breakpad id has the first three fields of its id turned round */
 
     /* Each row is asked these in turn about every binary, and does nothing for one that is not its own. */
@@ -33,6 +40,9 @@ struct symbol_source {
     bool (*add_symbols)(struct binary *binary);
     /* Fills those of the stacks that earlier rows left empty. */
     bool (*find_frames)(struct binary *binary, const struct source_query *query);
+    /* For an index of those frames. Without the first, each byte is asked about if the second is true. */
+    bool (*list_changes)(struct binary *binary, unsigned jobs, change_list *changes);
+    bool (*has_frames)(struct binary *binary);
     /* The first that is not NULL overrules the unwind tables. */
     const struct unwind_rule *(*unwind_rule)(struct binary *binary, uint64_t address, struct arena *arena);
     bool (*reads_beside)(struct binary *binary);
@@ -46,7 +56,7 @@ struct symbol_source {
 };
 
 extern const struct symbol_source native_kallsyms_source, native_saved_source, native_elf_source,
-    native_macho_source, native_go_source, native_dwarf_source, native_breakpad_source;
+    native_macho_source, native_go_source, native_dwarf_source, native_breakpad_source, native_index_source;
 
 /* NULL ends it. */
 extern const struct symbol_source *const symbol_sources[];

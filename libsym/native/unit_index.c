@@ -73,6 +73,19 @@ uint32_t unit_index_find(struct unit_index *index, struct source_reader *reader,
     return range_table_find(&index->unlisted, address, LOWEST_OWNER);
 }
 
+bool unit_index_list_changes(struct unit_index *index, struct source_reader *reader, change_list *changes)
+{
+    if (!index->has_read_unlisted)
+        read_unlisted(index, reader);
+    const struct range_table *tables[] = {&index->listed, &index->unlisted};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (uint32_t row = 0; row < tables[i]->rows.count; row++)
+            index->units.items[tables[i]->rows.items[row].owner].has_code = true;
+    }
+    return source_unit_list_bounds(&index->listed, changes) &&
+           source_unit_list_bounds(&index->unlisted, changes);
+}
+
 void unit_index_free(struct unit_index *index)
 {
     for (uint32_t i = 0; i < index->units.count; i++) {

@@ -28,10 +28,16 @@ struct jit_options {
     int64_t clock_offset;
 };
 
+struct cache_folder {
+    const char *path; /* NULL without a cache */
+    uint64_t limit;   /* in bytes */
+};
+
 struct native_options {
     const char *kallsyms;
     text_list symbol_folders;
     const char *sysroot;
+    struct cache_folder symbol_cache;
     bool uses_debuginfod;
     bool skips_dwarf;
     struct binary_cache *cache; /* or NULL */

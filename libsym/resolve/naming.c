@@ -47,7 +47,7 @@ static void answer_batch(void *context, size_t row)
 {
     const struct naming *naming = context;
     struct naming_batch *batch = &naming->batches.items[row];
-    batch->is_done = !batch->binary || binary_symbols(batch->binary);
+    batch->is_done = !batch->binary || binary_prepare_symbols(batch->binary);
     if (!batch->binary || !batch->is_done || !batch->needs_sources)
         return;
     batch->binary->wants_scopes = naming->wants_scopes;
@@ -64,13 +64,10 @@ static void *answer_batches(void *context)
     if (naming->out_of_memory)
         return NULL;
     parallel_for(naming->jobs, naming->batches.count, answer_batch, naming);
-    const symbol_table *symbols = NULL;
     for (uint32_t i = 0; i < naming->questions.count; i++) {
         struct naming_question *question = &naming->questions.items[i];
-        if (i == 0 || question->module != question[-1].module)
-            symbols = modules_symbols(naming->modules, question->module);
         uint64_t address = naming->batches.items[question->batch].addresses.items[question->place];
-        question->symbol = symbols ? symbol_table_find(symbols, address) : NULL;
+        question->symbol = modules_symbol_at(naming->modules, question->module, address);
     }
     return NULL;
 }
@@ -90,7 +87,8 @@ bool naming_finish(struct naming *naming)
     bool ok = !naming->out_of_memory;
     for (uint32_t i = 0; i < naming->batches.count; i++) {
         arena_adopt(&naming->arena, &naming->batches.items[i].arena);
-        ok &= naming->batches.items[i].is_done;
+        const struct binary *binary = naming->batches.items[i].binary;
+        ok &= naming->batches.items[i].is_done && !(binary && binary->names.out_of_memory);
     }
     return ok;
 }

@@ -35,7 +35,7 @@ static void read_as_kallsyms(struct bytes input)
     const struct origin origin = {.kernel_base = 0xffffffff81000000, .kernel_base_symbol = "_text"};
     struct kernel_symbols kernel = {0};
     struct error err;
-    kernel_symbols_load(&kernel, fuzz_file(input), &origin, &err);
+    kernel_symbols_load(&kernel, (struct kernel_list){.path = fuzz_file(input)}, &origin, &err);
     for (uint32_t part = 0; part < kernel.parts.count; part++) {
         const symbol_table *table = kernel_symbols_of(&kernel, kernel.parts.items[part].module);
         for (uint32_t i = 0; i < table->count; i++) {

@@ -8,9 +8,10 @@
 #include "formats/base/file.h"
 #include "formats/base/text.h"
 #include "formats/bundle/bundle.h"
-#include "libsym/native/breakpad.h"
+#include "libsym/native/symbol_source.h"
 
-const char *const bundle_role_keys[BINARY_ROLE_COUNT] = {"binary", "debug", "supplement", "breakpad"};
+const char *const bundle_role_keys[BINARY_ROLE_COUNT] = {"binary", "debug", "supplement", "breakpad",
+                                                         "index"};
 
 const char *bundle_module_key(struct arena *arena, const struct module *module)
 {
@@ -46,7 +47,7 @@ static int open_own_file(const struct module *module, struct binary *binary, int
     struct image_choice choice = {module->identity.architecture, &module->identity.build_id};
     if (binary_open(binary, descriptor, NULL, choice, err))
         return -1;
-    if (!breakpad_stands_in(binary) || breakpad_stand_in(binary, &module->identity, err) == 0)
+    if (!binary->format->stand_in || binary->format->stand_in(binary, &module->identity, err) == 0)
         return 0;
     binary_close(binary);
     return -1;

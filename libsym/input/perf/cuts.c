@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "formats/base/text.h"
-#include "libsym/native/breakpad.h"
 #include "libsym/native/frame_size.h"
 #include "libsym/unwind/go_code.h"
 
@@ -235,10 +234,10 @@ static bool is_foreign(const struct cut *cut)
 static const char *explain_failed_unwinding(const struct cut *cut)
 {
     const struct binary *binary = binary_at(cut, cut->culprit);
-    if (binary && breakpad_stands_in(binary))
+    if (binary && binary_is_symbol_file(binary))
         return report_format(
             cut->report,
-            " in %s, since a Breakpad symbol file is not used to unwind. Put the binary, which "
+            " in %s, since a symbol file or an index is not used to unwind. Put the binary, which "
             "may be stripped, beside that file",
             culprit_name(cut));
     if (!cut->culprit || is_foreign(cut))
