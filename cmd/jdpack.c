@@ -4,8 +4,8 @@
 #include "libsym/tools/pack.h"
 
 static const struct option_spec form_options[] = {
-    {"compact", 0, NULL, "pack call chains in place of stack copies", option_set_flag,
-     offsetof(struct pack_style, is_compact)},
+    {"compact", 0, NULL, "pack call chains and the symbols in use, not stack copies and binaries",
+     option_set_flag, offsetof(struct pack_style, is_compact)},
     {0},
 };
 

@@ -8,7 +8,9 @@
 #define BUNDLE_MANIFEST "jd2ff-bundle.json"
 
 enum {
-    BUNDLE_VERSION = 1,
+    BUNDLE_FIRST_VERSION = 1,
+    BUNDLE_VERSION_WITH_INDEXES = 2,
+    BUNDLE_VERSION = BUNDLE_VERSION_WITH_INDEXES, /* the highest that is read */
 };
 
 /* A zeroed one is closed. */

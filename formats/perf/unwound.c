@@ -14,6 +14,7 @@ void perf_unwound_attributes(uint8_t *attributes)
     changed.sample_type &= ~(uint64_t)(SAMPLE_USER_REGISTERS | SAMPLE_USER_STACK);
     changed.sample_type |= SAMPLE_CALL_CHAIN;
     changed.sample_regs_user = 0;
+    changed.sample_stack_user = changed.sample_stack_user ? changed.sample_stack_user : WORD;
     changed.exclude_callchain_user = false;
     changed.sample_max_stack = UNWOUND_CHAIN_LIMIT;
     memcpy(attributes, &changed, UNWOUND_ATTRIBUTES_SIZE);

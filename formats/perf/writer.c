@@ -68,7 +68,7 @@ static void put_attributes(struct perf_writer *writer, const struct perf_event *
     uint32_t size = (uint32_t)writer->attributes_size;
     memcpy(attributes, event->attributes.data, MIN(event->attributes.size, size));
     memcpy(attributes + sizeof event->type, &size, sizeof size);
-    if (event->sample_fields & SAMPLE_USER_STACK)
+    if (perf_unwound_applies(event, writer->judges_chains))
         perf_unwound_attributes(attributes);
     sink_write(&writer->sink, bytes_of(attributes, size));
 }
@@ -78,10 +78,11 @@ static struct bytes whole_ids(const struct perf_event *event)
     return bytes_slice(event->ids, 0, event->ids.size / sizeof(uint64_t) * sizeof(uint64_t));
 }
 
-int perf_writer_start(struct perf_writer *writer, const struct perf_file *file, int descriptor,
-                      struct error *err)
+int perf_writer_start(struct perf_writer *writer, const struct perf_file *file, bool judges_chains,
+                      int descriptor, struct error *err)
 {
-    *writer = (struct perf_writer){.file = file, .attributes_size = UNWOUND_ATTRIBUTES_SIZE};
+    *writer = (struct perf_writer){
+        .file = file, .judges_chains = judges_chains, .attributes_size = UNWOUND_ATTRIBUTES_SIZE};
     struct sink *out = &writer->sink;
     if (sink_open(out, descriptor, false, 1, err))
         return -1;
@@ -89,7 +90,8 @@ int perf_writer_start(struct perf_writer *writer, const struct perf_file *file, 
     uint64_t ids_offset = sink_size(out);
     for (uint32_t i = 0; i < file->events.count; i++) {
         const struct perf_event *event = &file->events.items[i];
-        writer->attributes_size = MAX(writer->attributes_size, MIN(event->attributes.size, LARGEST_ATTRIBUTES));
+        writer->attributes_size =
+            MAX(writer->attributes_size, MIN(event->attributes.size, LARGEST_ATTRIBUTES));
         sink_write(out, whole_ids(event));
     }
     writer->events_offset = sink_size(out);

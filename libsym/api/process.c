@@ -1,6 +1,7 @@
 /* A process that the caller describes is a session of one process, whose modules are borrowed. */
 #include "libsym/api/results.h"
 #include "libsym/native/breakpad.h"
+#include "libsym/native/index_source.h"
 #include "libsym/resolve/mapped_code.h"
 
 struct process_jit {

@@ -68,3 +68,12 @@ bool clones_may_be_go(struct bytes name)
     struct bytes rest = without_ending(name, bare_kinds, COUNT_OF(bare_kinds));
     return rest.size < name.size && !bytes_start_with(name, "_Z") && clones_original(name).size == rest.size;
 }
+
+const struct symbol *clones_go_mark(const symbol_table *symbols)
+{
+    for (uint32_t i = 0; i < symbols->count; i++) {
+        if (bytes_equal(symbols->items[i].name, bytes_of_string("runtime.main")))
+            return &symbols->items[i];
+    }
+    return NULL;
+}

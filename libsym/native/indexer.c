@@ -208,8 +208,8 @@ static void add_used_address(struct gsym_writer *writer, struct binary *binary, 
         gsym_add_span(writer, &(struct gsym_span){start, start + 1, describe_symbol(binary, symbol), stack});
 }
 
-int indexer_write_some(struct binary *binary, const struct used_address *used, size_t count, bool with_frames,
-                       unsigned jobs, struct sink *out, struct error *err)
+int indexer_write_some(struct binary *binary, const struct used_address *used, size_t count, unsigned jobs,
+                       struct sink *out, struct error *err)
 {
     struct gsym_writer writer;
     struct arena arena = {0};
@@ -220,8 +220,7 @@ int indexer_write_some(struct binary *binary, const struct used_address *used, s
     bool ok = start_writer(&writer, binary, flags) && asked && stacks;
     for (size_t i = 0; ok && i < count; i++)
         asked[i] = used[i].asked;
-    ok = ok && (!with_frames ||
-                binary_find_sources(binary, &(struct source_query){asked, count, jobs, &arena, stacks}));
+    ok = ok && binary_find_sources(binary, &(struct source_query){asked, count, jobs, &arena, stacks});
     for (size_t i = 0; ok && i < count; i++)
         add_used_address(&writer, binary, used[i], stacks[i]);
     int status = ok && !binary->names.out_of_memory ? gsym_write(&writer, out, err) : error_memory(err);

@@ -23,5 +23,5 @@ struct used_address {
 
 /* An exact index of these addresses alone, which are distinct and in order. It stands in for the binary
  * wherever nothing is to be unwound. */
-int indexer_write_some(struct binary *binary, const struct used_address *used, size_t count, bool with_frames,
-                       unsigned jobs, struct sink *out, struct error *err);
+int indexer_write_some(struct binary *binary, const struct used_address *used, size_t count, unsigned jobs,
+                       struct sink *out, struct error *err);

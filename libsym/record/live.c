@@ -37,7 +37,7 @@ int live_start(struct live *live, struct perf_file *file, const struct options *
     *file = (struct perf_file){0};
     live->survey = (struct survey){.recording = &live->recording, .latest_pid = -1};
     const struct perf_features *features = &live->recording.file.features;
-    if (rewriter_start(&live->rewriter, &live->recording, err))
+    if (rewriter_start(&live->rewriter, &live->recording, false, err))
         return -1;
     if (!describe_machine(&live->recording.file) || !recording_describe_modules(&live->recording))
         return error_memory(err);

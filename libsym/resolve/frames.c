@@ -19,11 +19,9 @@ bool frames_push(struct frame_maker *maker, struct profile_frame frame)
     return row != NO_INDEX && vector_push(&maker->frames->rows, row);
 }
 
-/* No call precedes the address that a signal handler returns to, so it was stepped back too far. */
 static bool ask_for_name(struct resolver *resolver, const struct location *location)
 {
-    bool is_signal_frame = location->rule && unwind_rule_is_signal_frame(location->rule);
-    naming_ask(&resolver->maker.naming, location->owner, location->address + is_signal_frame);
+    naming_ask(&resolver->maker.naming, location->owner, location_named_address(location));
     return index_map_get(&resolver->maker.row_of_module, location->owner, 0) != NO_INDEX ||
            (native_frames_add_module(&resolver->maker, location->owner) &&
             vector_push(&resolver->modules, location->owner));

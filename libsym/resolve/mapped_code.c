@@ -23,7 +23,7 @@ static bool fits_binary(struct binary *binary, uint64_t address, uint64_t code_s
         return false;
     uint64_t start;
     uint64_t size;
-    return !binary_unwind_bounds(binary, address, &start, &size) ||
+    return !binary_function_bounds(binary, address, &start, &size) ||
            (code_start == start && code_size < size + LARGEST_PADDING);
 }
 

@@ -12,9 +12,7 @@ static bool is_go(struct namesakes *namesakes, struct module_table *modules, uin
     if (answer != NO_INDEX)
         return answer;
     const symbol_table *symbols = modules_symbols(modules, module);
-    answer = false;
-    for (uint32_t i = 0; symbols && !answer && i < symbols->count; i++)
-        answer = bytes_equal(symbols->items[i].name, bytes_of_string("runtime.main"));
+    answer = symbols && clones_go_mark(symbols);
     namesakes->out_of_memory |= !index_map_put(&namesakes->is_go, module, 0, answer);
     return answer;
 }

@@ -98,3 +98,9 @@ uint32_t *raw_stacks_absorb(struct raw_stacks *raw, struct raw_stacks *other);
 bool raw_stacks_count(struct raw_stacks *raw, const struct profile *profile);
 
 void raw_stacks_free(struct raw_stacks *raw);
+
+/* No call precedes the address that a signal handler returns to, so it was stepped back too far. */
+static inline uint64_t location_named_address(const struct location *location)
+{
+    return location->address + (location->rule && unwind_rule_is_signal_frame(location->rule));
+}

@@ -40,6 +40,7 @@ struct session {
     struct jit_set jit;
     struct raw_stacks raw;
     struct derived_rules derived;
+    bool has_moved_text;    /* some mapping has an `original` */
     uint32_t kernel_module; /* for kernel addresses outside any mapping; or NO_INDEX */
     uint64_t change_count;
     pthread_mutex_t lock; /* for the modules and the report, while several threads unwind */

@@ -18,6 +18,24 @@ bool compact_is_of_use(const struct conversion *conversion)
     return false;
 }
 
+static bool needs_binaries_to_walk(const struct perf_event *event)
+{
+    return event->wraps_samples || event->branch_fields & BRANCH_CALL_STACK;
+}
+
+bool compact_can_spare_binaries(const struct conversion *conversion)
+{
+    if (conversion->input->kind != INPUT_RECORDING)
+        return true;
+    const struct recording *recording = conversion->state;
+    for (uint32_t i = 0; i < recording->file.events.count; i++) {
+        if (needs_binaries_to_walk(&recording->file.events.items[i]))
+            return false;
+    }
+    return !recording->file.swapped && !recording->deferred_chains.count &&
+           !conversion->session.has_moved_text;
+}
+
 /* A row for each sample record. NULL when memory runs out. */
 static struct wanted_record *place_records(const struct recording *recording)
 {
@@ -69,7 +87,8 @@ static int rewrite_records(struct rewriter *rewriter, struct recording *recordin
     return status;
 }
 
-static int rewrite(struct recording *recording, struct mapped_file *result, struct error *err)
+static int rewrite(struct recording *recording, struct mapped_file *result, struct raw_stacks *locations,
+                   struct error *err)
 {
     if (recording->file.swapped)
         return error_limit(err, "is in the other byte order, whose stack copies are not unwound");
@@ -77,17 +96,23 @@ static int rewrite(struct recording *recording, struct mapped_file *result, stru
     if (!places)
         return error_memory(err);
     struct rewriter rewriter;
-    bool failed = rewriter_start(&rewriter, recording, err) ||
+    bool failed = rewriter_start(&rewriter, recording, locations != NULL, err) ||
                   rewrite_records(&rewriter, recording, places, err) ||
                   rewriter_finish(&rewriter, result, err);
+    if (locations) {
+        *locations = rewriter.locations;
+        rewriter.locations = (struct raw_stacks){0};
+    }
     rewriter_free(&rewriter);
     free(places);
     return failed ? -1 : 0;
 }
 
-int compact_rewrite(struct conversion *conversion, struct mapped_file *result, struct error *err)
+int compact_rewrite(struct conversion *conversion, struct mapped_file *result, struct raw_stacks *locations,
+                    struct error *err)
 {
-    return rewrite(conversion->state, result, err) ? error_in_file(err, conversion->input->path) : 0;
+    return rewrite(conversion->state, result, locations, err) ? error_in_file(err, conversion->input->path)
+                                                              : 0;
 }
 
 static int write_result(const struct conversion *conversion, const struct mapped_file *result,
@@ -113,8 +138,8 @@ int compact_write(const input_list *inputs, const struct options *options, struc
     if (status == 0 && !compact_is_of_use(&conversion))
         status = error_set(err, "%s: has no stack copies to unwind, so it is as small as it gets",
                            conversion.input->path);
-    bool failed = status || compact_rewrite(&conversion, &result, err) || conversion_read(&conversion, err) ||
-                  write_result(&conversion, &result, out, err);
+    bool failed = status || compact_rewrite(&conversion, &result, NULL, err) ||
+                  conversion_read(&conversion, err) || write_result(&conversion, &result, out, err);
     file_unmap(&result);
     conversion_close(&conversion);
     profile_free(&profile);

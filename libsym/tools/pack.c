@@ -15,6 +15,7 @@
 #include "libsym/input/firefox/naming.h"
 #include "libsym/native/debug_map.h"
 #include "libsym/tools/compact.h"
+#include "libsym/tools/used_symbols.h"
 
 enum {
     LONGEST_BASE_NAME = 72,
@@ -23,7 +24,10 @@ enum {
 struct packer {
     const input_list *inputs;
     const struct pack_style *style;
-    struct mapped_file rewritten; /* takes the place of the recording, unless it is empty */
+    struct mapped_file rewritten;       /* takes the place of the recording, unless it is empty */
+    bool packs_indexes;                 /* in place of binaries */
+    struct raw_stacks locations;        /* of the rewritten recording, if so */
+    VECTOR(struct mapped_file) indexes; /* beside the modules; the first with some binary has its index */
     struct output_file *out;
     struct session *session;
     cJSON *manifest;
@@ -74,8 +78,9 @@ static void pack_capture(struct packer *packer, const struct conversion *convers
     const struct named_capture *capture = input->kind == INPUT_CAPTURE ? conversion->state : NULL;
     cJSON *entry = cJSON_AddObjectToObject(packer->manifest, "capture");
     bool is_rewritten = packer->rewritten.bytes.size > 0;
-    json_add_text(entry, "member",
-                  add_member(packer, "capture/data", is_rewritten ? packer->rewritten.bytes : input->file.bytes));
+    json_add_text(
+        entry, "member",
+        add_member(packer, "capture/data", is_rewritten ? packer->rewritten.bytes : input->file.bytes));
     add_fault(entry, input);
     if (capture && capture->sidecar_text.size)
         json_add_text(entry, "sidecar", add_member(packer, "capture/syms.json", capture->sidecar_text));
@@ -160,22 +165,59 @@ static void add_symbol_file(struct packer *packer, cJSON *entry, const char *key
     json_add_text(entry, key, name ? name : add_file(packer, key, module->name, contents));
 }
 
+static bool is_indexed(const struct packer *packer, const struct module *module)
+{
+    return packer->packs_indexes && module->binary && !module->identity.is_injected;
+}
+
+static uint32_t first_module_with(const struct module_table *table, const struct binary *binary)
+{
+    uint32_t index = 0;
+    while (table->modules.items[index].binary != binary)
+        index++;
+    return index;
+}
+
+static int make_indexes(struct packer *packer, struct error *err)
+{
+    const struct module_table *table = &packer->session->modules;
+    const struct raw_stacks *raw = packer->rewritten.bytes.size ? &packer->locations : &packer->session->raw;
+    for (uint32_t i = 0; i < table->modules.count; i++) {
+        const struct module *module = &table->modules.items[i];
+        if (!vector_push(&packer->indexes, (struct mapped_file){0}))
+            return error_memory(err);
+        if (is_indexed(packer, module) && first_module_with(table, module->binary) == i &&
+            used_symbols_index(packer->session, raw, module->binary, &packer->indexes.items[i], err))
+            return -1;
+    }
+    return 0;
+}
+
+static void pack_files(struct packer *packer, const struct module *module, cJSON *entry)
+{
+    macho_gather_objects(module->binary, packer->session->report);
+    for (enum binary_role role = 0; role < BINARY_ROLE_COUNT; role++)
+        add_symbol_file(packer, entry, bundle_role_keys[role], module, module->binary->files[role].contents);
+    if (binary_reads_beside(module->binary))
+        report_warn(packer->session->report, WARNING_NOT_PACKED, "any .dwo or .dwp files of %s",
+                    module->path);
+}
+
 static void pack_module(struct packer *packer, const struct module *module, cJSON *entry)
 {
     const char *key = bundle_module_key(&packer->arena, module);
     packer->out_of_memory |= !key;
     cJSON_AddStringToObject(entry, "key", key ? key : "");
-    if (module->binary)
-        macho_gather_objects(module->binary, packer->session->report);
-    for (enum binary_role role = 0; module->binary && role < BINARY_ROLE_COUNT; role++)
-        add_symbol_file(packer, entry, bundle_role_keys[role], module, module->binary->files[role].contents);
+    if (is_indexed(packer, module))
+        add_symbol_file(
+            packer, entry, bundle_role_keys[BINARY_OWN], module,
+            packer->indexes.items[first_module_with(&packer->session->modules, module->binary)].bytes);
+    else if (module->binary)
+        pack_files(packer, module, entry);
     if (module->problem_text) {
         json_add_text(entry, "warning", warning_name(module->problem));
         json_add_text(entry, "problem", module->problem_text);
     }
-    if (module->binary && binary_reads_beside(module->binary))
-        report_warn(packer->session->report, WARNING_NOT_PACKED, "any .dwo or .dwp files of %s",
-                    module->path);
 }
 
 static void pack_modules(struct packer *packer, const struct module_table *table)
@@ -278,11 +320,25 @@ static int restrict_output(const struct packer *packer, struct error *err)
     return output_file_restrict(packer->out, &audience, err) ? error_in_file(err, "the bundle") : 0;
 }
 
+/* An earlier release refuses by its version a bundle whose names it would not find. */
+static int needed_version(const struct packer *packer)
+{
+    const struct module_table *table = &packer->session->modules;
+    for (uint32_t i = 0; i < table->modules.count; i++) {
+        const struct module *module = &table->modules.items[i];
+        if (is_indexed(packer, module) || (module->binary && module->binary->index))
+            return BUNDLE_VERSION_WITH_INDEXES;
+    }
+    return BUNDLE_FIRST_VERSION;
+}
+
 static int pack(struct packer *packer, struct conversion *conversion, struct error *err)
 {
     struct session *session = packer->session = &conversion->session;
     report_progress(session->report, "packing", 1);
-    cJSON_AddNumberToObject(packer->manifest, "version", BUNDLE_VERSION);
+    if (make_indexes(packer, err))
+        return -1;
+    cJSON_AddNumberToObject(packer->manifest, "version", needed_version(packer));
     json_add_text(packer->manifest, "writer", "jdpack " JD2FF_VERSION);
     add_member(packer, BUNDLE_MANIFEST, bytes_of("", 0));
     pack_capture(packer, conversion);
@@ -302,23 +358,37 @@ static int pack(struct packer *packer, struct conversion *conversion, struct err
 
 static int rewrite_recording(struct packer *packer, struct conversion *conversion, struct error *err)
 {
-    bool is_wanted = packer->style->is_compact && compact_is_of_use(conversion);
-    return is_wanted ? compact_rewrite(conversion, &packer->rewritten, err) : 0;
+    if (!packer->style->is_compact)
+        return 0;
+    packer->packs_indexes = compact_can_spare_binaries(conversion);
+    if (!packer->packs_indexes)
+        report_note(
+            conversion->session.report,
+            "the binaries are packed whole, since reading this recording takes more than their names");
+    bool is_wanted = conversion->input->kind == INPUT_RECORDING &&
+                     (packer->packs_indexes || compact_is_of_use(conversion));
+    return is_wanted ? compact_rewrite(conversion, &packer->rewritten,
+                                       packer->packs_indexes ? &packer->locations : NULL, err)
+                     : 0;
 }
 
 int pack_bundle(const input_list *inputs, const struct options *options, const struct pack_style *style,
                 struct output_file *out, struct report *report, struct error *err)
 {
-    struct packer packer = {
-        .inputs = inputs, .style = style, .out = out, .manifest = cJSON_CreateObject()};
+    struct packer packer = {.inputs = inputs, .style = style, .out = out, .manifest = cJSON_CreateObject()};
     struct profile profile = {0};
     struct conversion conversion;
     bool failed = conversion_open(&conversion, inputs, options, &profile, report, err) ||
-                  conversion_check_has_code(&conversion, err) || rewrite_recording(&packer, &conversion, err) || conversion_read(&conversion, err) ||
+                  conversion_check_has_code(&conversion, err) ||
+                  rewrite_recording(&packer, &conversion, err) || conversion_read(&conversion, err) ||
                   pack(&packer, &conversion, err);
     conversion_close(&conversion);
     profile_free(&profile);
     file_unmap(&packer.rewritten);
+    raw_stacks_free(&packer.locations);
+    for (uint32_t i = 0; i < packer.indexes.count; i++)
+        file_unmap(&packer.indexes.items[i]);
+    vector_free(&packer.indexes);
     cJSON_Delete(packer.manifest);
     vector_free(&packer.members);
     vector_free(&packer.kernel_text);

@@ -41,8 +41,8 @@ TEST(a_bundle_that_tar_rewrote_opens)
 
 TEST(a_newer_version_is_named)
 {
-    change_fixture("echo '{\"version\": 2}' >" MANIFEST);
-    expect_contains(run_expecting(1, "jd2fold changed.tar").messages, "is a bundle of version 2");
+    change_fixture("echo '{\"version\": 3}' >" MANIFEST);
+    expect_contains(run_expecting(1, "jd2fold changed.tar").messages, "is a bundle of version 3");
 }
 
 TEST(a_link_is_not_followed)

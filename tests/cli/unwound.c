@@ -51,11 +51,14 @@ TEST(a_compact_bundle_gives_the_same_stacks_without_the_programs_files)
     succeed("tar xf run.tar capture/data && test $(stat -c %%s capture/data) -lt $(stat -c %%s perf.data)");
 }
 
-TEST(a_recording_of_call_chains_is_packed_as_it_is)
+TEST(a_compact_bundle_holds_indexes_and_no_binary)
 {
-    write_plain_recording();
-    succeed(
-        "jdpack --compact perf.data -o run.tar && tar xf run.tar capture/data && cmp capture/data perf.data");
+    write_recording_with_copies();
+    succeed("jdpack --compact perf.data -o run.tar && tar xf run.tar");
+    ck_assert_str_eq(output_of("head -c 4 binary/*/app"), "MYSG");
+    expect_contains(output_of("cat jd2ff-bundle.json"), "\"version\":\t2");
+    succeed("jdpack perf.data -o whole.tar && tar xf whole.tar jd2ff-bundle.json");
+    expect_contains(output_of("cat jd2ff-bundle.json"), "\"version\":\t1");
 }
 
 static const char *const wrong_usages[] = {

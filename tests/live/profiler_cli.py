@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tempfile
 import time
 from contextlib import contextmanager, suppress
@@ -59,3 +60,20 @@ def functions(profile: Path, thread="t-0"):
     """The loader's rows for the functions of one thread: with None, the one that it picks."""
     with loaded(profile) as ask:
         return json.loads(ask(*QUERY.split(), *(["--thread", thread] if thread else [])))["functions"]
+
+
+def upgrade(profile: Path):
+    """The profile in the loader's newest format. The loader exports nothing, so a copy calls its upgrader in
+    place of its main function."""
+    node, loader = install()
+    source = loader.resolve().read_text()
+    upgrader = re.search(r"function (\w+)\(e,t\)\{[^{]*\{meta:n\}=e;[^{]*preprocessedProfileVersion", source)[
+        1
+    ]
+    call = f"""console.log(JSON.stringify(
+        {upgrader}(JSON.parse(require("fs").readFileSync(process.argv[2])), {{}}),
+        (key, value) => ArrayBuffer.isView(value) ? [...value] : value));"""
+    main = list(re.finditer(r"\w+\(\)\.catch\(e=>\{console.error\(`Fatal error.*?\}\);", source))[-1]
+    script = profile.with_name("upgrade.cjs")
+    script.write_text(source[: main.start()] + call)
+    return json.loads(run(node / "node", script, profile))

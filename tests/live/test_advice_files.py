@@ -100,7 +100,7 @@ class OptionAdvice(AdviceCase):
     def test_two_recordings(self):
         self.record_deep()
         command = part_of(
-            self.shell("cp perf.data b.data; jd2ff perf.data b.data", status=2), r"or use (.*) \(see"
+            self.shell("cp perf.data b.data; jd2ff perf.data b.data", status=2), r"at a time with (.*) \(see"
         )
         self.shell(f"{command} perf.data b.data".replace("DIR", "profiles"))
         self.assertEqual(len(list((self.folder / "profiles").iterdir())), 2)

@@ -6,7 +6,7 @@ import shutil
 
 from tests.live.case import LiveCase
 from tests.live.recording import DUMP, PROGRAMS, TOOLS, peer, record, run
-from tests.live.stacks import from_collapsed, score_tree
+from tests.live.stacks import score_tree
 
 DWARF = "-k 1 -F 499 --call-graph dwarf,32768"
 
@@ -14,16 +14,25 @@ DWARF = "-k 1 -F 499 --call-graph dwarf,32768"
 class Bundles(LiveCase):
     def pack_and_delete(self, *inputs):
         before = self.fold(*inputs)
-        bundle = self.folder / "bundle.tar.zst"
-        run(TOOLS / "jdpack", "perf.data", *inputs, "-o", bundle, folder=self.folder)
-        for path in set(self.folder.iterdir()) - {bundle}:
+        lines = run(TOOLS / "jd2fold", "--lines", "perf.data", *inputs, folder=self.folder)
+        whole, compact = self.folder / "whole.tar.zst", self.folder / "compact.tar.zst"
+        run(TOOLS / "jdpack", "perf.data", *inputs, "-o", whole, folder=self.folder)
+        run(TOOLS / "jdpack", "--compact", "perf.data", *inputs, "-o", compact, folder=self.folder)
+        self.assertLess(compact.stat().st_size, whole.stat().st_size / 10)
+        for path in set(self.folder.iterdir()) - {whole, compact}:
             (shutil.rmtree if path.is_dir() else os.unlink)(path)
-        after = from_collapsed(run(TOOLS / "jd2fold", "--report", "after.json", bundle, folder=self.folder))
-        self.assertEqual(after, before)
-        report = json.loads((self.folder / "after.json").read_text())
-        for figure in ("samples", "frames", "stacks"):
-            self.assertEqual(report[figure], self.report[figure], figure)
-        return after
+        for bundle in (whole, compact):
+            after = run(TOOLS / "jd2fold", "--lines", "--report", "after.json", bundle, folder=self.folder)
+            self.assertEqual(after, lines)
+            report = json.loads((self.folder / "after.json").read_text())
+            for figure in ("samples", "frames", "stacks"):
+                self.assertEqual(report[figure], self.report[figure], figure)
+        return before
+
+    def test_bundle_of_call_chains_through_code_without_frame_pointers(self):
+        source = PROGRAMS / "containers.cc"
+        record(self.folder, "-F 1999 -g", "clang++", "-O2", "-c", source, "-o", "object")
+        self.assert_share(self.pack_and_delete(), lambda stack: stack[1] == "[truncated]", at_least=0.3)
 
     def test_bundle_of_python(self):
         python = (peer("python-3.15") / "python").resolve()

@@ -81,6 +81,7 @@ class CaptureLayouts(unittest.TestCase):
                 with self.subTest(output):
                     stacks, rest = take_stacks(self.read(output))
                     self.assertEqual(stacks, self.true_stacks())
+                    self.assertEqual([part["label"] for part in rest["meta"].pop("extra")], ["jd2ff"])
                     self.assertEqual(rest, take_stacks(self.read(version))[1])
 
     def test_unknown_columns_follow_their_rows(self):

@@ -95,9 +95,9 @@ class Open(unittest.TestCase):
             self.assertEqual((status, headers["Access-Control-Allow-Origin"], body), (404, None, b""), other)
 
     def test_listens_on_loopback_under_a_new_path_each_time(self):
-        self.start()
+        self.start(browser="true")
         first = self.address
-        self.start()
+        self.start(browser="true")
         self.assertTrue(re.fullmatch(r"/[0-9a-f]{32}/profile\.json", first.path))
         self.assertNotEqual(first.path, self.address.path)
         rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]

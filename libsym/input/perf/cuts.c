@@ -261,10 +261,36 @@ static const char *explain_failed_unwinding(const struct cut *cut)
         culprit_name(cut));
 }
 
+/* Advice rests on unwind rules, which the indexes of a compact bundle do not hold. */
+static bool has_lost_its_rules(const struct recording *recording)
+{
+    const struct module_table *table = &recording->session->modules;
+    for (uint32_t i = 0; i < table->modules.count; i++) {
+        const struct binary *binary = table->modules.items[i].binary;
+        if (binary && binary->had_unwind_table)
+            return true;
+    }
+    return false;
+}
+
+static const struct {
+    enum warning_code code;
+    const char *cause;
+} bare_causes[CUT_REASON_COUNT] = {
+    [CUT_COPY_TOO_SMALL] = {WARNING_STACK_COPY_TOO_SMALL, "where their copies ended"},
+    [CUT_CHAIN_TOO_DEEP] = {WARNING_CALL_CHAIN_TOO_DEEP, "at the kernel's limit on frames"},
+    [CUT_NO_FRAME_POINTER] = {WARNING_NO_FRAME_POINTERS, "in code without frame pointers"},
+    [CUT_UNWIND_FAILED] = {WARNING_UNWIND_FAILED, "in code whose caller was not found"},
+};
+
 static void advise_on_cut(const struct cut *cut, double percent)
 {
     const char *share = report_format(cut->report, "%.1f%% of stacks are cut short", percent);
-    if (cut->reason == CUT_COPY_TOO_SMALL)
+    if (bare_causes[cut->reason].cause && has_lost_its_rules(cut->recording))
+        report_warn(cut->report, bare_causes[cut->reason].code,
+                    "%s %s. jdpack said what would help when it made this bundle", share,
+                    bare_causes[cut->reason].cause);
+    else if (cut->reason == CUT_COPY_TOO_SMALL)
         report_warn(cut->report, WARNING_STACK_COPY_TOO_SMALL, "%s%s", share, explain_small_copy(cut));
     else if (cut->reason == CUT_CHAIN_TOO_DEEP)
         report_warn(cut->report, WARNING_CALL_CHAIN_TOO_DEEP, "%s%s", share, explain_deep_chain(cut));

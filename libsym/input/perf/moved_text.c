@@ -76,6 +76,7 @@ static bool adopt(struct inquiry *inquiry, struct suspect suspect, const struct 
     if (original)
         *original = *text;
     suspect.mapping->original = original;
+    session->has_moved_text = true;
     inquiry->out_of_memory |=
         !original || !index_map_put(&inquiry->noted_modules, source->module, 0, 0) ||
         !index_map_put(&inquiry->source_of_copy, (uintptr_t)suspect.mapping, 0, inquiry->sources.count) ||

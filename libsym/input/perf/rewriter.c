@@ -12,7 +12,8 @@ enum {
     LONGEST_CHAIN_FIELD = 1 + LARGEST_RECORD / sizeof(uint64_t) + MOST_FRAMES + 8,
 };
 
-int rewriter_start(struct rewriter *rewriter, struct recording *recording, struct error *err)
+int rewriter_start(struct rewriter *rewriter, struct recording *recording, bool judges_chains,
+                   struct error *err)
 {
     *rewriter = (struct rewriter){.walker.recording = recording, .descriptor = spool_open(err)};
     if (rewriter->descriptor < 0)
@@ -24,7 +25,7 @@ int rewriter_start(struct rewriter *rewriter, struct recording *recording, struc
     rewriter->chain_field = calloc(LONGEST_CHAIN_FIELD, sizeof(uint64_t));
     if (!unwinder->addresses || !rewriter->chain_field)
         return error_memory(err);
-    return perf_writer_start(&rewriter->writer, &recording->file, rewriter->descriptor, err);
+    return perf_writer_start(&rewriter->writer, &recording->file, judges_chains, rewriter->descriptor, err);
 }
 
 void rewriter_copy(struct rewriter *rewriter, const struct perf_record *record)
@@ -46,6 +47,24 @@ static size_t copy_recorded_chain(const struct perf_sample *sample, bool with_us
     return count;
 }
 
+/* Leaves the entries that became the walker's frames, and so drops the junk that it dropped. */
+static size_t trim_judged_chain(uint64_t *chain, size_t count, uint32_t frames)
+{
+    size_t kept = 0;
+    bool is_in_user_part = false;
+    bool has_user_frame = false;
+    for (size_t i = 0; i < count && frames; i++) {
+        bool is_marker = chain[i] >= CHAIN_FIRST_MARKER && !has_user_frame;
+        is_in_user_part = is_marker ? chain[i] == CHAIN_USER : is_in_user_part;
+        if (is_in_user_part && chain[i] == 0)
+            continue;
+        chain[kept++] = chain[i];
+        frames -= !is_marker;
+        has_user_frame |= is_in_user_part && !is_marker;
+    }
+    return has_user_frame || (kept && chain[kept - 1] < CHAIN_FIRST_MARKER) ? kept : 0;
+}
+
 /* A reader takes one off every address but the first, so an interrupted function's gets one added. */
 static size_t add_unwound_frames(const struct walker *walker, uint64_t *chain, size_t count)
 {
@@ -60,6 +79,8 @@ static size_t make_chain(const struct walker *walker, const struct perf_sample *
 {
     bool is_unwound = walker->first_unwound_frame != NO_INDEX;
     size_t count = copy_recorded_chain(sample, !is_unwound, chain);
+    if (!is_unwound && !sample->user_fields.size)
+        count = trim_judged_chain(chain, count, walker->unwinder.frames.count);
     bool is_in_kernel = sample->mode == CPU_MODE_KERNEL;
     if (count == 0 && (is_unwound ? is_in_kernel : cut != CUT_NONE)) {
         chain[count++] = is_in_kernel ? CHAIN_KERNEL : CHAIN_USER;
@@ -74,13 +95,16 @@ bool rewriter_add_sample(struct rewriter *rewriter, const struct perf_record *re
     struct walker *walker = &rewriter->walker;
     const struct perf_event *event = &walker->recording->file.events.items[sample->stamp.event];
     rewriter->samples++;
-    if (!(event->sample_fields & SAMPLE_USER_STACK)) {
-        rewriter_copy(rewriter, record);
-        return true;
-    }
+    bool is_rewritten = perf_unwound_applies(event, rewriter->writer.judges_chains);
+    bool is_walked =
+        process != NO_INDEX && !event->wraps_samples && (is_rewritten || rewriter->writer.judges_chains);
     walker->first_unwound_frame = NO_INDEX;
-    enum cut_reason cut =
-        process == NO_INDEX || event->wraps_samples ? CUT_NONE : walker_collect(walker, sample, process, time);
+    walker->unwinder.frames.count = 0;
+    enum cut_reason cut = is_walked ? walker_collect(walker, sample, process, time) : CUT_NONE;
+    if (!is_rewritten) {
+        rewriter_copy(rewriter, record);
+        return !walker->unwinder.out_of_memory;
+    }
     uint64_t *chain = rewriter->chain_field + 1;
     size_t count = make_chain(walker, sample, cut, chain);
     size_t room = perf_unwound_room(record, sample);
@@ -88,7 +112,8 @@ bool rewriter_add_sample(struct rewriter *rewriter, const struct perf_record *re
         cut = room ? CUT_CHAIN_TOO_DEEP : CUT_NONE;
         count = room - (room > 0);
     }
-    if (cut != CUT_NONE)
+    /* Junk at the end of a whole chain must not pass for a reason. */
+    if (cut != CUT_NONE || (count && count < room && chain[count - 1] - 1 < UNWOUND_HIGHEST_CUT))
         chain[count++] = cut;
     rewriter->cut_samples += cut != CUT_NONE;
     rewriter->chain_field[0] = count;

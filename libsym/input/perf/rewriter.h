@@ -6,7 +6,7 @@
 
 struct rewriter {
     struct walker walker;
-    struct raw_stacks locations; /* which hold the unwind rules */
+    struct raw_stacks locations; /* all that the samples have, with their unwind rules */
     struct perf_writer writer;
     int descriptor;
     uint64_t *chain_field;
@@ -15,8 +15,10 @@ struct rewriter {
 };
 
 /* The new file has no name. The recording's events are complete, and the rewriter must not move. Free it
- * whether or not this succeeds. */
-int rewriter_start(struct rewriter *rewriter, struct recording *recording, struct error *err);
+ * whether or not this succeeds. With `judges_chains`, recorded call chains are stored as judged too, so that
+ * no sample needs unwind tables again. */
+int rewriter_start(struct rewriter *rewriter, struct recording *recording, bool judges_chains,
+                   struct error *err);
 
 /* For a record that is not a sample. */
 void rewriter_copy(struct rewriter *rewriter, const struct perf_record *record);

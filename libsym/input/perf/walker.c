@@ -170,6 +170,15 @@ static bool may_keep_frame_pointer(const struct location *location, bool returns
     return !location->has_unwind_table;
 }
 
+/* No thread of CPython starts in such code. */
+static bool is_generated_in_python(const struct unwinder *unwinder, const struct location *location)
+{
+    const struct session *session = unwinder->locator.session;
+    bool is_generated = location->kind != LOCATION_MODULE ||
+                        session->modules.modules.items[location->owner].identity.is_injected;
+    return is_generated && session->processes.processes.items[unwinder->process].maps_python;
+}
+
 static uint32_t call_chain_limit(const struct walker *walker, const struct perf_event *event)
 {
     if (event->call_chain_limit)
@@ -197,9 +206,8 @@ static enum cut_reason judge_call_chain(struct walker *walker, const struct perf
     const struct unwind_rule *innermost_rule = unwinder_frame(unwinder, first_user_frame)->rule;
     unwinder->locator.raw->skipped_callers +=
         has_callers && innermost_rule && !unwind_rule_keeps_frame_pointer(innermost_rule);
-    /* No thread of CPython starts in generated code. */
     if (!is_full && may_keep_frame_pointer(outermost, ends_in_junk) &&
-        !unwinder_is_in_python_code(unwinder, outermost))
+        !is_generated_in_python(unwinder, outermost))
         return CUT_NONE;
     unwinder->frames.count = end;
     if (roots_include(walker->recording->session, outermost, has_callers))
