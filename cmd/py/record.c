@@ -40,5 +40,6 @@ int py_record(struct run *run, struct request *request, struct python_watch *wat
     if (status)
         return -1;
     watch->profile->command_line = command_line(run, watch->profile);
+    watch->profile->events.items[0].has_blocked_time = request->choice.wants_idle;
     return recorder_write(recorder, run, watch->profile, err);
 }

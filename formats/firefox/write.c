@@ -80,6 +80,7 @@ static void add_own_fields(const struct profile *profile, cJSON *meta)
     const struct profile_event *event = profile->events.items;
     json_add_text(own, "event", profile_text(profile, event->origin ? event->origin : event->name));
     cJSON_AddBoolToObject(own, "periodsAreNanoseconds", event->counts_nanoseconds);
+    cJSON_AddBoolToObject(own, "hasBlockedTime", event->has_blocked_time);
     json_add_count(own, "interval", event->interval);
     json_add_count(own, "period", event->period);
 }

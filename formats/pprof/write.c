@@ -136,15 +136,6 @@ static void write_type(struct writer *writer, unsigned field, uint32_t name, con
     write_row(writer, field, &writer->row);
 }
 
-static bool has_blocked_time(const struct profile *profile)
-{
-    for (uint32_t i = 0; i < profile->functions.count; i++) {
-        if (profile->functions.items[i].category == CATEGORY_BLOCKED)
-            return true;
-    }
-    return false;
-}
-
 /* Values are whole numbers, so the name tells how fractional counts were scaled. */
 static uint32_t scaled_name(struct writer *writer, const char *name)
 {
@@ -162,7 +153,7 @@ static void write_types(struct writer *writer)
     uint32_t amounts =
         profile->has_only_stacks ? scaled_name(writer, "period") : string_id(writer, event->name);
     if (event->counts_nanoseconds)
-        amounts = text_id(writer, !profile->weights_are_counts && has_blocked_time(profile) ? "wall" : "cpu");
+        amounts = text_id(writer, !profile->weights_are_counts && event->has_blocked_time ? "wall" : "cpu");
     if (writer->has_counts)
         write_type(writer, PROFILE_SAMPLE_TYPE, counts, "count");
     if (writer->has_amounts)

@@ -6,14 +6,19 @@
 #include <stdio.h>
 
 #define CPU_TIME "CPU time"
+#define WALL_TIME "wall-clock time"
 
 static const struct {
     const char *event;
     const char *quantity;
 } clocks[] = {
-    {"cpu-clock", CPU_TIME},  {"task-clock", CPU_TIME}, {"cycles", CPU_TIME},
-    {"cpu-cycles", CPU_TIME}, {"ref-cycles", CPU_TIME}, {"wall-clock", "wall-clock time"},
-    {"samples", ""}, /* of a capture, which does not say */
+    {"cpu-clock", CPU_TIME},
+    {"task-clock", CPU_TIME},
+    {"cycles", CPU_TIME},
+    {"cpu-cycles", CPU_TIME},
+    {"ref-cycles", CPU_TIME},
+    {"wall-clock", "the time of running threads"}, /* jdpy's, which has waits for a processor too */
+    {"samples", ""},                               /* of a capture, which does not say */
 };
 
 /* Without modifiers and terms, as in cycles:u and cpu-clock/freq=99/. A tracepoint's colon stays. */
@@ -37,6 +42,12 @@ static const char *clock_quantity(const char *event)
     return NULL;
 }
 
+static void add_blocked_time(char *quantity, bool is_time)
+{
+    size_t kept = is_time || !*quantity ? 0 : strlen(quantity);
+    snprintf(quantity + kept, MEASURE_TEXT_SIZE - kept, "%s", kept ? " with blocked time" : WALL_TIME);
+}
+
 /* Returns what a weight of 1 stands for. */
 static double choose_unit(const struct profile *profile, struct measure *measure)
 {
@@ -46,6 +57,8 @@ static double choose_unit(const struct profile *profile, struct measure *measure
     bool is_time = profile->weights_are_counts ? clock && event->interval : event->counts_nanoseconds;
     if (clock && (is_time || !*clock))
         snprintf(measure->quantity, sizeof measure->quantity, "%s", clock);
+    if (event->has_blocked_time)
+        add_blocked_time(measure->quantity, is_time);
     if (is_time) {
         measure->unit = MEASURE_SECONDS;
         return (profile->weights_are_counts ? (double)event->interval : 1) / 1e9;

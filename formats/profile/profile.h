@@ -94,7 +94,8 @@ struct profile_event {
     /* What one sample stands for: so much time, or else so many events. Each is 0 if it is not known. */
     uint64_t interval;
     uint64_t period;
-    uint32_t origin; /* its name before it was stored in a Firefox profile; or empty */
+    uint32_t origin;       /* its name before it was stored in a Firefox profile; or empty */
+    bool has_blocked_time; /* threads were sampled while they waited too, whether or not any did */
 };
 
 struct profile_sample {

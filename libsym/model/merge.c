@@ -183,8 +183,10 @@ static uint32_t add_event(struct merger *merger, struct profile_event event)
     event.origin = text_of(merger, event.origin);
     if (!known)
         return vector_push(&whole->events, event) ? whole->events.count - 1 : NO_INDEX;
+    event.has_blocked_time |= known->has_blocked_time;
     if (!known->interval && !known->period)
         *known = event;
+    known->has_blocked_time = event.has_blocked_time;
     return (uint32_t)(known - whole->events.items);
 }
 

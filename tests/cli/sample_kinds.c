@@ -197,6 +197,23 @@ TEST(off_cpu_adds_blocked_time_under_the_stack_that_blocked)
     expect_contains(fold(record_switches(), "--off-cpu --weight period"), "[off-cpu] 40000000\n");
 }
 
+TEST(blocked_time_is_not_compared_with_cpu_time)
+{
+    fold(record_switches(), "");
+    succeed("jd2ff --event cpu-clock -o cpu.json && jd2ff --off-cpu -o wall.json && jd2ff --tidy wall.json "
+            "-o again.json");
+    succeed("sed s/hasBlockedTime/other/ wall.json >unstated.json && jd2ff --merge cpu.json wall.json -o "
+            "merged.json");
+    static const char *const profiles[] = {"wall.json", "again.json", "unstated.json", "merged.json"};
+    for (size_t i = 0; i < COUNT_OF(profiles); i++)
+        expect_contains(run_expecting(1, "jdtop --base cpu.json %s --max-slowdown 20", profiles[i]).messages,
+                        "one has wall-clock time and the other CPU time");
+    expect_contains(output_of("jdtop --base wall.json again.json --max-slowdown 20"),
+                    "0.042 s in the base, and now 0.042 s");
+    expect_contains(output_of("jdtop --on-cpu --base cpu.json wall.json --max-slowdown 20"),
+                    "0.002 s in the base, and now 0.002 s");
+}
+
 TEST(a_time_range_gets_its_share_of_a_wait)
 {
     expect_lines(fold(record_switches(), "--off-cpu --time 0.010,0.025"),

@@ -6,6 +6,7 @@ import re
 import shlex
 
 from tests.live.case import LiveCase
+from tests.live.following import AdviceCase
 from tests.live.recording import PROGRAMS, record, run
 
 
@@ -51,3 +52,13 @@ class Top(LiveCase):
         self.record_fifths(2)
         with self.assertRaisesRegex(RuntimeError, r"(?s)exited with 3:.*minor grew from"):
             self.run_tool("jdtop", *gate)
+
+
+class Quantities(AdviceCase):
+    def test_a_python_with_its_waits_is_not_compared_with_one_without(self):
+        """The program never waits, so only the profile's own word tells the two apart."""
+        program = "python -c 'import time\nwhile time.process_time() < 0.3: pass'"
+        self.shell(f"jdpy record -o running.json -- {program}; jdpy record --idle -o wall.json -- {program}")
+        gate = "jdtop --base running.json wall.json --max-slowdown 1000"
+        self.assertIn("wall-clock time and the other the time of running threads", self.shell(gate, status=1))
+        self.shell(f"{gate} --on-cpu")

@@ -20,6 +20,7 @@ struct named_capture {
     struct bytes sidecar_text;
     json_list saved_strings;
     json_list saved_libraries;
+    bool has_idle_samples; /* that used no CPU; firefox_check_idle_weight finds out */
 };
 
 static inline uint32_t firefox_intern(struct named_capture *named, struct bytes json)

@@ -51,6 +51,7 @@ int firefox_check_idle_weight(struct named_capture *named, struct error *err)
         release(weights);
         release(cpu_times);
     }
+    named->has_idle_samples = has_times && idle > 0;
     const char *path = named->input->path;
     if (named->session->options->filter.is_on_cpu)
         return has_times ? 0

@@ -132,6 +132,15 @@ static void restore_counts(struct named_capture *named)
     report->unjudged_stacks += json_to_whole(json_find(own, "unjudged"), 0);
 }
 
+/* Where the profile does not say, its samples tell. */
+static bool has_blocked_time(const struct named_capture *named, struct bytes own)
+{
+    struct bytes stated = json_find(own, "hasBlockedTime");
+    if (named->session->options->filter.is_on_cpu)
+        return false;
+    return stated.size ? json_is(stated, 't') : named->has_idle_samples;
+}
+
 /* Our first release did not say whether its weights were periods, so then they stand for no known time. */
 static bool describe_event(struct named_capture *named)
 {
@@ -146,6 +155,7 @@ static bool describe_event(struct named_capture *named)
         .interval = json_to_whole(json_find(own, "interval"),
                                   own.size || (is_ours && profile->is_weighted) ? 0 : profile->interval),
         .period = json_to_whole(json_find(own, "period"), 0),
+        .has_blocked_time = has_blocked_time(named, own),
     };
     profile->weights_are_counts = !json_is(json_find(own, "weightsAreCounts"), 'f');
     return vector_push(&profile->events, event);

@@ -144,6 +144,7 @@ static bool assign_rows(struct chooser *chooser, uint32_t only, struct selection
             chooser->family_rows[index] = profile->events.count;
             struct profile_event row =
                 describe_event(profile_string(profile, family->name), &recording->file.events.items[i]);
+            row.has_blocked_time = recording->options->adds_off_cpu;
             if (!vector_push(&profile->events, row))
                 return false;
         }
