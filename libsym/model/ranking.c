@@ -119,10 +119,8 @@ static void credit(struct tally *tally, uint32_t index, double weight, uint32_t 
     struct ranking_row *row = &tally->ranking->rows.items[index];
     if (height == 0)
         row->self[tally->side] += weight;
-    if (row->last_visit != tally->ranking->visits) {
+    if (row->last_visit != tally->ranking->visits)
         row->total[tally->side] += weight;
-        row->heights += tally->side == SIDE_NEW ? weight * height : 0;
-    }
     row->last_visit = tally->ranking->visits;
 }
 
@@ -147,6 +145,32 @@ static void credit_stack(struct tally *tally, uint32_t leaf, double weight)
         else if (is_subject)
             credit(tally, row_at(tally, below), weight, height - (height > 0));
     }
+}
+
+static uint32_t add_path(struct tally *tally, uint32_t parent, uint32_t row, double weight)
+{
+    struct ranking *ranking = tally->ranking;
+    uint32_t path = index_map_intern(&ranking->path_index, parent, row, &ranking->paths,
+                                     (struct ranking_path){.parent = parent, .row = row});
+    if (path != NO_INDEX)
+        ranking->paths.items[path].self[tally->side] += weight;
+    return path;
+}
+
+static bool add_paths(struct tally *tally)
+{
+    const stack_list *stacks = &tally->profile->stacks;
+    uint32_t *paths = calloc((size_t)stacks->count + 1, sizeof *paths);
+    bool ok = paths &&
+              add_path(tally, NO_INDEX, tally->outside_row, tally->stack_weights[stacks->count]) != NO_INDEX;
+    for (uint32_t i = 0; ok && i < stacks->count; i++) {
+        uint32_t parent = stacks->items[i].parent;
+        paths[i] = add_path(tally, parent == NO_INDEX ? NO_INDEX : paths[parent], row_at(tally, i),
+                            tally->stack_weights[i]);
+        ok = paths[i] != NO_INDEX;
+    }
+    free(paths);
+    return ok;
 }
 
 static const char *outside_label(const struct ranking *ranking)
@@ -202,6 +226,7 @@ int ranking_add(struct ranking *ranking, const struct profile *profile, enum sid
         .stack_weights = calloc((size_t)profile->stacks.count + 1, sizeof(double)),
     };
     bool ok = tally.frames && tally.stack_weights && count(&tally) &&
+              (!ranking->is_comparison || !ranking->is_absolute || add_paths(&tally)) &&
               add_measure(ranking, measure_profile(profile), side);
     free(tally.frames);
     free(tally.stack_weights);
@@ -326,4 +351,6 @@ void ranking_free(struct ranking *ranking)
     vector_free(&ranking->runs[SIDE_NEW]);
     vector_free(&ranking->runs[SIDE_BASE]);
     index_map_free(&ranking->row_index);
+    vector_free(&ranking->paths);
+    index_map_free(&ranking->path_index);
 }

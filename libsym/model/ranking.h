@@ -20,11 +20,19 @@ struct ranking_row {
     double self[SIDE_COUNT]; /* weights */
     double total[SIDE_COUNT];
     uint32_t last_visit; /* so that a stack counts once, however often the row is in it */
-    double heights;      /* how many frames lie below it, added up over its new weight */
+    double inner_growth; /* for slowdown_find_causes */
     bool is_script;
     bool is_shown; /* it passes `only_file` */
     bool fails_gate;
     bool is_cause; /* of a slowdown that failed its gate */
+};
+
+/* A stack of rows, which all the runs share. It comes after its parent. */
+struct ranking_path {
+    uint32_t parent; /* or NO_INDEX */
+    uint32_t row;
+    double self[SIDE_COUNT];
+    uint32_t suspect; /* for slowdown_find_causes */
 };
 
 enum ranking_order {
@@ -50,6 +58,8 @@ struct ranking {
     struct string_table strings;
     VECTOR(struct ranking_row) rows;
     struct index_map row_index;
+    VECTOR(struct ranking_path) paths; /* only where amounts are compared, and until the rows are sorted */
+    struct index_map path_index;
     double weight[SIDE_COUNT];
     uint32_t visits;
 };

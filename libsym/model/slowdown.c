@@ -57,23 +57,45 @@ double slowdown_row_noise(const struct ranking *ranking, const struct ranking_ro
                 ranking_amount(ranking, row->self, SIDE_BASE) * expm1(noise_between_runs(ranking)));
 }
 
-/* Of two functions that both hold most of the growth, the inner has less else in it, or lies nearer the
- * leaves. */
-static bool is_inside(const struct ranking_row *row, const struct ranking_row *other)
+/* What a function must be like to be named. */
+struct suspicion {
+    double least_growth;
+    bool must_be_script;
+    bool must_be_in_base;
+};
+
+static bool is_suspect(const struct ranking *ranking, const struct ranking_row *row,
+                       struct suspicion suspicion)
 {
-    double difference = row->total[SIDE_NEW] - other->total[SIDE_NEW];
-    return fabs(difference) > ROUNDING ? difference < 0 : row->heights < other->heights;
+    return ranking_growth(ranking, row->total) > suspicion.least_growth * (1 + ROUNDING) &&
+           (row->is_script || !suspicion.must_be_script) &&
+           (row->total[SIDE_BASE] > 0 || !suspicion.must_be_in_base);
 }
 
-static struct ranking_row *find_innermost(struct ranking *ranking, double least_growth, bool must_be_script,
-                                          bool must_be_in_base)
+/* Lays each stack's growth at the suspect nearest its leaf. Totals cannot tell which function is inside
+ * which, since one with several callers may have more than any of them. */
+static void share_out_growth(struct ranking *ranking, struct suspicion suspicion)
+{
+    struct ranking_row *rows = ranking->rows.items;
+    struct ranking_path *paths = ranking->paths.items;
+    for (uint32_t i = 0; i < ranking->rows.count; i++)
+        rows[i].inner_growth = 0;
+    for (uint32_t i = 0; i < ranking->paths.count; i++) {
+        struct ranking_path *path = &paths[i];
+        uint32_t outer = path->parent == NO_INDEX ? NO_INDEX : paths[path->parent].suspect;
+        path->suspect = is_suspect(ranking, &rows[path->row], suspicion) ? path->row : outer;
+        if (path->suspect != NO_INDEX)
+            rows[path->suspect].inner_growth += ranking_growth(ranking, path->self);
+    }
+}
+
+static struct ranking_row *find_innermost(struct ranking *ranking, struct suspicion suspicion)
 {
     struct ranking_row *found = NULL;
-    for (struct ranking_row *row = ranking->rows.items; row < ranking->rows.items + ranking->rows.count;
-         row++) {
-        if (ranking_growth(ranking, row->total) > least_growth * (1 + ROUNDING) &&
-            (row->is_script || !must_be_script) && (row->total[SIDE_BASE] > 0 || !must_be_in_base) &&
-            (!found || is_inside(row, found)))
+    share_out_growth(ranking, suspicion);
+    for (uint32_t i = 0; i < ranking->rows.count; i++) {
+        struct ranking_row *row = &ranking->rows.items[i];
+        if (is_suspect(ranking, row, suspicion) && (!found || row->inner_growth > found->inner_growth))
             found = row;
     }
     return found;
@@ -93,12 +115,14 @@ static struct ranking_row *find_most_grown(struct ranking *ranking)
 struct slowdown_causes slowdown_find_causes(struct ranking *ranking)
 {
     double half = (ranking->mean[SIDE_NEW].total - ranking->mean[SIDE_BASE].total) / 2;
-    bool has_scripts = find_innermost(ranking, half, true, false) != NULL;
-    struct ranking_row *innermost = find_innermost(ranking, half, has_scripts, false);
-    struct ranking_row *known = find_innermost(ranking, half, has_scripts, true);
+    bool has_scripts = find_innermost(ranking, (struct suspicion){half, .must_be_script = true}) != NULL;
+    struct ranking_row *innermost =
+        find_innermost(ranking, (struct suspicion){half, .must_be_script = has_scripts});
+    struct ranking_row *known =
+        find_innermost(ranking, (struct suspicion){half, has_scripts, .must_be_in_base = true});
     if (!known)
         known = innermost ? innermost : find_most_grown(ranking);
     if (innermost == known)
-        innermost = find_innermost(ranking, half, false, false);
+        innermost = find_innermost(ranking, (struct suspicion){.least_growth = half});
     return (struct slowdown_causes){known, innermost == known ? NULL : innermost};
 }

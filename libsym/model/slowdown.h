@@ -23,5 +23,5 @@ struct slowdown_causes {
     struct ranking_row *innermost;
 };
 
-/* Call it before the ranking is sorted. `known` is NULL only if no function grew. */
+/* The ranking compares amounts, and is not sorted yet. `known` is NULL only if no function grew. */
 struct slowdown_causes slowdown_find_causes(struct ranking *ranking);

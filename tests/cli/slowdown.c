@@ -70,6 +70,31 @@ TEST(a_growth_that_is_spread_over_callees_is_laid_at_their_caller)
                     "is in b, which with its callees grew from 300 to 1500 samples, mostly in added");
 }
 
+static const struct {
+    const char *old;
+    const char *new;
+    const char *cause;
+} slowdowns[] = {
+    /* It has more than either caller. */
+    {"app;main;a;helper 700\napp;main;b;helper 300\n", "app;main;a;helper 1400\napp;main;b;helper 600\n",
+     "100% of that is in helper, which with its callees grew from 1000 to 2000 samples\n"},
+    /* Another thread runs it too. */
+    {"app;start;main;hot 500\napp;clone;hot 500\n", "app;start;main;hot 1500\napp;clone;hot 500\n",
+     "100% of that is in hot, which with its callees grew from 1000 to 2000 samples\n"},
+    /* Its caller lies nearer the leaves on average, and further from the root. */
+    {"app;a;b;outer 2000\napp;a;b;outer;inner;x 100\napp;inner;y;z 2000\n",
+     "app;a;b;outer 2000\napp;a;b;outer;inner;x 1100\napp;a;b;outer;inner;y 1000\napp;inner;y;z 2000\n",
+     "100% of that is in inner, which with its callees grew from 2100 to 4100 samples\n"},
+};
+
+TEST_EACH(the_function_that_slowed_is_named_and_not_a_caller, COUNT_OF(slowdowns))
+{
+    write_text("old", slowdowns[_i].old);
+    write_text("new", slowdowns[_i].new);
+    expect_contains(run_expecting(3, "jdtop -q --base old new --max-slowdown 20").messages,
+                    slowdowns[_i].cause);
+}
+
 TEST(a_script_function_is_named_before_the_interpreters)
 {
     write_text("old", "app;py::main:a.py;eval;py::f:a.py;eval 500\n");
