@@ -93,6 +93,16 @@ const char *profile_category_name(enum category category)
     return names[category];
 }
 
+bool profile_add_source(struct profile *profile, uint32_t file, struct bytes text)
+{
+    if (profile_source_text(profile, file))
+        return true;
+    const char *copy = arena_copy(&profile->strings.arena, text);
+    profile->has_sources = true;
+    return copy && vector_push(&profile->sources, (struct profile_source){file, bytes_of(copy, text.size)}) &&
+           index_map_put(&profile->source_by_file, file, 0, profile->sources.count - 1);
+}
+
 const struct bytes *profile_source_text(const struct profile *profile, uint32_t file)
 {
     uint32_t row = index_map_get(&profile->source_by_file, file, 0);

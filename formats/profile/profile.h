@@ -164,7 +164,7 @@ struct profile {
     uint64_t lost_records; /* these two as the report has them, to be stored */
     uint64_t unjudged_stacks;
     bool marks_all_cuts;     /* though its kind of input need not */
-    bool has_sources;        /* they were asked for, even if none was found */
+    bool has_sources;        /* it has some, or they were asked for */
     bool is_weighted;        /* weights may be other than 1 */
     bool weights_are_counts; /* of samples, and not periods */
     bool has_only_stacks;    /* its one thread and its times only stand in, and are not to be shown */
@@ -216,6 +216,9 @@ static inline const char *profile_text(const struct profile *profile, uint32_t s
 
 /* What the function is called in collapsed stacks, and wherever profiles are compared. */
 struct bytes profile_spelling(const struct profile *profile, const struct profile_function *function);
+
+/* Copies the text, unless the file has one already. False when memory runs out. */
+bool profile_add_source(struct profile *profile, uint32_t file, struct bytes text);
 
 /* The text of a source file, or NULL. */
 const struct bytes *profile_source_text(const struct profile *profile, uint32_t file);

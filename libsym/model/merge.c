@@ -240,12 +240,22 @@ static bool add_markers(struct merger *merger)
     return ok;
 }
 
+static bool add_sources(struct merger *merger)
+{
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < merger->part->sources.count; i++) {
+        const struct profile_source *source = &merger->part->sources.items[i];
+        ok = profile_add_source(merger->whole, text_of(merger, source->file), source->text);
+    }
+    return ok;
+}
+
 bool merge_profiles(struct profile *whole, const struct profile *part)
 {
     struct merger merger = {whole, part, .first_process = whole->processes.count,
                             .first_thread = whole->threads.count};
     bool ok = add_code(&merger) && add_stacks(&merger) && add_threads(&merger) && add_samples(&merger) &&
-              add_markers(&merger);
+              add_markers(&merger) && add_sources(&merger);
     row_list *lists[] = {&merger.modules, &merger.functions, &merger.symbols,
                          &merger.frames,  &merger.stacks,    &merger.events};
     for (size_t i = 0; i < COUNT_OF(lists); i++)

@@ -96,22 +96,18 @@ struct gatherer {
     const struct source_options *options;
     struct report *report;
     struct index_map tried;
+    uint32_t found_count;
     size_t total_size;
 };
 
-static bool add_file(struct gatherer *gatherer, uint32_t name)
+static bool read_file(struct gatherer *gatherer, uint32_t name, struct arena *arena)
 {
     struct profile *profile = gatherer->profile;
-    if (name == EMPTY_STRING || index_map_get(&gatherer->tried, name, 0) != NO_INDEX)
-        return true;
-    if (!index_map_put(&gatherer->tried, name, 0, 0))
-        return false;
     const char *path = profile_text(profile, name);
     struct source_file file;
     struct error err;
-    if (gatherer->total_size > MOST_SOURCE_TEXT
-            ? error_limit(&err, "is past the limit on all sources")
-            : sources_read(gatherer->options, path, &profile->strings.arena, &file, &err)) {
+    if (gatherer->total_size > MOST_SOURCE_TEXT ? error_limit(&err, "is past the limit on all sources")
+                                                : sources_read(gatherer->options, path, arena, &file, &err)) {
         (error_is_absent(&err) ? report_trace : report_note)(gatherer->report, "%s: %s", path, err.message);
         return err.code != ERROR_MEMORY;
     }
@@ -119,8 +115,20 @@ static bool add_file(struct gatherer *gatherer, uint32_t name)
         report_note(gatherer->report, "%s is newer than the recording, so its lines may have moved", path);
     report_add_found_file(gatherer->report, &file.status);
     gatherer->total_size += file.text.size;
-    return index_map_put(&profile->source_by_file, name, 0, profile->sources.count) &&
-           vector_push(&profile->sources, (struct profile_source){name, file.text});
+    return profile_add_source(profile, name, file.text);
+}
+
+/* A text that came with the profile is the one that its lines are of, so it stays. */
+static bool add_file(struct gatherer *gatherer, uint32_t name)
+{
+    if (name == EMPTY_STRING || index_map_get(&gatherer->tried, name, 0) != NO_INDEX)
+        return true;
+    struct arena arena = {0};
+    bool ok = index_map_put(&gatherer->tried, name, 0, 0) &&
+              (profile_source_text(gatherer->profile, name) || read_file(gatherer, name, &arena));
+    gatherer->found_count += profile_source_text(gatherer->profile, name) != NULL;
+    arena_free(&arena);
+    return ok;
 }
 
 bool sources_add_to_profile(struct profile *profile, const struct source_options *options,
@@ -135,12 +143,12 @@ bool sources_add_to_profile(struct profile *profile, const struct source_options
     }
     if (gatherer.tried.count == 0)
         report_note(report, "the profile names no source file; for native code, compile with -g");
-    else if (profile->sources.count == 0)
+    else if (gatherer.found_count == 0)
         report_note(report,
                     "none of the profile's source files is below a folder of sources; -v lists them, and "
                     "--source-prefix OLD=NEW maps the folders of another machine");
     else
-        report_note(report, "found %u of the profile's %zu source files", profile->sources.count,
+        report_note(report, "found %u of the profile's %zu source files", gatherer.found_count,
                     (size_t)gatherer.tried.count);
     index_map_free(&gatherer.tried);
     return ok;

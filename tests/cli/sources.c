@@ -73,6 +73,24 @@ TEST(lines_show_their_text_however_the_file_was_saved)
     run_expecting(1, "jd2ff in.json --sources . -o a.py");
 }
 
+static const char *const rewritings[] = {
+    "",
+    "--focus f",
+    "--merge bare.json",
+    "--sources .",
+};
+
+TEST_EACH(embedded_text_is_shown_and_kept, COUNT_OF(rewritings))
+{
+    write_profile_naming("a.py");
+    write_text("a.py", TEXT);
+    succeed("mv in.json bare.json && jd2ff bare.json --sources . -o in.json");
+    write_text("a.py", "edited\nsince\n");
+    succeed("jd2ff %s in.json -o out.json", rewritings[_i]);
+    ck_assert_str_eq(json_string(json_read("out.json"), "shared.sources.content.0"), TEXT);
+    expect_contains(output_of("jdtop --lines out.json"), "a.py:2  work()\n");
+}
+
 TEST(profile_info_has_the_summary_and_the_warnings)
 {
     write_plain_recording();

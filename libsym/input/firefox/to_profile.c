@@ -201,6 +201,25 @@ static void keep_library_ids(struct mover *mover)
     profile->awaits_symbols = capture_awaits_symbols(capture);
 }
 
+/* A text that starts further down is only a part of its file, such as a script in a page. */
+static bool move_sources(struct named_capture *named)
+{
+    struct capture *capture = &named->capture;
+    struct column texts = capture_column(capture, &capture->sources, "content");
+    struct column first_lines = capture_column(capture, &capture->sources, "startLine");
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < capture->source_files.count; i++) {
+        struct bytes text = column_json(column_next(&texts));
+        uint32_t name = capture->source_files.items[i];
+        if (column_whole(column_next(&first_lines), 1) > 1 || name == NO_INDEX || !json_is(text, '"'))
+            continue;
+        uint32_t file = firefox_intern(named, capture->strings.items[0].values.items[name]);
+        ok = file == EMPTY_STRING ||
+             profile_add_source(named->profile, file, json_to_text(text, &capture->arena));
+    }
+    return ok && !capture->arena.out_of_memory;
+}
+
 static int finish_moving(struct mover *mover, bool ok, struct error *err)
 {
     index_map_free(&mover->module_by_library);
@@ -223,7 +242,7 @@ int firefox_to_profile(struct conversion *conversion, struct error *err)
              firefox_move_samples(named, i, mover.stack_rows.items, mover.first_time);
     keep_library_ids(&mover);
     restore_counts(named);
-    ok = ok && describe_event(named);
+    ok = ok && describe_event(named) && move_sources(named);
     return finish_moving(&mover, ok, err);
 }
 
