@@ -1,6 +1,8 @@
 /* The sample filters. */
 #include "libsym/model/filter.h"
 
+#include <sys/param.h>
+
 static bool is_listed(const id_list *ids, int32_t id)
 {
     for (uint32_t i = 0; i < ids->count; i++) {
@@ -19,17 +21,24 @@ static bool contains_any(const char *text, const text_list *parts)
     return parts->count == 0;
 }
 
-bool filter_keeps_time(const struct sample_filter *filter, uint64_t first_time, uint64_t time)
+static bool keeps_span(const struct sample_filter *filter, uint64_t first_time, uint64_t start, uint64_t end)
 {
-    uint64_t elapsed = time > first_time ? time - first_time : 0;
-    return elapsed >= filter->from && (!filter->has_until || elapsed <= filter->until);
+    return MAX(end, first_time) - first_time >= filter->from &&
+           (!filter->has_until || MAX(start, first_time) - first_time <= filter->until);
+}
+
+bool filter_keeps_marker(const struct sample_filter *filter, uint64_t first_time,
+                         const struct profile_marker *marker)
+{
+    return keeps_span(filter, first_time, marker->time,
+                      marker->end_time == NO_TIME ? marker->time : marker->end_time);
 }
 
 bool filter_keeps_sample(const struct sample_filter *filter, const struct profile *profile,
                          uint64_t first_time, const struct profile_sample *sample)
 {
     const struct profile_thread *thread = &profile->threads.items[sample->thread];
-    return filter_keeps_time(filter, first_time, sample->time) &&
+    return keeps_span(filter, first_time, sample->time, sample->time) &&
            is_listed(&filter->pids, profile->processes.items[thread->process].pid) &&
            is_listed(&filter->tids, thread->tid) &&
            contains_any(profile_text(profile, sample->thread_name), &filter->thread_names);

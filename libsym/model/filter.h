@@ -9,7 +9,9 @@
 bool filter_keeps_sample(const struct sample_filter *filter, const struct profile *profile,
                          uint64_t first_time, const struct profile_sample *sample);
 
-bool filter_keeps_time(const struct sample_filter *filter, uint64_t first_time, uint64_t time);
+/* Whether any part of it lies in the range of time. */
+bool filter_keeps_marker(const struct sample_filter *filter, uint64_t first_time,
+                         const struct profile_marker *marker);
 
 /* Whether any option leaves samples or frames out, or adds them. */
 bool filter_changes_samples(const struct options *options);

@@ -132,3 +132,26 @@ TEST_EACH(marker_files_are_found_as_dumps_are, COUNT_OF(marker_places))
     int name = (int)json_integer(profile, "threads.0.markers.name.0");
     ck_assert_str_eq(json_string(profile, text("shared.stringArray.%d", name)), "load \"it\"");
 }
+
+/* Nine samples, a millisecond apart, and a marker from the second to the eighth. */
+static struct recording *record_with_marker_in(const char *path)
+{
+    struct recording *recording = recording_new();
+    struct specimen app = start_app(recording);
+    uint64_t start = recording->time;
+    add_samples(recording, 9, UNDER_MAIN(app, app.leaf));
+    write_text(path, text("%" PRIu64 " %" PRIu64 " phase\n", start + MILLISECOND, start + 7 * MILLISECOND));
+    return recording;
+}
+
+static const struct {
+    const char *range;
+    int markers;
+} ranges[] = {{"0.003,0.005", 1}, {"0,0.002", 1}, {"0.006,0.008", 1}, {"0,0.0005", 0}, {"0.0075,0.009", 0}};
+
+TEST_EACH(a_time_range_keeps_the_markers_that_overlap_it, COUNT_OF(ranges))
+{
+    const cJSON *profile =
+        convert(record_with_marker_in("marker-5000001.txt"), text("--time %s", ranges[_i].range));
+    ck_assert_int_eq(json_integer(profile, "threads.0.markers.length"), ranges[_i].markers);
+}

@@ -31,8 +31,7 @@ static bool is_wanted(const struct gatherer *gatherer, const struct profile_mark
 {
     const struct origin *origin = &gatherer->recording->session->modules.origin;
     return marker->end_time >= origin->start_time && marker->time <= origin->end_time &&
-           (filter_keeps_time(&gatherer->recording->options->filter, origin->start_time, marker->time) ||
-            filter_keeps_time(&gatherer->recording->options->filter, origin->start_time, marker->end_time));
+           filter_keeps_marker(&gatherer->recording->options->filter, origin->start_time, marker);
 }
 
 static void add_spans(struct gatherer *gatherer, const char *path, struct bytes contents, uint32_t thread)

@@ -62,7 +62,7 @@ static bool add_markers(struct selection *selection)
             profile_string(selection->profile, incident->kind == MARKER_LOST ? "Lost" : "Throttled");
         struct profile_marker marker = {
             incident->time, incident->end_time, incident->count, incident->kind, name, thread};
-        if (filter_keeps_time(&recording->options->filter, selection->profile->start_time, incident->time) &&
+        if (filter_keeps_marker(&recording->options->filter, selection->profile->start_time, &marker) &&
             !vector_push(&selection->profile->markers, marker))
             return false;
     }
