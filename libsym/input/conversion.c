@@ -17,6 +17,17 @@ static void report_wrapping_fault(struct report *report, const struct input *inp
                         : "damaged, so what was read from it may be incomplete or wrong");
 }
 
+static bool take_marker_file(struct conversion *conversion, const struct input *input)
+{
+    const struct session *session = &conversion->session;
+    if (session->options->needs_only_totals)
+        report_note(session->report, "%s is not used: only a Firefox profile shows markers", input->path);
+    else if (conversion->input->kind != INPUT_RECORDING)
+        report_note(session->report, "%s is not used for %s: markers are added only to a perf recording",
+                    input->path, conversion->input->path);
+    return vector_push(&conversion->marker_files, input);
+}
+
 static int take_inputs(struct conversion *conversion, const input_list *inputs, struct error *err)
 {
     struct session *session = &conversion->session;
@@ -31,7 +42,7 @@ static int take_inputs(struct conversion *conversion, const input_list *inputs, 
         if (input_has_samples(input))
             continue;
         if (markers_owner(bytes_of_string(input->path)).pid) {
-            if (!vector_push(&conversion->marker_files, input))
+            if (!take_marker_file(conversion, input))
                 return error_memory(err);
             continue;
         }

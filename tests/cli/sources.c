@@ -108,6 +108,8 @@ TEST(profile_info_has_the_summary_and_the_warnings)
 
 static const char *const marker_places[][2] = {
     {"marker-5000001.txt", ""},
+    {"marker-5000001-5000001.txt", ""},
+    {"folder/marker-5000001-5000001.txt", "--jit-dir folder"},
     {"folder/marker-5000001.txt", "--jit-dir folder"},
     {"folder/marker-5000001-5000001.txt", "folder/marker-5000001-5000001.txt"},
     {"mapped/marker-5000001.txt", ""},
@@ -154,4 +156,20 @@ TEST_EACH(a_time_range_keeps_the_markers_that_overlap_it, COUNT_OF(ranges))
     const cJSON *profile =
         convert(record_with_marker_in("marker-5000001.txt"), text("--time %s", ranges[_i].range));
     ck_assert_int_eq(json_integer(profile, "threads.0.markers.length"), ranges[_i].markers);
+}
+
+TEST(a_process_and_its_first_thread_may_each_have_a_marker_file)
+{
+    struct recording *recording = record_with_marker_in("marker-5000001.txt");
+    succeed("mkdir copies && cp marker-5000001.txt marker-5000001-5000001.txt && cp marker-* copies");
+    ck_assert_int_eq(json_integer(convert(recording, "--jit-dir copies"), "threads.0.markers.length"), 2);
+}
+
+TEST(a_named_marker_file_that_is_not_used_gets_a_note)
+{
+    convert(record_with_marker_in("marker-5000001.txt"), "");
+    expect_contains(succeed("jd2ff -o in.json && jd2ff in.json marker-5000001.txt -o out.json").messages,
+                    "marker-5000001.txt is not used for in.json");
+    expect_contains(succeed("jd2fold perf.data marker-5000001.txt").messages,
+                    "marker-5000001.txt is not used");
 }

@@ -1,5 +1,6 @@
 /* Finds each process's marker files, and adds their spans to the profile. Pids are reused, so only spans that
  * touch the time of the recording are taken. */
+#include <dirent.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -14,7 +15,8 @@ struct gatherer {
     struct recording *recording;
     struct profile *profile;
     struct index_map seen_files;
-    struct index_map served_pids;
+    struct index_map served_names; /* by pid; of files with one name, the first is taken */
+    struct index_map sampled_pids;
     bool out_of_memory;
 };
 
@@ -63,6 +65,11 @@ static void add_spans(struct gatherer *gatherer, const char *path, struct bytes 
                     path, skipped);
 }
 
+static uint32_t name_of(struct gatherer *gatherer, const char *path)
+{
+    return profile_string(gatherer->profile, text_base_name(path));
+}
+
 static void add_file(struct gatherer *gatherer, const char *path, const struct mapped_file *file,
                      struct marker_owner owner)
 {
@@ -72,10 +79,10 @@ static void add_file(struct gatherer *gatherer, const char *path, const struct m
         return;
     gatherer->out_of_memory |=
         !index_map_put(&gatherer->seen_files, file->status.st_ino, (uint32_t)file->status.st_dev, 0) ||
-        !index_map_put(&gatherer->served_pids, (uint32_t)owner.pid, (uint32_t)owner.tid, 0);
+        !index_map_put(&gatherer->served_names, (uint32_t)owner.pid, name_of(gatherer, path), 0);
     report_add_found_file(gatherer->recording->report, &file->status);
     if (thread == NO_INDEX)
-        report_note(gatherer->recording->report, "%s is not used: the recording has no such process", path);
+        report_note(gatherer->recording->report, "%s is not used: the recording has no such thread", path);
     else
         add_spans(gatherer, path, file->bytes, thread);
 }
@@ -84,7 +91,7 @@ static void try_path(struct gatherer *gatherer, const char *path, struct marker_
 {
     struct mapped_file file = {0};
     struct error err;
-    if (index_map_get(&gatherer->served_pids, (uint32_t)owner.pid, (uint32_t)owner.tid) != NO_INDEX)
+    if (index_map_get(&gatherer->served_names, (uint32_t)owner.pid, name_of(gatherer, path)) != NO_INDEX)
         return;
     if (file_map(path, &file, &err) == 0)
         add_file(gatherer, path, &file, owner);
@@ -93,24 +100,40 @@ static void try_path(struct gatherer *gatherer, const char *path, struct marker_
     file_unmap(&file);
 }
 
-static void try_folder(struct gatherer *gatherer, struct bytes folder, int32_t pid)
+static int is_marker_file(const struct dirent *entry)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s%smarker-%d.txt", (int)folder.size, folder.data,
-             folder.size && !bytes_end_with(folder, "/") ? "/" : "", pid);
-    try_path(gatherer, path, (struct marker_owner){pid, pid});
+    return markers_owner(bytes_of_string(entry->d_name)).pid != 0;
 }
 
-static void search_folders(struct gatherer *gatherer, int32_t pid)
+/* An empty `folder` is the working one. */
+static void try_folder(struct gatherer *gatherer, struct bytes folder)
+{
+    char path[PATH_MAX];
+    struct dirent **entries = NULL;
+    snprintf(path, sizeof path, "%.*s", (int)folder.size, folder.data);
+    int count = scandir(folder.size ? path : ".", &entries, is_marker_file, versionsort);
+    gatherer->out_of_memory |= count < 0 && errno == ENOMEM;
+    for (int i = 0; i < count; i++) {
+        struct marker_owner owner = markers_owner(bytes_of_string(entries[i]->d_name));
+        snprintf(path, sizeof path, "%.*s%s%s", (int)folder.size, folder.data,
+                 folder.size && !bytes_end_with(folder, "/") ? "/" : "", entries[i]->d_name);
+        if (index_map_get(&gatherer->sampled_pids, (uint32_t)owner.pid, 0) != NO_INDEX)
+            try_path(gatherer, path, owner);
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+static void search_folders(struct gatherer *gatherer)
 {
     const struct jit_set *jit = &gatherer->recording->session->jit;
     const char *recording = jit->recording_path;
     if (!jit->is_bundled)
-        try_folder(gatherer, bytes_of(recording, (size_t)(text_base_name(recording) - recording)), pid);
+        try_folder(gatherer, bytes_of(recording, (size_t)(text_base_name(recording) - recording)));
     for (uint32_t i = 0; i < jit->options->folders.count; i++)
-        try_folder(gatherer, bytes_of_string(jit->options->folders.items[i]), pid);
+        try_folder(gatherer, bytes_of_string(jit->options->folders.items[i]));
     if (!jit->is_bundled)
-        try_folder(gatherer, bytes_of_string("/tmp"), pid);
+        try_folder(gatherer, bytes_of_string("/tmp"));
 }
 
 bool perf_add_marker_files(const struct conversion *conversion)
@@ -129,9 +152,12 @@ bool perf_add_marker_files(const struct conversion *conversion)
     }
     for (uint32_t i = 0; i < table->processes.count; i++) {
         if (table->processes.items[i].samples)
-            search_folders(&gatherer, table->processes.items[i].facts.pid);
+            gatherer.out_of_memory |=
+                !index_map_put(&gatherer.sampled_pids, (uint32_t)table->processes.items[i].facts.pid, 0, 0);
     }
+    search_folders(&gatherer);
     index_map_free(&gatherer.seen_files);
-    index_map_free(&gatherer.served_pids);
+    index_map_free(&gatherer.served_names);
+    index_map_free(&gatherer.sampled_pids);
     return !gatherer.out_of_memory && vector_sort_by_key(&conversion->profile->markers);
 }
