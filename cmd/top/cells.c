@@ -70,7 +70,8 @@ static bool fill_row(struct cells *cells, const struct ranking *ranking, const s
     }
     cells->function = ranking_text(ranking, row->name);
     cells->place = ranking_text(ranking, row->module);
-    if (row->line)
+    cells->has_line = row->line != 0;
+    if (cells->has_line)
         cells->place =
             arena_format(arena, "%s:%u", text_base_name(ranking_text(ranking, row->file)), row->line);
     return cells->place != NULL;

@@ -61,14 +61,33 @@ static size_t write_cut(struct sink *out, const char *text, size_t room)
     return used + 1;
 }
 
+/* The end of a place that is never cut. */
+static const char *line_ending(const struct cells *cells)
+{
+    return cells->has_line ? strrchr(cells->place, ':') : "";
+}
+
+/* A cut falls in the file's name. Returns the columns that it took. */
+static size_t write_place(struct sink *out, const struct cells *cells, size_t room)
+{
+    const char *ending = line_ending(cells);
+    if (larger_width(0, cells->place) <= room || strlen(ending) >= room)
+        return write_cut(out, cells->place, room);
+    size_t used = write_cut(out, cells->place, room - strlen(ending));
+    sink_text(out, ending);
+    return used + strlen(ending);
+}
+
 static struct widths measure(const struct view *view, const struct cells *lines)
 {
     struct widths widths = {.figure = FIGURE_WIDTH, .text = view_has_text(view) ? SIZE_MAX : 0};
+    size_t ending = 0;
     for (uint32_t i = 0; i <= view->row_count; i++) {
         for (unsigned column = 0; column < lines[i].figure_count; column++)
             widths.figure = larger_width(widths.figure, lines[i].figures[column]);
         widths.function = larger_width(widths.function, lines[i].function);
         widths.place = larger_width(widths.place, lines[i].place);
+        ending = larger_width(ending, line_ending(&lines[i]));
     }
     if (!view->width) {
         widths.function = widths.function < WIDEST_PADDING ? widths.function : WIDEST_PADDING;
@@ -81,8 +100,9 @@ static struct widths measure(const struct view *view, const struct cells *lines)
         widths.text = MAX(room / 2, room - MIN(room, widths.function + widths.place));
         room -= widths.text;
     }
-    if (widths.function + widths.place > room && widths.place > room / 3)
-        widths.place = widths.function < room - room / 3 ? room - widths.function : room / 3;
+    size_t least_place = MAX(room / 3, ending ? MIN(ending + 1, room) : 0);
+    if (widths.function + widths.place > room && widths.place > least_place)
+        widths.place = widths.function < room - least_place ? room - widths.function : least_place;
     if (widths.function + widths.place > room)
         widths.function = room - widths.place;
     return widths;
@@ -110,7 +130,7 @@ static void write_line(const struct view *view, const struct cells *cells, struc
     if (cells->place[0] && widths.place) {
         sink_format(out, "%*s", (int)(GAP + (used < widths.function ? widths.function - used : 0)), "");
         sink_text(out, view->has_colour && !is_heading ? "\033[2m" : "");
-        used = write_cut(out, cells->place, widths.place);
+        used = write_place(out, cells, widths.place);
         if (widths.text && cells->text[0]) {
             sink_format(out, "%s%*s", view->has_colour && !is_heading ? "\033[0m" : "",
                         (int)(GAP + widths.place - used), "");

@@ -22,6 +22,7 @@ struct cells {
     char figures[MOST_FIGURES][FIGURE_SIZE];
     const char *function;
     const char *place;
+    bool has_line;       /* `place` ends in a colon and a number */
     const char *text;    /* of a source line, or empty */
     const char *verdict; /* empty, or a word on the change */
 };

@@ -73,6 +73,16 @@ TEST(lines_show_their_text_however_the_file_was_saved)
     run_expecting(1, "jd2ff in.json --sources . -o a.py");
 }
 
+TEST(a_terminal_cuts_the_name_of_a_file_and_not_the_line)
+{
+    const char *file = "a_file_with_a_name_that_is_too_long_for_the_column_of_any_terminal.py";
+    write_profile_naming(file);
+    write_text(file, TEXT);
+    expect_contains(run_on_terminal("jdtop -q --lines in.json >&2").messages, "…:2");
+    expect_contains(run_on_terminal("jdtop -q --lines --sources . in.json >&2").messages,
+                    "a_file_with_a_name_…:2");
+}
+
 static const char *const rewritings[] = {
     "",
     "--focus f",
