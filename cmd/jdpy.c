@@ -79,6 +79,7 @@ static int work(struct run *run, struct error *err)
     struct python_watch watch = {.profile = &profile,
                                  .wants_native = request->wants_native,
                                  .may_stop = !request->is_nonblocking || request->core};
+    run->settings.options.is_only_copy = true;
     session_start(&watch.session, &run->settings.options, &profile.strings, &run->report);
     int status =
         request->job == JOB_DUMP ? py_dump(run, request, &watch, err) : py_record(run, request, &watch, err);

@@ -102,6 +102,7 @@ static int convert(struct run *run, struct mapped_file file, struct error *err)
 {
     const struct request *request = run->tool->context;
     struct options options = run->settings.options;
+    options.is_only_copy = true;
     options.is_tidy = !request->keeps_all_frames;
     options.adds_off_cpu = request->wants_off_cpu;
     options.needs_only_totals = recorder_format(&request->recorder, run) != FORMAT_FIREFOX;

@@ -96,16 +96,34 @@ static bool reshape(struct profile *profile, const struct options *options, stru
            (!options->sources.folders.count || sources_add_to_profile(profile, &options->sources, report));
 }
 
+/* Takes the focus out of the options where it is given up. */
+static int keep_focused_samples(struct profile *profile, struct options *options, struct report *report,
+                                struct error *err)
+{
+    bool is_found;
+    if (!pruning_keep_focused_samples(profile, options->focus, &is_found))
+        return error_memory(err);
+    if (is_found)
+        return 0;
+    error_set(err, "no stack has a function whose name contains '%s'", options->focus);
+    if (!options->is_only_copy)
+        return -1;
+    report_warn(report, WARNING_FOCUS_UNMATCHED, "%s, so the profile is not focused", err->message);
+    options->focus = NULL;
+    return 0;
+}
+
 int passes_run(struct profile *profile, const struct options *options, bool marks_all_cuts,
                struct report *report, struct error *err)
 {
-    if (!limit_depth(profile) || (options->focus && !pruning_keep_focused_samples(profile, options->focus)))
+    struct options applied = *options;
+    if (!limit_depth(profile))
         return error_memory(err);
-    if (options->focus && profile->samples.count == 0)
-        return error_set(err, "no stack has a function whose name contains '%s'", options->focus);
+    if (applied.focus && keep_focused_samples(profile, &applied, report, err))
+        return -1;
     if (!counts_add_samples(profile, report))
         return error_memory(err);
     counts_conclude(profile, report, marks_all_cuts);
-    bool ok = reshape(profile, options, report) && !profile->strings.out_of_memory;
+    bool ok = reshape(profile, &applied, report) && !profile->strings.out_of_memory;
     return ok ? report_check(report, err) : error_memory(err);
 }

@@ -130,7 +130,7 @@ static bool *mark_focus(const struct profile *profile, const char *text)
     return is_inside;
 }
 
-bool pruning_keep_focused_samples(struct profile *profile, const char *text)
+bool pruning_keep_focused_samples(struct profile *profile, const char *text, bool *is_found)
 {
     bool *is_inside = mark_focus(profile, text);
     if (!is_inside)
@@ -141,7 +141,9 @@ bool pruning_keep_focused_samples(struct profile *profile, const char *text)
         if (stack != NO_INDEX && is_inside[stack])
             profile->samples.items[kept++] = profile->samples.items[i];
     }
-    profile->samples.count = kept;
+    *is_found = kept > 0;
+    if (*is_found)
+        profile->samples.count = kept;
     free(is_inside);
     return true;
 }

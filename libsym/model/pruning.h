@@ -10,6 +10,6 @@ bool pruning_keep_scripts(struct profile *profile);
 bool pruning_tidy(struct profile *profile);
 
 /* The two steps of a focus on the functions whose names contain `text`: the first drops the samples that pass
- * through none, and the second drops the callers of the outermost. */
-bool pruning_keep_focused_samples(struct profile *profile, const char *text);
+ * through none, unless that is all of them, and the second drops the callers of the outermost. */
+bool pruning_keep_focused_samples(struct profile *profile, const char *text, bool *is_found);
 bool pruning_drop_callers_of_focus(struct profile *profile, const char *text);

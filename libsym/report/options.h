@@ -54,6 +54,7 @@ struct options {
     struct native_options native;
     struct source_options sources;
     const char *focus; /* or NULL */
+    bool is_only_copy; /* the samples are stored nowhere else, so a focus that finds none keeps them all */
     bool is_script_only;
     bool is_tidy;
     bool merges_threads;

@@ -24,6 +24,8 @@ static const struct {
         {"profile-too-large",
          "Shrink it with --time, --only-pid, --only-tid, --only-comm or --event. "
          "If it has frames of Python or another runtime, --script-only keeps those alone."},
+    [WARNING_FOCUS_UNMATCHED] = {"focus-unmatched",
+                                 "Look up the name in the profile, and focus it with a converter."},
     [WARNING_STACK_COPY_TOO_SMALL] = {"stack-copy-too-small", NULL},
     [WARNING_CALL_CHAIN_TOO_DEEP] = {"call-chain-too-deep", NULL},
     [WARNING_NO_FRAME_POINTERS] = {"no-frame-pointers", NULL},

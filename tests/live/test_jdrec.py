@@ -267,3 +267,16 @@ class Manners(RecorderCase):
         self.assertIn(
             "CAP_PERFMON", self.shell(f"{self.let_nobody_record()} jdrec -p {target.pid}", status=1)
         )
+
+
+class Focus(RecorderCase):
+    def test_a_focus_that_finds_nothing_keeps_the_recording(self):
+        (self.folder / "spin.py").write_text(SPIN.format(0.3))
+        for recorder in ("jdrec", "jdpy record"):
+            self.tool(
+                f'record() {{ {recorder} --focus nonesuch -o all.json "$@" -- python spin.py; }}; record'
+            )
+            self.assertIn("'nonesuch', so the profile is not focused", self.warnings["focus-unmatched"])
+            recorded = self.report["samples"]
+            self.assertEqual(self.stacks("all.json").total(), recorded)
+            self.assertGreater(self.stacks("all.json --focus '<module>'").total(), recorded / 2)
