@@ -51,11 +51,12 @@ class JdpyAdvice(PythonCase):
 
     @follows("leave out --nonblocking, and detach any debugger")
     def test_torn_samples(self):
-        """A stack changes during a read only while the two run at once."""
+        """A stack changes during a read only while the two run at once. A sample is dropped only if every
+        retry is torn too, so the stack must never stand still for as long as a read takes."""
         processors = sorted(os.sched_getaffinity(0))
         if len(processors) < 2:
             self.skipTest("there is only one processor")
-        pid = self.start_restless("3.14", "alternating")
+        pid = self.start_restless("3.14", "flickering")
         os.sched_setaffinity(pid, processors[:1])
         os.sched_setaffinity(0, processors[1:])
         self.addCleanup(os.sched_setaffinity, 0, processors)
