@@ -3,6 +3,7 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <libdeflate.h>
 #include <stdlib.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -12,7 +13,7 @@
 
 enum {
     RAW_DEFLATE_WINDOW = -15,
-    MEMORY_LEVEL = 8,
+    MEMORY_LEVEL = 6, /* its tables fit the first cache */
     FLUSH_MARKER_ROOM = 16,
     /* Level 1's own lengths, but one candidate a match: a seventh faster on profiles, and 2% larger. */
     GOOD_LENGTH = 4,
@@ -43,7 +44,7 @@ static void compress_block(void *context, size_t index)
         block->output = NULL;
     }
     block->output_size = stream.total_out;
-    block->checksum = (uint32_t)crc32_z(0, block->input.data, block->input.size);
+    block->checksum = libdeflate_crc32(0, block->input.data, block->input.size);
     deflateEnd(&stream);
 }
 

@@ -4,8 +4,8 @@
 #include "formats/base/cursor.h"
 
 enum {
-    GZIP_BLOCK_SIZE = 256 << 10,
-    GZIP_BATCH_SIZE = 8 * GZIP_BLOCK_SIZE,
+    GZIP_BLOCK_SIZE = 64 << 10,
+    GZIP_BATCH_SIZE = 16 * GZIP_BLOCK_SIZE,
 };
 
 struct gzip_writer {

@@ -31,9 +31,10 @@ enum {
     LARGEST_REQUEST = 64 << 20,
     DEEPEST_REQUEST = 16,
     LARGEST_SOURCE_FILE = 16 << 20,
-    MOST_SOURCE_TEXT = 128 << 20,  /* in one profile */
-    LARGEST_DISASSEMBLY = 1 << 20, /* of code, in one request */
-    MOST_MARKERS = 1 << 20,        /* of one file */
+    MOST_SOURCE_TEXT = 128 << 20,       /* in one profile */
+    LARGEST_DISASSEMBLY = 1 << 20,      /* of code, in one request */
+    MOST_MARKERS = 1 << 20,             /* of one file */
+    MOST_KEPT_SAMPLE_BYTES = 512 << 20, /* of a compressed recording, between the passes */
     LARGEST_KALLSYMS = 512 << 20,
     LARGEST_MINI_DEBUG_INFO = 256 << 20,
     MOST_SEARCHED_SEGMENTS = 64,   /* for the symbols and stubs of an ELF file without sections */

@@ -82,8 +82,14 @@ void sink_decimal(struct sink *out, uint64_t value)
     uint8_t spare[MOST_DIGITS];
     bool fits = length < SINK_CAPACITY - out->used;
     uint8_t *digits = fits ? out->buffer + out->used : spare;
-    for (size_t i = length; i-- > 0; value /= 10)
-        digits[i] = (uint8_t)('0' + value % 10);
+    size_t left = length;
+    for (; left >= 2; left -= 2, value /= 100) {
+        unsigned pair = value % 100;
+        digits[left - 2] = (uint8_t)('0' + pair / 10);
+        digits[left - 1] = (uint8_t)('0' + pair % 10);
+    }
+    if (left)
+        digits[0] = (uint8_t)('0' + value);
     if (fits)
         out->used += length;
     else

@@ -20,10 +20,15 @@ static void merge_sort(struct keyed *keys, size_t count, struct keyed *scratch)
     memcpy(scratch, keys, half * sizeof *keys);
     size_t left = 0;
     size_t right = half;
-    for (size_t out = 0; left < half; out++) {
-        bool take_right = right < count && keys[right].key < scratch[left].key;
-        keys[out] = take_right ? keys[right++] : scratch[left++];
+    size_t out = 0;
+    /* Written without a branch, which would be mispredicted half the time. */
+    while (left < half && right < count) {
+        bool takes_right = keys[right].key < scratch[left].key;
+        keys[out++] = *(takes_right ? &keys[right] : &scratch[left]);
+        right += takes_right;
+        left += !takes_right;
     }
+    memcpy(keys + out, scratch + left, (half - left) * sizeof *keys);
 }
 
 /* Moves each row once, by following the permutation's cycles. */

@@ -110,9 +110,20 @@ bool text_skip_blanks(struct cursor *in)
     return in->at > first;
 }
 
+/* Tests eight bytes at once. */
+static bool has_blank_or_control(const uint8_t *bytes)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return (word - ones * (' ' + 1)) & ~word & ones * 0x80;
+}
+
 struct bytes text_read_word(struct cursor *in)
 {
     size_t length = 0;
+    while (length + sizeof(uint64_t) <= cursor_left(in) && !has_blank_or_control(in->at + length))
+        length += sizeof(uint64_t);
     while (length < cursor_left(in) && in->at[length] > ' ')
         length++;
     struct bytes word = cursor_bytes(in, length);

@@ -24,10 +24,11 @@ char *text_hex(struct arena *arena, struct bytes input);
 /* The value of a hex digit, or -1. */
 static inline int hex_digit_value(uint8_t digit)
 {
-    if (digit >= '0' && digit <= '9')
-        return digit - '0';
-    digit |= 'a' - 'A';
-    return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
+    /* A table, since digits and letters alternate too freely for a branch. */
+    static const int8_t one_more[UINT8_MAX + 1] = {
+        ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+        12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+    return one_more[digit] - 1;
 }
 
 /* Reads a hex number with or without `0x`. False if there is none, or it passes 64 bits. */

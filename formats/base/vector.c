@@ -1,14 +1,23 @@
 /* The slow path of a vector. */
 #include "formats/base/vector.h"
 
+#include <malloc.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 enum {
     FIRST_CAPACITY = 4,
     HUGE_PAGE_SIZE = 2 << 20,
 };
+
+/* The advice covers the allocation's whole mapping, or that would be split, and could not grow in place. */
+static void ask_for_huge_pages(void *memory)
+{
+    size_t misalignment = (uintptr_t)memory % (size_t)getpagesize();
+    madvise((char *)memory - misalignment, misalignment + malloc_usable_size(memory), MADV_HUGEPAGE);
+}
 
 bool vector_grow(void *items, uint32_t *capacity, size_t needed, size_t item_size)
 {
@@ -21,6 +30,8 @@ bool vector_grow(void *items, uint32_t *capacity, size_t needed, size_t item_siz
     memory = reallocarray(memory, wanted, item_size);
     if (!memory)
         return false;
+    if (wanted * item_size >= (size_t)2 * HUGE_PAGE_SIZE)
+        ask_for_huge_pages(memory);
     memcpy(items, &memory, sizeof memory);
     *capacity = (uint32_t)wanted;
     return true;

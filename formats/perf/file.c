@@ -90,7 +90,8 @@ static bool read_header(struct bytes contents, struct header *header)
 bool perf_has_parts(struct bytes contents)
 {
     struct header header;
-    return has_magic(contents, PERF_MAGIC) && read_header(contents, &header) && header.features[0] & HAS_PARTS;
+    return has_magic(contents, PERF_MAGIC) && read_header(contents, &header) &&
+           header.features[0] & HAS_PARTS;
 }
 
 int perf_add_event(struct perf_file *file, struct cursor attributes, struct cursor ids, struct error *err)
@@ -205,7 +206,8 @@ struct perf_framer perf_file_framer(const struct perf_file *file)
     uint64_t offset = file->records.size ? (uint64_t)(file->records.data - file->whole.data) : 0;
     bool is_open_ended =
         file->is_pipe || file->ending == ENDING_UNFINISHED || file->ending == ENDING_CUT_IN_RECORDS;
-    return (struct perf_framer){cursor_over(file->records, file->swapped), offset, is_open_ended, 0};
+    return (struct perf_framer){cursor_over(file->records, file->swapped), offset,
+                                .is_open_ended = is_open_ended};
 }
 
 void perf_file_free(struct perf_file *file)

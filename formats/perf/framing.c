@@ -10,6 +10,9 @@ enum {
     LAST_CREDIBLE_TYPE = 255,
     RECORDS_TO_RESUME = 4,
     RELEASE_STEP = 8 << 20,
+    CACHE_LINE_SIZE = 64,
+    PREFETCH_DISTANCE = 4096,
+    PREFETCHED_HEAD_SIZE = 384, /* up to the end of the registers */
 };
 
 void perf_kinds_add(struct perf_kinds *kinds, uint64_t number)
@@ -86,7 +89,8 @@ static bool is_text(struct cursor in)
 static void release_passed_pages(struct perf_framer *framer)
 {
     size_t passed = cursor_offset(&framer->in);
-    file_release_pages(bytes_from(bytes_of(framer->in.start, passed), framer->released_bytes));
+    if (!framer->keeps_pages)
+        file_release_pages(bytes_from(bytes_of(framer->in.start, passed), framer->released_bytes));
     framer->released_bytes = passed;
 }
 
@@ -113,6 +117,16 @@ static bool take_cut_record(struct cursor *in, struct perf_record *record, struc
            (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2);
 }
 
+/* Only a record's header says where the next starts, so a pass would wait for memory at each. Small records
+ * are fetched whole, well ahead. Large ones are mostly of one size. */
+static void prefetch_records(const struct cursor *in, size_t last_size)
+{
+    size_t start = last_size < PREFETCH_DISTANCE ? PREFETCH_DISTANCE : last_size;
+    size_t end = start + (last_size < PREFETCH_DISTANCE ? last_size : PREFETCHED_HEAD_SIZE);
+    for (size_t at = start; at < end && at < cursor_left(in); at += CACHE_LINE_SIZE)
+        __builtin_prefetch(in->at + at);
+}
+
 bool perf_framer_next(struct perf_framer *framer, struct perf_record *record, struct perf_losses *losses)
 {
     struct cursor *in = &framer->in;
@@ -120,8 +134,10 @@ bool perf_framer_next(struct perf_framer *framer, struct perf_record *record, st
         release_passed_pages(framer);
     while (cursor_left(in)) {
         enum perf_framing framing = perf_frame_record(in, record);
-        if (framing == FRAMING_WHOLE)
+        if (framing == FRAMING_WHOLE) {
+            prefetch_records(in, RECORD_HEADER_SIZE + cursor_left(&record->body));
             return true;
+        }
         if (framer->is_open_ended && is_text(*in))
             losses->text_bytes += cursor_rest(in).size;
         else if (framer->is_open_ended && framing == FRAMING_CUT)

@@ -86,6 +86,7 @@ struct perf_framer {
     struct cursor in;
     uint64_t file_offset;
     bool is_open_ended; /* no header vouches for the end, so the last record may be cut */
+    bool keeps_pages;   /* they are no file's */
     size_t released_bytes;
 };
 

@@ -57,17 +57,15 @@ void counts_add_frame(struct profile *profile, struct report *report, uint32_t f
     count_frame(profile, report, frame, uses, false);
 }
 
-/* Moves samples towards the root, counting the frames that they pass. With `stops_at_user_frame`, each sample
- * stays at its innermost one. */
-static void pass_up(struct profile *profile, struct report *report, const stack_list *stacks,
-                    const uint32_t *frame_rows, uint64_t *samples, bool stops_at_user_frame)
+/* Moves samples towards the root, until each is at its innermost user frame. */
+static void count_innermost_frames(struct profile *profile, struct report *report, const stack_list *stacks,
+                                   const uint32_t *frame_rows, uint64_t *samples)
 {
     for (uint32_t i = stacks->count; i-- > 0;) {
         const struct profile_stack *stack = &stacks->items[i];
-        if (samples[i] == 0)
-            continue;
-        uint32_t frame = frame_rows ? frame_rows[stack->frame] : stack->frame;
-        if (count_frame(profile, report, frame, samples[i], stops_at_user_frame) && stops_at_user_frame)
+        if (samples[i] == 0 ||
+            count_frame(profile, report, frame_rows ? frame_rows[stack->frame] : stack->frame, samples[i],
+                        true))
             continue;
         if (stack->parent != NO_INDEX)
             samples[stack->parent] += samples[i];
@@ -75,11 +73,30 @@ static void pass_up(struct profile *profile, struct report *report, const stack_
     }
 }
 
+/* Frames are far fewer than stacks, so each is looked at once, with the sum of its uses. */
 void counts_add_stacks(struct profile *profile, struct report *report, const stack_list *stacks,
                        const uint32_t *frame_rows, uint64_t *samples)
 {
-    pass_up(profile, report, stacks, frame_rows, samples, true);
-    pass_up(profile, report, stacks, frame_rows, samples, false);
+    size_t frame_count = 0;
+    for (uint32_t i = 0; i < stacks->count; i++)
+        frame_count = MAX(frame_count, (size_t)stacks->items[i].frame + 1);
+    uint64_t *uses = calloc(frame_count + 1, sizeof *uses);
+    report->out_of_memory |= !uses;
+    count_innermost_frames(profile, report, stacks, frame_rows, samples);
+    for (uint32_t i = stacks->count; uses && i-- > 0;) {
+        const struct profile_stack *stack = &stacks->items[i];
+        if (samples[i] == 0)
+            continue;
+        uses[stack->frame] += samples[i];
+        if (stack->parent != NO_INDEX)
+            samples[stack->parent] += samples[i];
+        samples[i] = 0;
+    }
+    for (uint32_t i = 0; uses && i < frame_count; i++) {
+        if (uses[i])
+            counts_add_frame(profile, report, frame_rows ? frame_rows[i] : i, uses[i]);
+    }
+    free(uses);
 }
 
 /* A line of collapsed stacks stands for as many samples as its count, rounded up. */

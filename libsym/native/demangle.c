@@ -8,6 +8,7 @@
 #include "formats/base/text.h"
 
 #define OCAML_PREFIX "caml"
+#define LEGACY_RUST_HASH_START "17h"
 
 struct name_buffer {
     char text[LONGEST_DEMANGLED_NAME];
@@ -31,7 +32,8 @@ static bool expand(const char *mangled, int options, struct name_buffer *buffer)
         return false;
     /* Rust goes first, since its legacy names are valid C++ names too. */
     buffer->length = 0;
-    if (rust_demangle_callback(mangled, 0, append, buffer))
+    bool may_be_rust = mangled[1] == 'R' || strstr(mangled, LEGACY_RUST_HASH_START);
+    if (may_be_rust && rust_demangle_callback(mangled, 0, append, buffer))
         return true;
     buffer->length = 0;
     return cplus_demangle_v3_callback(mangled, options, append, buffer);
@@ -86,6 +88,8 @@ const char *demangle_name(struct arena *arena, struct bytes name, enum demangle_
     struct name_buffer buffer;
     if (!mangled || !expand(mangled, style == DEMANGLE_FULL ? DMGL_PARAMS | DMGL_ANSI : DMGL_ANSI, &buffer))
         return NULL;
-    return arena_format(arena, "%.*s%.*s", (int)buffer.length, buffer.text, (int)suffix.size,
-                        (const char *)suffix.data);
+    char *text = arena_allocate(arena, buffer.length + suffix.size + 1);
+    if (text)
+        memcpy(mempcpy(text, buffer.text, buffer.length), suffix.data, suffix.size);
+    return text;
 }

@@ -5,8 +5,10 @@
 #include "formats/base/limits.h"
 #include "formats/base/sort.h"
 #include "formats/kallsyms/kallsyms.h"
-#include "libsym/native/running_kernel.h"
+#include "libsym/native/kernel_cache.h"
 #include "libsym/native/search.h"
+
+#define RUNNING_KERNEL_SYMBOLS "/proc/kallsyms"
 
 enum {
     KERNEL_PAGE_SIZE = 4096,
@@ -25,6 +27,13 @@ static struct kernel_part *find_part(const struct kernel_symbols *kernel, struct
     return is_found ? &kernel->parts.items[part] : NULL;
 }
 
+struct kernel_part *kernel_symbols_add_part(struct kernel_symbols *kernel, struct bytes module)
+{
+    bool ok = index_map_put(&kernel->part_by_name, index_hash_bytes(module), 0, kernel->parts.count) &&
+              vector_push(&kernel->parts, (struct kernel_part){.module = module});
+    return ok ? vector_last(&kernel->parts) : NULL;
+}
+
 static bool is_named(const struct kallsyms_entry *entry, const char *name)
 {
     return bytes_equal(entry->name, bytes_of_string(name));
@@ -35,12 +44,9 @@ static bool add_entry(struct kernel_symbols *kernel, const struct kallsyms_entry
 {
     bool continues = kernel->parts.count && bytes_equal(vector_last(&kernel->parts)->module, entry->module);
     struct kernel_part *part = continues ? vector_last(&kernel->parts) : find_part(kernel, entry->module);
-    if (!part) {
-        if (!index_map_put(&kernel->part_by_name, index_hash_bytes(entry->module), 0, kernel->parts.count) ||
-            !vector_push(&kernel->parts, (struct kernel_part){.module = entry->module}))
-            return false;
-        part = vector_last(&kernel->parts);
-    }
+    part = part ? part : kernel_symbols_add_part(kernel, entry->module);
+    if (!part)
+        return false;
     bool is_code = entry->is_code && !is_named(entry, "_etext") && !is_named(entry, "_einittext");
     struct symbol symbol = {.address = entry->address, .name = is_code ? entry->name : bytes_of("", 0)};
     return vector_push(&part->symbols, symbol);
@@ -91,12 +97,11 @@ static bool finish_part(struct kernel_part *part, uint64_t kernel_base)
     return symbol_table_finish(symbols);
 }
 
-static int load(struct kernel_symbols *kernel, struct kernel_list list, const struct origin *origin,
-                bool needs_proof, struct error *err)
+static int read_list(struct kernel_symbols *kernel, const char *path, const struct origin *origin,
+                     struct error *err)
 {
     struct landmarks landmarks = {0};
-    if (list.path ? file_read(list.path, LARGEST_KALLSYMS, &kernel->text, err)
-                  : running_kernel_read_list(&list.cache, &kernel->text, err))
+    if (file_read(path, LARGEST_KALLSYMS, &kernel->text, err))
         return -1;
     if (!read_entries(kernel, origin->kernel_base_symbol, &landmarks))
         return error_memory(err);
@@ -104,15 +109,41 @@ static int load(struct kernel_symbols *kernel, struct kernel_list list, const st
         return error_set(err, "is not a list of kernel symbols");
     if (!landmarks.has_addresses)
         return error_set(err, "shows no addresses; only root sees them where kernel.kptr_restrict is set");
-    /* The exact length of the code tells one build from another well enough. */
-    if (needs_proof && (!landmarks.base || landmarks.text_end - landmarks.base != origin->kernel_size))
-        return error_set(err, "is not known to be the recorded kernel's");
+    kernel->code_size = landmarks.base ? landmarks.text_end - landmarks.base : 0;
     /* Without a base in both, the list can only be taken to be from the recorded boot. */
     uint64_t base = origin->kernel_base && landmarks.base ? landmarks.base : origin->kernel_base;
     for (uint32_t i = 0; i < kernel->parts.count; i++) {
         if (!finish_part(&kernel->parts.items[i], base))
             return error_memory(err);
     }
+    return 0;
+}
+
+/* Tables that count from the list's own base are the same for every recording, and only those are kept. */
+static int read_running_list(struct kernel_symbols *kernel, const struct cache_folder *cache,
+                             const struct origin *origin, struct error *err)
+{
+    char name[LONGEST_KERNEL_ENTRY_NAME];
+    bool is_cached =
+        cache->path && origin->kernel_base_symbol && kernel_cache_name(origin->kernel_base_symbol, name);
+    if (is_cached && kernel_cache_read(cache, name, kernel))
+        return 0;
+    if (read_list(kernel, RUNNING_KERNEL_SYMBOLS, origin, err))
+        return -1;
+    if (is_cached && kernel->code_size)
+        kernel_cache_write(cache, name, kernel);
+    return 0;
+}
+
+static int load(struct kernel_symbols *kernel, struct kernel_list list, const struct origin *origin,
+                bool needs_proof, struct error *err)
+{
+    if (list.path ? read_list(kernel, list.path, origin, err)
+                  : read_running_list(kernel, &list.cache, origin, err))
+        return -1;
+    /* The exact length of the code tells one build from another well enough. */
+    if (needs_proof && (!kernel->code_size || kernel->code_size != origin->kernel_size))
+        return error_set(err, "is not known to be the recorded kernel's");
     return 0;
 }
 
@@ -191,5 +222,6 @@ void kernel_symbols_free(struct kernel_symbols *kernel)
     vector_free(&kernel->parts);
     index_map_free(&kernel->part_by_name);
     free((void *)kernel->text.data);
+    file_unmap(&kernel->entry);
     *kernel = (struct kernel_symbols){0};
 }

@@ -1,7 +1,7 @@
 /* The symbols of the recorded kernel and its modules, from kallsyms. */
 #pragma once
 
-#include "formats/base/error.h"
+#include "formats/base/file.h"
 #include "formats/base/index_map.h"
 #include "libsym/native/origin.h"
 #include "libsym/native/symbol_table.h"
@@ -16,8 +16,10 @@ struct kernel_part {
 
 /* A zeroed one has no symbols. */
 struct kernel_symbols {
-    struct bytes text;
-    uint64_t origin_key; /* tells whose they are, if kernel_symbols_load read them; else 0 */
+    struct bytes text;        /* the names are here, */
+    struct mapped_file entry; /* or in this entry of the symbol cache */
+    uint64_t code_size;       /* from the base to _etext; 0 if the list has no base */
+    uint64_t origin_key;      /* tells whose they are, if kernel_symbols_load read them; else 0 */
     VECTOR(struct kernel_part) parts;
     struct index_map part_by_name;
 };
@@ -32,6 +34,9 @@ struct kernel_list {
  * origin. The error says why there are no symbols. */
 int kernel_symbols_load(struct kernel_symbols *kernel, struct kernel_list list, const struct origin *origin,
                         struct error *err);
+
+/* For a module that has none yet. NULL when memory runs out. */
+struct kernel_part *kernel_symbols_add_part(struct kernel_symbols *kernel, struct bytes module);
 
 /* `module` is spelt as in kallsyms, and empty for the kernel itself. NULL if it has no symbols. */
 const symbol_table *kernel_symbols_of(const struct kernel_symbols *kernel, struct bytes module);

@@ -1,7 +1,9 @@
 /* An entry is named by the build id. Stripping and editing a file keep that, so the entry also holds a
- * fingerprint of the DWARF that it was made from. */
+ * fingerprint of the DWARF that it was made from. Without a build id, the name is a hash of all its DWARF. */
 #include "libsym/native/symbol_cache.h"
 
+#include <inttypes.h>
+#include <libdeflate.h>
 #include <sys/param.h>
 
 #include "formats/base/limits.h"
@@ -31,8 +33,7 @@ struct cached_index {
 void symbol_cache_offer(struct finder *finder, struct binary *binary)
 {
     struct stored_dwarf stored = dwarf_source_stored(binary);
-    if (!finder->options->symbol_cache.path || binary->build_id.size < SHORTEST_ID ||
-        !dwarf_is_stored(&stored))
+    if (!finder->options->symbol_cache.path || !dwarf_is_stored(&stored))
         return;
     binary->cached = arena_allocate(&binary->names, sizeof *binary->cached);
     if (binary->cached)
@@ -58,6 +59,19 @@ static uint64_t fingerprint_of(const struct binary *binary)
     hash = hash_words(hash, hash_words(binary->base_address, binary->wants_scopes));
     return hash_sections(hash_sections(hash, dwarf_source_stored(binary)),
                          elf_stored_dwarf(&binary->supplement, ""));
+}
+
+static const char *id_of_entry(struct binary *binary)
+{
+    if (binary->build_id.size >= SHORTEST_ID)
+        return text_hex(&binary->names, build_id_bytes(&binary->build_id));
+    struct stored_dwarf stored = dwarf_source_stored(binary);
+    uint64_t hash = 0;
+    for (int i = 0; i < DEBUG_SECTION_COUNT; i++) {
+        struct bytes bytes = stored.of[i].bytes;
+        hash = hash_words(hash, hash_words(bytes.size, libdeflate_crc32(0, bytes.data, bytes.size)));
+    }
+    return arena_format(&binary->names, "%016" PRIx64, hash);
 }
 
 static bool open_entry(struct cached_index *cached, const char *name, uint64_t fingerprint)
@@ -119,7 +133,7 @@ static int write_entry(struct binary *binary, const char *name, const struct ind
 static bool seek_entry(struct binary *binary, unsigned jobs)
 {
     struct cached_index *cached = binary->cached;
-    const char *id = text_hex(&binary->names, build_id_bytes(&binary->build_id));
+    const char *id = id_of_entry(binary);
     const char *name = id ? arena_format(&binary->names, "%s%s" CACHED_INDEX_ENDING, id,
                                          binary->wants_scopes ? "" : ".plain")
                           : NULL;

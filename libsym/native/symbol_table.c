@@ -16,15 +16,24 @@ static uint32_t widen_to(const symbol_table *table, uint32_t index, uint64_t add
     return index;
 }
 
+static void drop_empty(symbol_table *table)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < table->count; i++) {
+        if (table->items[i].size)
+            table->items[kept++] = table->items[i];
+    }
+    table->count = kept;
+}
+
 bool symbol_table_finish(symbol_table *table)
 {
+    drop_empty(table);
     if (!vector_sort_by_key(table))
         return false;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < table->count; i++) {
         struct symbol symbol = table->items[i];
-        if (symbol.size == 0)
-            continue;
         if (kept && table->items[kept - 1].address == symbol.address) {
             if (symbol.rank < table->items[kept - 1].rank)
                 continue;

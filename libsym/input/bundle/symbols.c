@@ -127,11 +127,8 @@ static bool open_module(void *context, struct module_table *table, uint32_t inde
 static bool add_kernel_line(struct kernel_symbols *kernel, struct bytes line)
 {
     struct cursor in = cursor_over(line, false);
-    if (bytes_start_with(line, "[")) {
-        struct kernel_part part = {.module = bytes_slice(line, 1, line.size - 2)};
-        return index_map_put(&kernel->part_by_name, index_hash_bytes(part.module), 0, kernel->parts.count) &&
-               vector_push(&kernel->parts, part);
-    }
+    if (bytes_start_with(line, "["))
+        return kernel_symbols_add_part(kernel, bytes_slice(line, 1, line.size - 2)) != NULL;
     struct symbol symbol = {0};
     if (kernel->parts.count == 0 || !text_read_hex(&in, &symbol.address) || !text_skip_blanks(&in) ||
         !text_read_hex(&in, &symbol.size) || !text_skip_blanks(&in))

@@ -154,6 +154,7 @@ void recording_close(void *state)
     vector_free(&recording->samples);
     vector_free(&recording->switches);
     vector_free(&recording->bookmarks);
+    kept_samples_free(&recording->kept);
     vector_free(&recording->incidents);
     vector_free(&recording->marker_files);
     vector_free(&recording->deferred_chains);

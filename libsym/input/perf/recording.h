@@ -5,6 +5,7 @@
  * the samples in file order, with no queue, however far out of order they are. */
 #pragma once
 
+#include "formats/perf/kept_samples.h"
 #include "formats/perf/records.h"
 #include "libsym/input/conversion.h"
 
@@ -65,6 +66,7 @@ enum {
 struct bookmark {
     struct perf_place place;
     uint32_t sample_records; /* before it */
+    size_t kept_size;        /* in place of `place`, where the samples are kept */
 };
 
 struct recording {
@@ -85,6 +87,7 @@ struct recording {
     /* One more than a tracepoint whose samples look like sched:sched_switch's; or 0. */
     uint32_t switch_like_event;
     VECTOR(struct bookmark) bookmarks;
+    struct kept_samples kept; /* until they are walked */
     uint32_t sample_records;
     uint32_t longest_call_chain;
     bool has_kernel_samples;

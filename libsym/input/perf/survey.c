@@ -104,13 +104,20 @@ bool survey_record(struct survey *survey, struct perf_record *record)
     }
 }
 
-static bool keep_bookmark(struct recording *recording, const struct perf_stream *stream,
-                          const struct perf_record *record)
+/* Compressed data can only be read from its start, so a pass may start later only in the kept samples. */
+static bool prepare_walk(struct recording *recording, const struct perf_stream *stream,
+                         const struct perf_record *record)
 {
-    if (record->type != RECORD_SAMPLE || recording->sample_records % SAMPLES_BETWEEN_BOOKMARKS)
+    if (record->type != RECORD_SAMPLE)
         return true;
-    struct bookmark bookmark = {stream->place, recording->sample_records};
-    return stream->has_met_chunk || vector_push(&recording->bookmarks, bookmark);
+    kept_samples_add(&recording->kept, &recording->file, record);
+    if (stream->has_met_chunk && !recording->kept.memory) {
+        recording->bookmarks.count = 0;
+        return true;
+    }
+    struct bookmark bookmark = {stream->place, recording->sample_records, recording->kept.size};
+    return recording->sample_records % SAMPLES_BETWEEN_BOOKMARKS ||
+           vector_push(&recording->bookmarks, bookmark);
 }
 
 static int survey_records(struct survey *survey, struct error *err)
@@ -119,8 +126,9 @@ static int survey_records(struct survey *survey, struct error *err)
     struct perf_record record;
     int status;
     perf_stream_start(&stream, &survey->recording->file);
+    kept_samples_start(&survey->recording->kept, &survey->recording->file);
     for (uint64_t count = 1; (status = perf_stream_next(&stream, &record, err)) > 0; count++) {
-        if (!survey_record(survey, &record) || !keep_bookmark(survey->recording, &stream, &record)) {
+        if (!survey_record(survey, &record) || !prepare_walk(survey->recording, &stream, &record)) {
             status = error_memory(err);
             break;
         }

@@ -113,6 +113,17 @@ static void report_chain_losses(const struct recording *recording, const struct 
         report_note(report, "%s", text);
 }
 
+/* `start` is NULL for the first sample. */
+static void start_stream(struct perf_stream *stream, struct recording *recording,
+                         const struct bookmark *start)
+{
+    perf_stream_start(stream, &recording->file);
+    if (recording->kept.memory)
+        kept_samples_replay(&recording->kept, start ? start->kept_size : 0, stream);
+    else if (start)
+        stream->place = start->place;
+}
+
 int perf_walk_recording(struct selection *selection, struct error *err)
 {
     struct recording *recording = selection->recording;
@@ -122,14 +133,15 @@ int perf_walk_recording(struct selection *selection, struct error *err)
     for (uint32_t i = 0; i < count; i++) {
         stretches[i] = (struct stretch){
             .recording = recording, .selection = selection, .end = recording->sample_records};
-        perf_stream_start(&stretches[i].stream, &recording->file);
-        if (i == 0)
-            continue;
-        const struct bookmark *start = &recording->bookmarks.items[(uint64_t)places * i / count - 1];
-        stretches[i].stream.place = start->place;
-        stretches[i].first = stretches[i - 1].end = start->sample_records;
+        const struct bookmark *start =
+            i ? &recording->bookmarks.items[(uint64_t)places * i / count - 1] : NULL;
+        start_stream(&stretches[i].stream, recording, start);
+        if (start)
+            stretches[i].first = stretches[i - 1].end = start->sample_records;
     }
     parallel_for(count, count, walk_stretch, stretches);
+    kept_samples_free(&recording->kept);
+    recording->bookmarks.count = 0;
 
     recording->session->raw = stretches[0].raw;
     int status = stretches[0].status;
