@@ -1,7 +1,12 @@
-/* A merge sort of keys that leaves ordered stretches alone, then one permutation of the rows. */
+/* Deals the keys into buckets by their highest bits, merge-sorts each, and then permutes the rows once. */
 #include "formats/base/sort.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
+
+enum {
+    KEYS_A_BUCKET = 8,
+};
 
 struct keyed {
     uint64_t key;
@@ -59,18 +64,55 @@ static bool is_sorted(const void *rows, size_t count, size_t row_size)
     return true;
 }
 
+struct buckets {
+    uint64_t lowest;
+    unsigned shift;
+    size_t count;
+};
+
+static struct buckets choose_buckets(const void *rows, size_t count, size_t row_size)
+{
+    uint64_t lowest = UINT64_MAX;
+    uint64_t highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        lowest = MIN(lowest, key_of_row(rows, i, row_size));
+        highest = MAX(highest, key_of_row(rows, i, row_size));
+    }
+    unsigned shift = 0;
+    while ((highest - lowest) >> shift > count / KEYS_A_BUCKET + 1)
+        shift++;
+    return (struct buckets){lowest, shift, (size_t)((highest - lowest) >> shift) + 1};
+}
+
+/* Leaves in `ends`, which is zeroed and has a spare row, where each bucket ends. */
+static void deal(const void *rows, size_t count, size_t row_size, struct buckets buckets, size_t *ends,
+                 struct keyed *keys)
+{
+    for (size_t i = 0; i < count; i++)
+        ends[((key_of_row(rows, i, row_size) - buckets.lowest) >> buckets.shift) + 1]++;
+    for (size_t i = 1; i < buckets.count; i++)
+        ends[i] += ends[i - 1];
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = key_of_row(rows, i, row_size);
+        keys[ends[(key - buckets.lowest) >> buckets.shift]++] = (struct keyed){key, i};
+    }
+}
+
 bool sort_by_key(void *rows, size_t count, size_t row_size)
 {
     if (is_sorted(rows, count, row_size))
         return true;
+    struct buckets buckets = choose_buckets(rows, count, row_size);
+    size_t *ends = calloc(buckets.count + 1, sizeof *ends);
     struct keyed *keys = malloc((count + count / 2) * sizeof *keys + row_size);
-    if (!keys)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        keys[i] = (struct keyed){key_of_row(rows, i, row_size), i};
-    struct keyed *scratch = keys + count;
-    merge_sort(keys, count, scratch);
-    permute(rows, count, row_size, keys, scratch);
+    bool ok = ends && keys;
+    if (ok) {
+        deal(rows, count, row_size, buckets, ends, keys);
+        for (size_t i = 0, start = 0; i < buckets.count; start = ends[i++])
+            merge_sort(keys + start, ends[i] - start, keys + count);
+        permute(rows, count, row_size, keys, keys + count);
+    }
+    free(ends);
     free(keys);
-    return true;
+    return ok;
 }

@@ -235,11 +235,10 @@ static void answer_entry(struct decoder *decoder, struct gsym_entry *entry)
 static size_t count_in_entry(const struct gsym *gsym, uint32_t entry, const struct gsym_question *questions,
                              size_t count)
 {
-    uint64_t end = gsym_entry_end(gsym, entry);
-    uint64_t next = entry + 1 < gsym->count ? gsym_entry_start(gsym, entry + 1) : end;
+    uint64_t sure_end = gsym_entry_holds_until(gsym, entry);
     size_t taken = 1;
-    while (taken < count && questions[taken].address < end &&
-           (questions[taken].address < next || gsym_find(gsym, questions[taken].address) == entry))
+    while (taken < count &&
+           (questions[taken].address < sure_end || gsym_find(gsym, questions[taken].address) == entry))
         taken++;
     return taken;
 }

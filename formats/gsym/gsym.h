@@ -80,6 +80,9 @@ uint32_t gsym_find(const struct gsym *gsym, uint64_t address);
 uint64_t gsym_entry_start(const struct gsym *gsym, uint32_t entry);
 uint64_t gsym_entry_end(const struct gsym *gsym, uint32_t entry);
 
+/* Having found an entry for an address, gsym_find finds it for all from there up to this. */
+uint64_t gsym_entry_holds_until(const struct gsym *gsym, uint32_t entry);
+
 struct gsym_symbol gsym_symbol_of(const struct gsym *gsym, uint32_t entry);
 
 /* False past the last. */

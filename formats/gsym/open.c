@@ -149,6 +149,12 @@ uint64_t gsym_entry_end(const struct gsym *gsym, uint32_t entry)
 }
 
 /* Of several entries that start at one address, LLVM puts the best first. */
+uint64_t gsym_entry_holds_until(const struct gsym *gsym, uint32_t entry)
+{
+    uint64_t end = gsym_entry_end(gsym, entry);
+    return entry + 1 < gsym->count ? MIN(end, gsym_entry_start(gsym, entry + 1)) : end;
+}
+
 uint32_t gsym_find(const struct gsym *gsym, uint64_t address)
 {
     uint32_t low = 0;

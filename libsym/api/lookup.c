@@ -1,6 +1,7 @@
 /* Turns what the naming step and JIT files say into the answers of sym.h, and keeps those of one look-up. */
 #include <inttypes.h>
 
+#include "formats/base/sort.h"
 #include "libsym/api/results.h"
 #include "libsym/native/breakpad.h"
 #include "libsym/native/demangle.h"
@@ -140,13 +141,15 @@ static void warn_of_sources(sym_module *module)
     report_warn(module->report, WARNING_DWARF_INCOMPLETE, "%s: %s", module->path, problem);
 }
 
-bool results_take_names(sym_results *results, struct naming *naming)
+bool results_take_names(sym_results *results, struct naming *naming, const struct asked_row *order)
 {
     bool ok = naming_finish(naming);
+    const sym_module *last = NULL;
     for (uint32_t i = 0, question = 0; ok && i < results->count; i++) {
-        struct result *row = &results->rows[i];
-        if (row->asked && (i == 0 || row->asked != row[-1].asked))
+        struct result *row = &results->rows[order ? order[i].row : i];
+        if (row->asked && row->asked != last)
             warn_of_sources(row->asked);
+        last = row->asked;
         ok = !row->asked || answer_native(results, row, naming_answer(naming, question++));
     }
     arena_adopt(&results->arena, &naming->arena);
@@ -218,15 +221,22 @@ static bool look_up_jit(sym_results *results, sym_module *module, const uint64_t
     return true;
 }
 
+/* In order of address, each look-up finds in the processor's cache what the one before it read. */
 static bool look_up_native(sym_results *results, sym_module *module, const uint64_t *addresses)
 {
     uint64_t base = results->flags & SYM_RELATIVE ? 0 : module->binary.base_address;
-    struct naming naming = {.modules = &module->alone};
-    for (size_t i = 0; i < results->count; i++) {
+    struct asked_row *order = calloc(results->count + 1, sizeof *order);
+    for (uint32_t i = 0; order && i < results->count; i++) {
         results->rows[i].asked = module;
-        naming_ask(&naming, 0, addresses[i] - base);
+        order[i] = (struct asked_row){addresses[i] - base, i};
     }
-    return results_take_names(results, &naming);
+    bool is_sorted = order && sort_by_key(order, results->count, sizeof *order);
+    struct naming naming = {.modules = &module->alone};
+    for (size_t i = 0; is_sorted && i < results->count; i++)
+        naming_ask(&naming, 0, order[i].address);
+    bool ok = is_sorted && results_take_names(results, &naming, order);
+    free(order);
+    return ok;
 }
 
 sym_results *sym_module_lookup(sym_module *module, const uint64_t *addresses, size_t count, uint32_t flags,

@@ -158,5 +158,5 @@ sym_results *sym_process_lookup(sym_process *process, const uint64_t *addresses,
     for (uint32_t i = 0; ok && i < count; i++)
         ok = locate(process, results, &results->rows[i], addresses[i], times ? &times[i] : NULL, &naming);
     naming.out_of_memory |= !ok;
-    return results_finish(results, results_take_names(results, &naming), error);
+    return results_finish(results, results_take_names(results, &naming, NULL), error);
 }

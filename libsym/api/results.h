@@ -26,8 +26,14 @@ sym_results *results_new(size_t count, uint32_t flags, struct sym_error *error);
 /* Returns `results` if they are complete, and otherwise frees them. */
 sym_results *results_finish(sym_results *results, bool is_complete, struct sym_error *error);
 
-/* Finishes and frees the naming, whose questions are those of the rows with `asked`, in order. */
-bool results_take_names(sym_results *results, struct naming *naming);
+struct asked_row {
+    uint64_t address;
+    uint32_t row;
+};
+
+/* Finishes and frees the naming, whose questions are those of the rows with `asked`: in `order`, or in their
+ * own if that is NULL. */
+bool results_take_names(sym_results *results, struct naming *naming, const struct asked_row *order);
 
 /* What a JIT file had at an address. Without a time, that is the last function that was ever there. */
 struct jit_match {

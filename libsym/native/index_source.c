@@ -11,7 +11,8 @@
 #define MACHO_PROGRAM_BASE UINT64_C(0x100000000)
 
 enum {
-    FEWEST_QUESTIONS_A_THREAD = 2048,
+    FEWEST_QUESTIONS_A_SHARE = 1024,
+    SHARES_A_JOB = 4,             /* since some take much longer than others */
     LOWEST_FIXED_BASE = 0x200000, /* of an ELF program that is not position-independent */
     PAGE_SIZE_OF_MAPPINGS = 4096,
     MACHO_UUID_SIZE = 16,
@@ -111,12 +112,20 @@ static struct symbol symbol_of(const struct binary *binary, uint32_t entry)
 
 static const struct symbol *symbol_at(struct binary *binary, uint64_t address)
 {
-    struct symbol found = symbol_of(binary, gsym_find(&binary->index->gsym, binary->base_address + address));
+    struct index_source *source = binary->index;
+    address += binary->base_address;
+    if (address >= source->last_start && address < source->last_end)
+        return source->last_symbol;
+    uint32_t entry = gsym_find(&source->gsym, address);
+    struct symbol found = symbol_of(binary, entry);
     struct symbol *symbol =
         found.size && found.name.size ? arena_allocate(&binary->names, sizeof *symbol) : NULL;
-    if (symbol)
-        *symbol = found;
-    return symbol;
+    if (!symbol)
+        return NULL;
+    *symbol = found;
+    source->last_start = address;
+    source->last_end = gsym_entry_holds_until(&source->gsym, entry);
+    return source->last_symbol = symbol;
 }
 
 static bool function_bounds(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *size)
@@ -158,7 +167,8 @@ static void answer_share(void *context, size_t index)
 static bool answer(struct binary *binary, const struct gsym *gsym, const struct gsym_question *questions,
                    size_t count, const struct source_query *query)
 {
-    size_t share_count = MAX(1, MIN(MIN(query->jobs, MAX_JOBS), count / FEWEST_QUESTIONS_A_THREAD));
+    size_t share_count =
+        MAX(1, MIN((size_t)MIN(query->jobs, MAX_JOBS) * SHARES_A_JOB, count / FEWEST_QUESTIONS_A_SHARE));
     struct share *shares = calloc(share_count, sizeof *shares);
     if (!shares)
         return false;

@@ -9,6 +9,10 @@
 struct index_source {
     struct mapped_file mapped;
     struct gsym gsym;
+    /* The last answer of binary_symbol_at, and the addresses after its own that share it. */
+    const struct symbol *last_symbol;
+    uint64_t last_start;
+    uint64_t last_end;
 };
 
 bool index_stands_in(const struct binary *binary);

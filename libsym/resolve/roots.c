@@ -55,7 +55,8 @@ static bool is_entry_code(struct module_table *modules, const struct location *l
 
 enum root_kind roots_kind_of(struct module_table *modules, const struct location *location)
 {
-    if (location->kind != LOCATION_MODULE)
+    /* `perf inject` makes each JIT function the entry point of a file. */
+    if (location->kind != LOCATION_MODULE || modules->modules.items[location->owner].identity.is_injected)
         return ROOT_NEVER;
     if (location->rule && unwind_rule_is_outermost(location->rule))
         return ROOT_ALWAYS;

@@ -6,17 +6,17 @@ import gzip
 import json
 import random
 import re
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from tests.bench.captures import large_captures, slab_captures
 from tests.bench.families import foreign_maps, fork_chain, grow, shared_dump
+from tests.bench.lookups import kernel_index, lookups
 from tests.bench.recorders import recorders
 from tests.bench.samplers import samplers
 from tests.bench.texts import script_text
-from tests.bench.timing import compare
+from tests.bench.timing import compare, require
 from tests.live.recording import DUMP, PROGRAMS, TOOLS, peer, perf_sample_count, record, record_tree, run
 from tests.live.stacks import Stacks, from_collapsed, from_firefox, score_tree, verdict
 
@@ -27,13 +27,7 @@ PERF_PIPELINE = (
     "perf inject --jit -i perf.data -o injected.data && "
     f"perf script -i injected.data --no-inline -F ip,sym | {COLLAPSE} >perf.folded"
 )
-LOOKUPS = 100_000
 STORED_FILES = 20_000
-
-
-def require(is_right: bool, complaint: str) -> None:
-    if not is_right:
-        sys.exit(complaint)
 
 
 def samply_import() -> str:
@@ -51,7 +45,9 @@ def compare_converters(name: str, folder: Path, pid: int, options: argparse.Name
     if (folder / DUMP).exists():
         dump.write_bytes((folder / DUMP).read_bytes())
     commands = {
-        "jd2ff": f"{JD2FF} perf.data",
+        "warm cache": f"{JD2FF} --symbol-cache warm perf.data -o warm.json.gz",
+        "cold cache": f"rm -rf cold; {JD2FF} --symbol-cache cold perf.data -o cold.json.gz",
+        "no cache": f"{JD2FF} perf.data",
         "samply": samply_import(),
         "reading": "cat perf.data >/dev/null",
     }
@@ -64,6 +60,8 @@ def compare_converters(name: str, folder: Path, pid: int, options: argparse.Name
     finally:
         for made in (dump, *Path("/tmp").glob(f"jitted-{pid}-*.so")):
             made.unlink(missing_ok=True)
+    profiles = {(folder / f"{cache}.json.gz").read_bytes() for cache in ("warm", "cold", "profile")}
+    require(len(profiles) == 1, "the cache changed the profile")
     if (kept := samples_kept_by_samply(folder)) < 0.99 * samples:
         print(f"  samply kept only {kept:,} samples")
     return samples
@@ -115,10 +113,27 @@ def check_share(folder: Path, samples: int, function: str) -> None:
     require(stacks.total() == samples and named >= 0.8 * samples, f"only {named} samples are in {function}")
 
 
-def library_job(perf: str, name: str, folder: Path, options: argparse.Namespace) -> None:
+def record_library_job(folder: Path, perf: str) -> int:
     command = [str(peer("python-3.14") / "python"), "-X", "perf_jit", str(PROGRAMS / "library_job.py"), "4"]
-    pid = record(folder, f"-k 1 -F 999 --call-graph dwarf,65528 {perf}", *command)
-    check_share(folder, compare_converters(name, folder, pid, options), "analyse")
+    return record(folder, f"-k 1 -F 999 --call-graph dwarf,65528 {perf}", *command)
+
+
+def library_job(name: str, folder: Path, options: argparse.Namespace) -> None:
+    check_share(folder, compare_converters(name, folder, record_library_job(folder, ""), options), "analyse")
+
+
+def compressed_job(name: str, folder: Path, options: argparse.Namespace) -> None:
+    """The plain file is the same recording, as perf itself decompresses it."""
+    record_library_job(folder, "-z")
+    run("perf", "inject", "-i", "perf.data", "-o", "plain.data", folder=folder)
+    commands = {
+        "plain": f"{JD2FF} {DUMP} plain.data -o plain.json.gz",
+        "compressed": f"{JD2FF} {DUMP} perf.data",
+    }
+    compare(f"{name}: {(folder / 'perf.data').stat().st_size / 1e6:.0f} MB", commands, folder, options.runs)
+    check_share(folder, perf_sample_count(folder), "analyse")
+    is_same = from_firefox(folder / "plain.json.gz") == from_firefox(folder / "profile.json.gz")
+    require(is_same, "the two files gave different stacks")
 
 
 def compiler(name: str, folder: Path, options: argparse.Namespace) -> None:
@@ -140,28 +155,6 @@ def linker(name: str, folder: Path, options: argparse.Namespace) -> None:
     tables = json.loads(gzip.decompress((folder / "profile.json.gz").read_bytes()))["shared"]
     inlined = sum(map(bool, tables["frameTable"]["inlineDepth"]))
     require(inlined > tables["frameTable"]["length"] / 4, f"only {inlined} frames are inlined ones")
-
-
-def lookups(name: str, folder: Path, options: argparse.Namespace) -> None:
-    run("g++", "-O2", "-g", PROGRAMS / "containers.cc", "-o", folder / "c++")
-    run("rustc", "-O", "-g", PROGRAMS / "containers.rs", "-o", folder / "rust")
-    python = (peer("python-3.15") / "python").resolve()
-    libc = Path(run("gcc", "-print-file-name=libc.so.6").strip()).resolve()
-    for binary in (python, libc, folder / "c++", folder / "rust"):
-        text = re.findall(r" \.text +\w+ +(\w+) \w+ (\w+)", run("readelf", "-SW", binary))[0]
-        start, size = (int(field, 16) for field in text)
-        generator = random.Random(1)
-        (folder / "in").write_text(
-            "".join(f"{start + generator.randrange(size):#x}\n" for _ in range(LOOKUPS))
-        )
-        flags = f"-a -f -i -e {binary} <in"
-        commands = {
-            "jdsym": f"{TOOLS}/jdsym {flags} >ours",
-            "llvm-symbolizer": f"llvm-symbolizer --output-style=GNU --no-demangle {flags} >theirs",
-        }
-        compare(f"{name}: {LOOKUPS:,} addresses in {binary.name}", commands, folder, options.runs)
-        ours, theirs = ((folder / output).read_text().count("\n") for output in ("ours", "theirs"))
-        require(abs(ours - theirs) <= 0.005 * theirs, f"jdsym gave {ours} lines, and its peer {theirs}")
 
 
 def symbol_folder(name: str, folder: Path, options: argparse.Namespace) -> None:
@@ -207,11 +200,12 @@ WORKLOADS: dict[str, Callable[[str, Path, argparse.Namespace], None]] = {
     "dwarf": functools.partial(tree, "3.14", "-F 5000 --call-graph dwarf,16384", "--seconds 6", 4),
     "call-chains": functools.partial(tree, "3.15", "-F 20000 -g", "--seconds 15 --depth 6 --chain 4", 10),
     "many-functions": functools.partial(tree, "3.15", "-F 5000 -g", "--warm-up --depth 9", 9),
-    "library-job": functools.partial(library_job, ""),
-    "library-job-z": functools.partial(library_job, "-z"),
+    "library-job": library_job,
+    "library-job-z": compressed_job,
     "compiler": compiler,
     "linker": linker,
     "lookups": lookups,
+    "vmlinux": kernel_index,
     "symbol-folder": symbol_folder,
     "large-captures": large_captures,
     "slabs": slab_captures,

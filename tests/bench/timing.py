@@ -18,6 +18,11 @@ class Cost:
     megabytes: float
 
 
+def require(is_right: bool, complaint: str) -> None:
+    if not is_right:
+        sys.exit(complaint)
+
+
 def measure(command: str, folder: Path) -> Cost:
     """GNU time starts the command, because a child of this process would inherit its peak memory."""
     os.sync()  # or the disk would still be busy with the last command's output

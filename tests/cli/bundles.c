@@ -23,6 +23,14 @@ TEST(a_version_1_bundle_opens)
     expect_contains(output_of("jdinfo '%s'", fixture()), "version 1, by jdpack");
 }
 
+TEST(a_version_2_bundle_opens)
+{
+    const char *path = source_path("testdata/bundles/version-2.tar.gz");
+    expect_contains(output_of("jd2fold '%s'", path), SPINNING);
+    expect_contains(output_of("jdtop --lines '%s'", path), "app.c:1");
+    expect_contains(output_of("jdinfo '%s'", path), "version 2, by jdpack");
+}
+
 TEST(each_compression_gives_the_same_bytes_twice_and_the_same_stacks)
 {
     succeed("cp '%s'/* . && jd2fold perf.data python.jit.dump >before", source_path("testdata/cpython-3.15"));

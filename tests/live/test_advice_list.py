@@ -54,6 +54,7 @@ NOT_ADVICE = (
     "cannot keep the stream in TMPDIR",
     "cannot keep the decompressed file in TMPDIR",
     "jdpack ",
+    "an index in TMPDIR",
     "the call chains' file in TMPDIR",
     "--map rewrites a jitdump, and --unwind a recording",
     "wants either -p PID or -- COMMAND",

@@ -288,7 +288,7 @@ static void advise_on_cut(const struct cut *cut, double percent)
     const char *share = report_format(cut->report, "%.1f%% of stacks are cut short", percent);
     if (bare_causes[cut->reason].cause && has_lost_its_rules(cut->recording))
         report_warn(cut->report, bare_causes[cut->reason].code,
-                    "%s %s. jdpack said what would help when it made this bundle", share,
+                    "%s %s. A compact bundle cannot tell what would help; its recording can", share,
                     bare_causes[cut->reason].cause);
     else if (cut->reason == CUT_COPY_TOO_SMALL)
         report_warn(cut->report, WARNING_STACK_COPY_TOO_SMALL, "%s%s", share, explain_small_copy(cut));
