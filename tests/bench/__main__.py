@@ -123,17 +123,21 @@ def library_job(name: str, folder: Path, options: argparse.Namespace) -> None:
 
 
 def compressed_job(name: str, folder: Path, options: argparse.Namespace) -> None:
-    """The plain file is the same recording, as perf itself decompresses it."""
+    """perf cannot write a recording out decompressed, so the plain file is of another run of the same job."""
+    plain = folder / "plain"
+    plain.mkdir()
+    record_library_job(plain, "")
     record_library_job(folder, "-z")
-    run("perf", "inject", "-i", "perf.data", "-o", "plain.data", folder=folder)
     commands = {
-        "plain": f"{JD2FF} {DUMP} plain.data -o plain.json.gz",
+        "plain": f"{JD2FF} plain/{DUMP} plain/perf.data -o plain/profile.json.gz",
         "compressed": f"{JD2FF} {DUMP} perf.data",
     }
-    compare(f"{name}: {(folder / 'perf.data').stat().st_size / 1e6:.0f} MB", commands, folder, options.runs)
-    check_share(folder, perf_sample_count(folder), "analyse")
-    is_same = from_firefox(folder / "plain.json.gz") == from_firefox(folder / "profile.json.gz")
-    require(is_same, "the two files gave different stacks")
+    samples = {place: perf_sample_count(place) for place in (plain, folder)}
+    size = (folder / "perf.data").stat().st_size / 1e6
+    title = f"{name}: {size:.0f} MB, {samples[folder]:,} samples against {samples[plain]:,}"
+    compare(title, commands, folder, options.runs)
+    for place, count in samples.items():
+        check_share(place, count, "analyse")
 
 
 def compiler(name: str, folder: Path, options: argparse.Namespace) -> None:
