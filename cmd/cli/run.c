@@ -349,3 +349,10 @@ enum exit_status run_tool(struct run *run, const struct tool *tool, const struct
     settings_free(&run->settings);
     return status;
 }
+
+/* Finishing a plain sink only flushes it. */
+int run_flush(struct run *run, struct error *err)
+{
+    struct sink *out = &run->output.sink;
+    return !out->is_gzip && sink_finish(out, err) ? error_in_file(err, run->settings.output) : 0;
+}

@@ -61,6 +61,9 @@ int run_skip_input(struct run *run, struct error *err);
 /* For work that may never end: each warning is said as it arises, and not in the summary. */
 void run_warn_at_once(struct run *run);
 
+/* Hands over what has been written, to a reader who may be waiting for it. */
+int run_flush(struct run *run, struct error *err);
+
 /* Does all of a main function's work on a zeroed run. The groups' targets may point into it. */
 enum exit_status run_tool(struct run *run, const struct tool *tool, const struct option_group *groups,
                           char **arguments);

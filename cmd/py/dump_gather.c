@@ -4,6 +4,7 @@
 #include "cmd/py/request.h"
 #include "formats/base/json.h"
 #include "libsym/model/counts.h"
+#include "libsym/python/generated_code.h"
 #include "libsym/python/linux/tracer.h"
 #include "libsym/python/tasks.h"
 #include "libsym/resolve/frames.h"
@@ -14,6 +15,7 @@ enum {
 
 struct dumped_stack {
     merged_list frames;
+    python_frame_list python; /* those among them */
     bool is_whole;
     bool is_running;
 };
@@ -45,14 +47,28 @@ static cJSON *add_frame(cJSON *frames, const char *kind)
     return frame;
 }
 
-static void add_python_frame(const struct gatherer *gatherer, cJSON *frames, uint32_t row)
+static void add_locals(const struct gatherer *gatherer, cJSON *locals, const struct python_frame *frame)
 {
-    const struct python_site *site = &gatherer->process->codes.sites.items[row];
+    for (uint32_t i = 0; i < frame->local_count; i++) {
+        const struct python_local *local = &gatherer->process->locals.items[frame->first_local + i];
+        cJSON *object = json_append_object(locals);
+        add_string(gatherer, object, "name", local->name);
+        add_string(gatherer, object, "value", local->value);
+        cJSON_AddBoolToObject(object, "argument", local->is_argument);
+    }
+}
+
+static void add_python_frame(const struct gatherer *gatherer, cJSON *frames,
+                             const struct python_frame *python)
+{
+    const struct python_site *site = &gatherer->process->codes.sites.items[python->site];
     cJSON *frame = add_frame(frames, "python");
     json_add_text(frame, "function", profile_text(gatherer->profile, site->qualified_name));
     json_add_text(frame, "name", profile_text(gatherer->profile, site->name));
     add_string(gatherer, frame, "file", site->file);
     add_number_or_null(frame, "line", site->line);
+    if (gatherer->process->watch->wants_locals)
+        add_locals(gatherer, cJSON_AddArrayToObject(frame, "locals"), python);
 }
 
 static void add_native_frames(const struct gatherer *gatherer, cJSON *frames, uint32_t location)
@@ -76,10 +92,10 @@ static void add_native_frames(const struct gatherer *gatherer, cJSON *frames, ui
 static void add_stack(const struct gatherer *gatherer, cJSON *thread, const struct dumped_stack *stack)
 {
     cJSON *frames = cJSON_AddArrayToObject(thread, "frames");
-    for (uint32_t i = 0; i < stack->frames.count; i++) {
+    for (uint32_t i = 0, next_python = 0; i < stack->frames.count; i++) {
         struct merged_frame frame = stack->frames.items[i];
         if (frame.kind == MERGED_PYTHON)
-            add_python_frame(gatherer, frames, frame.row);
+            add_python_frame(gatherer, frames, &stack->python.items[next_python++]);
         else if (frame.kind == MERGED_NATIVE)
             add_native_frames(gatherer, frames, frame.row);
         else
@@ -135,16 +151,15 @@ static void add_thread(const struct gatherer *gatherer, cJSON *threads, uint32_t
 struct errand {
     struct python_process *process;
     struct python_thread *thread;
-    task_list *tasks;
-    struct error *err;
+    struct task_table *tasks;
     bool is_done;
 };
 
 static void *do_errand(void *context)
 {
     struct errand *errand = context;
-    errand->is_done = errand->thread ? python_process_read(errand->process, errand->thread)
-                                     : tasks_read(errand->process, errand->tasks, errand->err) == 0;
+    errand->is_done =
+        errand->thread ? python_process_read(errand->process, errand->thread) : tasks_read(errand->tasks);
     return NULL;
 }
 
@@ -171,7 +186,9 @@ static bool keep_stack(struct python_process *process, struct python_thread *thr
     if (!stack->is_whole && process->target->is_live)
         return true;
     stack->frames = process->stack;
+    stack->python = process->frames;
     process->stack = (merged_list){0};
+    process->frames = (python_frame_list){0};
     for (uint32_t i = 0; i < stack->frames.count; i++) {
         if (stack->frames.items[i].kind == MERGED_NATIVE)
             watch->session.raw.locations.items[stack->frames.items[i].row].hits++;
@@ -214,8 +231,23 @@ static int read_threads(struct gatherer *gatherer, struct error *err)
         ok = keep_stack(process, &table->threads.items[i], &gatherer->stacks[i]);
     for (uint32_t i = 0; ok && i < table->threads.count; i++)
         threads_read_name(table, &table->threads.items[i], &gatherer->profile->strings);
-    ok = ok && name_native_frames(gatherer, &watch->session);
-    return ok ? 0 : error_memory(err);
+    if (ok && process->target->is_live && generated_code_name(&watch->session, process->target->pid, err))
+        return -1;
+    return ok && name_native_frames(gatherer, &watch->session) ? 0 : error_memory(err);
+}
+
+static int read_tasks(struct task_table *tasks, struct error *err)
+{
+    struct python_process *process = tasks->process;
+    if (tasks_check_version(process, err) || tasks_find_asyncio(tasks, err))
+        return -1;
+    bool is_read = run_errand((struct errand){.process = process, .tasks = tasks});
+    if (process->watch->out_of_memory)
+        return error_memory(err);
+    if (!is_read && process->was_refused_a_stop)
+        return error_set(err, "%s: cannot be stopped, which --tasks needs; detach any debugger from it",
+                         process->target->subject);
+    return is_read ? 0 : error_set(err, "%s: its tasks changed during every read", process->target->subject);
 }
 
 static cJSON *task_id(const struct gatherer *gatherer, uint64_t address)
@@ -223,28 +255,35 @@ static cJSON *task_id(const struct gatherer *gatherer, uint64_t address)
     return cJSON_CreateString(report_format(gatherer->process->watch->session.report, "0x%" PRIx64, address));
 }
 
-static void add_task(const struct gatherer *gatherer, cJSON *tasks, const struct python_task *task)
+static void add_task(const struct gatherer *gatherer, cJSON *tasks, const struct task_table *table,
+                     const struct python_task *task)
 {
     cJSON *object = json_append_object(tasks);
     cJSON_AddItemToObject(object, "id", task_id(gatherer, task->address));
     add_string(gatherer, object, "name", task->name);
-    add_number_or_null(object, "tid", task->thread_id);
+    add_number_or_null(object, "tid", task->thread && task->thread->system ? task->thread->system->id : 0);
     cJSON_AddStringToObject(object, "state", task->is_running ? "running" : "suspended");
     cJSON *waiters = cJSON_AddArrayToObject(object, "awaited_by");
-    for (uint32_t i = 0; i < task->awaited_by.count; i++)
-        cJSON_AddItemToArray(waiters, task_id(gatherer, task->awaited_by.items[i]));
+    for (uint32_t i = 0; i < task->waiter_count; i++)
+        cJSON_AddItemToArray(waiters, task_id(gatherer, table->waiters.items[task->first_waiter + i]));
     cJSON *frames = cJSON_AddArrayToObject(object, "frames");
-    for (uint32_t i = task->sites.count; i-- > 0;)
-        add_python_frame(gatherer, frames, task->sites.items[i]);
+    for (uint32_t i = task->frame_count; i-- > 0;)
+        add_python_frame(gatherer, frames, &table->frames.items[task->first_frame + i]);
 }
 
-static cJSON *describe(const struct gatherer *gatherer, const task_list *tasks)
+cJSON *dump_describe_target(const struct target *target)
 {
-    const struct python_process *process = gatherer->process;
     cJSON *dump = cJSON_CreateObject();
     cJSON_AddNumberToObject(dump, "schema", DUMP_SCHEMA);
-    cJSON_AddNumberToObject(dump, "pid", process->target->pid);
-    json_add_text(dump, "name", process->target->name);
+    cJSON_AddNumberToObject(dump, "pid", target->pid);
+    json_add_text(dump, "name", target->name);
+    return dump;
+}
+
+static cJSON *describe(const struct gatherer *gatherer, const struct task_table *tasks)
+{
+    const struct python_process *process = gatherer->process;
+    cJSON *dump = dump_describe_target(process->target);
     cJSON_AddStringToObject(dump, "python", process->runtime.version);
     cJSON_AddBoolToObject(dump, "free_threaded", process->runtime.is_free_threaded);
     cJSON *threads = cJSON_AddArrayToObject(dump, "threads");
@@ -253,24 +292,26 @@ static cJSON *describe(const struct gatherer *gatherer, const task_list *tasks)
             add_thread(gatherer, threads, i);
     }
     cJSON *list = tasks ? cJSON_AddArrayToObject(dump, "tasks") : NULL;
-    for (uint32_t i = 0; tasks && i < tasks->count; i++)
-        add_task(gatherer, list, &tasks->items[i]);
+    for (uint32_t i = 0; tasks && i < tasks->tasks.count; i++)
+        add_task(gatherer, list, tasks, &tasks->tasks.items[i]);
     return dump;
 }
 
-cJSON *dump_gather(struct python_process *process, bool wants_tasks, struct error *err)
+cJSON *dump_gather(struct python_process *process, struct error *err)
 {
     struct gatherer gatherer = {.process = process, .profile = process->watch->profile};
-    task_list tasks = {0};
+    struct task_table tasks = {.process = process, .wants_description = true};
+    bool wants_tasks = process->watch->wants_tasks;
     cJSON *dump = NULL;
-    if (read_threads(&gatherer, err) == 0 &&
-        (!wants_tasks || run_errand((struct errand){.process = process, .tasks = &tasks, .err = err}))) {
+    if (read_threads(&gatherer, err) == 0 && (!wants_tasks || read_tasks(&tasks, err) == 0)) {
         dump = describe(&gatherer, wants_tasks ? &tasks : NULL);
         if (!dump)
             error_memory(err);
     }
-    for (uint32_t i = 0; gatherer.stacks && i < process->threads.threads.count; i++)
+    for (uint32_t i = 0; gatherer.stacks && i < process->threads.threads.count; i++) {
         vector_free(&gatherer.stacks[i].frames);
+        vector_free(&gatherer.stacks[i].python);
+    }
     free(gatherer.stacks);
     resolve_frames_free(&gatherer.native);
     tasks_free(&tasks);

@@ -8,6 +8,18 @@ static int number_of(const cJSON *object, const char *key)
     return cJSON_IsNumber(json_item(object, key)) ? json_item(object, key)->valueint : 0;
 }
 
+static void write_locals(const cJSON *frame, bool wants_arguments, struct sink *out)
+{
+    const char *heading = wants_arguments ? "        Arguments:\n" : "        Locals:\n";
+    for (const cJSON *local = json_first(frame, "locals"); local; local = local->next) {
+        if ((bool)cJSON_IsTrue(json_item(local, "argument")) != wants_arguments)
+            continue;
+        sink_format(out, "%s            %s: %s\n", heading, json_text(local, "name"),
+                    json_text(local, "value"));
+        heading = "";
+    }
+}
+
 static void write_frame(const cJSON *frame, struct sink *out)
 {
     sink_format(out, "    %s", json_text(frame, "function"));
@@ -19,6 +31,8 @@ static void write_frame(const cJSON *frame, struct sink *out)
         sink_format(out, " [%s%s]", json_text(frame, "module"),
                     cJSON_IsTrue(json_item(frame, "inlined")) ? ", inlined" : "");
     sink_character(out, '\n');
+    write_locals(frame, true, out);
+    write_locals(frame, false, out);
 }
 
 static void write_frames(const cJSON *owner, struct sink *out)
@@ -86,13 +100,25 @@ static void write_tasks(const cJSON *tasks, struct sink *out)
     vector_free(&known.names);
 }
 
-void dump_write_text(const cJSON *dump, struct sink *out)
+static void write_process(const cJSON *dump, struct sink *out)
 {
-    sink_format(out, "Process %d \"%s\": CPython %s%s\n", number_of(dump, "pid"), json_text(dump, "name"),
-                json_text(dump, "python"),
-                cJSON_IsTrue(json_item(dump, "free_threaded")) ? ", free-threaded" : "");
+    sink_format(out, "Process %d \"%s\": ", number_of(dump, "pid"), json_text(dump, "name"));
+    if (*json_text(dump, "python"))
+        sink_format(out, "CPython %s%s\n", json_text(dump, "python"),
+                    cJSON_IsTrue(json_item(dump, "free_threaded")) ? ", free-threaded" : "");
+    else
+        sink_text(out, "no Python stacks\n");
     for (const cJSON *thread = json_first(dump, "threads"); thread; thread = thread->next)
         write_thread(thread, out);
     if (json_item(dump, "tasks"))
         write_tasks(json_item(dump, "tasks"), out);
+}
+
+void dump_write_text(const cJSON *dump, struct sink *out)
+{
+    write_process(dump, out);
+    for (const cJSON *child = json_first(dump, "children"); child; child = child->next) {
+        sink_character(out, '\n');
+        write_process(child, out);
+    }
 }

@@ -19,11 +19,10 @@ static uint32_t command_line(struct run *run, struct profile *profile)
     return profile_string(profile, line);
 }
 
-int py_record(struct run *run, struct request *request, struct python_watch *watch, struct error *err)
+int py_sample(const struct request *request, struct python_watch *watch, struct onlooker onlooker,
+              struct error *err)
 {
-    struct recorder *recorder = &request->recorder;
-    if (recorder_begin(recorder, run, environ, err))
-        return -1;
+    const struct recorder *recorder = &request->recorder;
     struct record_request recording = {
         .pid = recorder->pid ? recorder->pid : recorder->command,
         .is_starting = !recorder->pid,
@@ -32,14 +31,22 @@ int py_record(struct run *run, struct request *request, struct python_watch *wat
         .interval = (uint64_t)llround(1e9 / (recorder->rate ? recorder->rate : DEFAULT_RATE)),
         .duration = (uint64_t)ceil(1e9 * recorder->seconds),
         .is_interrupted = recorder_ending_signal(),
+        .onlooker = onlooker,
     };
     if (recording.interval / TIMER_SLACK_SHARE < USUAL_TIMER_SLACK)
         prctl(PR_SET_TIMERSLACK, recording.interval / TIMER_SLACK_SHARE + 1);
-    int status = python_record(watch, &recording, err);
+    return python_record(watch, &recording, err);
+}
+
+int py_record(struct run *run, struct request *request, struct python_watch *watch, struct error *err)
+{
+    struct recorder *recorder = &request->recorder;
+    if (recorder_begin(recorder, run, environ, err))
+        return -1;
+    int status = py_sample(request, watch, (struct onlooker){0}, err);
     recorder_end(recorder, run);
     if (status)
         return -1;
     watch->profile->command_line = command_line(run, watch->profile);
-    watch->profile->events.items[0].has_blocked_time = request->choice.wants_idle;
     return recorder_write(recorder, run, watch->profile, err);
 }

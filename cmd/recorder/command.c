@@ -3,6 +3,7 @@
  * A signal does not say whether it was sent to one process, or to its whole group or service, and many
  * servers take a second one as an order to quit at once. So an idle child stands beside the command as a
  * witness. */
+#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -97,6 +98,10 @@ static int spawn(struct recorder *recorder, const text_list *words, bool keeps_o
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
+    if (recorder->command_output) {
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        posix_spawn_file_actions_adddup2(&actions, recorder->command_output, STDERR_FILENO);
+    }
     if (keeps_off_stdout)
         posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     int failure = posix_spawnp(&recorder->command, words->items[0], &actions, &attributes,
@@ -128,7 +133,7 @@ int recorder_begin(struct recorder *recorder, struct run *run, char *const *envi
     if (!recorder->pid && start_command(recorder, run, environment, err))
         return -1;
     take_signals();
-    if (recorder->pid && !recorder->seconds && run->console.is_terminal)
+    if (recorder->pid && !recorder->seconds && !recorder->command_output && run->console.is_terminal)
         console_say(&run->console, TONE_PLAIN, "recording process %d until it ends, or Ctrl-C",
                     recorder->pid);
     return 0;

@@ -92,7 +92,7 @@ const char *recorder_default_output(const struct recorder *recorder)
 int recorder_check_usage(const struct recorder *recorder, const struct run *run, struct error *err)
 {
     if (!recorder->pid == !run->settings.paths.count)
-        return error_usage(err, "%s wants either -p PID or -- COMMAND", run->tool->jobs ? "record" : "it");
+        return error_usage(err, "it wants either -p PID or -- COMMAND");
     if (!recorder->wants_open)
         return 0;
     enum profile_format format = recorder_format(recorder, run);

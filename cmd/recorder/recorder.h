@@ -23,6 +23,7 @@ struct recorder {
     double seconds;
     enum profile_format format;
     bool wants_open;
+    int command_output; /* where the terminal is ours: a descriptor for all that the command prints; or 0 */
 
     pid_t command; /* or 0 */
     pid_t witness; /* or -1 */

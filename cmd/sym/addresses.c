@@ -112,7 +112,7 @@ static int answer_batch(struct batch *batch, struct error *err)
     sym_results_free(results);
     batch->addresses.count = 0;
     batch->are_valid.count = 0;
-    return answers_flush(batch->run, err);
+    return run_flush(batch->run, err);
 }
 
 static int answer_input(struct batch *batch, struct error *err)

@@ -10,10 +10,3 @@ sym_results *answers_look_up(sym_module *module, const uint64_t *addresses, size
         error_set(err, "%s", error.message);
     return results;
 }
-
-/* Finishing a plain sink only flushes it. */
-int answers_flush(struct run *run, struct error *err)
-{
-    struct sink *out = &run->output.sink;
-    return !out->is_gzip && sink_finish(out, err) ? error_in_file(err, run->settings.output) : 0;
-}

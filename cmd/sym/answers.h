@@ -12,9 +12,6 @@
 sym_results *answers_look_up(sym_module *module, const uint64_t *addresses, size_t count, uint32_t flags,
                              struct error *err);
 
-/* Hands over what has been written, to a reader who may be waiting for it. */
-int answers_flush(struct run *run, struct error *err);
-
 struct address_query {
     sym_module *module;
     uint32_t flags;        /* for sym_module_lookup */

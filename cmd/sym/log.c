@@ -169,11 +169,11 @@ static int copy_lines(struct log_copy *copy, struct line_reader *reader, struct 
             if (take_line(copy, &line, err))
                 return -1;
         }
-        if (answers_flush(copy->run, err))
+        if (run_flush(copy->run, err))
             return -1;
         if (copy->stack.frames.count &&
             (reader->has_ended || !lines_come_within(reader, STACK_PATIENCE_MS)) &&
-            (end_stack(copy, err) || answers_flush(copy->run, err)))
+            (end_stack(copy, err) || run_flush(copy->run, err)))
             return -1;
     }
     return 0;

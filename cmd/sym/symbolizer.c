@@ -130,7 +130,7 @@ static int answer_input(struct dialogue *dialogue, struct error *err)
                 return -1;
             print_in_json(dialogue, "\n");
         }
-        if (answers_flush(dialogue->run, err))
+        if (run_flush(dialogue->run, err))
             return -1;
     }
     return 0;

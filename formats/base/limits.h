@@ -27,6 +27,13 @@ enum {
     MOST_INTERPRETERS = 4096,
     MOST_PYTHON_THREADS = 65536,
     MOST_PYTHON_FRAMES = 1 << 20,
+    MOST_TASKS = 1 << 20,
+    /* Of `jdpy dump --locals`. */
+    MOST_SHOWN_LOCALS = 256, /* of one frame */
+    MOST_SHOWN_CHARACTERS = 100,
+    MOST_SHOWN_ITEMS = 10,
+    DEEPEST_SHOWN_VALUE = 3,
+    LONGEST_SHOWN_VALUE = 300, /* no item is begun after this many bytes */
     /* A symbolication request. cJSON takes many times its size in memory. */
     LARGEST_REQUEST = 64 << 20,
     DEEPEST_REQUEST = 16,

@@ -26,9 +26,10 @@ uint32_t firefox_number_string(struct firefox_writer *writer, struct string_numb
 const char *firefox_category_color(enum category category)
 {
     static const char *const colors[CATEGORY_COUNT] = {
-        [CATEGORY_OTHER] = "grey",        [CATEGORY_PYTHON] = "blue",   [CATEGORY_JAVASCRIPT] = "green",
-        [CATEGORY_JIT] = "purple",        [CATEGORY_NATIVE] = "yellow", [CATEGORY_KERNEL] = "orange",
-        [CATEGORY_BLOCKED] = "lightblue",
+        [CATEGORY_OTHER] = "grey",        [CATEGORY_PYTHON] = "blue",     [CATEGORY_JAVASCRIPT] = "green",
+        [CATEGORY_JIT] = "purple",        [CATEGORY_NATIVE] = "yellow",   [CATEGORY_KERNEL] = "orange",
+        [CATEGORY_BLOCKED] = "lightblue", [CATEGORY_COLLECTOR] = "brown", [CATEGORY_GIL] = "red",
+        [CATEGORY_IDLE] = "transparent",
     };
     return colors[category];
 }

@@ -83,12 +83,42 @@ struct bytes profile_spelling(const struct profile *profile, const struct profil
     return function->has_arguments ? text_without_arguments(name) : name;
 }
 
+bool profile_is_own_label(struct bytes name, enum category *category)
+{
+    static const struct {
+        const char *name;
+        enum category category;
+    } labels[] = {
+        {TRUNCATED_LABEL, CATEGORY_OTHER},
+        {NATIVE_GAP_LABEL, CATEGORY_OTHER},
+        {LOST_NAME_LABEL, CATEGORY_JIT},
+        {BLOCKED_LABEL, CATEGORY_BLOCKED},
+        {COLLECTING_LABEL, CATEGORY_COLLECTOR},
+        {GIL_LABEL, CATEGORY_GIL},
+        {IDLE_LABEL, CATEGORY_IDLE},
+    };
+    for (size_t i = 0; i < COUNT_OF(labels); i++) {
+        if (bytes_equal(name, bytes_of_string(labels[i].name))) {
+            *category = labels[i].category;
+            return true;
+        }
+    }
+    return false;
+}
+
 const char *profile_category_name(enum category category)
 {
     static const char *const names[CATEGORY_COUNT] = {
-        [CATEGORY_OTHER] = "Other",     [CATEGORY_PYTHON] = "Python", [CATEGORY_JAVASCRIPT] = "JavaScript",
-        [CATEGORY_JIT] = "JIT",         [CATEGORY_NATIVE] = "Native", [CATEGORY_KERNEL] = "Kernel",
+        [CATEGORY_OTHER] = "Other",
+        [CATEGORY_PYTHON] = "Python",
+        [CATEGORY_JAVASCRIPT] = "JavaScript",
+        [CATEGORY_JIT] = "JIT",
+        [CATEGORY_NATIVE] = "Native",
+        [CATEGORY_KERNEL] = "Kernel",
         [CATEGORY_BLOCKED] = "Blocked",
+        [CATEGORY_COLLECTOR] = "Garbage collection",
+        [CATEGORY_GIL] = "Waiting for the GIL",
+        [CATEGORY_IDLE] = "Idle",
     };
     return names[category];
 }

@@ -11,6 +11,9 @@
 #define TRUNCATED_LABEL "[truncated]"
 #define NATIVE_GAP_LABEL "[native frames lost]"
 #define BLOCKED_LABEL "[off-cpu]"
+#define COLLECTING_LABEL "[collecting garbage]"
+#define GIL_LABEL "[waiting for the GIL]"
+#define IDLE_LABEL "[idle]"
 #define LOST_NAME_LABEL "[JIT name lost]"
 
 enum category {
@@ -20,7 +23,10 @@ enum category {
     CATEGORY_JIT,
     CATEGORY_NATIVE,
     CATEGORY_KERNEL,
-    CATEGORY_BLOCKED,
+    CATEGORY_BLOCKED, /* these and the rest are states of a thread, and not code */
+    CATEGORY_COLLECTOR,
+    CATEGORY_GIL,
+    CATEGORY_IDLE,
     CATEGORY_COUNT,
 };
 
@@ -228,6 +234,9 @@ static inline uint32_t profile_frame_file(const struct profile *profile, const s
 {
     return frame->file ? frame->file : profile->functions.items[frame->function].file;
 }
+
+/* Whether `name` is one of the labels above, and then its category. */
+bool profile_is_own_label(struct bytes name, enum category *category);
 
 const char *profile_category_name(enum category category);
 

@@ -40,7 +40,8 @@ static inline bool count_frame(struct profile *profile, struct report *report, u
         report->truncated_stacks += uses;
         return false;
     }
-    if (function->category == CATEGORY_KERNEL || function->category == CATEGORY_BLOCKED)
+    if (function->category == CATEGORY_KERNEL || function->category == CATEGORY_BLOCKED ||
+        (function->is_label && function->category > CATEGORY_BLOCKED))
         return false;
     *(is_innermost ? &report->innermost_frames : &report->frames) += uses;
     if (!function->is_unnamed && !is_label(profile, function, LOST_NAME_LABEL)) {

@@ -32,6 +32,8 @@ struct python_frame {
     uint64_t anchor;
     struct code_position position;
     uint32_t site;
+    uint32_t first_local; /* in the process's list, where they were asked for */
+    uint32_t local_count;
     bool is_entry; /* the outermost that its call of the loop runs; set up to 3.11 */
     bool is_generator;
 };

@@ -4,7 +4,6 @@
 #include "libsym/python/objects.h"
 
 enum {
-    MOST_ENTRIES = 1 << 20,
     LONGEST_KEY = 32,
     WORD = sizeof(uint64_t),
     KEYS_OF_ANY_TYPE = 0,
@@ -25,17 +24,16 @@ static uint64_t index_size(const struct python_runtime *runtime, uint64_t keys)
 }
 
 /* An entry ends in its key and its value. Instances share their keys, and then have `values` of their own. */
-static bool read_entries(const struct python_runtime *runtime, uint64_t keys, uint64_t values,
+static bool read_entries(const struct python_runtime *runtime, uint64_t keys, uint64_t values, size_t most,
                          item_list *items)
 {
     const struct python_layout *layout = &runtime->layout;
     struct target *target = runtime->target;
     uint64_t count = target_word(target, keys + layout->keys_count);
+    count = MIN(count, most);
     bool has_hashes =
         !layout->keys_kind || target_number(target, keys + layout->keys_kind, 1) == KEYS_OF_ANY_TYPE;
     size_t stride = 2 + has_hashes;
-    if (count > MOST_ENTRIES)
-        return false;
     uint64_t *entries =
         target_copy(target, keys + layout->keys_index + index_size(runtime, keys), count * stride * WORD);
     uint64_t *own = values ? target_copy(target, values + layout->values_items, count * WORD) : NULL;
@@ -50,20 +48,22 @@ static bool read_entries(const struct python_runtime *runtime, uint64_t keys, ui
     return ok;
 }
 
-bool object_dict_items(const struct python_runtime *runtime, uint64_t dict, item_list *items)
+bool object_dict_items(const struct python_runtime *runtime, uint64_t dict, size_t most, item_list *items)
 {
     return object_is_of_type(runtime, dict, "dict") &&
            read_entries(runtime, target_word(runtime->target, dict + runtime->layout.dict_keys),
-                        target_word(runtime->target, dict + runtime->layout.dict_values), items);
+                        target_word(runtime->target, dict + runtime->layout.dict_values), most, items);
 }
 
 /* An entry is a member and its hash, which is -1 where a member was removed. */
-bool object_set_members(const struct python_runtime *runtime, uint64_t set, address_list *members)
+bool object_set_members(const struct python_runtime *runtime, uint64_t set, size_t most,
+                        address_list *members)
 {
     struct target *target = runtime->target;
     uint64_t mask = target_word(target, set + runtime->layout.set_mask);
+    mask = MIN(mask, most - 1);
     uint64_t table = target_word(target, set + runtime->layout.set_table);
-    uint64_t *entries = mask < MOST_ENTRIES ? target_copy(target, table, 2 * (mask + 1) * WORD) : NULL;
+    uint64_t *entries = target_copy(target, table, 2 * (mask + 1) * WORD);
     bool ok = entries != NULL;
     for (size_t i = 0; ok && i <= mask; i++)
         ok = !entries[2 * i] || entries[2 * i + 1] == UINT64_MAX || vector_push(members, entries[2 * i]);
@@ -92,7 +92,7 @@ static uint64_t take_value_named(const struct python_runtime *runtime, item_list
 uint64_t object_dict_value(const struct python_runtime *runtime, uint64_t dict, const char *name)
 {
     item_list items = {0};
-    object_dict_items(runtime, dict, &items);
+    object_dict_items(runtime, dict, ALL_ENTRIES, &items);
     return take_value_named(runtime, &items, name);
 }
 
@@ -126,6 +126,6 @@ uint64_t object_attribute(const struct python_runtime *runtime, uint64_t object,
     if (!values)
         return object_dict_value(runtime, slot, name);
     item_list items = {0};
-    read_entries(runtime, target_word(target, type + layout->type_shared_keys), values, &items);
+    read_entries(runtime, target_word(target, type + layout->type_shared_keys), values, ALL_ENTRIES, &items);
     return take_value_named(runtime, &items, name);
 }

@@ -136,6 +136,21 @@ static struct target_thread *open_thread(struct target *target, int32_t own_id, 
     return &opened->thread;
 }
 
+static bool list_threads(struct target *target, pid_list *ids)
+{
+    const struct core_file *core = &((struct core_target *)target)->core;
+    bool ok = true;
+    ids->count = 0;
+    for (uint32_t i = 0; ok && i < core->threads.count; i++)
+        ok = vector_push(ids, core->threads.items[i].id);
+    return ok;
+}
+
+static struct target_thread *open_listed_thread(struct target *target, int32_t id)
+{
+    return open_thread(target, id, 0);
+}
+
 static enum stop_result stop_thread(struct target *target, struct target_thread *thread,
                                     struct target_registers *registers)
 {
@@ -168,6 +183,8 @@ static const struct target_operations operations = {
     .read = read_memory,
     .list_regions = list_regions,
     .open_thread = open_thread,
+    .list_threads = list_threads,
+    .open_listed_thread = open_listed_thread,
     .stop_thread = stop_thread,
     .resume_thread = resume_thread,
     .close_thread = close_thread,

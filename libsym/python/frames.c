@@ -257,6 +257,8 @@ enum read_verdict frames_read(struct python_process *process, struct python_thre
     struct snapshot *snapshot = &thread->snapshot;
     snapshot_take(snapshot);
     struct walk walk = walk_snapshot(process, thread, request.wants_anchors);
+    if (process->watch->wants_states)
+        process->collection = state_list_collection_of(&process->runtime, thread);
     if (snapshot->has_changed) {
         process->frames.count = 0;
         return READ_TORN;

@@ -19,6 +19,7 @@ struct python_layout {
     int32_t runtime_interpreters;
     int32_t runtime_gil_holder;
     int32_t runtime_gc;
+    int32_t runtime_gil;
 
     int32_t interpreter_next;
     int32_t interpreter_id;
@@ -28,6 +29,8 @@ struct python_layout {
     int32_t interpreter_gil;
     int32_t interpreter_code_generation;
     int32_t gc_collecting;
+    int32_t gc_frame;
+    int32_t gil_size;
     int32_t gil_enabled;
     int32_t gil_locked;
     int32_t gil_holder;
@@ -54,12 +57,20 @@ struct python_layout {
     int32_t frame_is_entry;
     int32_t frame_bytecode_index;
     int32_t frame_stack_pointer;
+    int32_t frame_locals;
 
     int32_t code_first_line;
     int32_t code_file;
     int32_t code_name;
     int32_t code_qualified_name;
     int32_t code_lines;
+    int32_t code_flags;
+    int32_t code_argument_count;
+    int32_t code_keyword_count;
+    int32_t code_local_names;
+    int32_t code_local_kinds;
+    int32_t code_cell_names;
+    int32_t code_free_names;
     int32_t code_first_traceable;
     int32_t code_bytecode;
     int32_t code_bytecode_copies;
@@ -77,6 +88,9 @@ struct python_layout {
     int32_t type_shared_keys;
     int32_t object_first_member;
     int32_t bytes_data;
+    int32_t tuple_items;
+    int32_t list_items;
+    int32_t float_value;
     int32_t integer_digits;
     int32_t string_length;
     int32_t string_state;
@@ -92,6 +106,7 @@ struct python_layout {
     int32_t keys_count;
     int32_t keys_index;
     int32_t values_items;
+    int32_t set_length;
     int32_t set_mask;
     int32_t set_table;
     int32_t generator_frame;

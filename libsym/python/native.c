@@ -99,6 +99,21 @@ static void describe_image(struct native_unwinder *unwinder, struct image *image
         image->modules->modules.items[image->module].is_interpreter = true;
 }
 
+/* A runtime maps its jitdump, so that profilers find it. */
+static void announce_dump(struct native_unwinder *unwinder)
+{
+    const struct target_regions *regions = &unwinder->images->regions;
+    for (uint32_t i = 0; i < regions->list.count; i++) {
+        const char *path = regions->list.items[i].path;
+        if (!jit_path_is_of_dump(bytes_of_string(path)))
+            continue;
+        struct change change = {.kind = CHANGE_DUMP,
+                                .pid = unwinder->target->pid,
+                                .text = string_intern_text(unwinder->session->processes.strings, path)};
+        unwinder->unwinder.out_of_memory |= !session_apply(unwinder->session, &change);
+    }
+}
+
 /* The session keeps no history here: each mapping replaces what was known of its addresses. */
 static bool find_code(void *context, uint64_t address)
 {
@@ -121,6 +136,8 @@ static bool find_code(void *context, uint64_t address)
         return true;
     if (image)
         describe_image(unwinder, image, &mapping);
+    else
+        announce_dump(unwinder);
     struct change change = {.kind = CHANGE_MAPPING, .pid = unwinder->target->pid, .mapping = mapping};
     unwinder->unwinder.out_of_memory |= !session_apply(unwinder->session, &change);
     return true;

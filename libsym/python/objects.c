@@ -7,27 +7,33 @@
 #include "formats/base/text.h"
 
 enum {
-    LONGEST_TYPE_NAME = 32,
     TYPE_IS_STRING = 1 << 28,
-    DIGIT_BITS = 30,
-    MOST_DIGITS = 3,
+    SMALLEST_PAGE = 4096,
     FIRST_TAGGING_VERSION = 12,
     SIGN_BITS = 3,
     SIGN_NEGATIVE = 2,
     LONGEST_ENCODING = 4,
 };
 
+/* The name may end just before a page that is not there. */
+bool object_type_name(const struct python_runtime *runtime, uint64_t type, char name[LONGEST_TYPE_NAME])
+{
+    uint64_t address = target_word(runtime->target, type + runtime->layout.type_name);
+    memset(name, 0, LONGEST_TYPE_NAME);
+    return target_read(runtime->target, address, name, LONGEST_TYPE_NAME - 1) ||
+           target_read(runtime->target, address, name,
+                       MIN(LONGEST_TYPE_NAME - 1, SMALLEST_PAGE - address % SMALLEST_PAGE));
+}
+
 bool object_is_of_type(const struct python_runtime *runtime, uint64_t object, const char *type_name)
 {
     struct target *target = runtime->target;
     char name[LONGEST_TYPE_NAME];
-    size_t size = MIN(strlen(type_name) + 1, sizeof name);
     uint64_t type = target_word(target, object + runtime->layout.object_type);
-    uint64_t address = target_word(target, type + runtime->layout.type_name);
-    if (target_read(target, address, name, size))
-        return memcmp(name, type_name, size) == 0;
+    if (object_type_name(runtime, type, name))
+        return strcmp(name, type_name) == 0;
     /* The names are in the binary, which a core may have lost. Its pointers are not stale, though. */
-    return address && !target->is_live;
+    return !target->is_live && target_word(target, type + runtime->layout.type_name);
 }
 
 bool object_find_characters(const struct python_runtime *runtime, uint64_t object, struct string_place *place)
@@ -98,21 +104,29 @@ uint32_t object_intern_string(const struct python_runtime *runtime, uint64_t obj
     return string;
 }
 
-bool object_integer(const struct python_runtime *runtime, uint64_t object, uint64_t *value)
+bool object_integer_value(const struct python_runtime *runtime, uint64_t object, struct integer_value *value)
 {
-    uint32_t digits[MOST_DIGITS];
-    uint64_t count = target_word(runtime->target, object + runtime->layout.object_length);
+    uint64_t size = target_word(runtime->target, object + runtime->layout.object_length);
     if (runtime->minor_version >= FIRST_TAGGING_VERSION)
-        count = count & SIGN_NEGATIVE ? UINT64_MAX : count >> SIGN_BITS;
-    if (count > MOST_DIGITS || !object_is_of_type(runtime, object, "int") ||
-        !target_read(runtime->target, object + runtime->layout.integer_digits, digits,
+        *value = (struct integer_value){0, size >> SIGN_BITS, size & SIGN_NEGATIVE};
+    else
+        *value = (struct integer_value){0, (int64_t)size < 0 ? -size : size, (int64_t)size < 0};
+    uint32_t digits[READ_DIGITS];
+    size_t count = MIN(value->digit_count, READ_DIGITS);
+    if (!target_read(runtime->target, object + runtime->layout.integer_digits, digits,
                      count * sizeof digits[0]))
         return false;
-    *value = 0;
-    while (count-- > 0) {
-        if (*value >> (64 - DIGIT_BITS))
-            return false;
-        *value = *value << DIGIT_BITS | digits[count];
-    }
+    while (count-- > 0)
+        value->magnitude = value->magnitude << DIGIT_BITS | digits[count];
+    return true;
+}
+
+bool object_integer(const struct python_runtime *runtime, uint64_t object, uint64_t *value)
+{
+    struct integer_value found;
+    if (!object_is_of_type(runtime, object, "int") || !object_integer_value(runtime, object, &found) ||
+        found.is_negative || found.digit_count > READ_DIGITS || found.magnitude > UINT64_MAX)
+        return false;
+    *value = (uint64_t)found.magnitude;
     return true;
 }

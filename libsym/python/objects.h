@@ -30,6 +30,14 @@ static inline uint64_t copied_number(struct bytes copy, uint64_t offset, size_t 
     return value;
 }
 
+enum {
+    LONGEST_TYPE_NAME = 64,
+    ALL_ENTRIES = 1 << 20,
+};
+
+/* A longer name is cut. False, with an empty name, if it cannot be read. */
+bool object_type_name(const struct python_runtime *runtime, uint64_t type, char name[LONGEST_TYPE_NAME]);
+
 bool object_is_of_type(const struct python_runtime *runtime, uint64_t object, const char *type_name);
 
 bool object_find_characters(const struct python_runtime *runtime, uint64_t object,
@@ -44,12 +52,27 @@ uint32_t object_intern_characters(struct string_table *strings, const struct str
 uint32_t object_intern_string(const struct python_runtime *runtime, uint64_t object,
                               struct string_table *strings);
 
+/* Of an int: how many digits of DIGIT_BITS it has, and the value of the lowest three. */
+enum {
+    DIGIT_BITS = 30,
+    READ_DIGITS = 3,
+};
+
+struct integer_value {
+    unsigned __int128 magnitude;
+    uint64_t digit_count;
+    bool is_negative;
+};
+
+bool object_integer_value(const struct python_runtime *runtime, uint64_t object, struct integer_value *value);
+
 /* False unless it is an int from 0 to 2^64 - 1. */
 bool object_integer(const struct python_runtime *runtime, uint64_t object, uint64_t *value);
 
-/* These two append, and return false if they cannot read it all. */
-bool object_dict_items(const struct python_runtime *runtime, uint64_t dict, item_list *items);
-bool object_set_members(const struct python_runtime *runtime, uint64_t set, address_list *members);
+/* These two append what is in the first `most` places of the table, and return false if they cannot. */
+bool object_dict_items(const struct python_runtime *runtime, uint64_t dict, size_t most, item_list *items);
+bool object_set_members(const struct python_runtime *runtime, uint64_t set, size_t most,
+                        address_list *members);
 
 /* `name` is short and ASCII. */
 uint64_t object_dict_value(const struct python_runtime *runtime, uint64_t dict, const char *name);

@@ -22,7 +22,9 @@ enum runtime_finding python_process_open(struct python_process *process, struct 
         .watch = watch,
         .target = target,
         .images = {.target = target, .modules = &watch->session.modules},
-        .threads = {.runtime = &process->runtime, .snapshot = {.target = target}},
+        .threads = {.runtime = &process->runtime,
+                    .snapshot = {.target = target},
+                    .wants_all = watch->wants_native},
         .codes = {.runtime = &process->runtime, .strings = &watch->profile->strings},
         .unwinder = {.target = target,
                      .images = &process->images,
@@ -65,7 +67,14 @@ static bool is_believed_without_stop(struct python_process *process, struct pyth
     return is_sound;
 }
 
-static void note_refusal(struct python_process *process)
+static void read_locals(struct python_process *process)
+{
+    if (process->watch->wants_locals)
+        process->watch->out_of_memory |=
+            !locals_read(&process->codes, process->frames.items, process->frames.count, &process->locals);
+}
+
+void python_process_note_refusal(struct python_process *process)
 {
     if (!process->was_refused_a_stop)
         report_warn(process->watch->session.report, WARNING_STOP_REFUSED, "%s: cannot be stopped%s",
@@ -102,6 +111,8 @@ static enum stop_result read_stopped(struct python_process *process, struct pyth
         bool is_last = *verdict == READ_SOUND || stops == MOST_STOPS || !target->is_live;
         if (is_last && wants_native)
             native_copy_stack(&process->unwinder, clock_now(CLOCK_MONOTONIC));
+        if (is_last)
+            read_locals(process);
         target->operations->resume_thread(target, thread->system);
         if (is_last)
             return STOP_DONE;
@@ -109,8 +120,7 @@ static enum stop_result read_stopped(struct python_process *process, struct pyth
     }
 }
 
-/* `has_copy` says whether the C stack was copied too. */
-static bool read_frames(struct python_process *process, struct python_thread *thread, bool *has_copy)
+static bool read_frames(struct python_process *process, struct python_thread *thread, bool *was_stopped)
 {
     struct python_watch *watch = process->watch;
     if (!thread->system && !process->target->is_live)
@@ -118,18 +128,18 @@ static bool read_frames(struct python_process *process, struct python_thread *th
     if (!thread->system || !watch->may_stop || thread_is_lent(thread))
         return read_without_stop(process, thread, PASSES_WITHOUT_STOP);
     bool is_due = thread->stops_due && thread->system->is_running;
-    if (!is_due && !watch->wants_native && process->target->is_live &&
+    if (!is_due && !watch->wants_native && !watch->wants_locals && process->target->is_live &&
         is_believed_without_stop(process, thread))
         return true;
     enum read_verdict verdict = READ_TORN;
     enum stop_result result = read_stopped(process, thread, is_due, &verdict);
     if (result == STOP_REFUSED)
-        note_refusal(process);
+        python_process_note_refusal(process);
     watch->has_missed_stop |= result == STOP_MISSED;
     if (result != STOP_DONE)
         return read_without_stop(process, thread, PASSES_WITHOUT_STOP);
     watch->stopped_reads += process->frames.count > 0;
-    *has_copy = watch->wants_native;
+    *was_stopped = true;
     return verdict != READ_TORN;
 }
 
@@ -142,18 +152,33 @@ static bool has_gap(const merged_list *stack)
     return false;
 }
 
+static bool is_in_loop(const struct native_stack *native)
+{
+    for (uint32_t i = 0; i < native->frames.count; i++) {
+        if (native->frames.items[i].is_loop)
+            return true;
+    }
+    return false;
+}
+
 bool python_process_read(struct python_process *process, struct python_thread *thread)
 {
     struct python_watch *watch = process->watch;
-    bool has_copy = false;
-    bool is_read = read_frames(process, thread, &has_copy);
+    bool was_stopped = false;
+    bool is_read = read_frames(process, thread, &was_stopped);
+    bool has_copy = was_stopped && watch->wants_native;
+    if (!was_stopped)
+        read_locals(process);
     process->native.frames.count = 0;
     process->native.is_whole = false;
     watch->out_of_memory |=
         has_copy && !native_unwind(&process->unwinder, clock_now(CLOCK_MONOTONIC), &process->native);
     watch->out_of_memory |=
         !merge_stacks(&process->frames, watch->wants_native ? &process->native : NULL, &process->stack);
-    watch->cut_native_stacks += is_read && process->frames.count && has_gap(&process->stack);
+    /* A thread that entered Python after the threads were listed has lost those frames. */
+    if (process->frames.count == 0 && (!has_copy || is_in_loop(&process->native)))
+        process->stack.count = 0;
+    watch->cut_native_stacks += is_read && has_gap(&process->stack);
     return is_read;
 }
 
@@ -166,5 +191,6 @@ void python_process_close(struct python_process *process)
     vector_free(&process->frames);
     vector_free(&process->native.frames);
     vector_free(&process->stack);
+    vector_free(&process->locals);
     process->target->operations->close(process->target);
 }

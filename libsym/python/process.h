@@ -1,6 +1,7 @@
 /* A CPython process, live or dumped, and the reading of its threads' stacks. */
 #pragma once
 
+#include "libsym/python/locals.h"
 #include "libsym/python/native.h"
 #include "libsym/python/threads.h"
 #include "libsym/resolve/session.h"
@@ -10,12 +11,17 @@ struct python_watch {
     struct session session;
     struct profile *profile;
     bool wants_native;
+    bool wants_locals;
+    bool wants_states;
+    bool wants_tasks;
     bool may_stop;
 
     uint64_t stopped_reads;
     uint64_t dropped_reads;
     uint64_t cut_native_stacks;
-    bool has_missed_stop; /* see tracer_run */
+    uint64_t gil_weight;   /* of the ticks at which a GIL was held, added up over the processes */
+    uint32_t thread_count; /* at the last tick */
+    bool has_missed_stop;  /* see tracer_run */
     bool out_of_memory;
 };
 
@@ -34,6 +40,9 @@ struct python_process {
     python_frame_list frames;
     struct native_stack native;
     merged_list stack;
+    struct collection collection; /* with `wants_states` */
+
+    local_list locals; /* of all reads */
 };
 
 /* Takes over the target. Close the process whatever the finding. */
@@ -43,6 +52,9 @@ enum runtime_finding python_process_open(struct python_process *process, struct 
 /* Sets `process->stack` to a stack that the thread had just now. False if none could be had; the stack then
  * has the innermost frames that could be read, which are true only if the target is not live. */
 bool python_process_read(struct python_process *process, struct python_thread *thread);
+
+/* Warns, once, that a stop was refused. */
+void python_process_note_refusal(struct python_process *process);
 
 void python_process_close(struct python_process *process);
 

@@ -7,6 +7,7 @@
 #include "formats/base/clock.h"
 #include "formats/base/text.h"
 #include "libsym/model/passes.h"
+#include "libsym/python/generated_code.h"
 #include "libsym/python/linux/ticker.h"
 #include "libsym/python/linux/tracer.h"
 #include "libsym/resolve/frames.h"
@@ -15,12 +16,15 @@
 #define MILLISECONDS(count) (UINT64_C(1000000) * (count))
 #define FAMILY_INTERVAL MILLISECONDS(10)
 #define LONGEST_ATTEMPT_INTERVAL MILLISECONDS(100)
+#define PROCESSOR_TIME_INTERVAL MILLISECONDS(250)
 #define LONGEST_WAIT MILLISECONDS(100)
 #define GRACE_TO_START MILLISECONDS(500) /* for a process that was started just before us */
 
 enum {
     ATTEMPTS_IN_A_LIFETIME = 8,
     MISSED_PERCENT_WORTH_A_WARNING = 10,
+    CHILDREN_PERCENT_WORTH_A_NOTE = 25,
+    FEWEST_CHILDREN_TICKS = 5,
 };
 
 struct followed {
@@ -42,10 +46,12 @@ struct recorder {
     bool has_failed;
     struct error root_problem;
     struct ticker ticker;
-    uint64_t due; /* the next tick */
+    struct pace pace;
     uint64_t end;
-    uint64_t ticks;
-    uint64_t missed_ticks;
+    bool is_dismissed;                /* by the onlooker */
+    struct processor_time first_time; /* of the root's family */
+    struct processor_time last_time;
+    uint64_t next_time_look;
 };
 
 static void detach(struct followed *process)
@@ -73,6 +79,9 @@ static enum runtime_finding open_sampler(struct recorder *recorder, struct follo
     }
     enum runtime_finding finding =
         python_process_open(&process->sampler->process, recorder->watch, target, err);
+    if (finding == RUNTIME_FOUND && recorder->watch->wants_tasks &&
+        tasks_check_version(&process->sampler->process, err))
+        finding = RUNTIME_UNKNOWN;
     if (finding != RUNTIME_FOUND)
         detach(process);
     return finding;
@@ -128,33 +137,53 @@ static void follow_new_descendants(struct recorder *recorder, uint64_t now)
     vector_free(&born);
 }
 
-static void tick(struct recorder *recorder, uint64_t now)
+static void sample_process(struct recorder *recorder, struct followed *process, struct tick tick)
 {
-    if (recorder->request->wants_subprocesses && now >= recorder->next_family_look)
-        follow_new_descendants(recorder, now);
+    if (process->sampler && !sampler_take(process->sampler, recorder->request->choice, tick)) {
+        detach(process);
+        *process = (struct followed){.pid = process->pid, .waiting_since = tick.time};
+    }
+    if (!process->sampler && tick.time >= process->next_attempt) {
+        try_to_attach(recorder, process, tick.time);
+        if (process->sampler)
+            sampler_take(process->sampler, recorder->request->choice, tick);
+    }
+}
+
+static void take_tick(struct recorder *recorder, struct tick tick)
+{
+    if (recorder->request->wants_subprocesses && tick.time >= recorder->next_family_look)
+        follow_new_descendants(recorder, tick.time);
     uint32_t kept = 0;
+    uint64_t longest_hold = 0;
+    recorder->watch->thread_count = 0;
     for (uint32_t i = 0; i < recorder->processes.count; i++) {
         struct followed *process = &recorder->processes.items[i];
-        if (process->sampler && !sampler_take(process->sampler, recorder->request->choice, now)) {
-            detach(process);
-            *process = (struct followed){.pid = process->pid, .waiting_since = now};
-        }
-        if (!process->sampler && now >= process->next_attempt) {
-            try_to_attach(recorder, process, now);
-            if (process->sampler)
-                sampler_take(process->sampler, recorder->request->choice, now);
-        }
+        sample_process(recorder, process, tick);
+        if (process->sampler)
+            longest_hold = MAX(longest_hold, process->sampler->process.target->longest_hold);
         if (!process->has_ended)
             recorder->processes.items[kept++] = *process;
     }
     recorder->processes.count = kept;
+    pace_charge(&recorder->pace, longest_hold);
+}
+
+/* Its times are gone once its parent has waited for it, which may be before the recording's last look. */
+static void look_at_processor_time(struct recorder *recorder, uint64_t now)
+{
+    if (recorder->request->wants_subprocesses || now < recorder->next_time_look)
+        return;
+    recorder->next_time_look = now + PROCESSOR_TIME_INTERVAL;
+    proc_processor_time(recorder->request->pid, &recorder->last_time);
 }
 
 /* However short the duration, and however late we get a processor, there is one tick. */
 static bool is_over(const struct recorder *recorder, uint64_t now)
 {
-    return (now >= recorder->end && recorder->ticks) || *recorder->request->is_interrupted ||
-           recorder->processes.count == 0 || recorder->has_failed || recorder->watch->out_of_memory;
+    return (now >= recorder->end && recorder->pace.ticks) || recorder->is_dismissed ||
+           *recorder->request->is_interrupted || recorder->processes.count == 0 || recorder->has_failed ||
+           recorder->watch->out_of_memory;
 }
 
 static bool have_all_ended(const struct recorder *recorder)
@@ -169,30 +198,28 @@ static bool have_all_ended(const struct recorder *recorder)
 /* At a low rate, the processes may end long before the next tick. An early one then finds that they have. */
 static void wait_for_tick(struct recorder *recorder, uint64_t now)
 {
-    uint64_t until = MIN(recorder->due, recorder->end);
+    uint64_t until = MIN(recorder->pace.due, recorder->end);
     if (until > now + LONGEST_WAIT && have_all_ended(recorder))
-        tick(recorder, now);
+        take_tick(recorder, (struct tick){now, 1});
     if (recorder->processes.count)
         ticker_wait(&recorder->ticker, now, MIN(until, now + LONGEST_WAIT));
 }
 
-/* Ticks that have passed are skipped: to make up for them would count one moment many times. */
 static void *tick_until_missed_stop(void *context)
 {
     struct recorder *recorder = context;
-    uint64_t interval = recorder->request->interval;
+    const struct onlooker *onlooker = &recorder->request->onlooker;
     recorder->watch->has_missed_stop = false;
     for (uint64_t now;
          !recorder->watch->has_missed_stop && !is_over(recorder, now = clock_now(CLOCK_MONOTONIC));) {
-        if (now < recorder->due) {
+        if (now >= recorder->pace.due) {
+            take_tick(recorder, (struct tick){now, pace_take_tick(&recorder->pace, now)});
+            look_at_processor_time(recorder, now);
+        } else {
             wait_for_tick(recorder, now);
-            continue;
         }
-        uint64_t missed = (now - recorder->due) / interval;
-        recorder->missed_ticks += missed;
-        recorder->ticks += missed + 1;
-        recorder->due += (missed + 1) * interval;
-        tick(recorder, now);
+        if (onlooker->look && recorder->has_attached)
+            recorder->is_dismissed = !onlooker->look(onlooker->context, &recorder->pace, now);
     }
     return NULL;
 }
@@ -200,9 +227,10 @@ static void *tick_until_missed_stop(void *context)
 static void keep_time(struct recorder *recorder)
 {
     const struct record_request *request = recorder->request;
-    recorder->due = recorder->watch->profile->start_time;
-    recorder->end = request->duration ? recorder->due + request->duration : UINT64_MAX;
-    ticker_open(&recorder->ticker, recorder->due, request->interval);
+    uint64_t start = recorder->watch->profile->start_time;
+    recorder->pace = (struct pace){.interval = request->interval, .due = start};
+    recorder->end = request->duration ? start + request->duration : UINT64_MAX;
+    ticker_open(&recorder->ticker, start, request->interval);
     while (!is_over(recorder, clock_now(CLOCK_MONOTONIC)))
         tracer_run(tick_until_missed_stop, recorder);
     ticker_close(&recorder->ticker);
@@ -212,9 +240,17 @@ static void report_sampling(const struct recorder *recorder)
 {
     struct python_watch *watch = recorder->watch;
     struct report *report = watch->session.report;
-    double missed = text_percent(recorder->missed_ticks, recorder->ticks);
+    const struct pace *pace = &recorder->pace;
+    double missed = text_percent(pace->missed_ticks, pace->ticks);
     report->lost_records = watch->dropped_reads;
-    report_add_event(report, EVENT_NAME, watch->profile->samples.count);
+    if (text_percent(pace->spared_ticks, pace->ticks) >= 1)
+        report_note(report,
+                    "the rate was lowered to %.1f Hz on average, so that no thread is stopped for more than "
+                    "%d%% of the time; "
+                    "each sample is weighted by the time that it stands for",
+                    1e9 / (double)pace->interval *
+                        (1 - (double)(pace->spared_ticks + pace->missed_ticks) / (double)pace->ticks),
+                    PROMISED_HELD_PERCENT);
     if (watch->stopped_reads && !watch->wants_native)
         report_note(report,
                     "%" PRIu64 " %s read under a brief stop, since the thread's calls changed quickly",
@@ -226,6 +262,24 @@ static void report_sampling(const struct recorder *recorder)
         report_warn(report, WARNING_RATE_NOT_REACHED, "%.0f%% of the moments to sample were missed", missed);
 }
 
+/* A sentence about children that were not followed, if they did much of the work; or NULL. */
+static const char *describe_children(const struct recorder *recorder)
+{
+    struct processor_time last = recorder->last_time;
+    if (recorder->request->wants_subprocesses)
+        return NULL;
+    family_processor_time(recorder->request->pid, &last);
+    uint64_t own = last.own - MIN(last.own, recorder->first_time.own);
+    uint64_t theirs = last.of_children - MIN(last.of_children, recorder->first_time.of_children);
+    double percent = text_percent(theirs, own + theirs);
+    if (theirs < FEWEST_CHILDREN_TICKS || percent < CHILDREN_PERCENT_WORTH_A_NOTE)
+        return NULL;
+    return report_format(recorder->watch->session.report,
+                         "child processes used %.0f%% of the processor time, and were not sampled; add "
+                         "--subprocesses to follow them",
+                         percent);
+}
+
 static int explain_emptiness(const struct recorder *recorder, struct error *err)
 {
     const struct record_request *request = recorder->request;
@@ -233,7 +287,7 @@ static int explain_emptiness(const struct recorder *recorder, struct error *err)
         (recorder->has_failed || !request->is_starting))
         return error_set(err, "%s", recorder->root_problem.message);
     const struct warning *unreadable = &recorder->watch->session.report->warnings[WARNING_PYTHON_UNREADABLE];
-    if (!recorder->has_attached && unreadable->case_count)
+    if ((!recorder->has_attached || recorder->watch->wants_tasks) && unreadable->case_count)
         return error_set(err, "%s", unreadable->cases[0]);
     if (!recorder->has_attached)
         return error_set(
@@ -242,34 +296,60 @@ static int explain_emptiness(const struct recorder *recorder, struct error *err)
     if (recorder->watch->dropped_reads)
         return error_set(err, "process %d: its stacks changed during every read; let jdpy stop it",
                          request->pid);
+    const char *children = describe_children(recorder);
+    if (children)
+        return error_set(err, "process %d: gave no samples itself; %s", request->pid, children);
+    if (recorder->watch->wants_tasks)
+        return error_set(err,
+                         "process %d: no asyncio task was seen%s; leave out --tasks to sample its threads",
+                         request->pid, request->choice.wants_only_gil ? " running" : "");
     return error_set(
         err, "process %d: no thread was seen running Python code%s; record for longer, or raise --rate%s",
         request->pid, request->choice.wants_only_gil ? " with the GIL" : "",
         request->choice.wants_idle ? "" : ", or add --idle to keep threads that wait");
 }
 
-static int finish_profile(struct python_watch *watch, struct error *err)
+static int finish_profile(struct python_watch *watch, const struct record_request *request, struct error *err)
 {
     struct profile *profile = watch->profile;
-    for (uint32_t i = 0; i < profile->samples.count; i++)
-        profile->samples.items[i].thread_name = profile->threads.items[profile->samples.items[i].thread].name;
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        struct profile_sample *sample = &profile->samples.items[i];
+        sample->thread_name = profile->threads.items[sample->thread].name;
+        count += 1 + (uint64_t)sample->extra_count;
+    }
+    report_add_event(watch->session.report, EVENT_NAME, count);
     profile->title = profile->processes.items[0].name;
-    profile->weights_are_counts = true;
-    struct profile_event event = {profile_string(profile, EVENT_NAME), .interval = profile->interval};
-    if (!vector_push(&profile->events, event) || !raw_stacks_count(&watch->session.raw, profile) ||
-        !resolve_stacks(&watch->session, profile))
+    if (!raw_stacks_count(&watch->session.raw, profile))
+        return error_memory(err);
+    if (generated_code_name(&watch->session, request->pid, err))
+        return -1;
+    if (!resolve_stacks(&watch->session, profile))
         return error_memory(err);
     return passes_run(profile, watch->session.options, true, watch->session.report, err);
+}
+
+static bool start_profile(struct python_watch *watch, const struct record_request *request)
+{
+    struct profile *profile = watch->profile;
+    profile->wall_start_time = clock_now(CLOCK_REALTIME);
+    profile->start_time = clock_now(CLOCK_MONOTONIC);
+    profile->interval = request->interval;
+    profile->weights_are_counts = true;
+    return vector_push(
+        &profile->events,
+        (struct profile_event){profile_string(profile, EVENT_NAME), .interval = request->interval,
+                               .has_blocked_time = request->choice.wants_idle ||
+                                                   (watch->wants_tasks && !request->choice.wants_only_gil)});
 }
 
 int python_record(struct python_watch *watch, const struct record_request *request, struct error *err)
 {
     struct recorder recorder = {.watch = watch, .request = request, .family = {.root = request->pid}};
-    struct profile *profile = watch->profile;
-    profile->wall_start_time = clock_now(CLOCK_REALTIME);
-    profile->start_time = clock_now(CLOCK_MONOTONIC);
-    profile->interval = request->interval;
-    follow(&recorder, request->pid, profile->start_time);
+    if (!request->is_starting && !request->wants_subprocesses)
+        family_processor_time(request->pid, &recorder.first_time);
+    watch->out_of_memory |= !start_profile(watch, request);
+    follow(&recorder, request->pid, watch->profile->start_time);
     keep_time(&recorder);
     for (uint32_t i = 0; i < recorder.processes.count; i++)
         detach(&recorder.processes.items[i]);
@@ -277,8 +357,38 @@ int python_record(struct python_watch *watch, const struct record_request *reque
     index_map_free(&recorder.family.is_member);
     if (watch->out_of_memory)
         return error_memory(err);
-    if (profile->samples.count == 0)
+    bool is_empty = request->onlooker.look ? !recorder.has_attached : watch->profile->samples.count == 0;
+    if (is_empty)
         return explain_emptiness(&recorder, err);
     report_sampling(&recorder);
-    return finish_profile(watch, err);
+    const char *children = describe_children(&recorder);
+    if (children)
+        report_note(watch->session.report, "%s", children);
+    if (!request->onlooker.look)
+        return finish_profile(watch, request, err);
+    request->onlooker.look(request->onlooker.context, &recorder.pace, NO_TIME);
+    return 0;
+}
+
+/* Rows keep their numbers, since each table is copied in order and has no two alike. */
+static bool copy_names(const struct profile *profile, struct profile *part)
+{
+    bool ok = vector_push(&part->events, profile->events.items[0]);
+    for (uint32_t i = 0; i < string_count(&profile->strings); i++)
+        profile_string(part, profile_text(profile, i));
+    for (uint32_t i = 0; ok && i < profile->functions.count; i++)
+        ok = profile_intern_function(part, &profile->functions.items[i]) == i;
+    for (uint32_t i = 0; ok && i < profile->frames.count; i++)
+        ok = profile_intern_frame(part, &profile->frames.items[i]) == i;
+    return ok && !part->strings.out_of_memory;
+}
+
+bool python_take_samples(struct python_watch *watch, struct profile *part)
+{
+    struct profile *profile = watch->profile;
+    *part = (struct profile){.weights_are_counts = true, .is_weighted = true};
+    part->samples = profile->samples;
+    profile->samples = (typeof(profile->samples)){0};
+    return copy_names(profile, part) && raw_stacks_count(&watch->session.raw, part) &&
+           resolve_stacks_so_far(&watch->session, part);
 }

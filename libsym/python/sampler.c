@@ -1,11 +1,9 @@
-/* Chooses threads, and interns their stacks. */
+/* Chooses the threads to sample, and the cheapest true way to read each. */
 #include "libsym/python/sampler.h"
 
-#include <stdio.h>
+#include "libsym/python/states.h"
 
 enum {
-    /* A name is read at a thread's first sample, and again ever more rarely, since it may be given late. */
-    NAME_READ_FACTOR = 16,
     /* After this many samples that are alike, a cheaper check stands in for a full one, for a limited time.
      */
     RUNNING_STREAK = 4,
@@ -14,116 +12,6 @@ enum {
     NANOSECONDS_BETWEEN_POLLS = 25 * 1000 * 1000,
     NANOSECONDS_BETWEEN_LOOKS = 100 * 1000 * 1000,
 };
-
-static uint32_t named_location(struct python_watch *watch, uint32_t frame)
-{
-    return frame == NO_INDEX ? NO_INDEX
-                             : raw_stacks_location(&watch->session.raw, LOCATION_NAMED, 0, frame, NULL);
-}
-
-/* It is spelt as perf would show its trampoline, so that profiles of both kinds compare. */
-static uint32_t locate_site(struct python_watch *watch, const struct python_site *site)
-{
-    struct profile *profile = watch->profile;
-    char *spelling;
-    if (asprintf(&spelling, "py::%s:%s", profile_text(profile, site->qualified_name),
-                 profile_text(profile, site->file)) < 0)
-        return NO_INDEX;
-    struct profile_function function = {.name = site->qualified_name,
-                                        .spelling = profile_string(profile, spelling),
-                                        .module = NO_INDEX,
-                                        .file = site->file,
-                                        .line = site->first_line,
-                                        .category = CATEGORY_PYTHON,
-                                        .is_script = true};
-    free(spelling);
-    return named_location(
-        watch, profile_intern_call(profile, &function, (struct profile_frame){.line = site->line}));
-}
-
-static uint32_t location_of(struct python_sampler *sampler, struct merged_frame frame)
-{
-    struct python_watch *watch = sampler->process.watch;
-    if (frame.kind == MERGED_NATIVE)
-        return frame.row;
-    if (frame.kind == MERGED_GAP)
-        return named_location(watch, profile_intern_label(watch->profile, NATIVE_GAP_LABEL, CATEGORY_OTHER));
-    while (sampler->location_of_site.count <= frame.row) {
-        if (!vector_push(&sampler->location_of_site, NO_INDEX))
-            return NO_INDEX;
-    }
-    uint32_t *location = &sampler->location_of_site.items[frame.row];
-    if (*location == NO_INDEX)
-        *location = locate_site(watch, &sampler->process.codes.sites.items[frame.row]);
-    return *location;
-}
-
-/* The stack is not empty. NO_INDEX when memory runs out. */
-static uint32_t intern_stack(struct python_sampler *sampler, const merged_list *frames)
-{
-    sampler->locations.count = 0;
-    for (uint32_t i = 0; i < frames->count; i++) {
-        uint32_t location = location_of(sampler, frames->items[i]);
-        if (location == NO_INDEX || !vector_push(&sampler->locations, location))
-            return NO_INDEX;
-    }
-    return raw_stacks_add(&sampler->process.watch->session.raw, &sampler->locations, &sampler->trail);
-}
-
-/* A process gets its row with its first thread. */
-static bool add_process(struct python_sampler *sampler, uint64_t now)
-{
-    struct profile *profile = sampler->process.watch->profile;
-    const struct target *target = sampler->process.target;
-    sampler->row = profile->processes.count;
-    return vector_push(
-        &profile->processes,
-        (struct profile_process){now, now, target->pid, .name = profile_string(profile, target->name)});
-}
-
-/* Before 3.10 several Python threads may be one of the system's. */
-static bool add_thread(struct python_sampler *sampler, struct python_thread *thread, uint64_t now)
-{
-    struct profile *profile = sampler->process.watch->profile;
-    int32_t id = thread->system->id;
-    thread->profile_thread = index_map_get(&sampler->thread_by_id, (uint64_t)id, 0);
-    if (thread->profile_thread != NO_INDEX)
-        return true;
-    thread->profile_thread = profile->threads.count;
-    return (sampler->thread_by_id.count || add_process(sampler, now)) &&
-           vector_push(&profile->threads,
-                       (struct profile_thread){now, now, id, sampler->row,
-                                               profile_string(profile, thread->system->name)}) &&
-           index_map_put(&sampler->thread_by_id, (uint64_t)id, 0, thread->profile_thread);
-}
-
-static bool is_time_to_read_name(uint32_t sample_count)
-{
-    while (sample_count && sample_count % NAME_READ_FACTOR == 0)
-        sample_count /= NAME_READ_FACTOR;
-    return sample_count == 1;
-}
-
-static bool add_sample(struct python_sampler *sampler, struct python_thread *thread, uint64_t now)
-{
-    struct profile *profile = sampler->process.watch->profile;
-    if (thread->sample_count++ == 0 && !add_thread(sampler, thread, now))
-        return false;
-    if (is_time_to_read_name(thread->sample_count))
-        threads_read_name(&sampler->process.threads, thread, &profile->strings);
-    struct profile_thread *row = &profile->threads.items[thread->profile_thread];
-    row->name = thread->name == EMPTY_STRING ? row->name : thread->name;
-    row->end_time = now + profile->interval;
-    profile->processes.items[row->process].end_time = row->end_time;
-    struct profile_sample sample = {
-        .time = now,
-        .weight = 1,
-        .stack = thread->last_stack,
-        .thread = thread->profile_thread,
-        .cpu_microseconds = thread_is_running(thread) ? (uint32_t)(profile->interval / 1000) : 0,
-    };
-    return vector_push(&profile->samples, sample);
-}
 
 /* Asking the system costs as much as reading a stack. A thread that stays attached waits only if it blocks
  * without giving up the GIL, so one that keeps proving to run is asked less often. False if it has ended. */
@@ -139,10 +27,10 @@ static bool update_state(struct target *target, struct python_thread *thread, ui
     return true;
 }
 
-static void keep_stack(struct python_sampler *sampler, struct python_thread *thread)
+static void keep_stack(struct python_sampler *sampler, struct python_thread *thread, const char *label)
 {
     const merged_list *stack = &sampler->process.stack;
-    thread->last_stack = intern_stack(sampler, stack);
+    thread->last_stack = sampler_intern_stack(sampler, stack, label);
     sampler->process.watch->out_of_memory |= thread->last_stack == NO_INDEX;
     uint32_t caller = thread->last_stack != NO_INDEX && stack->count > 1
                           ? sampler->trail.items[stack->count - 2].stack
@@ -156,21 +44,32 @@ static bool is_calm(const struct python_sampler *sampler, const struct python_th
 {
     const struct python_process *process = &sampler->process;
     bool may_share = process->runtime.is_free_threaded && process->threads.threads.count > 1;
-    return !process->watch->wants_native && !may_share && thread->stops_due == 0 &&
-           thread->running_streak >= RUNNING_STREAK && thread->caller_streak >= CALLER_STREAK;
+    return !process->watch->wants_native && !process->watch->wants_states && !may_share &&
+           thread->stops_due == 0 && thread->running_streak >= RUNNING_STREAK &&
+           thread->caller_streak >= CALLER_STREAK;
 }
 
+/* Sets `has_last_stack` if the stack will hold until the thread runs again. */
 static bool read_stack(struct python_sampler *sampler, struct python_thread *thread)
 {
     struct python_process *process = &sampler->process;
+    bool wants_states = process->watch->wants_states;
+    struct thread_state state = {0};
+    if (wants_states && !thread_is_running(thread))
+        state = states_of_sleeper(process, thread);
     if (!python_process_read(process, thread)) {
         process->watch->dropped_reads +=
             process->target->operations->poll_thread(process->target, thread->system);
         return false;
     }
+    struct standpoint standpoint = states_standpoint(process);
+    if (wants_states && thread_is_running(thread))
+        state = states_of_runner(process, thread);
+    const char *label = state_label_at(state, standpoint);
+    thread->has_last_stack = label || !wants_states;
     thread->last_stack = NO_INDEX;
-    if (process->frames.count)
-        keep_stack(sampler, thread);
+    if (process->stack.count)
+        keep_stack(sampler, thread, label);
     if (!sampler->calm_thread && is_calm(sampler, thread) &&
         glance_prepare(&sampler->glance, process, thread))
         sampler->calm_thread = thread;
@@ -202,9 +101,9 @@ static void sample_thread(struct python_sampler *sampler, struct python_thread *
     thread->last_state_digest = thread->state_digest;
     if (!thread_is_running(thread) && !choice.wants_idle)
         return;
-    thread->has_last_stack = thread->has_last_stack || read_stack(sampler, thread);
-    if (thread->has_last_stack && thread->last_stack != NO_INDEX)
-        sampler->process.watch->out_of_memory |= !add_sample(sampler, thread, now);
+    if ((thread->has_last_stack || read_stack(sampler, thread)) && thread->last_stack != NO_INDEX)
+        sampler->process.watch->out_of_memory |=
+            !sampler_add_sample(sampler, thread, thread->last_stack, thread_is_running(thread));
 }
 
 /* While the calm thread keeps the GIL, no other can have taken it, so the last list of threads still holds.
@@ -218,15 +117,16 @@ static bool sample_by_glance(struct python_sampler *sampler, uint64_t now)
     if (!is_same || !update_state(process->target, thread, now) || !thread->system->is_running)
         return false;
     uint32_t leaf =
-        location_of(sampler, (struct merged_frame){MERGED_PYTHON, sampler->glance.frames.items[0].site});
+        sampler_location(sampler, (struct merged_frame){MERGED_PYTHON, sampler->glance.frames.items[0].site});
     thread->last_stack = leaf == NO_INDEX
                              ? NO_INDEX
                              : raw_stacks_intern(&process->watch->session.raw, thread->last_caller, leaf);
-    process->watch->out_of_memory |= thread->last_stack == NO_INDEX || !add_sample(sampler, thread, now);
+    process->watch->out_of_memory |= !sampler_add_sample(sampler, thread, thread->last_stack, true);
     return true;
 }
 
-bool sampler_take(struct python_sampler *sampler, struct sample_choice choice, uint64_t now)
+static enum threads_outcome sample_threads(struct python_sampler *sampler, struct sample_choice choice,
+                                           uint64_t now)
 {
     struct thread_table *table = &sampler->process.threads;
     enum threads_outcome outcome = THREADS_LISTED;
@@ -238,16 +138,44 @@ bool sampler_take(struct python_sampler *sampler, struct sample_choice choice, u
         outcome = threads_look(table);
     }
     const struct python_thread *sampled = sampler->calm_thread;
-    sampler->process.watch->out_of_memory |= outcome == THREADS_OUT_OF_MEMORY;
     for (uint32_t i = 0; outcome == THREADS_LISTED && i < table->threads.count; i++) {
         if (&table->threads.items[i] != sampled)
             sample_thread(sampler, &table->threads.items[i], choice, now);
     }
-    return outcome == THREADS_LISTED;
+    return outcome;
+}
+
+static void count_threads(const struct python_sampler *sampler)
+{
+    const struct thread_table *table = &sampler->process.threads;
+    struct python_watch *watch = sampler->process.watch;
+    bool is_held = false;
+    for (uint32_t i = 0; i < table->threads.count; i++)
+        is_held |= table->threads.items[i].holds_gil;
+    watch->gil_weight += is_held ? sampler->tick.weight : 0;
+    watch->thread_count += table->threads.count;
+}
+
+bool sampler_take(struct python_sampler *sampler, struct sample_choice choice, struct tick tick)
+{
+    struct python_watch *watch = sampler->process.watch;
+    sampler->tick = tick;
+    target_start_round(sampler->process.target);
+    enum threads_outcome outcome = watch->wants_tasks ? threads_look(&sampler->process.threads)
+                                                      : sample_threads(sampler, choice, tick.time);
+    watch->out_of_memory |= outcome == THREADS_OUT_OF_MEMORY;
+    if (outcome != THREADS_LISTED)
+        return false;
+    if (watch->wants_tasks)
+        sampler_take_tasks(sampler, choice);
+    count_threads(sampler);
+    return true;
 }
 
 void sampler_close(struct python_sampler *sampler)
 {
+    tasks_free(&sampler->tasks);
+    index_map_free(&sampler->sample_by_stack);
     python_process_close(&sampler->process);
     glance_free(&sampler->glance);
     index_map_free(&sampler->thread_by_id);

@@ -5,6 +5,7 @@
 
 enum {
     TAKES_KEPT_UNUSED = 8,
+    WIDE_TAKES_KEPT_UNUSED = 128,
     TAKES_BETWEEN_PLANS = 256,
 };
 
@@ -32,7 +33,8 @@ static bool make_plan(struct snapshot *snapshot)
     uint32_t count = snapshot->blocks.count;
     forget_blocks(snapshot);
     for (uint32_t i = 0; i < count; i++) {
-        if (snapshot->takes - snapshot->blocks.items[i].last_take <= TAKES_KEPT_UNUSED)
+        if (snapshot->takes - snapshot->blocks.items[i].last_take <=
+            (snapshot->is_wide ? WIDE_TAKES_KEPT_UNUSED : TAKES_KEPT_UNUSED))
             snapshot->blocks.items[snapshot->blocks.count++] = snapshot->blocks.items[i];
     }
     bool ok = vector_sort_by_key(&snapshot->blocks);
@@ -42,16 +44,26 @@ static bool make_plan(struct snapshot *snapshot)
            (!snapshot->copies_twice || plan_copy(snapshot, snapshot->copies[1].items));
 }
 
+void snapshot_prepare(struct snapshot *snapshot)
+{
+    if (snapshot->is_prepared && !snapshot->has_missed)
+        return;
+    bool is_planned = ++snapshot->takes % TAKES_BETWEEN_PLANS && !snapshot->has_missed;
+    if (!is_planned && !make_plan(snapshot))
+        forget_blocks(snapshot);
+    snapshot->has_missed = false;
+    snapshot->is_prepared = true;
+}
+
 /* If a block has been unmapped, the reader's misses find out which are still wanted. */
 void snapshot_take(struct snapshot *snapshot)
 {
     struct target *target = snapshot->target;
-    bool is_planned = ++snapshot->takes % TAKES_BETWEEN_PLANS && !snapshot->has_missed;
-    if (!(is_planned || make_plan(snapshot)) ||
-        !target->operations->read(target, snapshot->plan.items, snapshot->plan.count))
+    snapshot_prepare(snapshot);
+    if (!target->operations->read(target, snapshot->plan.items, snapshot->plan.count))
         forget_blocks(snapshot);
+    snapshot->is_prepared = false;
     snapshot->has_failed = false;
-    snapshot->has_missed = false;
     snapshot->has_changed = false;
 }
 

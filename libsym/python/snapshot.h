@@ -21,10 +21,11 @@ struct block_bytes {
     uint8_t data[SNAPSHOT_BLOCK_SIZE];
 };
 
-/* Set the first two fields in a zeroed one. */
+/* Set the first group in a zeroed one. */
 struct snapshot {
     struct target *target;
     bool copies_twice;
+    bool is_wide; /* its reader roams over much memory, so unused blocks are kept for longer */
 
     /* What the reads since the last take met. */
     bool has_failed;  /* memory that is not there */
@@ -35,9 +36,13 @@ struct snapshot {
     VECTOR(struct block_bytes) copies[2]; /* beside the blocks */
     struct index_map by_address;
     read_list plan;
+    bool is_prepared;
     uint32_t takes;
     uint32_t last_block; /* that was read */
 };
+
+/* Does the part of the next take that need not be done while the target is stopped. */
+void snapshot_prepare(struct snapshot *snapshot);
 
 void snapshot_take(struct snapshot *snapshot);
 

@@ -6,32 +6,60 @@ enum {
     FIRST_GROUPED_VERSION = 13,
 };
 
-static uint32_t read_int(struct thread_table *table, uint64_t address)
+static uint32_t read_int(struct snapshot *snapshot, uint64_t address)
 {
-    return (uint32_t)snapshot_number(&table->snapshot, address, sizeof(uint32_t));
+    return (uint32_t)snapshot_number(snapshot, address, sizeof(uint32_t));
 }
 
 /* The state that holds the interpreter's GIL, or 0. */
-static uint64_t gil_holder(struct thread_table *table, uint64_t interpreter)
+static uint64_t gil_holder(const struct python_runtime *runtime, struct snapshot *snapshot,
+                           uint64_t interpreter)
 {
-    const struct python_runtime *runtime = table->runtime;
     const struct python_layout *layout = &runtime->layout;
     if (layout->runtime_gil_holder)
-        return snapshot_word(&table->snapshot, runtime->address + layout->runtime_gil_holder);
-    uint64_t gil = snapshot_word(&table->snapshot, interpreter + layout->interpreter_gil);
-    if (!gil || (runtime->is_free_threaded && !read_int(table, gil + layout->gil_enabled)))
+        return snapshot_word(snapshot, runtime->address + layout->runtime_gil_holder);
+    uint64_t gil = snapshot_word(snapshot, interpreter + layout->interpreter_gil);
+    if (!gil || (runtime->is_free_threaded && !read_int(snapshot, gil + layout->gil_enabled)))
         return 0;
-    return read_int(table, gil + layout->gil_locked) == 1
-               ? snapshot_word(&table->snapshot, gil + layout->gil_holder)
+    return read_int(snapshot, gil + layout->gil_locked) == 1
+               ? snapshot_word(snapshot, gil + layout->gil_holder)
                : 0;
 }
 
-static bool is_collecting(struct thread_table *table, uint64_t interpreter)
+static bool is_active(const struct python_runtime *runtime, struct snapshot *snapshot, uint64_t state)
 {
-    const struct python_layout *layout = &table->runtime->layout;
-    uint64_t collector = layout->runtime_gc ? table->runtime->address + layout->runtime_gc
-                                            : interpreter + layout->interpreter_gc;
-    return read_int(table, collector + layout->gc_collecting) != 0;
+    return read_int(snapshot, state + runtime->layout.thread_status) & runtime->layout.thread_active_mask;
+}
+
+static uint64_t collector_of(const struct python_runtime *runtime, uint64_t interpreter)
+{
+    const struct python_layout *layout = &runtime->layout;
+    return layout->runtime_gc ? runtime->address + layout->runtime_gc : interpreter + layout->interpreter_gc;
+}
+
+static bool is_collecting(const struct python_runtime *runtime, struct snapshot *snapshot,
+                          uint64_t interpreter)
+{
+    return read_int(snapshot, collector_of(runtime, interpreter) + runtime->layout.gc_collecting) != 0;
+}
+
+/* All is read each time, so that the snapshot has it when a collection does come. */
+struct collection state_list_collection_of(const struct python_runtime *runtime, struct python_thread *thread)
+{
+    struct snapshot *snapshot = &thread->snapshot;
+    for (uint32_t i = 0; thread_is_running(thread) && i < thread->states.count; i++) {
+        const struct python_state *state = &thread->states.items[i];
+        struct collection collection = {.is_running = true};
+        if (runtime->layout.gc_frame)
+            collection.frame =
+                snapshot_word(snapshot, collector_of(runtime, state->interpreter) + runtime->layout.gc_frame);
+        bool is_attached = runtime->is_free_threaded
+                               ? is_active(runtime, snapshot, state->address)
+                               : gil_holder(runtime, snapshot, state->interpreter) == state->address;
+        if (is_collecting(runtime, snapshot, state->interpreter) && is_attached)
+            return collection;
+    }
+    return (struct collection){0};
 }
 
 static uint64_t entered_cframe(struct thread_table *table, uint64_t state)
@@ -49,14 +77,14 @@ static void describe_state(struct thread_table *table, struct listed_state *list
     const struct python_layout *layout = &runtime->layout;
     uint64_t address = listed->state.address;
     listed->pthread = snapshot_word(&table->snapshot, address + layout->thread_pthread);
-    listed->own_id =
-        layout->thread_native_id ? (int32_t)read_int(table, address + layout->thread_native_id) : 0;
+    listed->own_id = layout->thread_native_id
+                         ? (int32_t)read_int(&table->snapshot, address + layout->thread_native_id)
+                         : 0;
     listed->cframe = entered_cframe(table, address);
     listed->state.pthread = listed->pthread;
-    listed->state.serial = read_int(table, address + serial_offset(layout));
-    listed->is_attached = runtime->is_free_threaded
-                              ? read_int(table, address + layout->thread_status) & layout->thread_active_mask
-                              : listed->holds_gil;
+    listed->state.serial = read_int(&table->snapshot, address + serial_offset(layout));
+    listed->is_attached =
+        runtime->is_free_threaded ? is_active(runtime, &table->snapshot, address) : listed->holds_gil;
     listed->key = hash_words(listed->pthread, (uint32_t)listed->own_id);
     if (runtime->minor_version < FIRST_GROUPED_VERSION)
         listed->key =
@@ -68,11 +96,11 @@ static bool list_states_of(struct thread_table *table, uint64_t interpreter)
 {
     const struct python_layout *layout = &table->runtime->layout;
     struct snapshot *snapshot = &table->snapshot;
-    uint64_t holder = gil_holder(table, interpreter);
+    uint64_t holder = gil_holder(table->runtime, snapshot, interpreter);
     struct listed_state listed = {
         .state = {.interpreter = interpreter,
-                  .interpreter_id = read_int(table, interpreter + layout->interpreter_id)},
-        .is_collecting = is_collecting(table, interpreter),
+                  .interpreter_id = read_int(&table->snapshot, interpreter + layout->interpreter_id)},
+        .is_collecting = is_collecting(table->runtime, snapshot, interpreter),
     };
     struct loop_guard guard = {0};
     uint64_t address = snapshot_word(snapshot, interpreter + layout->interpreter_threads);

@@ -5,6 +5,7 @@
 #include "formats/base/architecture.h"
 #include "formats/base/arena.h"
 #include "formats/base/vector.h"
+#include "libsym/process/linux/proc.h"
 
 enum {
     TARGET_NAME_SIZE = 64,
@@ -67,6 +68,11 @@ struct target_operations {
     /* `own_id` is the id that the thread itself sees, and `pthread` its pthread_t or 0. NULL if the process
      * has no such thread. */
     struct target_thread *(*open_thread)(struct target *target, int32_t own_id, uint64_t pthread);
+    /* Replaces `ids` by those of all its threads, as this machine sees them. The second opens one. */
+    bool (*list_threads)(struct target *target, pid_list *ids);
+    struct target_thread *(*open_listed_thread)(struct target *target, int32_t id);
+    /* False unless the thread is asleep. `futex` is the address that it waits on, or 0. A core lacks this. */
+    bool (*read_wait)(struct target *target, struct target_thread *thread, uint64_t *futex);
     /* False once it has ended. A core, which is never sampled, lacks this. */
     bool (*poll_thread)(struct target *target, struct target_thread *thread);
     /* `registers` may be NULL. STOP_DONE is to be followed by `resume_thread`. */
@@ -87,7 +93,16 @@ struct target {
     bool is_live;
     /* The word here is another once the process runs another program; 0 if there is no such place. */
     uint64_t token_address;
+    /* Its reader counts this up for each sample. A live target lists its threads at most once in a round. */
+    uint32_t round;
+    uint64_t longest_hold; /* the most nanoseconds for which one thread was stopped in this round */
 };
+
+static inline void target_start_round(struct target *target)
+{
+    target->round++;
+    target->longest_hold = 0;
+}
 
 /* A running Linux process. `is_refused` says whether a failure was for want of permission. */
 struct target *live_target_open(int32_t pid, bool *is_refused, struct error *err);

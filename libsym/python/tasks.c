@@ -1,253 +1,197 @@
-/* Each thread state has a list of its tasks, and the interpreter one of those whose thread has ended. */
+/* Gets a copy of the tasks that is of one moment, and holds their threads as briefly as it can for that. */
 #include "libsym/python/tasks.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-#include "formats/base/limits.h"
+#include "formats/base/clock.h"
 
 enum {
     FIRST_LISTING_VERSION = 14,
-    /* What a coroutine awaits is on top of its value stack, or from 3.15 just below. */
-    SEARCHED_VALUES = 2,
-    MOST_WRAPPERS = 4,
+    MOST_STOPS = 4,
+    NANOSECONDS_BETWEEN_STOPS = 20 * 1000,
 };
 
-/* The section .AsyncioDebug. */
-struct asyncio_offsets {
-    uint64_t task_size;
-    uint64_t task_name;
-    uint64_t task_awaited_by;
-    uint64_t task_is_task;
-    uint64_t task_awaited_by_is_set;
-    uint64_t task_coroutine;
-    uint64_t task_node;
-    uint64_t interpreter_size;
-    uint64_t interpreter_tasks;
-    uint64_t thread_size;
-    uint64_t thread_running_loop;
-    uint64_t thread_running_task;
-    uint64_t thread_tasks;
-};
-
-struct task_reader {
-    struct python_process *process;
-    struct target *target;
-    struct asyncio_offsets offsets;
-    struct snapshot snapshot;
-    task_list *tasks;
-    struct index_map seen_heads;
-    struct index_map seen_tasks;
-    bool out_of_memory;
-};
-
-/* The module is either built in, or a library of its own. Leaves the offsets zeroed if it is not loaded. */
-static int find_offsets(struct task_reader *reader, struct error *err)
+int tasks_check_version(const struct python_process *process, struct error *err)
 {
-    struct python_process *process = reader->process;
+    if (process->runtime.minor_version >= FIRST_LISTING_VERSION)
+        return 0;
+    return error_set(err, "%s: runs CPython %s, and --tasks needs 3.14 or later", process->target->subject,
+                     process->runtime.version);
+}
+
+/* The module is either built in, or a library of its own. */
+int tasks_find_asyncio(struct task_table *table, struct error *err)
+{
+    struct python_process *process = table->process;
+    table->snapshot.target = process->target;
+    table->snapshot.is_wide = true;
     for (uint32_t i = 0; i < process->images.images.count; i++) {
         struct image *image = &process->images.images.items[i];
         bool is_module = strstr(image->region.path, "/_asyncio.") != NULL;
         if (!is_module && image != image_list_find(&process->images, process->runtime.address))
             continue;
         uint64_t address = image_section(image, ".AsyncioDebug");
-        if (address && target_read(reader->target, address, &reader->offsets, sizeof reader->offsets))
+        if (address && target_read(process->target, address, &table->offsets, sizeof table->offsets))
             return 0;
-        if (is_module || !image_binary(image))
+        if (!image_binary(image) || (is_module && !address))
             return error_set(err,
                              "%s: its tasks cannot be found without the file %s; supply it with --symbol-dir",
-                             reader->target->subject, image->region.path);
+                             process->target->subject, image->region.path);
     }
     return 0;
 }
 
-/* Until its name is asked for, a task has only the number that will be in it. */
-static uint32_t read_name(struct task_reader *reader, uint64_t task)
+static bool has_tasks(struct snapshot *snapshot, uint64_t head)
 {
-    const struct python_runtime *runtime = &reader->process->runtime;
-    struct string_table *strings = reader->process->codes.strings;
-    uint64_t object = target_word(reader->target, task + reader->offsets.task_name);
-    uint32_t name = object_intern_string(runtime, object, strings);
-    uint64_t number;
-    char text[32];
-    if (name != NO_INDEX || !object_integer(runtime, object, &number))
-        return name == NO_INDEX ? EMPTY_STRING : name;
-    snprintf(text, sizeof text, "Task-%" PRIu64, number);
-    return string_intern_text(strings, text);
+    return snapshot_word(snapshot, head) != head;
 }
 
-static bool is_of_any_type(const struct python_runtime *runtime, uint64_t object, const char *const *names)
+/* A thread's tasks may be run by another's loop, so all such threads are held together. */
+static bool choose_threads(struct task_table *table)
 {
-    while (*names && !object_is_of_type(runtime, object, *names))
-        names++;
-    return *names != NULL;
-}
-
-/* The object, or the one that it wraps, if that has a frame; or 0. A wrapper's first member is what it wraps.
- */
-static uint64_t frame_owner_in(const struct python_runtime *runtime, uint64_t object)
-{
-    static const char *const owners[] = {"coroutine", "generator", "async_generator", NULL};
-    static const char *const wrappers[] = {"async_generator_asend", "async_generator_athrow",
-                                           "coroutine_wrapper", "anext_awaitable", NULL};
-    for (unsigned depth = 0; depth < MOST_WRAPPERS && is_of_any_type(runtime, object, wrappers); depth++)
-        object = target_word(runtime->target, object + runtime->layout.object_first_member);
-    return is_of_any_type(runtime, object, owners) ? object : 0;
-}
-
-static uint64_t awaited_coroutine(struct task_reader *reader, uint64_t coroutine)
-{
-    const struct python_runtime *runtime = &reader->process->runtime;
-    const struct python_layout *layout = &runtime->layout;
-    if ((int8_t)target_number(reader->target, coroutine + layout->generator_state, 1) !=
-        layout->generator_delegating_value)
-        return 0;
-    uint64_t top =
-        target_word(reader->target, coroutine + layout->generator_frame + layout->frame_stack_pointer);
-    for (uint64_t depth = 1; depth <= SEARCHED_VALUES; depth++) {
-        uint64_t value = target_word(reader->target, top - depth * sizeof value);
-        uint64_t object = value & ~(uint64_t)REFERENCE_TAG_BITS;
-        bool is_object = object && (value & REFERENCE_TAG_BITS) != REFERENCE_TAG_BITS;
-        if (is_object)
-            return frame_owner_in(runtime, object);
-    }
-    return 0;
-}
-
-static void read_suspended_frames(struct task_reader *reader, struct python_task *task, uint64_t coroutine,
-                                  uint32_t interpreter)
-{
-    struct python_process *process = reader->process;
-    for (; coroutine && task->sites.count < MOST_FRAMES; coroutine = awaited_coroutine(reader, coroutine)) {
-        uint64_t address = coroutine + process->runtime.layout.generator_frame;
-        struct python_frame frame = frames_read_one(&process->runtime, &reader->snapshot, address, true);
-        frame.position.interpreter = interpreter;
-        codes_check(&process->codes, &frame, 1);
-        uint32_t site = codes_site(&process->codes, &frame.position);
-        if (site == NO_INDEX)
-            break;
-        reader->out_of_memory |= !vector_push(&task->sites, site);
-    }
-}
-
-/* The frames of a running task are its thread's, down to its coroutine's. */
-static bool take_running_frames(struct task_reader *reader, struct python_task *task, uint64_t coroutine)
-{
-    const python_frame_list *frames = &reader->process->frames;
-    uint64_t address = coroutine + reader->process->runtime.layout.generator_frame;
-    uint32_t last = 0;
-    while (last < frames->count && frames->items[last].address != address)
-        last++;
-    for (uint32_t i = last + 1; last < frames->count && i-- > 0;)
-        reader->out_of_memory |= !vector_push(&task->sites, frames->items[i].site);
-    return last < frames->count;
-}
-
-static void read_task(struct task_reader *reader, struct python_task *task, uint32_t interpreter)
-{
-    const struct python_runtime *runtime = &reader->process->runtime;
-    const struct asyncio_offsets *offsets = &reader->offsets;
-    task->name = read_name(reader, task->address);
-    uint64_t coroutine =
-        frame_owner_in(runtime, target_word(reader->target, task->address + offsets->task_coroutine));
-    task->is_running = take_running_frames(reader, task, coroutine);
-    if (!task->is_running)
-        read_suspended_frames(reader, task, coroutine, interpreter);
-    uint64_t waiters = target_word(reader->target, task->address + offsets->task_awaited_by);
-    if (waiters && target_number(reader->target, task->address + offsets->task_awaited_by_is_set, 1))
-        object_set_members(runtime, waiters, &task->awaited_by);
-    else if (waiters)
-        reader->out_of_memory |= !vector_push(&task->awaited_by, waiters);
-}
-
-static bool is_new(struct task_reader *reader, struct index_map *seen, uint64_t address)
-{
-    if (index_map_get(seen, address, 0) != NO_INDEX)
-        return false;
-    reader->out_of_memory |= !index_map_put(seen, address, 0, 0);
-    return !reader->out_of_memory;
-}
-
-/* The list is a ring through `head`. */
-static void read_list_of_tasks(struct task_reader *reader, uint64_t head, int32_t thread_id,
-                               uint32_t interpreter)
-{
-    if (!is_new(reader, &reader->seen_heads, head))
-        return;
-    uint64_t node = target_word(reader->target, head);
-    for (; node && node != head && is_new(reader, &reader->seen_tasks, node);
-         node = target_word(reader->target, node)) {
-        struct python_task task = {.address = node - reader->offsets.task_node, .thread_id = thread_id};
-        if (!vector_push(reader->tasks, task)) {
-            reader->out_of_memory = true;
-            return;
+    struct thread_table *all = &table->process->threads;
+    const struct asyncio_offsets *offsets = &table->offsets;
+    table->threads.count = 0;
+    for (uint32_t i = 0; i < all->threads.count; i++) {
+        struct python_thread *thread = &all->threads.items[i];
+        bool is_involved = false;
+        for (uint32_t j = 0; j < thread->states.count; j++) {
+            const struct python_state *state = &thread->states.items[j];
+            is_involved |= snapshot_word(&all->snapshot, state->address + offsets->thread_running_loop) ||
+                           has_tasks(&all->snapshot, state->address + offsets->thread_tasks) ||
+                           (table->wants_description &&
+                            has_tasks(&all->snapshot, state->interpreter + offsets->interpreter_tasks));
         }
-        read_task(reader, vector_last(reader->tasks), interpreter);
+        if (is_involved && !vector_push(&table->threads, (struct task_thread){.thread = thread}))
+            return false;
+    }
+    return true;
+}
+
+static bool are_all(struct task_table *table,
+                    bool (*test)(struct target *target, struct target_thread *thread))
+{
+    for (uint32_t i = 0; i < table->threads.count; i++) {
+        struct target_thread *system = table->threads.items[i].thread->system;
+        if (system && !test(table->process->target, system))
+            return false;
+    }
+    return true;
+}
+
+static void resume_all(struct task_table *table)
+{
+    struct target *target = table->process->target;
+    for (uint32_t i = 0; i < table->threads.count; i++) {
+        struct task_thread *held = &table->threads.items[i];
+        if (held->is_stopped)
+            target->operations->resume_thread(target, held->thread->system);
+        held->is_stopped = false;
     }
 }
 
-static void read_tasks_of_thread(struct task_reader *reader, struct python_thread *thread)
+/* One that misses its stop is in the kernel, and changes nothing. */
+static bool stop_all(struct task_table *table)
 {
-    struct python_process *process = reader->process;
-    frames_read(process, thread, (struct frame_request){.is_still = true});
-    for (uint32_t i = 0; i < thread->states.count; i++) {
-        const struct python_state *state = &thread->states.items[i];
-        read_list_of_tasks(reader, state->address + reader->offsets.thread_tasks,
-                           thread->system ? thread->system->id : 0, state->interpreter_id);
-        read_list_of_tasks(reader, state->interpreter + reader->offsets.interpreter_tasks, 0,
-                           state->interpreter_id);
+    struct python_process *process = table->process;
+    snapshot_prepare(&table->snapshot);
+    for (uint32_t i = 0; i < table->threads.count; i++) {
+        struct task_thread *held = &table->threads.items[i];
+        if (!held->thread->system)
+            continue;
+        enum stop_result result =
+            process->target->operations->stop_thread(process->target, held->thread->system, NULL);
+        held->is_stopped = result == STOP_DONE;
+        process->watch->has_missed_stop |= result == STOP_MISSED;
+        if (result == STOP_REFUSED) {
+            resume_all(table);
+            python_process_note_refusal(process);
+            return false;
+        }
     }
+    return true;
 }
 
-static int read_while_stopped(struct task_reader *reader, struct error *err)
+static void copy_all(struct task_table *table)
 {
-    struct target *target = reader->target;
-    struct python_thread *threads = reader->process->threads.threads.items;
-    uint32_t count = reader->process->threads.threads.count;
-    enum stop_result *results = calloc((size_t)count + 1, sizeof *results);
-    if (!results)
-        return error_memory(err);
-    bool is_refused = false;
-    for (uint32_t i = 0; i < count; i++) {
-        results[i] = threads[i].system ? target->operations->stop_thread(target, threads[i].system, NULL)
-                                       : STOP_MISSED;
-        is_refused |= results[i] == STOP_REFUSED;
+    struct python_process *process = table->process;
+    table->is_broken = false;
+    table->thread_frames.count = 0;
+    for (uint32_t i = 0; i < table->threads.count; i++) {
+        struct task_thread *held = &table->threads.items[i];
+        enum read_verdict verdict =
+            frames_read(process, held->thread, (struct frame_request){.is_still = true});
+        table->is_broken |= verdict != READ_SOUND && process->target->is_live;
+        held->first_frame = table->thread_frames.count;
+        for (uint32_t j = 0; j < process->frames.count; j++)
+            process->watch->out_of_memory |= !vector_push(&table->thread_frames, process->frames.items[j]);
+        held->frame_count = table->thread_frames.count - held->first_frame;
     }
-    for (uint32_t i = 0; !is_refused && i < count; i++)
-        read_tasks_of_thread(reader, &threads[i]);
-    for (uint32_t i = 0; i < count; i++) {
-        if (results[i] == STOP_DONE)
-            target->operations->resume_thread(target, threads[i].system);
-    }
-    free(results);
-    if (is_refused)
-        return error_set(err, "%s: cannot be stopped, which --tasks needs; detach any debugger from it",
-                         target->subject);
-    return reader->out_of_memory ? error_memory(err) : 0;
+    snapshot_take(&table->snapshot);
 }
 
-int tasks_read(struct python_process *process, task_list *tasks, struct error *err)
+/* False if it needed memory that was not in the copy. */
+static bool interpret_copy(struct task_table *table)
 {
-    struct target *target = process->target;
-    if (process->runtime.minor_version < FIRST_LISTING_VERSION)
-        return error_set(err, "%s: runs CPython %s, and --tasks needs 3.14 or later", target->subject,
-                         process->runtime.version);
-    struct task_reader reader = {
-        .process = process, .target = target, .snapshot = {.target = target}, .tasks = tasks};
-    int status = find_offsets(&reader, err);
-    if (status == 0 && reader.offsets.task_node)
-        status = read_while_stopped(&reader, err);
-    snapshot_free(&reader.snapshot);
-    index_map_free(&reader.seen_heads);
-    index_map_free(&reader.seen_tasks);
-    return status;
+    tasks_list(table);
+    if (!table->wants_description)
+        tasks_link(table);
+    return !table->snapshot.has_missed && !table->process->codes.has_learnt;
 }
 
-void tasks_free(task_list *tasks)
+static bool read_asleep(struct task_table *table)
 {
-    for (uint32_t i = 0; i < tasks->count; i++) {
-        vector_free(&tasks->items[i].sites);
-        vector_free(&tasks->items[i].awaited_by);
+    if (!are_all(table, thread_is_asleep))
+        return false;
+    copy_all(table);
+    return are_all(table, thread_slept_on) && (interpret_copy(table) || are_all(table, thread_slept_on)) &&
+           !table->is_broken;
+}
+
+static bool read_after_stop(struct task_table *table)
+{
+    if (!stop_all(table))
+        return false;
+    copy_all(table);
+    resume_all(table);
+    return interpret_copy(table) && !table->is_broken;
+}
+
+/* A thread may be stopped halfway through a change, and is then given time to finish. What a core has before
+ * a break is kept. */
+static bool read_during_stop(struct task_table *table)
+{
+    for (unsigned stops = 0; stops < MOST_STOPS && stop_all(table); stops++) {
+        copy_all(table);
+        interpret_copy(table);
+        resume_all(table);
+        if (!table->is_broken || !table->process->target->is_live)
+            return true;
+        nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_BETWEEN_STOPS}, NULL);
     }
-    vector_free(tasks);
+    return false;
+}
+
+bool tasks_read(struct task_table *table)
+{
+    table->tasks.count = 0;
+    if (!table->offsets.task_node)
+        return true;
+    table->process->watch->out_of_memory |= !choose_threads(table);
+    if (table->threads.count == 0 ||
+        (!table->wants_description && (read_asleep(table) || read_after_stop(table))) ||
+        read_during_stop(table))
+        return true;
+    table->tasks.count = 0;
+    return false;
+}
+
+void tasks_free(struct task_table *table)
+{
+    vector_free(&table->tasks);
+    vector_free(&table->frames);
+    vector_free(&table->waiters);
+    vector_free(&table->threads);
+    vector_free(&table->thread_frames);
+    snapshot_free(&table->snapshot);
+    index_map_free(&table->task_by_address);
+    index_map_free(&table->kind_by_type);
 }

@@ -24,7 +24,7 @@ static void read_structures(const struct thread_table *table, struct structures 
     structures->count = 0;
     for (uint32_t i = 0; i < table->threads.count && structures->count < MOST_COMPARED_THREADS; i++) {
         uint64_t address = table->threads.items[i].pthread;
-        bool is_new = true;
+        bool is_new = table->threads.items[i].states.count > 0;
         for (unsigned earlier = 0; earlier < structures->count; earlier++)
             is_new &= structures->addresses[earlier] != address;
         if (is_new && target_read(table->runtime->target, address, structures->numbers[structures->count],
@@ -88,7 +88,7 @@ void threads_identify(struct thread_table *table)
     bool has_offset = offset != 0;
     for (uint32_t i = 0; i < table->threads.count; i++) {
         struct python_thread *thread = &table->threads.items[i];
-        if (thread->system || !is_power_of_two(++thread->looks) || !thread->pthread)
+        if (thread->system || !thread->states.count || !is_power_of_two(++thread->looks) || !thread->pthread)
             continue;
         thread->system = target->operations->open_thread(target, thread->own_id, thread->pthread);
         if (thread->system)
@@ -117,8 +117,11 @@ static uint64_t find_active_threads(struct thread_table *table, uint64_t interpr
 void threads_read_name(struct thread_table *table, struct python_thread *thread, struct string_table *strings)
 {
     const struct python_runtime *runtime = table->runtime;
+    if (thread->states.count == 0)
+        return;
     item_list items = {0};
-    object_dict_items(runtime, find_active_threads(table, thread->states.items[0].interpreter), &items);
+    object_dict_items(runtime, find_active_threads(table, thread->states.items[0].interpreter), ALL_ENTRIES,
+                      &items);
     for (uint32_t i = 0; i < items.count; i++) {
         if (items.items[i].hash != thread->pthread) /* an int of that size is its own hash */
             continue;

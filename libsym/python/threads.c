@@ -17,18 +17,22 @@ static bool runs_same_program(struct thread_table *table)
     return token && token == table->token;
 }
 
+static bool add_thread(struct thread_table *table, struct python_thread added)
+{
+    struct target *target = table->runtime->target;
+    added.snapshot = (struct snapshot){.target = target, .copies_twice = target->is_live};
+    return index_map_put(&table->by_key, added.key, 0, table->threads.count) &&
+           vector_push(&table->threads, added);
+}
+
 static bool file_state(struct thread_table *table, const struct listed_state *listed)
 {
     uint32_t row = index_map_get(&table->by_key, listed->key, 0);
     bool is_new = row == NO_INDEX;
     if (is_new) {
-        struct target *target = table->runtime->target;
-        struct python_thread added = {.key = listed->key,
-                                      .pthread = listed->pthread,
-                                      .own_id = listed->own_id,
-                                      .snapshot = {.target = target, .copies_twice = target->is_live}};
         row = table->threads.count;
-        if (!vector_push(&table->threads, added) || !index_map_put(&table->by_key, listed->key, 0, row))
+        if (!add_thread(table, (struct python_thread){
+                                   .key = listed->key, .pthread = listed->pthread, .own_id = listed->own_id}))
             return false;
     }
     struct python_thread *thread = &table->threads.items[row];
@@ -65,7 +69,7 @@ static bool drop_ended_threads(struct thread_table *table)
     uint32_t count = table->threads.count;
     table->threads.count = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (table->threads.items[i].states.count == 0)
+        if (table->threads.items[i].states.count == 0 && !table->threads.items[i].is_listed_alone)
             free_thread(table, &table->threads.items[i]);
         else if (table->threads.count++ != i)
             *vector_last(&table->threads) = table->threads.items[i];
@@ -89,12 +93,48 @@ static bool file_states(struct thread_table *table)
         thread->holds_gil = false;
         thread->is_attached = false;
         thread->is_collecting = false;
+        thread->is_listed_alone = false;
     }
     table->shared_states.count = 0;
     bool ok = true;
     for (uint32_t i = table->listed.count; ok && i-- > 0;)
         ok = file_state(table, &table->listed.items[i]);
-    return ok && drop_ended_threads(table);
+    return ok;
+}
+
+static bool file_stateless_thread(struct thread_table *table, int32_t id)
+{
+    struct target *target = table->runtime->target;
+    uint64_t key = hash_words(UINT64_MAX, (uint32_t)id);
+    uint32_t row = index_map_get(&table->by_key, key, 0);
+    if (row == NO_INDEX && !add_thread(table, (struct python_thread){.key = key}))
+        return false;
+    struct python_thread *thread =
+        row == NO_INDEX ? vector_last(&table->threads) : &table->threads.items[row];
+    if (!thread->system)
+        thread->system = target->operations->open_listed_thread(target, id);
+    thread->is_listed_alone = thread->system != NULL;
+    return true;
+}
+
+static bool file_stateless_threads(struct thread_table *table)
+{
+    struct target *target = table->runtime->target;
+    struct index_map with_state = {0};
+    pid_list ids = {0};
+    bool ok = true;
+    target->operations->list_threads(target, &ids);
+    for (uint32_t i = 0; ok && i < table->threads.count; i++) {
+        const struct python_thread *thread = &table->threads.items[i];
+        ok = !thread->states.count || !thread->system ||
+             index_map_put(&with_state, (uint32_t)thread->system->id, 0, 0);
+    }
+    for (uint32_t i = 0; ok && i < ids.count; i++)
+        ok = index_map_get(&with_state, (uint32_t)ids.items[i], 0) != NO_INDEX ||
+             file_stateless_thread(table, ids.items[i]);
+    index_map_free(&with_state);
+    vector_free(&ids);
+    return ok;
 }
 
 /* A list that stays broken, as in a process that crashed, still gives the threads before the break. */
@@ -110,7 +150,8 @@ static enum threads_outcome look_once(struct thread_table *table)
     if (!file_states(table))
         return THREADS_OUT_OF_MEMORY;
     threads_identify(table);
-    return THREADS_LISTED;
+    bool ok = (!table->wants_all || file_stateless_threads(table)) && drop_ended_threads(table);
+    return ok ? THREADS_LISTED : THREADS_OUT_OF_MEMORY;
 }
 
 enum threads_outcome threads_look(struct thread_table *table)

@@ -30,7 +30,8 @@ static inline bool c_stack_holds(struct c_stack stack, uint64_t address)
     return address > stack.start && address < stack.end;
 }
 
-/* From 3.10, one thread has all its states. Before that each stands alone. */
+/* From 3.10, one thread has all its states. Before that each stands alone. With `wants_all`, a thread may
+ * have none. */
 struct python_thread {
     uint64_t key;
     struct target_thread *system; /* NULL if it has ended, or could not be told */
@@ -44,10 +45,11 @@ struct python_thread {
      */
     bool may_lack_host;
     bool holds_gil;
-    bool is_attached;   /* it holds the GIL, or may run Python code where there is none */
-    bool is_collecting; /* the collector is running in one of its interpreters */
-    bool may_be_lent;   /* another thread may run its state: it is a subinterpreter's, before 3.10 */
-    uint32_t looks;     /* that have seen it without a system thread */
+    bool is_attached;     /* it holds the GIL, or may run Python code where there is none */
+    bool is_collecting;   /* the collector is running in one of its interpreters */
+    bool may_be_lent;     /* another thread may run its state: it is a subinterpreter's, before 3.10 */
+    bool is_listed_alone; /* the system listed it at the last look, and no state did */
+    uint32_t looks;       /* that have seen it without a system thread */
 
     /* These are its readers'. */
     struct snapshot snapshot;
@@ -77,9 +79,10 @@ struct listed_state {
     bool is_collecting;
 };
 
-/* Set `runtime` and the snapshot's target in a zeroed one. */
+/* Set `runtime`, `wants_all` and the snapshot's target in a zeroed one. */
 struct thread_table {
     const struct python_runtime *runtime;
+    bool wants_all; /* threads without a state too */
     struct snapshot snapshot;
     VECTOR(struct python_thread) threads;
     struct index_map by_key;
@@ -107,6 +110,17 @@ enum threads_outcome threads_look(struct thread_table *table);
 /* Replaces `table->listed` by the states in its snapshot, newest first. False if a list is broken: there are
  * then only those before the break, and some may be there twice. */
 bool state_list_read(struct thread_table *table);
+
+/* A run of the collector. A zeroed one is none. */
+struct collection {
+    bool is_running;
+    uint64_t frame; /* the one that started it; from 3.15 */
+};
+
+/* The one that is under way where the thread is attached, as of the thread's own snapshot. Some other thread
+ * may be running it. */
+struct collection state_list_collection_of(const struct python_runtime *runtime,
+                                           struct python_thread *thread);
 
 /* Sets each listed state's stack to that of the thread which it names. */
 void thread_stacks_find(struct thread_table *table);
@@ -136,4 +150,18 @@ static inline bool thread_is_lent(const struct python_thread *thread)
 static inline bool thread_is_running(const struct python_thread *thread)
 {
     return thread->system && (thread->system->is_running || thread_is_lent(thread));
+}
+
+/* Polls it, so that thread_slept_on can tell whether it has run since. */
+static inline bool thread_is_asleep(struct target *target, struct target_thread *thread)
+{
+    bool is_alive = target->operations->poll_thread(target, thread);
+    if (is_alive && !thread->is_running && thread->may_have_run)
+        is_alive = target->operations->poll_thread(target, thread);
+    return is_alive && !thread->is_running;
+}
+
+static inline bool thread_slept_on(struct target *target, struct target_thread *thread)
+{
+    return target->operations->poll_thread(target, thread) && !thread->may_have_run;
 }

@@ -175,11 +175,9 @@ static bool rebuild_stacks(const struct raw_stacks *raw, const struct location_f
     return true;
 }
 
-bool resolve_stacks(struct session *session, struct profile *profile)
+bool resolve_stacks_so_far(struct session *session, struct profile *profile)
 {
     struct location_frames frames = {0};
-    report_progress(session->report, "naming", 1);
-    index_map_free(&session->raw.stack_index);
     uint32_t *rows = calloc((size_t)session->raw.stacks.count + 1, sizeof *rows);
     bool ok = rows && derived_rules_count(&session->derived, &session->raw, profile, session->report) &&
               resolve_frames(session, profile, &frames) &&
@@ -187,4 +185,11 @@ bool resolve_stacks(struct session *session, struct profile *profile)
     free(rows);
     resolve_frames_free(&frames);
     return ok;
+}
+
+bool resolve_stacks(struct session *session, struct profile *profile)
+{
+    report_progress(session->report, "naming", 1);
+    index_map_free(&session->raw.stack_index);
+    return resolve_stacks_so_far(session, profile);
 }

@@ -21,6 +21,9 @@ void resolve_frames_free(struct location_frames *frames);
  * after it. No raw stack can be added afterwards. */
 bool resolve_stacks(struct session *session, struct profile *profile);
 
+/* The same for a session that goes on. Each call takes a new profile. */
+bool resolve_stacks_so_far(struct session *session, struct profile *profile);
+
 /* `module` is a row of the profile, or NO_INDEX. Returns NO_INDEX when memory runs out. */
 uint32_t resolve_unnamed_function(struct profile *profile, uint32_t module, uint64_t address,
                                   enum category category);

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import json
 import re
 import statistics
 import subprocess
@@ -25,7 +26,7 @@ def command_of(profiler: str, pid: int, rate: int) -> list[str]:
     """Each keeps all threads, running or not, which is Tachyon's default mode."""
     tachyon = f"{peer('python-3.15')}/python -m profiling.sampling attach --all-threads --no-gc --collapsed"
     commands = {
-        "jdpy": f"{TOOLS}/jdpy record --idle --format collapsed -p {pid}",
+        "jdpy": f"{TOOLS}/jdpy record --idle --format collapsed --report report.json -p {pid}",
         "Tachyon": f"{tachyon} {pid}",
         "py-spy": f"{peer('py-spy')}/py-spy record --idle --threads --format raw -p {pid}",
     }
@@ -61,15 +62,22 @@ def cpu_share(command: list[str], folder: Path) -> float:
     return share
 
 
+def share_taken(folder: Path) -> float:
+    """Where jdpy lowers its rate, a sample weighs more than 1."""
+    taken: int = json.loads((folder / "report.json").read_text())["samples"]
+    return taken / from_collapsed((folder / "stacks").read_text()).total()
+
+
 def measure(profiler: str, pid: int, rate: int, folder: Path) -> tuple[float, float, float]:
     """Microseconds of CPU a sample, samples a second, and the percentage of them that is wrong."""
     share = cpu_share(command_of(profiler, pid, rate), folder)
     stacks = busy_stacks((folder / "stacks").read_text())
     samples = stacks.total()
+    taken = samples * share_taken(folder) if profiler == "jdpy" else samples
     wrong = sum(weight for stack, weight in stacks.items() if chain_of(stack) is None)
     if profiler == "jdpy" and wrong >= 0.001 * samples:
         sys.exit(f"{wrong} of jdpy's {samples} samples are wrong")
-    return 1e6 * share * SECONDS / samples, samples / SECONDS, 100 * wrong / samples
+    return 1e6 * share * SECONDS / taken, taken / SECONDS, 100 * wrong / samples
 
 
 @contextlib.contextmanager

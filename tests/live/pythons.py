@@ -141,6 +141,7 @@ class PythonCase(unittest.TestCase):
         output = run(JDPY, job, "--report", "report.json", *map(str, arguments), folder=self.folder)
         self.report = json.loads((self.folder / "report.json").read_text())
         self.warnings = {warning["code"] for warning in self.report["warnings"]} - {"rate-not-reached"}
+        self.notes = "\n".join(note["message"] for note in self.report["notes"])
         return output
 
     def dump(self, *arguments):

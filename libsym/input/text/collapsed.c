@@ -123,17 +123,8 @@ static bool describe_unnamed(struct importer *importer, struct bytes name, struc
 
 static bool describe_label(struct bytes name, struct profile_function *function)
 {
-    if (bytes_equal(name, bytes_of_string(TRUNCATED_LABEL)) ||
-        bytes_equal(name, bytes_of_string(NATIVE_GAP_LABEL)))
-        function->category = CATEGORY_OTHER;
-    else if (bytes_equal(name, bytes_of_string(LOST_NAME_LABEL)))
-        function->category = CATEGORY_JIT;
-    else if (bytes_equal(name, bytes_of_string(BLOCKED_LABEL)))
-        function->category = CATEGORY_BLOCKED;
-    else
-        return false;
-    function->is_label = true;
-    return true;
+    function->is_label = profile_is_own_label(name, &function->category);
+    return function->is_label;
 }
 
 /* py-spy writes `name (file.py:line)`, or leaves the line out. */

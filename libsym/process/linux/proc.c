@@ -10,6 +10,8 @@
 #include "formats/base/text.h"
 
 enum {
+    STAT_TIMES_SIZE = 384,
+    FIELDS_TO_TIMES = 12,
     LARGEST_PROC_FILE = 256 << 20,
     STAT_START_SIZE = 128,
 };
@@ -55,6 +57,25 @@ bool proc_stat_of(int32_t pid, struct proc_stat *stat)
     char text[STAT_START_SIZE];
     return read_and_close(proc_open(pid, pid, "stat"), text, sizeof text) && proc_parse_stat(text, stat) &&
            !proc_has_ended(stat);
+}
+
+/* The times are the twelfth to the fifteenth field after the name. */
+bool proc_processor_time(int32_t pid, struct processor_time *time)
+{
+    char path[PROC_PATH_SIZE];
+    char text[STAT_TIMES_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    char *field =
+        read_and_close(open(path, O_RDONLY | O_CLOEXEC), text, sizeof text) ? strrchr(text, ')') : NULL;
+    for (unsigned i = 0; field && i < FIELDS_TO_TIMES; i++)
+        field = strchr(field + 1, ' ');
+    if (!field)
+        return false;
+    time->own = strtoull(field, &field, 10);
+    time->own += strtoull(field, &field, 10);
+    time->of_children = strtoull(field, &field, 10);
+    time->of_children += strtoull(field, &field, 10);
+    return true;
 }
 
 static int64_t last_number_of(struct bytes line)

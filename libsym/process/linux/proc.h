@@ -64,6 +64,15 @@ static inline bool proc_has_ended(const struct proc_stat *stat)
     return stat->state == 'Z' || stat->state == 'X';
 }
 
+/* In clock ticks. */
+struct processor_time {
+    uint64_t own;
+    uint64_t of_children; /* those that it has waited for */
+};
+
+/* It can be read until the process has been waited for. */
+bool proc_processor_time(int32_t pid, struct processor_time *time);
+
 /* The descendants of a process, found as they appear. Set `root` in a zeroed one, and free the map. */
 struct family {
     int32_t root;
@@ -73,3 +82,6 @@ struct family {
 /* Adds the descendants that are new since the last call to `born`. One whose parent ends before a look is
  * missed. False when memory runs out. */
 bool family_look(struct family *family, pid_list *born);
+
+/* The same for all the descendants of `root`, whether they still run or have been waited for. */
+bool family_processor_time(int32_t root, struct processor_time *time);

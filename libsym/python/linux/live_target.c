@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -17,8 +19,11 @@ enum {
     STAT_START_SIZE = 96,
     SCHEDULE_SIZE = 72,
     MOST_AUXILIARY_ENTRIES = 128,
-    /* Descriptors past this are closed after each use, to stay below the usual limit of 1,024. */
-    LAST_KEPT_DESCRIPTOR = 800,
+    SYSTEM_CALL_START_SIZE = 48,
+    MOST_KEPT_DESCRIPTORS = 800,
+    /* A thread that takes longer to stop was waiting for a processor or a disk, and not for us. */
+    LONGEST_COUNTED_STOPPING = 100 * 1000,
+    TIME_TO_GO_ON = 5 * 1000,
 };
 
 struct live_target {
@@ -28,6 +33,8 @@ struct live_target {
     bool has_own_ids;           /* it is in another pid namespace */
     struct index_map id_by_own; /* then, of the threads seen so far */
     struct index_map own_by_id;
+    uint32_t listed_round;    /* plus one */
+    int last_kept_descriptor; /* later ones are closed after each use, which leaves room for other files */
     struct tracer tracer;
 };
 
@@ -37,6 +44,9 @@ struct live_thread {
     int schedule_descriptor;
     char schedule[SCHEDULE_SIZE]; /* from before it was last seen asleep, or empty */
     int pending_signal;
+    uint64_t stop_time;
+    uint64_t hold; /* nanoseconds, in this round: */
+    uint32_t hold_round;
 };
 
 static int32_t door_of(const struct target *target)
@@ -116,18 +126,31 @@ static void learn_own_ids(struct live_target *live)
     vector_free(&ids);
 }
 
-/* 0 if there is none. Both kinds of id are reused, so what was learnt is checked. */
-static int32_t id_outside_namespace(struct live_target *live, int32_t own_id)
+/* 0 if none is known. Both kinds of id are reused, so what was learnt is checked. */
+static int32_t known_outside_id(struct live_target *live, int32_t own_id)
 {
-    learn_own_ids(live);
     uint32_t id = index_map_get(&live->id_by_own, (uint64_t)own_id, 0);
     if (id == NO_INDEX)
         return 0;
-    if (proc_status_number(live->target.pid, (int32_t)id, "NSpid:") == own_id)
+    int64_t present = proc_status_number(live->target.pid, (int32_t)id, "NSpid:");
+    if (present == own_id)
         return (int32_t)id;
-    index_map_free(&live->id_by_own);
-    index_map_free(&live->own_by_id);
+    if (present > 0) {
+        index_map_free(&live->id_by_own);
+        index_map_free(&live->own_by_id);
+        live->listed_round = 0;
+    }
     return 0;
+}
+
+static int32_t id_outside_namespace(struct live_target *live, int32_t own_id)
+{
+    int32_t id = known_outside_id(live, own_id);
+    if (id || live->listed_round == live->target.round + 1)
+        return id;
+    live->listed_round = live->target.round + 1;
+    learn_own_ids(live);
+    return known_outside_id(live, own_id);
 }
 
 static bool read_thread_file(const struct target *target, int32_t tid, const char *name, int *descriptor,
@@ -137,7 +160,7 @@ static bool read_thread_file(const struct target *target, int32_t tid, const cha
     if (*descriptor < 0)
         *descriptor = proc_open(target->pid, tid, name);
     bool ok = *descriptor >= 0 && proc_read_text(*descriptor, text, size);
-    if (*descriptor > LAST_KEPT_DESCRIPTOR) {
+    if (*descriptor > ((const struct live_target *)target)->last_kept_descriptor) {
         close(*descriptor);
         *descriptor = -1;
     }
@@ -185,19 +208,45 @@ static void close_thread(struct target_thread *thread)
     free(live);
 }
 
-static struct target_thread *open_thread(struct target *target, int32_t own_id, uint64_t pthread)
+static struct target_thread *open_listed_thread(struct target *target, int32_t id)
 {
-    (void)pthread;
-    struct live_target *live = (struct live_target *)target;
-    int32_t id = live->has_own_ids && own_id > 0 ? id_outside_namespace(live, own_id) : own_id;
     struct live_thread *opened = id > 0 ? malloc(sizeof *opened) : NULL;
     if (!opened)
         return NULL;
-    *opened = (struct live_thread){{.id = id, .is_running = true}, -1, -1, "", 0};
+    *opened = (struct live_thread){
+        {.id = id, .is_running = true}, .stat_descriptor = -1, .schedule_descriptor = -1};
     if (poll_thread(target, &opened->thread))
         return &opened->thread;
     close_thread(&opened->thread);
     return NULL;
+}
+
+static struct target_thread *open_thread(struct target *target, int32_t own_id, uint64_t pthread)
+{
+    (void)pthread;
+    struct live_target *live = (struct live_target *)target;
+    return open_listed_thread(target,
+                              live->has_own_ids && own_id > 0 ? id_outside_namespace(live, own_id) : own_id);
+}
+
+static bool list_threads(struct target *target, pid_list *ids)
+{
+    return proc_list_threads(target->pid, ids);
+}
+
+/* The file has the call's number and its arguments, or "running". A timed wait that a stop interrupted goes
+ * on under another number, with the same arguments. */
+static bool read_wait(struct target *target, struct target_thread *thread, uint64_t *futex)
+{
+    char text[SYSTEM_CALL_START_SIZE];
+    int descriptor = -1;
+    bool is_read = read_thread_file(target, thread->id, "syscall", &descriptor, text, sizeof text);
+    if (descriptor >= 0)
+        close(descriptor);
+    char *end;
+    long number = strtol(text, &end, 10);
+    *futex = number == SYS_futex || number == SYS_restart_syscall ? strtoull(end, NULL, 16) : 0;
+    return is_read && end != text;
 }
 
 /* A thread that is ending refuses too. */
@@ -205,15 +254,22 @@ static enum stop_result stop_thread(struct target *target, struct target_thread 
                                     struct target_registers *registers)
 {
     struct live_thread *live = (struct live_thread *)thread;
+    uint64_t start = clock_now(CLOCK_MONOTONIC);
     enum stop_result result =
         tracer_stop(&((struct live_target *)target)->tracer, thread->id, registers, &live->pending_signal);
+    live->stop_time = MAX(start, clock_now(CLOCK_MONOTONIC) - LONGEST_COUNTED_STOPPING);
     return result == STOP_REFUSED && !poll_thread(target, thread) ? STOP_MISSED : result;
 }
 
+/* Once it goes on, the thread may take our processor, so the clock is read before. */
 static void resume_thread(struct target *target, struct target_thread *thread)
 {
-    tracer_resume(&((struct live_target *)target)->tracer, thread->id,
-                  ((struct live_thread *)thread)->pending_signal);
+    struct live_thread *live = (struct live_thread *)thread;
+    live->hold = (live->hold_round == target->round ? live->hold : 0) + clock_now(CLOCK_MONOTONIC) -
+                 live->stop_time + TIME_TO_GO_ON;
+    live->hold_round = target->round;
+    target->longest_hold = MAX(target->longest_hold, live->hold);
+    tracer_resume(&((struct live_target *)target)->tracer, thread->id, live->pending_signal);
 }
 
 static void close_target(struct target *target)
@@ -226,8 +282,8 @@ static void close_target(struct target *target)
 }
 
 static const struct target_operations operations = {
-    read_memory, list_regions,  open_file,    open_thread,  poll_thread,
-    stop_thread, resume_thread, close_thread, close_target,
+    read_memory, list_regions, open_file,   open_thread,   list_threads, open_listed_thread,
+    read_wait,   poll_thread,  stop_thread, resume_thread, close_thread, close_target,
 };
 
 /* The kernel gives each program random bytes. False with errno set if the process cannot be read. */
@@ -267,6 +323,9 @@ static int describe(struct live_target *live, bool *is_refused, struct error *er
     memcpy(target->name, stat.name, sizeof stat.name);
     target->architecture = architecture_named(uname(&system) ? NULL : system.machine);
     live->has_own_ids = own_pid > 0 && own_pid != target->pid;
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    live->last_kept_descriptor = (int)MIN(limit.rlim_cur / 2, MOST_KEPT_DESCRIPTORS);
     live->tracer = (struct tracer){.pid = target->pid, .is_child = stat.parent == getpid()};
     return 0;
 }

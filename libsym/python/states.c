@@ -1,0 +1,113 @@
+/* A state and a stack are read one after the other, so each state is checked to have lasted over both. */
+#include "libsym/python/states.h"
+
+#define FINALIZER_NAME "__del__"
+
+enum {
+    SLEEP_ATTEMPTS = 3,
+    STILL_READS = 4,
+};
+
+struct standpoint states_standpoint(const struct python_process *process)
+{
+    return standpoint_of(process->frames.count ? &process->frames.items[0] : NULL);
+}
+
+/* The locks and conditions that a thread waits on for the GIL are parts of the GIL's own structure. */
+static bool is_in_a_gil(const struct python_runtime *runtime, const struct python_thread *thread,
+                        uint64_t futex)
+{
+    const struct python_layout *layout = &runtime->layout;
+    for (uint32_t i = 0; futex && i < thread->states.count; i++) {
+        uint64_t gil =
+            layout->runtime_gil
+                ? runtime->address + layout->runtime_gil
+                : target_word(runtime->target, thread->states.items[i].interpreter + layout->interpreter_gil);
+        if (futex - gil < (uint64_t)layout->gil_size)
+            return true;
+    }
+    return false;
+}
+
+struct thread_state states_of_sleeper(struct python_process *process, struct python_thread *thread)
+{
+    struct target *target = process->target;
+    for (unsigned i = 0; i < SLEEP_ATTEMPTS && thread_is_asleep(target, thread->system); i++) {
+        uint64_t futex;
+        if (target->operations->read_wait(target, thread->system, &futex) &&
+            frames_read(process, thread, (struct frame_request){.is_still = true}) != READ_TORN &&
+            thread_slept_on(target, thread->system))
+            return (struct thread_state){is_in_a_gil(&process->runtime, thread, futex) ? GIL_LABEL
+                                                                                       : IDLE_LABEL,
+                                         states_standpoint(process)};
+    }
+    return (struct thread_state){0};
+}
+
+static bool has_frame(const struct python_process *process, uint64_t address)
+{
+    for (uint32_t i = 0; i < process->frames.count; i++) {
+        if (process->frames.items[i].address == address)
+            return true;
+    }
+    return false;
+}
+
+static bool has_finalizer(const struct python_process *process)
+{
+    for (uint32_t i = 0; i < process->frames.count; i++) {
+        uint32_t name = process->codes.sites.items[process->frames.items[i].site].name;
+        if (strcmp(string_text(process->codes.strings, name), FINALIZER_NAME) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The collector is C code, so its thread's innermost frame does not move for as long as it runs. */
+static bool stands_still(struct python_process *process, struct python_thread *thread,
+                         struct thread_state state)
+{
+    for (unsigned reads = 0; reads < STILL_READS; reads++) {
+        frames_read(process, thread, (struct frame_request){0});
+        if (!process->collection.is_running)
+            return reads > 0;
+        if (!state_label_at(state, states_standpoint(process)))
+            return false;
+    }
+    return true;
+}
+
+/* Without a GIL, other threads run while the collector calls finalizers, whatever those do. */
+static bool may_be_another(struct python_process *process, const struct python_thread *thread)
+{
+    for (uint32_t i = 0; i < process->threads.threads.count; i++) {
+        struct python_thread *other = &process->threads.threads.items[i];
+        if (other == thread || other->states.count == 0)
+            continue;
+        frames_read(process, other, (struct frame_request){.is_still = true});
+        if (has_finalizer(process) || (process->runtime.is_free_threaded && other->is_attached))
+            return true;
+    }
+    return false;
+}
+
+/* A finalizer may give up the GIL in the middle of a collection, and before 3.15 nothing says whose that is.
+ */
+static bool is_collector(struct python_process *process, struct python_thread *thread,
+                         struct thread_state state)
+{
+    if (!process->collection.is_running)
+        return false;
+    if (process->runtime.layout.gc_frame)
+        return has_frame(process, process->collection.frame);
+    if (process->threads.listed.count == thread->states.count)
+        return true;
+    return (has_finalizer(process) || stands_still(process, thread, state)) &&
+           !may_be_another(process, thread);
+}
+
+struct thread_state states_of_runner(struct python_process *process, struct python_thread *thread)
+{
+    struct thread_state state = {COLLECTING_LABEL, states_standpoint(process)};
+    return is_collector(process, thread, state) ? state : (struct thread_state){0};
+}

@@ -1,0 +1,39 @@
+/* Tells what a thread is doing, beyond its stack: collecting garbage, waiting for the GIL, or idle. */
+#pragma once
+
+#include "libsym/python/process.h"
+
+/* Where a thread's innermost Python frame stands. A zeroed one stands for no frame. */
+struct standpoint {
+    uint64_t frame;
+    uint64_t instruction;
+};
+
+/* It holds only for a stack with this standpoint. */
+struct thread_state {
+    const char *label; /* or NULL */
+    struct standpoint standpoint;
+};
+
+static inline struct standpoint standpoint_of(const struct python_frame *innermost)
+{
+    return innermost ? (struct standpoint){innermost->address, innermost->position.instruction}
+                     : (struct standpoint){0};
+}
+
+static inline const char *state_label_at(struct thread_state state, struct standpoint standpoint)
+{
+    bool is_same =
+        state.standpoint.frame == standpoint.frame && state.standpoint.instruction == standpoint.instruction;
+    return is_same ? state.label : NULL;
+}
+
+/* That of `process->frames`. */
+struct standpoint states_standpoint(const struct python_process *process);
+
+/* Of a thread that the last poll found asleep. There is no label if it does not stay so. Both replace
+ * `process->frames`. */
+struct thread_state states_of_sleeper(struct python_process *process, struct python_thread *thread);
+
+/* Of a running thread, whose frames have just been read. */
+struct thread_state states_of_runner(struct python_process *process, struct python_thread *thread);
