@@ -79,8 +79,7 @@ static bool end_period(struct top *top, const struct pace *pace)
     struct profile samples;
     uint64_t ticks = pace->ticks - pace->missed_ticks;
     struct top_period period = {(double)(ticks - top->counted_ticks), (double)watch->gil_weight,
-                                .threads =
-                                    watch->thread_count ? watch->thread_count : top->table.period.threads};
+                                .threads = top->thread_count};
     top->counted_ticks = ticks;
     top->table.tick_seconds = (double)pace->interval / 1e9;
     watch->gil_weight = 0;

@@ -19,6 +19,13 @@ static const char *const wrong_usages[] = {
     "record --duration nan -- true",
     "record --format svg -- true",
     "record --native --nonblocking -- true",
+    "record --tasks --native -- true",
+    "record --locals -- true",
+    "record --delay 1 -- true",
+    "dump --core core --states",
+    "dump --core core --subprocesses",
+    "top",
+    "top --format collapsed -- true",
 };
 
 TEST_EACH(wrong_usage_exits_with_2, COUNT_OF(wrong_usages))

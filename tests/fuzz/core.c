@@ -13,9 +13,11 @@ static void read_threads(struct python_process *process)
         FUZZ_REQUIRE(process->stack.count >= process->frames.count);
         threads_read_name(table, &table->threads.items[i], &process->watch->profile->strings);
     }
-    task_list tasks = {0};
+    struct task_table tasks = {.process = process, .wants_description = true};
     struct error err;
-    tasks_read(process, &tasks, &err);
+    if (tasks_check_version(process, &err) == 0 && tasks_find_asyncio(&tasks, &err) == 0 &&
+        tasks_read(&tasks))
+        tasks_link(&tasks);
     tasks_free(&tasks);
 }
 
@@ -24,7 +26,8 @@ void fuzz_one(struct bytes input)
     struct options options = {0};
     struct report report = {0};
     struct profile profile = {0};
-    struct python_watch watch = {.profile = &profile, .wants_native = true, .may_stop = true};
+    struct python_watch watch = {
+        .profile = &profile, .wants_native = true, .wants_locals = true, .may_stop = true};
     struct error err;
     session_start(&watch.session, &options, &profile.strings, &report);
     struct target *target = core_target_open("core", input, &watch.session.modules, &err);

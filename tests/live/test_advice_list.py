@@ -35,6 +35,7 @@ NOT_RUN = {
 NOT_ADVICE = (
     "where --each writes NAME",
     "the same as --event",
+    "mark garbage collection, and with --idle",
     "in the schema of --report",
     "DUMP [perf.data] -o OUT",
     "[INPUT...] -o BUNDLE",

@@ -24,17 +24,15 @@ class Indexes(LiveCase):
         truth = lookups.places(self.ask(f"{lookups.LLVM} -e app"))
         self.assertGreater(sum(len(frames) > 1 for frames in truth), 100)
         options = [f"--address={address:#x}" for address in addresses]
-        read_by_llvm = {
-            index: lookups.gsymutil_places(run(lookups.gsymutil(), index, *options, folder=self.folder))
-            for index in ("ours.gsym", "llvm.gsym")
-        }
-        self.assertGreaterEqual(
-            lookups.agreement(self.folder / "app", addresses, read_by_llvm["ours.gsym"], truth), 0.995
+        read_by_llvm = lookups.gsymutil_places(
+            run(lookups.gsymutil(), "ours.gsym", *options, folder=self.folder)
         )
-        read_by_us = lookups.places(self.ask(f"{TOOLS}/jdsym {lookups.FLAGS} -e llvm.gsym"))
-        self.assertEqual(
-            lookups.agreement(self.folder / "app", addresses, read_by_us, read_by_llvm["llvm.gsym"]), 1
-        )
+        self.assertGreaterEqual(lookups.agreement(self.folder / "app", addresses, read_by_llvm, truth), 0.995)
+        # Of several rows at one address, LLVM 14 may take the first, where DWARF and LLVM 22 take the last.
+        newest = peer("llvm") / "llvm-gsymutil"
+        theirs = lookups.gsymutil_places(run(newest, "llvm.gsym", *options, folder=self.folder))
+        ours = lookups.places(self.ask(f"{TOOLS}/jdsym {lookups.FLAGS} -e llvm.gsym"))
+        self.assertEqual(lookups.agreement(self.folder / "app", addresses, ours, theirs), 1)
 
     def test_index_of_a_vmlinux_agrees_with_llvm(self):
         vmlinux = lookups.vmlinux()

@@ -147,7 +147,7 @@ class Choices(PythonCase):
 
 class Profiles(PythonCase):
     def test_every_tool_reads_the_profile(self):
-        self.jdpy("record", "-r", 1000, "--", python(), TREE, "--seconds", 0.3)
+        self.jdpy("record", "-r", 1000, "--nonblocking", "--", python(), TREE, "--seconds", 0.3)
         profile = self.folder / "profile.json.gz"
         if TABLE_CHECKER.exists():
             run(TABLE_CHECKER, profile)

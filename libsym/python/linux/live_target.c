@@ -23,7 +23,7 @@ enum {
     MOST_KEPT_DESCRIPTORS = 800,
     /* A thread that takes longer to stop was waiting for a processor or a disk, and not for us. */
     LONGEST_COUNTED_STOPPING = 100 * 1000,
-    TIME_TO_GO_ON = 5 * 1000,
+    TIME_TO_GO_ON = 10 * 1000, /* from the call that resumes it */
 };
 
 struct live_target {
