@@ -20,7 +20,7 @@ static const struct option_spec dump_options[] = {
     {"core", 0, "FILE", "read a core file", option_set_text, FIELD(core)},
     {"locals", 'l', NULL, "show each frame's arguments and local variables", option_set_flag,
      FIELD(wants_locals)},
-    {"json", 'j', NULL, "print JSON", option_set_flag, FIELD(wants_json)},
+    {"json", 0, NULL, "print JSON", option_set_flag, FIELD(wants_json)},
     {0},
 };
 

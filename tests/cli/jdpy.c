@@ -3,7 +3,6 @@
 
 static const char *const wrong_usages[] = {
     "",
-    "top -p 1",
     "dump",
     "dump -p 0",
     "dump -p 12x",

@@ -154,6 +154,8 @@ TEST(losses_and_throttling_are_counted_and_marked)
     ck_assert_int_eq(json_integer(markers, "data.0.count"), 6);
     ck_assert_double_eq(json_number(markers, "startTime.1"), 11);
     ck_assert_double_eq(json_number(markers, "endTime.1"), 12);
+    succeed("jd2ff profile.json.gz -o again.json && jd2fold again.json --report report.json");
+    ck_assert_int_eq(json_integer(last_report(), "lost"), 6);
 }
 
 static void add_switch(struct recording *recording, uint64_t milliseconds, uint16_t flags)

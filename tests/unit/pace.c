@@ -1,6 +1,7 @@
 /* The bound on how long jdpy holds a thread, on a made-up clock. */
 #include "libsym/python/pace.h"
 
+#include "formats/base/vector.h"
 #include "tests/support/test.h"
 
 static const struct {

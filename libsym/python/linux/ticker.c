@@ -2,6 +2,7 @@
  * machine costs as much as a sample. So two timers take turns, and the one that is set is never the next. */
 #include "libsym/python/linux/ticker.h"
 
+#include <stdbool.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -42,7 +43,8 @@ void ticker_wait(const struct ticker *ticker, uint64_t now, uint64_t due)
     int timer = ticker->timers[(due - ticker->start) / ticker->interval % TICKER_TIMERS];
     uint64_t expiries;
     struct timespec until = timespec_of(due);
-    if (timer < 0 || read(timer, &expiries, sizeof expiries) < 0)
+    bool would_ring_early = due - now > TICKER_TIMERS * ticker->interval;
+    if (timer < 0 || would_ring_early || read(timer, &expiries, sizeof expiries) < 0)
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
 }
 
