@@ -42,7 +42,7 @@ ALL_FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_TARGETS ?= $(ALL_FUZZ_TARGETS)
 FUZZ_SECONDS ?= 300
 FUZZ_CC ?= clang
-DEMO := testdata/cpython-3.15
+DEMO := testdata/demo/python.tar.zst
 
 .PHONY: all deps demo test test-programs sanitized-programs test-sanitize test-live test-versions
 .PHONY: fuzzers fuzz linters lint bench python-layouts clean
@@ -89,9 +89,14 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(CLI_OBJECTS) $(LIBRARY)
 	mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(LIBRARIES) -o $@
 
-demo: $(BUILD)/bin/jd2ff
-	echo '$< $(DEMO)/python.jit.dump $(DEMO)/perf.data'
-	$< $(DEMO)/python.jit.dump $(DEMO)/perf.data
+show = printf '\n$$ %s\n' '$(1)' && $(1)
+demo: $(TOOLS)
+	$(call show,$(BUILD)/bin/jd2ff $(DEMO))
+	$(call show,$(BUILD)/bin/jdtop --quiet --script-only --limit 5 profile.json.gz)
+	echo
+	echo 'That was a recording of a Python program. Next, open profile.json.gz: load it at'
+	echo 'https://profiler.firefox.com, or run: $(BUILD)/bin/jd2ff $(DEMO) --open'
+	echo 'To profile a program of your own, follow docs/guide.md.'
 
 PYTHON_VERSIONS := 3.8 3.9 3.10 3.11 3.12 3.13 3.14 3.15
 python-layouts:

@@ -31,13 +31,13 @@ int main(int count, char **arguments)
     bool wants_open = false;
     struct converter converter = {
         .tool.name = "jd2ff",
+        .tool.examples = "  jd2ff perf.data                         # write profile.json.gz\n"
+                         "  jd2ff python.jit.dump perf.data         # the same, with a dump that was moved\n"
+                         "  jd2ff capture.json.gz -o named.json.gz  # name the frames of a samply capture\n",
         .tool.description =
             "Converts a perf recording to a profile for https://profiler.firefox.com, with its\n"
             "Python, JIT, native and kernel frames named. It writes profile.json.gz.\n"
-            "\n"
-            "The inputs are one perf.data, samply capture or text of `perf script` (by default\n"
-            "./perf.data; - is stdin) and any jitdumps and perf maps, in any order.\nThose that are not "
-            "named are looked for.\n",
+            "\n" RUN_INPUTS_HELP,
         .tool.default_output = "profile.json.gz",
         .tool.spare_output = "profile.named.json.gz",
         .tool.context = &wants_open,

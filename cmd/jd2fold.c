@@ -47,12 +47,11 @@ int main(int count, char **arguments)
     struct collapsed_style style = {0};
     struct converter converter = {
         .tool.name = "jd2fold",
-        .tool.description =
-            "Converts a perf recording to collapsed stacks, `comm;root;...;leaf COUNT`, for\n"
-            "flamegraph.pl, inferno and speedscope. It writes to stdout.\n"
-            "\n"
-            "The inputs are one perf.data or samply capture (by default ./perf.data; - is stdin) and\n"
-            "any jitdumps and perf maps, in any order. Those that are not named are looked for.\n",
+        .tool.examples = "  jd2fold perf.data >stacks              # one line for each stack\n"
+                         "  jd2fold --script-only profile.json.gz  # only Python and other script frames\n",
+        .tool.description = "Converts a perf recording to collapsed stacks, `comm;root;...;leaf COUNT`, for\n"
+                            "flamegraph.pl, inferno and speedscope. It writes to stdout.\n"
+                            "\n" RUN_INPUTS_HELP,
         .tool.default_output = "-",
         .tool.context = &style,
         .shows_totals = true,

@@ -12,12 +12,13 @@ int main(int count, char **arguments)
     (void)count;
     struct converter converter = {
         .tool.name = "jd2pprof",
+        .tool.examples =
+            "  jd2pprof perf.data                            # write profile.pb.gz\n"
+            "  jd2pprof --tidy profile.json.gz -o app.pb.gz  # without the interpreter's own calls\n",
         .tool.description =
             "Converts a perf recording to a pprof profile, with lines, inline frames, mappings and\n"
             "thread labels. It writes profile.pb.gz.\n"
-            "\n"
-            "The inputs are one perf.data, samply capture or file of collapsed stacks (by default\n"
-            "./perf.data; - is stdin) and any jitdumps and perf maps, in any order.\n",
+            "\n" RUN_INPUTS_HELP,
         .tool.default_output = "profile.pb.gz",
         .shows_totals = true,
         .write = write_pprof,

@@ -49,11 +49,11 @@ int main(int count, char **arguments)
     struct request request = {.style.match_key = match_key};
     struct converter converter = {
         .tool.name = "jd2svg",
-        .tool.description =
-            "Draws a flame graph as one SVG file, which zooms and searches in a browser.\n"
-            "\n"
-            "The inputs are one perf.data, samply capture or file of collapsed stacks (by default\n"
-            "./perf.data; - is stdin) and any jitdumps and perf maps, in any order.\n",
+        .tool.examples =
+            "  jd2svg --tidy perf.data                        # write flamegraph.svg\n"
+            "  jd2svg --base old.data new.data -o change.svg  # colour what grew and what shrank\n",
+        .tool.description = "Draws a flame graph as one SVG file, which zooms and searches in a browser.\n"
+                            "\n" RUN_INPUTS_HELP,
         .tool.default_output = "flamegraph.svg",
         .tool.context = &request,
         .tool.check_usage = check_usage,

@@ -57,13 +57,20 @@ int main(int count, char **arguments)
     struct request request = {
         .repair = {.inputs = &run.inputs, .options = &run.settings.options, .report = &run.report}};
     const struct option_group groups[] = {
-        {"Output", settings_output, &run.settings},   {NULL, form_options, &request},
-        {"Reading", settings_jit, &run.settings},     {NULL, settings_symbols, &run.settings},{"Checks", settings_checks, &run.settings},
-        {"General", settings_general, &run.settings}, {0},
+        {"Output", settings_output, &run.settings},
+        {NULL, form_options, &request},
+        {"Reading", settings_jit, &run.settings},
+        {NULL, settings_symbols, &run.settings},
+        {"Checks", settings_checks, &run.settings},
+        {"General", settings_general, &run.settings},
+        {0},
     };
     const struct tool tool = {
         .name = "jdfix",
         .operands = "DUMP [perf.data] -o OUT",
+        .examples =
+            "  jdfix python.jit.dump perf.data -o clean.dump  # repair a dump, and put it on perf's clock\n"
+            "  jdfix --unwind perf.data -o small.data         # drop a recording's stack copies\n",
         .description =
             "Rewrites a jitdump without its damage and in the standard layout, for perf inject and\n"
             "samply. Given the recording too, it puts the dump on that recording's clock.\n"
@@ -71,8 +78,8 @@ int main(int count, char **arguments)
             "Those tools open the path that the process wrote, such as /tmp/jit-PID.dump: move the\n"
             "original away, and write the result there.\n"
             "\n"
-            "`jdfix --unwind perf.data -o small.data` rewrites a --call-graph dwarf recording\n"
-            "instead. The result has the same stacks, and no stack memory.\n",
+            "It can also rewrite a recording that has stack copies. The result has the same stacks,\n"
+            "and no stack memory.\n",
         .check_inputs = check_inputs,
         .work = fix,
         .context = &request,

@@ -80,6 +80,8 @@ int main(int count, char **arguments)
     const struct tool tool = {
         .name = "jdinfo",
         .operands = "[FILE...]",
+        .examples = "  jdinfo perf.data                  # what does it hold, and what is missing?\n"
+                    "  jdinfo python.jit.dump perf.data  # does this dump fit this recording?\n",
         .description =
             "Says what each perf recording, jitdump and perf map holds, what is wrong with it, and\n"
             "how they line up. It reads ./perf.data by default, and writes to stdout.\n"

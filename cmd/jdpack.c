@@ -47,6 +47,8 @@ int main(int count, char **arguments)
     const struct tool tool = {
         .name = "jdpack",
         .operands = "[INPUT...] -o BUNDLE",
+        .examples = "  jdpack --compact perf.data -o run.tar.zst  # a small bundle, with no stack memory\n"
+                    "  jdpack perf.data -o run.tar.zst            # the recording and its binaries, whole\n",
         .description =
             "Packs a perf recording with the dumps, maps, binaries, debug files and kernel symbols\n"
             "that it needs, so that it converts to the same stacks on any machine.\n"

@@ -142,6 +142,9 @@ int main(int count, char **arguments)
         .name = "jdpy",
         .jobs = "dump|record|top",
         .operands = "[-- COMMAND...]",
+        .examples = "  jdpy record -- python app.py  # write profile.json.gz\n"
+                    "  jdpy top -p 4711              # a live table of the hottest functions\n"
+                    "  jdpy dump -p 4711 --locals    # what is each thread doing now?\n",
         .description =
             "Reads the stacks of CPython 3.8 to 3.15, which needs no flag and no restart.\n"
             "\n"

@@ -89,6 +89,8 @@ int main(int count, char **arguments)
     const struct tool tool = {
         .name = "jdrec",
         .operands = "[-- COMMAND...]",
+        .examples = "  jdrec -- python app.py          # write profile.json.gz\n"
+                    "  jdrec -p 4711 -d 30 -o app.svg  # a flame graph of a running process\n",
         .description =
             "Profiles a command, or -p PID, with its threads and children. It needs no perf and no\n"
             "root. It stops when the program ends, the duration is over, or at Ctrl-C, and writes\n"

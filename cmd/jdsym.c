@@ -200,6 +200,9 @@ int main(int count, char **arguments)
     const struct tool tool = {
         .name = "jdsym",
         .operands = "-e FILE [ADDRESS...]",
+        .examples = "  jdsym -e app -f -i 0x1140         # the function and line of an address\n"
+                    "  jdsym --backtrace crash.log       # name the frames in a log\n"
+                    "  jdsym --index -e app -o app.gsym  # make an index of its symbols\n",
         .description =
             "Gives the function, file and line of each hex address, in addr2line's layout. With no\n"
             "addresses it reads them from stdin, one a line, and answers as they come. An address may\n"

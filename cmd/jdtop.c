@@ -68,6 +68,10 @@ static const struct option_spec top_options[] = {
      TOP(ranking.is_absolute)},
     {"json", 0, NULL, "write JSON", option_set_flag, TOP(as_json)},
     {"markdown", 0, NULL, "write a table for a pull-request comment", option_set_flag, TOP(as_markdown)},
+    {0},
+};
+
+static const struct option_spec comparing_options[] = {
     {"base", 0, "OLD", "show what changed since this run; give it again for more runs", option_add_text,
      TOP(bases)},
     {"max-slowdown", 0, "PERCENT", "exit 3 if the total time grew by more, and beyond noise", set_percent,
@@ -202,11 +206,13 @@ int main(int count, char **arguments)
     struct top top = {.gates = {.max_increase = -1, .max_slowdown = -1}, .limit = -1};
     struct converter converter = {
         .tool.name = "jdtop",
+        .tool.examples =
+            "  jdtop --tidy perf.data                            # what is slow?\n"
+            "  jdtop --lines --sources . profile.json.gz         # the hottest lines, with their text\n"
+            "  jdtop --base old.data new.data --max-slowdown 20  # exit 3 if the program got slower\n",
         .tool.description =
             "Prints each function's self and total share of the samples, or with --base what changed.\n"
-            "\n"
-            "The inputs are one perf.data, samply capture or file of collapsed stacks (by default\n"
-            "./perf.data; - is stdin) and any jitdumps and perf maps, in any order.\n",
+            "\n" RUN_INPUTS_HELP,
         .tool.default_output = "-",
         .tool.context = &top,
         .tool.check_usage = check_usage,
@@ -214,6 +220,7 @@ int main(int count, char **arguments)
         .shows_totals = true,
         .takes_sources = true,
         .own_options = top_options,
+        .comparing_options = comparing_options,
         .takes_runs = takes_runs,
         .add_run = add_run,
         .write = write_top,

@@ -169,6 +169,8 @@ enum exit_status converter_run(struct converter *converter, char **arguments)
         {"Output", settings_output, settings},
         {NULL, converter->takes_each ? each_options : none, settings},
         {NULL, converter->own_options ? converter->own_options : none, converter->tool.context},
+        {converter->comparing_options ? "Comparing" : NULL,
+         converter->comparing_options ? converter->comparing_options : none, converter->tool.context},
         {"Samples", settings_samples, settings},
         {NULL, converter->own_settings ? converter->own_settings : none, settings},
         {"Stacks", settings_stacks, settings},

@@ -14,6 +14,7 @@ struct converter {
     /* Options of its own, stored in `tool.context`, and others stored in the shared settings; or NULL. */
     const struct option_spec *own_options;
     const struct option_spec *own_settings;
+    const struct option_spec *comparing_options; /* more of the first kind, under a heading of their own */
     /* Whether several inputs are runs of one program, and not a mistake; or NULL. If so, `add_run` gets the
      * profile of each but the last, which goes to `write`. */
     bool (*takes_runs)(const struct run *run);

@@ -58,8 +58,11 @@ static void tune_heap(void)
 
 static enum exit_status print_help(const struct tool *tool, const struct option_group *groups)
 {
-    printf("usage: %s %s%s[options] %s\n\n%s", tool->name, tool->jobs ? tool->jobs : "",
-           tool->jobs ? " " : "", tool->operands, tool->description);
+    printf("usage: %s %s%s[options] %s\n\n", tool->name, tool->jobs ? tool->jobs : "", tool->jobs ? " " : "",
+           tool->operands);
+    if (tool->examples)
+        printf("Examples:\n%s\n", tool->examples);
+    printf("%s", tool->description);
     option_print_help(stdout, groups);
     printf("\nExit status: 0 done, 1 failed, 2 wrong usage, 3 written but a check failed.\n");
     return fflush(stdout) ? EXIT_FAILED : EXIT_DONE;

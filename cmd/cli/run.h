@@ -14,12 +14,18 @@ enum exit_status {
     EXIT_GATE_FAILED = 3,
 };
 
+#define RUN_INPUTS_HELP                                                                                      \
+    "An input is a perf.data, a bundle, a Firefox profile or samply capture, the text of\n"                  \
+    "`perf script`, or collapsed stacks. The default is ./perf.data, and - is stdin. Jitdumps\n"             \
+    "and perf maps may be named too, in any order; those that are not named are looked for.\n"
+
 struct run;
 
 struct tool {
     const char *name;
     const char *jobs;           /* for the usage line, where a word comes before the options; or NULL */
     const char *operands;       /* for the usage line */
+    const char *examples;       /* whole lines, each "  COMMAND  # what it does"; or NULL */
     const char *description;    /* whole lines */
     const char *default_output; /* NULL if -o is needed */
     const char *spare_output;   /* used where the default one is an input; or NULL */

@@ -90,7 +90,10 @@ static void write_event(struct page *page, const cJSON *event)
     else if (is(event, "stacks", "none"))
         sink_text(page->out, "no stacks\n");
     else
-        sink_text(page->out, is(event, "stacks", "lbr") ? "LBR stacks\n" : "frame-pointer stacks\n");
+        sink_format(page->out, "%s stacks\n",
+                    is(event, "stacks", "lbr")  ? "LBR"
+                    : is(event, "stacks", "fp") ? "frame-pointer"
+                                                : "unwound");
 }
 
 static void write_time(struct page *page, const cJSON *process, const char *key)

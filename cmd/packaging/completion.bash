@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Completes the options of a jd2ff tool from its --help. It is installed under each tool's name.
+# Completes the jobs and options of a jd2ff tool from its --help. It is installed under each tool's name.
 _jd2ff() {
     local tool=$1 word=$2 previous=$3 help value choices
     help=$("$tool" --help 2>/dev/null)
@@ -15,11 +15,17 @@ _jd2ff() {
         return
         ;;
     FILE) return ;;
+    FORMAT) choices=$(sed -n 's/.* FORMAT *\(.*\) (default.*/\1/p' <<<"$help" | sed 's/,\| or / /g') ;;
     LAYOUT) choices='standard wide-tid' ;;
     *'|'*) choices=${value//|/ } ;;
     '')
-        [[ $word == -* ]] || return 0
-        choices=$(sed -n 's/^ *\(-., \)\{0,1\}\(--[a-z-]*\)[[ ].*/\2/p' <<<"$help")
+        if [[ $word == -* ]]; then
+            choices=$(sed -n 's/^ *\(-., \)\{0,1\}\(--[a-z-]*\)[[ ].*/\2/p' <<<"$help")
+        elif [[ $previous == "$tool" && $help =~ ^usage:\ [a-z]+\ ([a-z|]+)\  ]]; then
+            choices=${BASH_REMATCH[1]//|/ }
+        else
+            return 0
+        fi
         ;;
     *) compopt +o default 2>/dev/null ;;
     esac

@@ -9,14 +9,28 @@ NR == 1 {
     name = $2
     print ".TH " toupper(name) " 1 \"\" \"jd2ff " version "\" \"User Commands\""
     print ".SH NAME\n" name " \\- " summary "\n.SH SYNOPSIS\n.B " name
-    print escape(substr($0, index($0, name) + length(name) + 1)) "\n.SH DESCRIPTION"
+    print escape(substr($0, index($0, name) + length(name) + 1))
     next
+}
+/^Examples:$/ {
+    print ".SH EXAMPLES"
+    in_examples = 1
+    next
+}
+in_examples && NF {
+    split(substr($0, 3), parts, / +# /)
+    print ".TP\n\\fB" escape(parts[1]) "\\fR\n" escape(parts[2])
+    next
+}
+in_examples {
+    print ".SH DESCRIPTION"
+    in_examples = 0
 }
 /^$/ {
     wants_paragraph = has_text && !in_options
     next
 }
-/^[A-Z][a-z]*:$/ {
+/^[A-Z][a-z, ]*:$/ {
     if (!in_options++)
         print ".SH OPTIONS"
     print ".SS " substr($0, 1, length($0) - 1)

@@ -22,6 +22,8 @@ C_TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 USAGE_CHECK = re.compile(r"^(?:static )?int (?:each_)?check_\w+\(.*?^}", re.MULTILINE | re.DOTALL)
+# test_manual.py runs these.
+EXAMPLES = re.compile(r'\.examples =(?:\s*".*")+')
 CODE_SPAN = re.compile(r"`([^`]+)`")
 CONTRIBUTORS_PAGES = ("architecture.md", "performance.md", "testing.md")
 
@@ -42,7 +44,7 @@ def messages() -> set[str]:
     found: set[str] = set()
     for folder in ("cmd", "libsym", "formats"):
         for path in (ROOT / folder).rglob("*.[ch]"):
-            source = path.read_text()
+            source = EXAMPLES.sub("", path.read_text())
             checks = "".join(USAGE_CHECK.findall(source)) if folder == "cmd" else ""
             found |= {*texts_in(source)} - {text for text in texts_in(checks) if "; " not in text}
     return {text for text in found if " " in text or text.startswith(("-f", "kernel."))}

@@ -80,10 +80,10 @@ class PythonAdvice(AdviceCase):
         self.check_way("python " + part_of(message, r"(-X \w+)"), "jit-file-missing")
 
     @follows("perf record -k 1 --call-graph dwarf,65528 python -X perf_jit app.py")
-    def test_the_readmes_commands(self):
-        perf, python, rest = command_in("README.md", "perf record").partition("python")
+    def test_the_recipe_for_python(self):
+        perf, python, rest = command_in("docs/recording.md", "perf record -k 1").partition("python")
         self.record_runtime(perf.replace("perf record", f"{RECORD} -F 499"), python + rest)
-        self.shell(command_in("README.md", "build/bin/jd2ff perf.data").removeprefix("build/bin/") + " jit/*")
+        self.shell(command_in("docs/recording.md", "jd2ff perf.data") + " jit/*")
         self.assert_cured("stack-copy-too-small", HOT, "profile.json.gz --script-only")
 
     @follows(

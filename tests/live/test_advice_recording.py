@@ -97,7 +97,7 @@ class BlockedTimeAdvice(AdviceCase):
 
     @follows("perf record -e cpu-clock/freq=499/ -e sched:sched_switch --switch-events -g COMMAND")
     def test_the_manuals_recipe(self):
-        self.record_switches(command_in("docs/recording.md", "perf record").replace("COMMAND", "./naps"))
+        self.record_switches(command_in("docs/recording.md", "perf record -e").replace("COMMAND", "./naps"))
         self.assert_naps_have_stacks()
 
     @follows("record with --switch-events for its true length")

@@ -7,10 +7,12 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from tests.live.recording import ROOT, TOOLS, run
+from tests.live.case import why_perf_cannot_record
+from tests.live.pythons import python
+from tests.live.recording import PROGRAMS, ROOT, TOOLS, run
 from tests.live.stacks import from_firefox
 
-DEMO = ROOT / "testdata/cpython-3.15"
+RECORDING = ROOT / "testdata/cpython-3.15"
 TOOL_NAMES = sorted(source.stem for source in ROOT.glob("cmd/*.c"))
 
 
@@ -24,10 +26,15 @@ class Install(unittest.TestCase):
         self.prefix = self.folder / "prefix"
 
     def check_main_job(self, prefix):
-        run(prefix / "bin/jd2ff", DEMO / "python.jit.dump", DEMO / "perf.data", folder=self.folder)
+        run(prefix / "bin/jd2ff", RECORDING / "python.jit.dump", RECORDING / "perf.data", folder=self.folder)
         stacks = from_firefox(self.folder / "profile.json.gz")
-        self.assertEqual(stacks.total(), int((DEMO / "samples.txt").read_text()))
+        self.assertEqual(stacks.total(), int((RECORDING / "samples.txt").read_text()))
         self.assertTrue(any("node_a" in stack for stack in stacks))
+        if not why_perf_cannot_record():
+            job = (python("3.14"), PROGRAMS / "call_tree.py", "--seconds", "0.2")
+            self.assertIn(
+                "py::node_a", run(prefix / "bin/jdrec", "-f", "collapsed", "--", *job, folder=self.folder)
+            )
         self.assertIn("This is jdsym", run(prefix / "libexec/jd2ff/llvm-symbolizer", "--help"))
         self.assertEqual(
             (prefix / "libexec/jd2ff/llvm-symbolizer").resolve(), (prefix / "bin/jdsym").resolve()
@@ -39,6 +46,7 @@ class Install(unittest.TestCase):
         for tool in TOOL_NAMES:
             page = run("groff", "-man", "-Tascii", "-P-cbou", self.prefix / f"share/man/man1/{tool}.1")
             self.assertRegex(page, rf"NAME\s+{tool} +- +\w+")
+            self.assertRegex(page, rf"(?s)EXAMPLES\s+{tool} .*DESCRIPTION.*OPTIONS")
             for option in re.findall(r"--[a-z-]+", run(TOOLS / tool, "--help")):
                 self.assertIn(option, page)
         make("uninstall", f"DESTDIR={self.folder}", "PREFIX=/prefix")
@@ -46,13 +54,16 @@ class Install(unittest.TestCase):
 
     def test_completion(self):
         make("install", f"PREFIX={self.prefix}")
-        for previous, word, expected in (
-            ("x", "--only-p", ["--only-pid"]),
-            ("--weight", "", ["samples", "period"]),
+        for tool, previous, word, expected in (
+            ("jd2ff", "x", "--only-p", ["--only-pid"]),
+            ("jd2ff", "--weight", "", ["samples", "period"]),
+            ("jdrec", "-f", "p", ["pprof", "perf"]),
+            ("jdpy", TOOLS / "jdpy", "", ["dump", "record", "top"]),
+            ("jdpy", "record", "--sta", ["--states"]),
         ):
             script = f'. "$0"; _jd2ff "$1" "{word}" "{previous}"; echo "${{COMPREPLY[@]}}"'
-            completion = self.prefix / "share/bash-completion/completions/jd2ff"
-            self.assertEqual(run("bash", "-c", script, completion, TOOLS / "jd2ff").split(), expected)
+            completion = self.prefix / f"share/bash-completion/completions/{tool}"
+            self.assertEqual(run("bash", "-c", script, completion, TOOLS / tool).split(), expected)
 
     def test_the_library_example(self):
         make("install", f"PREFIX={self.prefix}")

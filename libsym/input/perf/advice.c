@@ -11,6 +11,7 @@
     "`jdpy record` names the Python functions with it on"
 
 enum {
+    FIRST_PYTHON_WITH_PERF_SUPPORT = 12,
     UNMAPPED_PERCENT_WORTH_A_WARNING = 5,
     /* A recording of a whole system catches stray Python processes. */
     PYTHON_PERCENT_WORTH_A_WARNING = 1,
@@ -24,6 +25,11 @@ struct process_tally {
     uint64_t samples;
     uint64_t nameless_frames;
 };
+
+static bool lacks_perf_support(const struct process *process)
+{
+    return process->python_minor_version && process->python_minor_version < FIRST_PYTHON_WITH_PERF_SUPPORT;
+}
 
 static bool has_call_stacks(const struct recording *recording)
 {
@@ -73,9 +79,11 @@ static void advise_on_process(const struct recording *recording, uint32_t index,
                     process->facts.pid, process->is_python ? OWN_JIT_OF_PYTHON : "");
     else if (process->is_python && !process->has_anonymous_code && process->dump_path == EMPTY_STRING &&
              text_percent(tally->samples, samples) >= PYTHON_PERCENT_WORTH_A_WARNING)
-        report_warn(recording->report, WARNING_PYTHON_FRAMES_MISSING,
-                    "%s (pid %d) ran without perf support, so its Python functions are not in the recording",
-                    name, process->facts.pid);
+        report_warn(
+            recording->report, WARNING_PYTHON_FRAMES_MISSING,
+            "%s (pid %d) ran without perf support, so its Python functions are not in the recording%s", name,
+            process->facts.pid,
+            lacks_perf_support(process) ? "; only jdpy can read a version before 3.12" : "");
 }
 
 /* Where a call chain stops in code of which nothing is known, that code may have had a caller. */
