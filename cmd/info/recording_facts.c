@@ -37,6 +37,8 @@ static const char *clock_name(const struct perf_event *event, struct report *rep
 
 static const char *stack_kind(const struct perf_event *event)
 {
+    if (event->is_unwound)
+        return "unwound";
     if (event->sample_fields & SAMPLE_USER_STACK)
         return "dwarf";
     if ((event->sample_fields & SAMPLE_BRANCH_STACK) && (event->branch_fields & BRANCH_CALL_STACK))

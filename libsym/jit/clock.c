@@ -57,7 +57,8 @@ static void bound_by_anchors(struct problem *problem)
         problem->allowed.high = MIN(problem->allowed.high, latest);
 }
 
-/* Then some sample came soon after a load, and the upper bound is close. */
+/* If a process spends its time in JIT code, some sample came soon after a load, so the upper bound is close.
+ */
 static bool has_many_sightings(const struct problem *problem)
 {
     return !problem->dump->is_python && problem->votes.best_votes > 0 &&

@@ -122,7 +122,7 @@ static bool find_loaded_later(const struct question *question, uint32_t process,
     return first;
 }
 
-/* A child's map does not say when it overwrote what it inherited. CPython never does. */
+/* A child's map does not say when the child overwrote inherited code. CPython never overwrites any. */
 static bool may_hide_inherited(const struct question *question, uint32_t process, struct moment *moment,
                                struct jit_hit own)
 {

@@ -1,4 +1,5 @@
-/* Gives processes their dumps and maps. A pid proposes a pair, and jit_fit must then agree. */
+/* Gives processes their dumps and maps. A file is first matched by its pid. Pids are reused, so jit_fit then
+ * checks its dates and addresses. */
 #include "libsym/jit/match.h"
 
 #include "formats/base/sort.h"

@@ -44,7 +44,7 @@ static enum read_verdict read_running(struct python_process *process, struct pyt
     return verdict;
 }
 
-/* A stack that is doubtful every time is really so, as in a debugger's hook. */
+/* If a stack looks half left at every read and never changes, it really is so, as in a debugger's hook. */
 static bool read_without_stop(struct python_process *process, struct python_thread *thread,
                               unsigned most_passes)
 {

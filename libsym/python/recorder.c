@@ -62,7 +62,8 @@ static void detach(struct followed *process)
     process->sampler = NULL;
 }
 
-/* A process that may not be read counts as one of an unknown version: waiting will not help. */
+/* If we may not read the process, the finding is that of an unknown version, since waiting will not help
+ * either. */
 static enum runtime_finding open_sampler(struct recorder *recorder, struct followed *process,
                                          struct error *err)
 {
@@ -103,7 +104,7 @@ static void judge_failure(struct recorder *recorder, struct followed *process, e
     process->is_reported |= finding == RUNTIME_UNKNOWN;
 }
 
-/* The longer a process has not been Python, the less often it is asked. */
+/* A process may still exec Python. The longer it has been another program, the less often we look. */
 static void try_to_attach(struct recorder *recorder, struct followed *process, uint64_t now)
 {
     struct error err;

@@ -4,17 +4,19 @@
 #include "libsym/python/states.h"
 
 enum {
-    /* After this many samples that are alike, a cheaper check stands in for a full one, for a limited time.
-     */
+    /* A thread counts as calm after this many polls that found it running, and this many samples with the
+     * same callers. A glance then replaces the full read. The second is high, since a glance that fails makes
+     * its sample late. */
     RUNNING_STREAK = 4,
-    CALLER_STREAK = 32, /* a glance that fails makes its sample late, like a torn read */
+    CALLER_STREAK = 32,
     LOOKS_TO_GIVE_UP_ON_THREAD = 8,
     NANOSECONDS_BETWEEN_POLLS = 25 * 1000 * 1000,
     NANOSECONDS_BETWEEN_LOOKS = 100 * 1000 * 1000,
 };
 
-/* Asking the system costs as much as reading a stack. A thread that stays attached waits only if it blocks
- * without giving up the GIL, so one that keeps proving to run is asked less often. False if it has ended. */
+/* Asks the kernel whether the thread is running, which costs as much as reading its stack. A thread that
+ * keeps the GIL rarely waits, so if it was running at the last few polls, it is asked less often. False if it
+ * has ended. */
 static bool update_state(struct target *target, struct python_thread *thread, uint64_t now)
 {
     if (thread->is_attached && thread->running_streak >= RUNNING_STREAK &&

@@ -77,7 +77,8 @@ static bool stands_still(struct python_process *process, struct python_thread *t
     return true;
 }
 
-/* Without a GIL, other threads run while the collector calls finalizers, whatever those do. */
+/* Another thread may be the collector if it is in a finalizer or, in a build without a GIL, if it is running
+ * Python at all. */
 static bool may_be_another(struct python_process *process, const struct python_thread *thread)
 {
     for (uint32_t i = 0; i < process->threads.threads.count; i++) {

@@ -33,7 +33,7 @@ static struct c_stack stack_in_structure(struct target *target, uint64_t pthread
     return (struct c_stack){0};
 }
 
-/* It holds the token, and may grow down to the mapping before it. */
+/* The first thread's stack holds the target's token, and may grow down to the mapping before it. */
 static struct c_stack first_stack_in_mappings(struct target *target)
 {
     struct target_regions regions = {0};

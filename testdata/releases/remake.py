@@ -230,7 +230,7 @@ def keep_release(commit: str, source: Path) -> None:
     keep_options(release, os.listdir(source / "build/bin"))
     keep_reports(release)
     keep_library(release, source)
-    warnings = (source / "docs/report.md").read_text().partition("## Warnings")[2]
+    warnings = (source / "docs/report.md").read_text().partition("## Warnings")[2].partition("\n## ")[0]
     write_lines(release / "warnings", re.findall(r"^\| `([a-z-]+)` \|", warnings, re.MULTILINE))
 
 

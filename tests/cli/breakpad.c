@@ -1,4 +1,4 @@
-/* Breakpad symbol files, written by hand from docs/symbol_files.md in Breakpad's source. */
+/* Breakpad symbol files, spelt out as docs/symbol_files.md in Breakpad's source describes them. */
 #include "tests/cli/cli.h"
 
 #define APP_ID "a made-up program id"

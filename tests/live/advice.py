@@ -64,7 +64,9 @@ def recipes() -> Iterator[str]:
 
 def manual_spans() -> Iterator[str]:
     """The code spans in the page on recording, and in the cure of each warning."""
-    rows = (ROOT / "docs/report.md").read_text().partition("\n## Warnings")[2].splitlines()
+    rows = (
+        (ROOT / "docs/report.md").read_text().partition("\n## Warnings")[2].partition("\n## ")[0].splitlines()
+    )
     for line in (*lines_of("docs/recording.md"), *(row.rstrip("| ").rpartition("|")[2] for row in rows)):
         yield from (f"`{span}`" for span in CODE_SPAN.findall(line))
 

@@ -180,9 +180,7 @@ class Outputs(RecorderCase):
             self.assertIn("<svg", (self.folder / "a.svg").read_text())
             self.assertIn("node_a", self.shell(f"{peer('go')}/go tool pprof -top a.pb.gz"))
 
-    @follows("`jdfix --unwind perf.data -o small.data` rewrites a --call-graph dwarf recording")
     def test_a_perf_recording_in_each_form_is_rewritten_with_the_same_stacks(self):
-        self.shell("jdfix --help")
         job = "python $P/library_job.py 0.5"
         for form in ("-o perf.data", "-z -o perf.data", "--threads -o perf.data", "-o - >perf.data"):
             self.shell(

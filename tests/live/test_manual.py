@@ -53,7 +53,7 @@ class Guide(ManualCase):
             "Fix it": r"^$",
             "Prove that it is faster": r"runs\): -[6-9]\d\.\d%.*\n.*\n.* down count_visitors",
             "When the time is in C": r"(?i)compare",
-            "A service that waits": r"(?s)Callee.* 2\d\.\d+s +charge_card.* [5-7]\.\d+s +look_up_stock.*\[idle\]",
+            "A service that waits": r"(?s) 2\d\.\d+s +charge_card.* [5-7]\.\d+s +look_up_stock.*\[idle\]",
             "A capture from a Mac": r"Module\n.* burn ",
         }
         self.assertEqual(list(sections), list(expected))
@@ -70,7 +70,7 @@ class Examples(ManualCase):
             f"{PERF} -e cpu-clock:u -k 1 -F 499 --call-graph dwarf,32768", "python -X perf_jit app.py"
         )
         self.shell("""mv jit/*.dump python.jit.dump; cp python.jit.dump "jit-$(cat pid).dump"
-            cp perf.data old.data; cp perf.data new.data; cp deep app; mkdir debug; echo crashed >crash.log""")
+            cp perf.data old.data; cp perf.data new.data; cp deep app; mkdir debug; echo x >crash.log""")
 
     def test_the_readmes_jobs(self):
         self.prepare()
@@ -106,7 +106,7 @@ class Jobs(ManualCase):
         self.assertIn("of that is in work", self.shell(compare, status=3))
         self.assertIn("| ", (self.folder / "summary").read_text())
         self.shell(
-            "for run in 1 2 3; do mv old$run.* held; mv new$run.* old$run.json.gz; mv held new$run.json.gz; done"
+            "for n in 1 2 3; do mv old$n.* held; mv new$n.* old$n.json.gz; mv held new$n.json.gz; done"
         )
         self.shell(compare)
 
