@@ -17,12 +17,12 @@
 #define PROFILE_NAME "profile.json"
 #define LOCAL_ADDRESS "http%%3A%%2F%%2F127.0.0.1%%3A%u%%2F%s"
 
-#define HTTP_FUNCTIONS(X)                                                                                    \
-    X(MHD_start_daemon)                                                                                      \
-    X(MHD_stop_daemon)                                                                                       \
-    X(MHD_get_daemon_info) X(MHD_lookup_connection_value) X(MHD_create_response_from_buffer)                 \
-        X(MHD_create_response_from_fd64) X(MHD_add_response_header) X(MHD_queue_response)                    \
-            X(MHD_destroy_response)
+// clang-format off
+#define HTTP_FUNCTIONS(X) \
+    X(MHD_start_daemon) X(MHD_stop_daemon) X(MHD_get_daemon_info) X(MHD_lookup_connection_value) \
+    X(MHD_create_response_from_buffer) X(MHD_create_response_from_fd64) X(MHD_add_response_header) \
+    X(MHD_queue_response) X(MHD_destroy_response)
+// clang-format on
 
 enum {
     LONGEST_SILENCE_SECONDS = 60,

@@ -63,7 +63,9 @@ static int start_guardian(struct terminal *terminal, const struct termios *modes
 int terminal_open(struct terminal *terminal, struct error *err)
 {
     struct termios modes;
-    bool has_keys = tcgetattr(STDIN_FILENO, &modes) == 0 && tcgetpgrp(STDIN_FILENO) == getpgrp();
+    /* In the background, this suspends the job until it is brought forward. */
+    tcdrain(STDOUT_FILENO);
+    bool has_keys = tcgetattr(STDIN_FILENO, &modes) == 0;
     if (start_guardian(terminal, has_keys ? &modes : NULL, err))
         return -1;
     if (has_keys) {

@@ -113,19 +113,25 @@ static bool follow_user(struct top *top)
     return top->height == terminal_height() || draw(top);
 }
 
-/* The last table stays in view. */
+/* The last table stays in view. A last period without samples is only that in which the program ended. */
+static bool finish(struct top *top, const struct pace *pace)
+{
+    bool has_news = top->watch->profile->samples.count || top->counted_ticks == 0;
+    bool had_screen = top->terminal.guardian;
+    terminal_close(&top->terminal);
+    return !top->has_failed && (!has_news || end_period(top, pace)) && (has_news || had_screen) && print(top);
+}
+
 static bool look(void *context, const struct pace *pace, uint64_t now)
 {
     struct top *top = context;
     top->thread_count = top->watch->thread_count ? top->watch->thread_count : top->thread_count;
-    if (now == NO_TIME) {
-        bool is_unseen = top->terminal.guardian || pace->ticks - pace->missed_ticks > top->counted_ticks;
-        terminal_close(&top->terminal);
-        return !top->has_failed && is_unseen && end_period(top, pace) && print(top);
-    }
+    if (now == NO_TIME)
+        return finish(top, pace);
     if (now >= top->next_period) {
         top->next_period = now + top->delay;
-        return end_period(top, pace) && (top->terminal.guardian ? draw(top) : print(top));
+        return end_period(top, pace) &&
+               (top->terminal.guardian ? draw(top) : !top->thread_count || print(top));
     }
     if (!top->terminal.guardian || now < top->next_key)
         return true;

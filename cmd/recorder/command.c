@@ -149,7 +149,7 @@ void recorder_end(struct recorder *recorder, struct run *run)
     pid_t ended = waitpid(recorder->command, &status, WNOHANG);
     if (ended == 0 && !signal) {
         kill(recorder->command, SIGTERM);
-        console_say(&run->console, TONE_PLAIN, "the recording is over, so the command was sent SIGTERM");
+        console_say(&run->console, TONE_PLAIN, "the command was still running, so it was sent SIGTERM");
     } else if (ended == 0 && !has_signal) {
         kill(recorder->command, signal);
     } else if (ended > 0 && WIFEXITED(status) && WEXITSTATUS(status)) {

@@ -104,7 +104,7 @@ bool sort_by_key(void *rows, size_t count, size_t row_size)
         return true;
     struct buckets buckets = choose_buckets(rows, count, row_size);
     size_t *ends = calloc(buckets.count + 1, sizeof *ends);
-    struct keyed *keys = malloc((count + count / 2) * sizeof *keys + row_size);
+    struct keyed *keys = calloc(1, (count + count / 2) * sizeof *keys + row_size);
     bool ok = ends && keys;
     if (ok) {
         deal(rows, count, row_size, buckets, ends, keys);

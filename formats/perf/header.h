@@ -1,5 +1,5 @@
-/* What the header's writer and its readers, for a file and for the pipe form, share. Those that return bool take what they
- * can from damaged input, and fail only without memory. */
+/* What the header's writer and its readers, for a file and for the pipe form, share. Those that return bool
+ * take what they can from damaged input, and fail only without memory. */
 #pragma once
 
 #include "formats/perf/file.h"

@@ -54,8 +54,8 @@ struct perf_sample {
     struct cursor user_registers;
     bool is_32_bit_process;
     struct bytes user_stack;
-    struct bytes chain_field; /* with its count; empty, and in its place, if the event has none */
-    struct bytes user_fields; /* likewise, the registers and the stack copy */
+    struct bytes chain_field;    /* with its count; empty, and in its place, if the event has none */
+    struct bytes user_fields;    /* likewise, the registers and the stack copy */
     bool is_stack_copy_full;     /* the stack went on past the copy */
     enum perf_obstacle obstacle; /* the fields from there on are empty */
     uint64_t unknown_bits;       /* that make the obstacle */

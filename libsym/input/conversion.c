@@ -149,13 +149,14 @@ static int read_part(const input_list *inputs, const struct input *part, const s
     struct options shared = *options;
     shared.jit.are_shared = true;
     struct conversion conversion;
-    int status = ok ? conversion_open(&conversion, &own, &shared, profile, report, err) : error_memory(err);
-    if (status == 0)
-        status = read_samples(&conversion, err);
+    bool failed = !ok || conversion_open(&conversion, &own, &shared, profile, report, err) ||
+                  read_samples(&conversion, err);
     if (ok)
         conversion_close(&conversion);
+    else
+        error_memory(err);
     free(own.items);
-    return status;
+    return failed ? -1 : 0;
 }
 
 static int add_part(const input_list *inputs, const struct input *input, const struct options *options,

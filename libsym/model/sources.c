@@ -104,7 +104,7 @@ static bool read_file(struct gatherer *gatherer, uint32_t name, struct arena *ar
 {
     struct profile *profile = gatherer->profile;
     const char *path = profile_text(profile, name);
-    struct source_file file;
+    struct source_file file = {0};
     struct error err;
     if (gatherer->total_size > MOST_SOURCE_TEXT ? error_limit(&err, "is past the limit on all sources")
                                                 : sources_read(gatherer->options, path, arena, &file, &err)) {
@@ -145,10 +145,11 @@ bool sources_add_to_profile(struct profile *profile, const struct source_options
         report_note(report, "the profile names no source file; for native code, compile with -g");
     else if (gatherer.found_count == 0)
         report_note(report,
-                    "none of the profile's source files is below a folder of sources; -v lists them, and "
+                    "the folders that you gave hold none of the profile's source files; -v lists them, and "
                     "--source-prefix OLD=NEW maps the folders of another machine");
     else
-        report_note(report, "found %u of the profile's %zu source files", gatherer.found_count,
+        report_note(report, "read the text of %u source %s; the profile names %zu in all",
+                    gatherer.found_count, text_plural(gatherer.found_count, "file", "files"),
                     (size_t)gatherer.tried.count);
     index_map_free(&gatherer.tried);
     return ok;

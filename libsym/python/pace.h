@@ -19,12 +19,12 @@ struct pace {
     uint64_t spared_ticks; /* left out on purpose */
     uint32_t pause;        /* how many of those come before the next tick */
     int64_t credit;        /* for which a thread may still be held */
+    double usual_hold;     /* a moving mean over the ticks that were taken */
+    uint32_t taken_ticks;  /* of those, up to the length of that mean */
 };
 
-/* Takes the tick that is due, and returns its weight. It stands for the pause before it, whose length does
- * not depend on what it will find. Ticks that were missed are not made up for: that would count one moment
- * many times.
- */
+/* Takes the tick that is due, and returns its weight: it stands for the pause before it too. Ticks that were
+ * missed are not made up for, since that would count one moment many times. */
 uint32_t pace_take_tick(struct pace *pace, uint64_t now);
 
 /* After the tick: `hold` is the longest time for which it stopped any one thread. */

@@ -192,5 +192,6 @@ void python_process_close(struct python_process *process)
     vector_free(&process->native.frames);
     vector_free(&process->stack);
     vector_free(&process->locals);
+    index_map_free(&process->ordinary_functions);
     process->target->operations->close(process->target);
 }

@@ -42,7 +42,8 @@ struct python_process {
     merged_list stack;
     struct collection collection; /* with `wants_states` */
 
-    local_list locals; /* of all reads */
+    struct index_map ordinary_functions; /* that were seen on a stack while no collection ran; see states.h */
+    local_list locals;                   /* of all reads */
 };
 
 /* Takes over the target. Close the process whatever the finding. */

@@ -113,6 +113,9 @@ static void try_to_attach(struct recorder *recorder, struct followed *process, u
         const struct python_runtime *runtime = &process->sampler->process.runtime;
         report_trace(recorder->watch->session.report, "process %d: CPython %s", process->pid,
                      runtime->version);
+        /* What a launcher did before it became Python is no work of Python's children. */
+        if (!recorder->has_attached && recorder->request->is_starting)
+            proc_processor_time(process->pid, &recorder->first_time);
         recorder->has_attached = true;
         return;
     }
@@ -142,7 +145,9 @@ static void sample_process(struct recorder *recorder, struct followed *process, 
 {
     if (process->sampler && !sampler_take(process->sampler, recorder->request->choice, tick)) {
         detach(process);
-        *process = (struct followed){.pid = process->pid, .waiting_since = tick.time};
+        process->waiting_since = tick.time;
+        process->next_attempt = 0;
+        process->is_reported = false;
     }
     if (!process->sampler && tick.time >= process->next_attempt) {
         try_to_attach(recorder, process, tick.time);
@@ -219,7 +224,7 @@ static void *tick_until_missed_stop(void *context)
         } else {
             wait_for_tick(recorder, now);
         }
-        if (onlooker->look && recorder->has_attached)
+        if (onlooker->look)
             recorder->is_dismissed = !onlooker->look(onlooker->context, &recorder->pace, now);
     }
     return NULL;
@@ -253,9 +258,11 @@ static void report_sampling(const struct recorder *recorder)
                         (1 - (double)(pace->spared_ticks + pace->missed_ticks) / (double)pace->ticks),
                     PROMISED_HELD_PERCENT);
     if (watch->stopped_reads && !watch->wants_native)
-        report_note(report,
-                    "%" PRIu64 " %s read under a brief stop, since the thread's calls changed quickly",
-                    watch->stopped_reads, text_plural(watch->stopped_reads, "stack was", "stacks were"));
+        report_note(
+            report,
+            "%" PRIu64
+            " %s read with the thread paused for some microseconds, as is usual where calls change quickly",
+            watch->stopped_reads, text_plural(watch->stopped_reads, "stack was", "stacks were"));
     if (watch->dropped_reads)
         report_warn(report, WARNING_SAMPLES_TORN, "%" PRIu64 " %s dropped, since the stack kept changing",
                     watch->dropped_reads, text_plural(watch->dropped_reads, "sample was", "samples were"));

@@ -6,7 +6,7 @@
 #include "libsym/python/pace.h"
 #include "libsym/python/sampler.h"
 
-/* Takes the samples as they come. Once a process is found, it is called after each tick and at least ten
+/* Takes the samples as they come. It is called after each tick and at least ten
  * times a second, and at the end with NO_TIME. It returns false to end the recording. */
 struct onlooker {
     bool (*look)(void *context, const struct pace *pace, uint64_t now);

@@ -10,6 +10,7 @@ enum {
     RUNNING_STREAK = 4,
     CALLER_STREAK = 32,
     LOOKS_TO_GIVE_UP_ON_THREAD = 8,
+    NANOSECONDS_BETWEEN_LEARNING = 5 * 1000 * 1000,
     NANOSECONDS_BETWEEN_POLLS = 25 * 1000 * 1000,
     NANOSECONDS_BETWEEN_LOOKS = 100 * 1000 * 1000,
 };
@@ -170,6 +171,10 @@ bool sampler_take(struct python_sampler *sampler, struct sample_choice choice, s
         return false;
     if (watch->wants_tasks)
         sampler_take_tasks(sampler, choice);
+    if (watch->wants_states && tick.time >= sampler->next_learning) {
+        sampler->next_learning = tick.time + NANOSECONDS_BETWEEN_LEARNING;
+        states_learn_functions(&sampler->process);
+    }
     count_threads(sampler);
     return true;
 }

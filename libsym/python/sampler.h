@@ -40,7 +40,8 @@ struct python_sampler {
     location_list locations; /* of the stack in hand */
     stack_trail trail;
 
-    uint64_t look_time; /* at the list of threads */
+    uint64_t next_learning; /* for states */
+    uint64_t look_time;     /* at the list of threads */
     struct glance glance;
     struct python_thread *calm_thread; /* which that is prepared for, or NULL */
 

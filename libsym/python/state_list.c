@@ -47,19 +47,21 @@ static bool is_collecting(const struct python_runtime *runtime, struct snapshot 
 struct collection state_list_collection_of(const struct python_runtime *runtime, struct python_thread *thread)
 {
     struct snapshot *snapshot = &thread->snapshot;
-    for (uint32_t i = 0; thread_is_running(thread) && i < thread->states.count; i++) {
+    struct collection collection = {0};
+    for (uint32_t i = 0; !collection.may_be_own && i < thread->states.count; i++) {
         const struct python_state *state = &thread->states.items[i];
-        struct collection collection = {.is_running = true};
         if (runtime->layout.gc_frame)
             collection.frame =
                 snapshot_word(snapshot, collector_of(runtime, state->interpreter) + runtime->layout.gc_frame);
-        bool is_attached = runtime->is_free_threaded
-                               ? is_active(runtime, snapshot, state->address)
-                               : gil_holder(runtime, snapshot, state->interpreter) == state->address;
-        if (is_collecting(runtime, snapshot, state->interpreter) && is_attached)
-            return collection;
+        bool is_running = is_collecting(runtime, snapshot, state->interpreter);
+        bool is_attached =
+            thread_is_running(thread) &&
+            (runtime->is_free_threaded ? is_active(runtime, snapshot, state->address)
+                                       : gil_holder(runtime, snapshot, state->interpreter) == state->address);
+        collection.is_running |= is_running;
+        collection.may_be_own = is_running && is_attached;
     }
-    return (struct collection){0};
+    return collection;
 }
 
 static uint64_t entered_cframe(struct thread_table *table, uint64_t state)

@@ -63,13 +63,46 @@ static bool has_finalizer(const struct python_process *process)
     return false;
 }
 
+static bool has_threads_to_tell_apart(const struct python_process *process)
+{
+    return !process->runtime.layout.gc_frame && process->threads.threads.count > 1;
+}
+
+static uint64_t function_key(const struct python_process *process, uint32_t frame)
+{
+    const struct python_site *site = &process->codes.sites.items[process->frames.items[frame].site];
+    return pair_key(site->qualified_name, site->file);
+}
+
+void states_learn_functions(struct python_process *process)
+{
+    for (uint32_t i = 0; has_threads_to_tell_apart(process) && i < process->threads.threads.count; i++) {
+        if (frames_read(process, &process->threads.threads.items[i], (struct frame_request){0}) !=
+                READ_SOUND ||
+            process->collection.is_running)
+            continue;
+        for (uint32_t frame = 0; frame < process->frames.count; frame++)
+            process->watch->out_of_memory |=
+                !index_map_put(&process->ordinary_functions, function_key(process, frame), 0, 0);
+    }
+}
+
+static bool has_only_ordinary_functions(const struct python_process *process)
+{
+    for (uint32_t i = 0; i < process->frames.count; i++) {
+        if (index_map_get(&process->ordinary_functions, function_key(process, i), 0) == NO_INDEX)
+            return false;
+    }
+    return !has_finalizer(process);
+}
+
 /* The collector is C code, so its thread's innermost frame does not move for as long as it runs. */
 static bool stands_still(struct python_process *process, struct python_thread *thread,
                          struct thread_state state)
 {
     for (unsigned reads = 0; reads < STILL_READS; reads++) {
         frames_read(process, thread, (struct frame_request){0});
-        if (!process->collection.is_running)
+        if (!process->collection.may_be_own)
             return reads > 0;
         if (!state_label_at(state, states_standpoint(process)))
             return false;
@@ -77,31 +110,29 @@ static bool stands_still(struct python_process *process, struct python_thread *t
     return true;
 }
 
-/* Another thread may be the collector if it is in a finalizer or, in a build without a GIL, if it is running
- * Python at all. */
+/* In a build without a GIL, any other thread that is running Python may be the collector. */
 static bool may_be_another(struct python_process *process, const struct python_thread *thread)
 {
     for (uint32_t i = 0; i < process->threads.threads.count; i++) {
         struct python_thread *other = &process->threads.threads.items[i];
         if (other == thread || other->states.count == 0)
             continue;
-        frames_read(process, other, (struct frame_request){.is_still = true});
-        if (has_finalizer(process) || (process->runtime.is_free_threaded && other->is_attached))
+        if (frames_read(process, other, (struct frame_request){.is_still = true}) == READ_TORN ||
+            !has_only_ordinary_functions(process) ||
+            (process->runtime.is_free_threaded && other->is_attached))
             return true;
     }
     return false;
 }
 
-/* A finalizer may give up the GIL in the middle of a collection, and before 3.15 nothing says whose that is.
- */
 static bool is_collector(struct python_process *process, struct python_thread *thread,
                          struct thread_state state)
 {
-    if (!process->collection.is_running)
+    if (!process->collection.may_be_own)
         return false;
     if (process->runtime.layout.gc_frame)
         return has_frame(process, process->collection.frame);
-    if (process->threads.listed.count == thread->states.count)
+    if (!has_threads_to_tell_apart(process))
         return true;
     return (has_finalizer(process) || stands_still(process, thread, state)) &&
            !may_be_another(process, thread);

@@ -37,3 +37,8 @@ struct thread_state states_of_sleeper(struct python_process *process, struct pyt
 
 /* Of a running thread, whose frames have just been read. */
 struct thread_state states_of_runner(struct python_process *process, struct python_thread *thread);
+
+/* Before 3.15, nothing says which thread is collecting, and a finalizer or a callback may let another run
+ * meanwhile. So this notes the functions that threads are in outside collections; any other may be such a
+ * callback. Call it often. It replaces `process->frames`. */
+void states_learn_functions(struct python_process *process);

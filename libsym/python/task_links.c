@@ -15,15 +15,12 @@ enum {
     METHOD_SELF = 1,
     CELL_CONTENT = 0,
 
-    MOST_CALLBACKS = 8,
+    MOST_CALLBACKS = 256,
+    FRAMES_OF_A_WAIT = 2, /* as_completed waits in a queue */
     MOST_CELLS = 16,
+    MOST_FOLLOWED_CALLBACKS = 4, /* of a future, for the search to go on to other futures */
     MOST_NESTED_FUTURES = 4,
     MOST_SEARCHED_SLOTS = 256,
-};
-
-struct callbacks {
-    uint64_t items[MOST_CALLBACKS];
-    unsigned count;
 };
 
 static uint64_t member_of(struct task_table *table, uint64_t object, unsigned place)
@@ -45,31 +42,34 @@ static uint64_t tuple_item(struct task_table *table, uint64_t tuple, uint64_t pl
     return snapshot_word(&table->snapshot, tuple + table->process->runtime.layout.tuple_items + place * WORD);
 }
 
-/* The others are in a list, each paired with its context. */
-static struct callbacks callbacks_of(struct task_table *table, uint64_t future)
+static uint64_t count_callbacks(struct task_table *table, uint64_t future)
 {
-    struct callbacks callbacks = {{member_of(table, future, FUTURE_FIRST_CALLBACK)}, 1};
+    return 1 + length_of(table, member_of(table, future, FUTURE_OTHER_CALLBACKS), MOST_CALLBACKS - 1);
+}
+
+/* The first may be 0. The others are in a list, each paired with its context. */
+static uint64_t callback_at(struct task_table *table, uint64_t future, uint64_t place)
+{
+    if (place == 0)
+        return member_of(table, future, FUTURE_FIRST_CALLBACK);
     uint64_t list = member_of(table, future, FUTURE_OTHER_CALLBACKS);
-    for (uint64_t i = 0, count = length_of(table, list, MOST_CALLBACKS - 1); i < count; i++) {
-        uint64_t items = snapshot_word(&table->snapshot, list + table->process->runtime.layout.list_items);
-        callbacks.items[callbacks.count++] =
-            tuple_item(table, snapshot_word(&table->snapshot, items + i * WORD), 0);
-    }
-    return callbacks;
+    uint64_t items = snapshot_word(&table->snapshot, list + table->process->runtime.layout.list_items);
+    return tuple_item(table, snapshot_word(&table->snapshot, items + (place - 1) * WORD), 0);
 }
 
 /* Whether a callback of `future` has `awaited` in its closure, or else another future that leads to that. */
 static bool leads_to(struct task_table *table, uint64_t future, uint64_t awaited, unsigned depth)
 {
-    struct callbacks callbacks = callbacks_of(table, future);
-    for (unsigned i = 0; i < callbacks.count; i++) {
-        if (tasks_kind_of(table, callbacks.items[i]) != KIND_FUNCTION)
+    for (uint64_t i = 0, callbacks = count_callbacks(table, future); i < callbacks; i++) {
+        uint64_t callback = callback_at(table, future, i);
+        if (tasks_kind_of(table, callback) != KIND_FUNCTION)
             continue;
-        uint64_t closure = member_of(table, callbacks.items[i], FUNCTION_CLOSURE);
+        uint64_t closure = member_of(table, callback, FUNCTION_CLOSURE);
         for (uint64_t at = 0, count = length_of(table, closure, MOST_CELLS); at < count; at++) {
             uint64_t held = member_of(table, tuple_item(table, closure, at), CELL_CONTENT);
-            if (held == awaited || (depth && held != future && tasks_kind_of(table, held) == KIND_FUTURE &&
-                                    leads_to(table, held, awaited, depth - 1)))
+            if (held == awaited ||
+                (depth && callbacks <= MOST_FOLLOWED_CALLBACKS && held != future &&
+                 tasks_kind_of(table, held) == KIND_FUTURE && leads_to(table, held, awaited, depth - 1)))
                 return true;
         }
     }
@@ -99,11 +99,19 @@ static bool frame_holds(struct task_table *table, const struct python_frame *fra
     return false;
 }
 
-static bool is_exit_of_group(const struct task_table *table, const struct python_frame *frame)
+static bool is_waiting_for_group(struct task_table *table, const struct python_task *owner, uint64_t group)
 {
     const struct code_cache *codes = &table->process->codes;
-    const char *name = string_text(codes->strings, codes->sites.items[frame->site].name);
-    return strcmp(name, "_aexit") == 0 || strcmp(name, "__aexit__") == 0;
+    for (uint32_t depth = 1; !owner->is_running && depth <= MIN(owner->frame_count, FRAMES_OF_A_WAIT);
+         depth++) {
+        const struct python_frame *frame =
+            &table->frames.items[owner->first_frame + owner->frame_count - depth];
+        const char *name = string_text(codes->strings, codes->sites.items[frame->site].name);
+        if (strcmp(name, "_aexit") == 0 || strcmp(name, "__aexit__") == 0 ||
+            strcmp(name, "_wait_for_one") == 0)
+            return frame_holds(table, frame, group);
+    }
+    return false;
 }
 
 /* Until the owner comes to the end of the group, it has waits of its own. The task then hangs below the frame
@@ -112,26 +120,24 @@ static bool link_by_group(struct task_table *table, const struct python_task *ow
                           uint64_t group)
 {
     const struct python_frame *frames = &table->frames.items[owner->first_frame];
-    const struct python_frame *innermost = &frames[owner->frame_count - 1];
-    task->blocks_parent =
-        !owner->is_running && is_exit_of_group(table, innermost) && frame_holds(table, innermost, group);
+    task->blocks_parent = is_waiting_for_group(table, owner, group);
     task->parent_frames = task->blocks_parent ? owner->frame_count : 0;
     for (uint32_t i = 0; !task->parent_frames && i < owner->frame_count; i++)
         task->parent_frames = frame_holds(table, &frames[i], group) ? i + 1 : 0;
     return task->parent_frames != 0;
 }
 
-/* A group's callback is one of its methods. */
+/* The callback of a task group, or of as_completed, is one of its methods. */
 static bool link_to(struct task_table *table, const struct python_task *waiter, struct python_task *task)
 {
     task->blocks_parent = waits_for(table, waiter, task);
     task->parent_frames = waiter->frame_count;
     if (task->blocks_parent || waiter->frame_count == 0)
         return task->blocks_parent;
-    struct callbacks callbacks = callbacks_of(table, task->address);
-    for (unsigned i = 0; i < callbacks.count; i++) {
-        if (tasks_kind_of(table, callbacks.items[i]) == KIND_METHOD &&
-            link_by_group(table, waiter, task, member_of(table, callbacks.items[i], METHOD_SELF)))
+    for (uint64_t i = 0, callbacks = count_callbacks(table, task->address); i < callbacks; i++) {
+        uint64_t callback = callback_at(table, task->address, i);
+        if (tasks_kind_of(table, callback) == KIND_METHOD &&
+            link_by_group(table, waiter, task, member_of(table, callback, METHOD_SELF)))
             return true;
     }
     return false;

@@ -111,14 +111,14 @@ enum threads_outcome threads_look(struct thread_table *table);
  * then only those before the break, and some may be there twice. */
 bool state_list_read(struct thread_table *table);
 
-/* A run of the collector. A zeroed one is none. */
+/* What the collector is doing, as one thread sees it. */
 struct collection {
-    bool is_running;
-    uint64_t frame; /* the one that started it; from 3.15 */
+    bool is_running; /* in one of the thread's interpreters */
+    bool may_be_own; /* and the thread is running there too */
+    uint64_t frame;  /* the one that started it; from 3.15 */
 };
 
-/* The one that is under way where the thread is attached, as of the thread's own snapshot. Some other thread
- * may be running it. */
+/* As of the thread's own snapshot. */
 struct collection state_list_collection_of(const struct python_runtime *runtime,
                                            struct python_thread *thread);
 

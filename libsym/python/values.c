@@ -13,7 +13,9 @@
 
 enum {
     TYPE_IS_ON_HEAP = 1 << 9,
-    SEARCHED_PLACES = 1024, /* of a dict's or a set's table */
+    /* A dict's or a set's table may be mostly empty, so ever more of it is searched. */
+    FIRST_SEARCHED_PLACES = 1024,
+    SEARCH_FACTOR = 32,
     LONGEST_PIECE = 128,
     MOST_FLOAT_DIGITS = 17,
     LOWEST_PLAIN_EXPONENT = -4,
@@ -191,11 +193,21 @@ static bool spell_list(struct speller speller, uint64_t object)
                           length_of(speller, object), false);
 }
 
+static bool lacks_members(uint32_t found, uint64_t length, size_t next_places)
+{
+    return found < MIN(length, MOST_SHOWN_ITEMS) && next_places <= ALL_ENTRIES;
+}
+
 static bool spell_dict(struct speller speller, uint64_t object)
 {
     item_list items = {0};
     address_list members = {0};
-    bool ok = object_dict_items(speller.runtime, object, SEARCHED_PLACES, &items);
+    bool ok = true;
+    for (size_t places = FIRST_SEARCHED_PLACES;
+         ok && lacks_members(items.count, length_of(speller, object), places); places *= SEARCH_FACTOR) {
+        items.count = 0;
+        ok = object_dict_items(speller.runtime, object, places, &items);
+    }
     for (uint32_t i = 0; ok && i < MIN(items.count, MOST_SHOWN_ITEMS); i++)
         ok = vector_push(&members, items.items[i].key) && vector_push(&members, items.items[i].value);
     if (ok) {
@@ -212,7 +224,12 @@ static bool spell_any_set(struct speller speller, uint64_t object, bool is_froze
 {
     address_list members = {0};
     uint64_t length = word_at(speller, object + speller.runtime->layout.set_length);
-    bool ok = object_set_members(speller.runtime, object, SEARCHED_PLACES, &members);
+    bool ok = true;
+    for (size_t places = FIRST_SEARCHED_PLACES; ok && lacks_members(members.count, length, places);
+         places *= SEARCH_FACTOR) {
+        members.count = 0;
+        ok = object_set_members(speller.runtime, object, places, &members);
+    }
     if (ok && length == 0) {
         put(speller, "%sset()", is_frozen ? "frozen" : "");
     } else if (ok) {

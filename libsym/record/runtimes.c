@@ -119,7 +119,7 @@ bool runtimes_prepare(struct runtime_setup *setup, const text_list *command, cha
         names = report_format(report, "%s%s%s", names, *names ? ", " : "", runtimes[i].variable);
     }
     if (*names)
-        report_note(report, "set %s, so that runtimes name their code", names);
+        report_note(report, "the command runs with %s set, so that runtimes name their code", names);
     for (uint32_t i = 0; i < command->count; i++)
         see_command_line(setup,
                          report_format(report, "%s %s", i ? command->items[i - 1] : "", command->items[i]));

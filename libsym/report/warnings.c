@@ -30,10 +30,11 @@ static const struct {
     [WARNING_CALL_CHAIN_TOO_DEEP] = {"call-chain-too-deep", NULL},
     [WARNING_NO_FRAME_POINTERS] = {"no-frame-pointers", NULL},
     [WARNING_UNWIND_FAILED] = {"unwind-failed", NULL},
-    [WARNING_PYTHON_FRAMES_MISSING] = {"python-frames-missing",
-                                       "Record `python -X perf_jit` (3.13 on) or `python -X perf` (3.12 on), "
-                                       "or set PYTHON_PERF_JIT_SUPPORT=1 or PYTHONPERFSUPPORT=1. Each turns "
-                                       "CPython's own JIT (PYTHON_JIT=1) off; `jdpy record` does not."},
+    [WARNING_PYTHON_FRAMES_MISSING] =
+        {"python-frames-missing",
+         "Where there is such support, record `python -X perf_jit` (3.13 on) or `python -X perf` (3.12 on), "
+         "or set PYTHON_PERF_JIT_SUPPORT=1 or PYTHONPERFSUPPORT=1. Each turns "
+         "CPython's own JIT (PYTHON_JIT=1) off; `jdpy record` does not."},
     [WARNING_TEXT_DAMAGED] = {"text-damaged", "Every whole sample was kept."},
     [WARNING_STACKS_DAMAGED] = {"stacks-damaged", "Each line should read `root;...;leaf COUNT`."},
     [WARNING_NOT_PACKED] = {"not-packed", "A bundle cannot hold these, so keep them too, or convert here."},

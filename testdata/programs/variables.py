@@ -18,6 +18,9 @@ def show(number: int, captured: str, *rest: object, flag: bool = False, **named:
     numbers = [0, -7, 2**80, 0.1, -2.5e-7, 1e16, 3.0, float("inf"), None, True]
     texts = ("größe 函数 🐍", "line\nbreak \x1b[31m", b"\x00\xffab", "")
     nested = {"one": (1,), 2: [{3}, frozenset({4})], "empty": [(), [], {}, set()]}
+    queue = dict.fromkeys(range(5000))
+    for key in range(4998):
+        del queue[key]
     print(json.dumps({name: repr(value) for name, value in locals().items()}), flush=True)
     touchy = Touchy()
     long_text = "x" * 10**6
@@ -26,7 +29,10 @@ def show(number: int, captured: str, *rest: object, flag: bool = False, **named:
     loop: list[object] = []
     loop.append(loop)
     time.sleep(1000)
-    unbound = lambda: (captured, touchy, long_text, long_list, huge)  # noqa: E731
+
+    def unbound() -> object:
+        return captured, touchy, long_text, long_list, huge
+
     unbound()
 
 

@@ -83,6 +83,16 @@ async def by_await() -> None:
     await asyncio.create_task(leaf())
 
 
+async def by_completion() -> None:
+    for result in asyncio.as_completed([leaf(), leaf()]):
+        await result
+
+
+async def by_many() -> None:
+    shared = asyncio.create_task(leaf())
+    await asyncio.gather(*(asyncio.wait([shared]) for _ in range(20)))
+
+
 async def own_wait() -> None:
     await asyncio.sleep(SECONDS)
 
@@ -104,7 +114,17 @@ async def procrastinator() -> None:
 
 
 async def shapes() -> None:
-    ways = (by_gather, by_group, by_wait, by_shield, by_await, busy_owner, procrastinator)
+    ways = (
+        by_gather,
+        by_group,
+        by_wait,
+        by_shield,
+        by_await,
+        by_completion,
+        by_many,
+        busy_owner,
+        procrastinator,
+    )
     await asyncio.gather(*(way() for way in ways))
 
 
@@ -133,7 +153,7 @@ async def churn() -> None:
     """Tasks start and end every few microseconds, at each other's addresses."""
     loop = asyncio.get_running_loop()
     while time.monotonic() < end:
-        loop.set_task_factory(None if loop.get_task_factory() else asyncio.eager_task_factory)
+        loop.set_task_factory(None if loop.get_task_factory() else vars(asyncio)["eager_task_factory"])
         await asyncio.gather(left(), right(), left(), right())
 
 
@@ -185,6 +205,17 @@ def parked() -> None:
     """One thread is in the middle of a collection throughout, and another has the GIL."""
     gc.disable()
     in_threads(collect_slowly, bystander)
+
+
+def callback(*_: object) -> None:
+    spin(0.002)
+
+
+def calling_back() -> None:
+    """The collector's thread often gives up the GIL in a callback."""
+    gc.disable()
+    gc.callbacks.append(callback)
+    in_threads(collector, bystander)
 
 
 def time_awake() -> int:

@@ -142,7 +142,7 @@ TEST_EACH(marker_files_are_found_as_dumps_are, COUNT_OF(marker_places))
     ck_assert_int_eq(json_integer(profile, "threads.0.markers.startTime.0"), 2);
     ck_assert_int_eq(json_integer(profile, "threads.0.markers.endTime.0"), 5);
     int name = (int)json_integer(profile, "threads.0.markers.name.0");
-    ck_assert_str_eq(json_string(profile, text("shared.stringArray.%d", name)), "load \"it\"");
+    ck_assert_str_eq(json_string(profile, "shared.stringArray.%d", name), "load \"it\"");
 }
 
 /* Nine samples, a millisecond apart, and a marker from the second to the eighth. */

@@ -54,7 +54,7 @@ class PythonAdvice(AdviceCase):
         self.assertTrue(self.jit_was_on())
 
     @follows(
-        "Record `python -X perf_jit` (3.13 on) or `python -X perf` (3.12 on), or set "
+        "record `python -X perf_jit` (3.13 on) or `python -X perf` (3.12 on), or set "
         "PYTHON_PERF_JIT_SUPPORT=1 or PYTHONPERFSUPPORT=1. Each turns CPython's own JIT (PYTHON_JIT=1) off; "
         "`jdpy record` does not."
     )

@@ -98,7 +98,7 @@ class Top(PythonCase):
             self.assert_restored()
 
     def test_the_terminal_is_given_back_while_it_is_suspended(self):
-        script = 'set -m; "$@"; read line; fg'
+        script = 'set -m; "$@"; bg; read line; fg'
         shell = self.start_top("-p", self.start_target().pid, shell=("sh", "-c", script, "sh"))
         self.screen_where(rows_of)
         os.write(self.screen, self.modes[6][termios.VSUSP])
@@ -107,6 +107,11 @@ class Top(PythonCase):
         os.write(self.screen, b"\n")
         self.read_until(ENTER)
         self.screen_where(rows_of)
+        os.write(self.screen, b"q")
+        self.assert_restored()
+
+    def test_keys_work_before_python_is_found(self):
+        self.start_top("--", "sleep", 1000)
         os.write(self.screen, b"q")
         self.assert_restored()
 

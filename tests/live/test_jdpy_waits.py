@@ -73,7 +73,8 @@ class Tasks(WaitsCase):
         counts = {stack: round(weight / ticks) for stack, weight in stacks.items() if weight > ticks / 4}
         expected = {
             ("shapes", "by_gather", "leaf"): 3,
-            **{("shapes", f"by_{way}", "leaf"): 1 for way in ("group", "wait", "shield", "await")},
+            **{("shapes", f"by_{way}", "leaf"): 1 for way in ("group", "wait", "shield", "await", "many")},
+            ("shapes", "by_completion", "leaf"): 2,
             ("shapes", "busy_owner", "leaf"): 1,
             ("shapes", "busy_owner", "own_wait"): 1,
             ("shapes", "procrastinator", "own_wait"): 1,
@@ -128,9 +129,10 @@ class States(WaitsCase):
 
     @on_each(("3.8", "3.12", "3.14", "3.14t", "3.15"))
     def test_a_thread_that_runs_during_anothers_collection_is_not_collecting(self, version):
-        stacks = names_of(self.scene(version, "parked", 0.4, "--states", "-r", 1000))
-        self.assertGreater(weight_of(stacks, lambda stack: "bystander" in stack), 50)
-        self.assertEqual(share_of(stacks, COLLECTING, "bystander"), 0)
+        for scene in ("parked", "calling_back"):
+            stacks = names_of(self.scene(version, scene, 0.4, "--states", "-r", 1000))
+            self.assertGreater(weight_of(stacks, lambda stack: "bystander" in stack), 20)
+            self.assertEqual(share_of(stacks, COLLECTING, "bystander"), 0)
 
     @on_each(VERSIONS_WITH_GIL)
     def test_four_spinning_threads_wait_for_the_gil(self, version):

@@ -51,7 +51,7 @@ class Guide(ManualCase):
             "Record it": r"100.0% of user-space frames named",
             "Find the hot line": r"Text\n.*count_visitors +visitors.py:20 +if visitor not in seen:",
             "Fix it": r"^$",
-            "Prove that it is faster": r"runs\): -[6-9]\d\.\d%.*\n.*\n.* down count_visitors",
+            "Prove that it is faster": r"runs\): -[6-9]\d\.\d%.*\n.*\n.* down count_visitors +visitors.py",
             "When the time is in C": r"(?i)compare",
             "A service that waits": r"(?s) 2\d\.\d+s +charge_card.* [5-7]\.\d+s +look_up_stock.*\[idle\]",
             "A capture from a Mac": r"Module\n.* burn ",

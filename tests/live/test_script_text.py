@@ -74,7 +74,7 @@ class ScriptText(AdviceCase):
             expected = from_collapsed(text.with_suffix(".pid.folded").read_text())
             self.assertEqual(respell(self.stacks(f"--pid --weight period {text}")), respell(expected))
 
-    @follows("as a sleeping thread's do; --on-cpu leaves them out")
+    @follows("and used no CPU; --on-cpu leaves that out")
     def test_a_capture_from_a_mac(self):
         self.require_corpus()
         capture = CORPUS / "captures/macos-unsymbolicated.json"

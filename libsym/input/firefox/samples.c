@@ -58,11 +58,10 @@ int firefox_check_idle_weight(struct named_capture *named, struct error *err)
                          : error_set(err, "%s: has no CPU times, so it does not tell which samples used none",
                                      path);
     if (has_times && idle >= IDLE_SHARE_WORTH_A_NOTE * total && idle > 0)
-        report_note(
-            named->session->report,
-            "%s: %.0f%% of the weight is of samples that used no CPU, as a sleeping thread's do; --on-cpu "
-            "leaves them out",
-            path, 100 * idle / total);
+        report_note(named->session->report,
+                    "%s: %.0f%% of the weight is time in which a thread slept, and used no CPU; --on-cpu "
+                    "leaves that out",
+                    path, 100 * idle / total);
     return 0;
 }
 

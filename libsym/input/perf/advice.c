@@ -83,7 +83,7 @@ static void advise_on_process(const struct recording *recording, uint32_t index,
             recording->report, WARNING_PYTHON_FRAMES_MISSING,
             "%s (pid %d) ran without perf support, so its Python functions are not in the recording%s", name,
             process->facts.pid,
-            lacks_perf_support(process) ? "; only jdpy can read a version before 3.12" : "");
+            lacks_perf_support(process) ? "; before 3.12 there is none, so use jdpy" : "");
 }
 
 /* Where a call chain stops in code of which nothing is known, that code may have had a caller. */

@@ -21,8 +21,7 @@ enum {
     MOST_AUXILIARY_ENTRIES = 128,
     SYSTEM_CALL_START_SIZE = 48,
     MOST_KEPT_DESCRIPTORS = 800,
-    /* A thread that takes longer to stop was waiting for a processor or a disk, and not for us. */
-    LONGEST_COUNTED_STOPPING = 100 * 1000,
+    LONGEST_USUAL_STOPPING = 100 * 1000,
     TIME_TO_GO_ON = 10 * 1000, /* from the call that resumes it */
 };
 
@@ -249,15 +248,30 @@ static bool read_wait(struct target *target, struct target_thread *thread, uint6
     return is_read && end != text;
 }
 
-/* A thread that is ending refuses too. */
+/* The nanoseconds for which the thread has waited for a processor, which is the scheduler's second count; or
+ * 0. */
+static uint64_t time_in_queue(struct target *target, struct live_thread *live)
+{
+    char text[SCHEDULE_SIZE];
+    read_thread_file(target, live->thread.id, "schedstat", &live->schedule_descriptor, text, sizeof text);
+    return strtoull(strchrnul(text, ' '), NULL, 10);
+}
+
+/* A stop is slow if the thread first had to wait for a processor, or if we had to, while it stood still. Only
+ * the second counts as holding it. A thread that is ending refuses too. */
 static enum stop_result stop_thread(struct target *target, struct target_thread *thread,
                                     struct target_registers *registers)
 {
     struct live_thread *live = (struct live_thread *)thread;
-    uint64_t start = clock_now(CLOCK_MONOTONIC);
+    uint64_t queued = time_in_queue(target, live);
+    live->stop_time = clock_now(CLOCK_MONOTONIC);
     enum stop_result result =
         tracer_stop(&((struct live_target *)target)->tracer, thread->id, registers, &live->pending_signal);
-    live->stop_time = MAX(start, clock_now(CLOCK_MONOTONIC) - LONGEST_COUNTED_STOPPING);
+    uint64_t taken = clock_now(CLOCK_MONOTONIC) - live->stop_time;
+    if (taken > LONGEST_USUAL_STOPPING) {
+        queued = time_in_queue(target, live) - queued;
+        live->stop_time += MIN(queued, taken - LONGEST_USUAL_STOPPING);
+    }
     return result == STOP_REFUSED && !poll_thread(target, thread) ? STOP_MISSED : result;
 }
 
