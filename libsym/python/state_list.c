@@ -48,18 +48,16 @@ struct collection state_list_collection_of(const struct python_runtime *runtime,
 {
     struct snapshot *snapshot = &thread->snapshot;
     struct collection collection = {0};
-    for (uint32_t i = 0; !collection.may_be_own && i < thread->states.count; i++) {
+    for (uint32_t i = 0; !collection.is_attached && i < thread->states.count; i++) {
         const struct python_state *state = &thread->states.items[i];
         if (runtime->layout.gc_frame)
             collection.frame =
                 snapshot_word(snapshot, collector_of(runtime, state->interpreter) + runtime->layout.gc_frame);
-        bool is_running = is_collecting(runtime, snapshot, state->interpreter);
-        bool is_attached =
+        collection.is_running = is_collecting(runtime, snapshot, state->interpreter);
+        collection.is_attached =
             thread_is_running(thread) &&
             (runtime->is_free_threaded ? is_active(runtime, snapshot, state->address)
                                        : gil_holder(runtime, snapshot, state->interpreter) == state->address);
-        collection.is_running |= is_running;
-        collection.may_be_own = is_running && is_attached;
     }
     return collection;
 }

@@ -96,15 +96,16 @@ static bool has_only_ordinary_functions(const struct python_process *process)
     return !has_finalizer(process);
 }
 
-/* The collector is C code, so its thread's innermost frame does not move for as long as it runs. */
-static bool stands_still(struct python_process *process, struct python_thread *thread,
-                         struct thread_state state)
+/* The collector is C code, so its thread's innermost frame does not move for as long as it runs. And if the
+ * collection ends while this thread keeps the GIL, it was this thread's. */
+static bool stays_in_collection(struct python_process *process, struct python_thread *thread,
+                                struct thread_state state, bool may_move)
 {
     for (unsigned reads = 0; reads < STILL_READS; reads++) {
         frames_read(process, thread, (struct frame_request){0});
-        if (!process->collection.may_be_own)
-            return reads > 0;
-        if (!state_label_at(state, states_standpoint(process)))
+        if (!process->collection.is_attached || !process->collection.is_running)
+            return process->collection.is_attached;
+        if (!may_move && !state_label_at(state, states_standpoint(process)))
             return false;
     }
     return true;
@@ -128,14 +129,14 @@ static bool may_be_another(struct python_process *process, const struct python_t
 static bool is_collector(struct python_process *process, struct python_thread *thread,
                          struct thread_state state)
 {
-    if (!process->collection.may_be_own)
+    if (!process->collection.is_running || !process->collection.is_attached)
         return false;
     if (process->runtime.layout.gc_frame)
         return has_frame(process, process->collection.frame);
     if (!has_threads_to_tell_apart(process))
         return true;
-    return (has_finalizer(process) || stands_still(process, thread, state)) &&
-           !may_be_another(process, thread);
+    bool is_in_finalizer = has_finalizer(process);
+    return !may_be_another(process, thread) && stays_in_collection(process, thread, state, is_in_finalizer);
 }
 
 struct thread_state states_of_runner(struct python_process *process, struct python_thread *thread)

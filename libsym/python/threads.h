@@ -111,11 +111,11 @@ enum threads_outcome threads_look(struct thread_table *table);
  * then only those before the break, and some may be there twice. */
 bool state_list_read(struct thread_table *table);
 
-/* What the collector is doing, as one thread sees it. */
+/* What the collector is doing in the interpreter where a thread is running, or else in its last one. */
 struct collection {
-    bool is_running; /* in one of the thread's interpreters */
-    bool may_be_own; /* and the thread is running there too */
-    uint64_t frame;  /* the one that started it; from 3.15 */
+    bool is_running;
+    bool is_attached; /* the thread is running there, and holds the GIL if there is one */
+    uint64_t frame;   /* the one that started it; from 3.15 */
 };
 
 /* As of the thread's own snapshot. */

@@ -125,7 +125,9 @@ async def shapes() -> None:
         busy_owner,
         procrastinator,
     )
-    await asyncio.gather(*(way() for way in ways))
+    # Early releases of 3.14 do not note who waits in as_completed.
+    timing["completions"] = "awaited_by" in inspect.getsource(vars(asyncio.tasks)["_AsCompletedIterator"])
+    await asyncio.gather(*(way() for way in (*ways, *[by_completion] * timing["completions"])))
 
 
 async def crowd() -> None:
