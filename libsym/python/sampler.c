@@ -53,12 +53,13 @@ static bool is_calm(const struct python_sampler *sampler, const struct python_th
 }
 
 /* Sets `has_last_stack` if the stack will hold until the thread runs again. */
-static bool read_stack(struct python_sampler *sampler, struct python_thread *thread)
+static bool read_stack(struct python_sampler *sampler, struct python_thread *thread,
+                       struct sample_choice choice)
 {
     struct python_process *process = &sampler->process;
     bool wants_states = process->watch->wants_states;
     struct thread_state state = {0};
-    if (wants_states && !thread_is_running(thread))
+    if (wants_states && choice.wants_idle && states_is_sleeper(process, thread))
         state = states_of_sleeper(process, thread);
     if (!python_process_read(process, thread)) {
         process->watch->dropped_reads +=
@@ -104,7 +105,7 @@ static void sample_thread(struct python_sampler *sampler, struct python_thread *
     thread->last_state_digest = thread->state_digest;
     if (!thread_is_running(thread) && !choice.wants_idle)
         return;
-    if ((thread->has_last_stack || read_stack(sampler, thread)) && thread->last_stack != NO_INDEX)
+    if ((thread->has_last_stack || read_stack(sampler, thread, choice)) && thread->last_stack != NO_INDEX)
         sampler->process.watch->out_of_memory |=
             !sampler_add_sample(sampler, thread, thread->last_stack, thread_is_running(thread));
 }

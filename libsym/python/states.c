@@ -1,10 +1,13 @@
 /* A state and a stack are read one after the other, so each state is checked to have lasted over both. */
 #include "libsym/python/states.h"
 
+#include <time.h>
+
 #define FINALIZER_NAME "__del__"
 
 enum {
     SLEEP_ATTEMPTS = 3,
+    NANOSECONDS_TO_SETTLE = 30 * 1000,
     STILL_READS = 4,
 };
 
@@ -27,6 +30,14 @@ static bool is_in_a_gil(const struct python_runtime *runtime, const struct pytho
             return true;
     }
     return false;
+}
+
+bool states_is_sleeper(struct python_process *process, struct python_thread *thread)
+{
+    if (!thread_is_running(thread) || thread->is_attached || thread->states.count == 0)
+        return !thread_is_running(thread);
+    nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_TO_SETTLE}, NULL);
+    return thread_is_asleep(process->target, thread->system);
 }
 
 struct thread_state states_of_sleeper(struct python_process *process, struct python_thread *thread)

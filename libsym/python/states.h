@@ -31,6 +31,10 @@ static inline const char *state_label_at(struct thread_state state, struct stand
 /* That of `process->frames`. */
 struct standpoint states_standpoint(const struct python_process *process);
 
+/* Whether a thread is asleep, or soon is. One that waits for the GIL wakes every few milliseconds, and if it
+ * then finds no free processor, it seems to be running. */
+bool states_is_sleeper(struct python_process *process, struct python_thread *thread);
+
 /* Of a thread that the last poll found asleep. There is no label if it does not stay so. Both replace
  * `process->frames`. */
 struct thread_state states_of_sleeper(struct python_process *process, struct python_thread *thread);

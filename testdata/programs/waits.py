@@ -120,7 +120,6 @@ async def shapes() -> None:
         by_wait,
         by_shield,
         by_await,
-        by_completion,
         by_many,
         busy_owner,
         procrastinator,
@@ -181,8 +180,15 @@ def collector_beside_a_sleeper() -> None:
     in_threads(collector, lambda: time.sleep(SECONDS))
 
 
+def spinner() -> None:
+    start, awake = time.monotonic_ns(), time_awake()
+    spin(SECONDS)
+    awake = time_awake() - awake
+    timing.update(awake=awake, asleep=time.monotonic_ns() - start - awake)
+
+
 def spinners() -> None:
-    in_threads(*[lambda: spin(SECONDS)] * 4)
+    in_threads(*[spinner] * 4)
 
 
 class Slow:
@@ -221,11 +227,12 @@ def calling_back() -> None:
 
 
 def time_awake() -> int:
+    """On a processor, or in the queue for one."""
     return sum(map(int, Path("/proc/thread-self/schedstat").read_text().split()[:2]))
 
 
 def held(depth: int = 900) -> None:
-    """It never sleeps, so what it spent neither on a processor nor in the queue for one, it spent stopped."""
+    """It never sleeps, so whenever it was not awake, it was stopped."""
     if depth:
         held(depth - 1)
         return

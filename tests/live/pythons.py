@@ -51,12 +51,12 @@ def children_of(pid):
     return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
-def wait_until(condition, what):
+def wait_until(condition, what, pause=0.005):
     deadline = time.monotonic() + 30
     while not condition():
         if time.monotonic() > deadline:
             raise TimeoutError(f"never saw that {what}")
-        time.sleep(0.005)
+        time.sleep(pause)
 
 
 def wait_until_asleep(pid):

@@ -13,6 +13,7 @@ from tests.live.stacks import chain_of
 NOBODY = 65534
 WAITER = "#include <unistd.h>\nvoid wait_deafly(void) { char byte; if (!vfork()) _exit(read(0, &byte, 1)); }"
 # Real-time signals queue, so each one that is sent must arrive. The thread that takes them is the busy one.
+# Its deep stack makes each stop last longer.
 COUNTER = """
 import os, signal, sys
 reader, writer = os.pipe()
@@ -20,16 +21,31 @@ os.set_blocking(writer, False)
 signal.set_wakeup_fd(writer)
 signal.signal(signal.SIGRTMIN, lambda *_: None)
 signal.signal(signal.SIGRTMAX, lambda *_: sys.exit(print(os.read(reader, 65536).count(signal.SIGRTMIN))))
+def spin(depth):
+    while not depth:
+        pass
+    spin(depth - 1)
 print(flush=True)
-while True:
-    pass
+spin(900)
 """
 
 
 class Manners(PythonCase):
-    def start_stopping(self, pid):
-        """A recording that has its target stopped most of the time."""
-        return self.start_recording("--native", "--no-inline", "-r", 100000, "-p", pid)
+    def catch_a_stop(self, pid, recorder):
+        """Returns during one. Stops are brief, and can be seen only from another processor than jdpy's."""
+        processors = sorted(os.sched_getaffinity(0))
+        if len(processors) < 2:
+            self.skipTest("there is only one processor")
+        for tid in (pid, *os.listdir(f"/proc/{recorder.pid}/task")):
+            os.sched_setaffinity(int(tid), processors[:1])
+        os.sched_setaffinity(0, processors[1:])
+        try:
+            with open(f"/proc/{pid}/stat", "rb") as stat:
+                wait_until(
+                    lambda: b") t " in os.pread(stat.fileno(), 64, 0), "the target was stopped", pause=0
+                )
+        finally:
+            os.sched_setaffinity(0, processors)
 
     def assert_free(self, pid):
         wait_until(lambda: status_of(pid, "State")[0] == "R", "the target ran on")
@@ -40,12 +56,12 @@ class Manners(PythonCase):
         target.stdout.readline()
         sent = 0
         for _ in range(25):
-            recorder = self.start_stopping(target.pid)
-            wait_until(lambda: status_of(target.pid, "TracerPid") != ["0"], "the target was stopped")
+            recorder = self.start_recording("--native", "--no-inline", "-r", 100000, "-p", target.pid)
             for _ in range(random.randrange(200, 400)):
                 target.send_signal(signal.SIGRTMIN)
                 sent += 1
                 time.sleep(0.00005)
+            self.catch_a_stop(target.pid, recorder)
             recorder.kill()
             recorder.wait()
             self.assert_free(target.pid)
@@ -60,7 +76,7 @@ class Manners(PythonCase):
         with subprocess.Popen(command, cwd=self.folder, process_group=0) as recorder:
             try:
                 for _ in range(20):
-                    wait_until(lambda: status_of(pid, "TracerPid") != ["0"], "the target was stopped")
+                    self.catch_a_stop(pid, recorder)
                     recorder.send_signal(signal.SIGTSTP)
                     wait_until(lambda: status_of(recorder.pid, "State")[0] == "T", "jdpy was suspended")
                     self.assert_free(pid)

@@ -137,7 +137,9 @@ class States(WaitsCase):
     @on_each(VERSIONS_WITH_GIL)
     def test_four_spinning_threads_wait_for_the_gil(self, version):
         stacks = names_of(self.scene(version, "spinners", 0.5, "--states", "--idle", "-r", 300))
-        self.assertAlmostEqual(share_of(stacks, GIL, "spin"), 75, delta=12)
+        # That is three quarters, less any time in which they wait for a processor.
+        self.assertAlmostEqual(share_of(stacks, GIL, "spin"), self.true_share("asleep"), delta=10)
+        self.assertAlmostEqual(self.true_share("asleep"), 65, delta=15)
         self.assertEqual(share_of(stacks, IDLE, "spin"), 0)
         self.assertGreater(weight_of(stacks, lambda stack: stack[-1] == IDLE and "in_threads" in stack), 50)
 
