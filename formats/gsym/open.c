@@ -107,7 +107,7 @@ int gsym_open(struct gsym *gsym, struct bytes contents, struct error *err)
 
 bool gsym_is_intact(const struct gsym *gsym)
 {
-    if (!gsym->has_notes)
+    if (!gsym->has_notes || gsym->whole.size < NOTES_SIZE)
         return false;
     size_t size = gsym->whole.size - NOTES_CHECKSUM_FROM_END;
     struct cursor in = cursor_at(gsym, gsym->whole, size);

@@ -37,6 +37,10 @@ static bool add_sample(struct selection *selection, const struct sample_head *he
 
 static bool add_samples(struct selection *selection)
 {
+    size_t usual_count = selection->recording->samples.count;
+    if (!vector_reserve(&selection->profile->samples, usual_count) ||
+        !vector_reserve(&selection->sources, usual_count))
+        return false;
     const struct recording *recording = selection->recording;
     for (uint32_t i = 0; i < recording->sample_records; i++) {
         if (!vector_push(&selection->records, (struct wanted_record){0, NO_INDEX, NO_INDEX}))
