@@ -8,8 +8,7 @@
 #define OUTPUT_SUFFIX ".json.gz"
 
 const struct option_spec each_options[] = {
-    {"each", 0, NULL, "convert each of several captures", option_set_flag,
-     offsetof(struct settings, is_each)},
+    {"each", 0, NULL, "convert each of several inputs", option_set_flag, offsetof(struct settings, is_each)},
     {"out-dir", 0, "DIR", "where --each writes NAME" OUTPUT_SUFFIX, option_set_text,
      offsetof(struct settings, output_folder)},
     {0},

@@ -82,8 +82,8 @@ struct sym_frame {
     uint32_t function_line;
 };
 
-/* Opens an ELF or Mach-O file with its debug files, a jitdump or a perf map. `options` may be NULL. The files
- * are mapped, and must not shrink while it is open. */
+/* Opens an ELF or Mach-O file with its debug files, a GSYM or Breakpad file, a jitdump or a perf map.
+ * `options` may be NULL. The files are mapped, and must not shrink while it is open. */
 sym_module *sym_module_open(const char *path, const struct sym_options *options, struct sym_error *error);
 void sym_module_close(sym_module *module);
 
