@@ -7,6 +7,7 @@ import select
 import signal
 import struct
 import termios
+import time
 
 from tests.live.pythons import JDPY, PythonCase, children_of, python, status_of, wait_until
 
@@ -32,6 +33,12 @@ def rows_of(text):
     return [(match[5], match[6], *map(float, match.group(1, 2, 3, 4))) for match in ROW.finditer(text)]
 
 
+def take_terminal():
+    """Tests that run in the background inherit an ignored SIGQUIT."""
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+
 class Top(PythonCase):
     def start_target(self):
         target = self.start(python(), "-c", WORK)
@@ -47,13 +54,15 @@ class Top(PythonCase):
         self.unread = ""
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.terminal)
         command = (*shell, JDPY, "top", "--delay", "0.2", *map(str, arguments))
-        top = self.start(*command, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0), **streams)
+        top = self.start(*command, preexec_fn=take_terminal, **streams)
         self.read_until(ENTER)
         return top
 
     def read_until(self, mark):
+        deadline = time.monotonic() + 30
         while mark not in self.unread:
-            self.assertTrue(select.select([self.screen], [], [], 30)[0], f"no {mark!r} after {self.unread!r}")
+            is_in_time = select.select([self.screen], [], [], 30)[0] and time.monotonic() < deadline
+            self.assertTrue(is_in_time, f"no {mark!r} after {self.unread[-500:]!r}")
             self.unread += os.read(self.screen, 65536).decode()
         before, _, self.unread = self.unread.partition(mark)
         return before
