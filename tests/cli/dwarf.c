@@ -100,8 +100,10 @@ TEST(finds_a_dwo_file_beside_a_moved_binary)
     ck_assert_str_eq(output_of("jdsym --relative -f -i -s -e moved/app %s", truth.address), truth.frames);
 }
 
+/* A copied section would lose the flag that says that it is compressed. */
 static void add_sections_of(const char *source, const char *target)
 {
+    succeed("objcopy --decompress-debug-sections %s", source);
     succeed(
         "for name in $(readelf -SW %s | grep -o '[.]debug_[a-z_.]*'); do "
         "objcopy --dump-section $name=part %s unused && objcopy --add-section $name=part %s || exit; done",
@@ -133,7 +135,7 @@ static struct truth install_two_units(const char *compiler_flags)
     write_text("other.c", "int other(int unrelated) { return unrelated; }\n");
     succeed("for source in other.c %s; do cc -O2 -g -gdwarf-4 -gsplit-dwarf %s $source; done",
             source_path("testdata/programs/inlined.c"), compiler_flags);
-    succeed("sed -i 's/,\"e\",/,\"\",/' *.s; cc other.[os] inlined.[os] -o app");
+    succeed("sed -i 's/,\"e\",/,\"\",/' *.s; cc -Wl,--build-id other.[os] inlined.[os] -o app");
     return ask_program();
 }
 
