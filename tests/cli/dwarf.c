@@ -40,7 +40,7 @@ static void expect_truth(struct truth truth)
 /* A split build names its .dwo file as "app.dwo" in the test's folder. */
 static struct truth install_built(const char *flags)
 {
-    succeed("cc -O2 -g %s -c %s -o app.o && cc -O2 %s app.o -o app", flags,
+    succeed("cc -O2 -g %s -c %s -o app.o && cc -O2 -Wl,--build-id %s app.o -o app", flags,
             source_path("testdata/programs/inlined.c"), flags);
     return ask_program();
 }
