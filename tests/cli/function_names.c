@@ -136,7 +136,9 @@ static void expect_included_lines(const char *file)
     int function = firefox_function(profile, "main");
     ck_assert_str_eq(firefox_source(profile, function), scratch_path("hot.h"));
     ck_assert(cJSON_IsNull(json_at(profile, "shared.funcTable.lineNumber.%d", function)));
-    ck_assert_str_eq(cJSON_PrintUnformatted(json_at(profile, "shared.frameTable.line")), "[null,1,null]");
+    char *lines = cJSON_PrintUnformatted(json_at(profile, "shared.frameTable.line"));
+    ck_assert_str_eq(lines, "[null,1,null]");
+    cJSON_free(lines);
     ck_assert_str_eq(output_of("jdtop --lines %s | awk 'NR > 1 { print $1, $3, $4 }'", file),
                      "50.00% main hot.h:1\n33.33% main warm.h:2\n16.67% main app.c:2\n");
 }
