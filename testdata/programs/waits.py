@@ -125,8 +125,9 @@ async def shapes() -> None:
         procrastinator,
     )
     # Early releases of 3.14 do not note who waits in as_completed.
-    timing["completions"] = "awaited_by" in inspect.getsource(vars(asyncio.tasks)["_AsCompletedIterator"])
-    await asyncio.gather(*(way() for way in (*ways, *[by_completion] * timing["completions"])))
+    has_completions = "awaited_by" in inspect.getsource(vars(asyncio.tasks)["_AsCompletedIterator"])
+    print(has_completions, flush=True)
+    await asyncio.gather(*(way() for way in (*ways, *[by_completion] * has_completions)))
 
 
 async def crowd() -> None:

@@ -25,7 +25,7 @@ def from_collapsed(text: str) -> Stacks:
     return stacks
 
 
-def from_firefox(path: Path) -> Stacks:
+def from_firefox(path: Path, is_weighted: bool = True) -> Stacks:
     profile = json.loads(gzip.decompress(path.read_bytes()))
     shared = profile["shared"]
     names = [shared["stringArray"][shared["funcTable"]["name"][row]] for row in shared["frameTable"]["func"]]
@@ -38,7 +38,7 @@ def from_firefox(path: Path) -> Stacks:
         for row, weight in zip(
             samples["stack"], samples.get("weight") or [1] * samples["length"], strict=True
         ):
-            stacks[(thread["name"], *(() if row is None else paths[row]))] += weight
+            stacks[(thread["name"], *(() if row is None else paths[row]))] += weight if is_weighted else 1
     return stacks
 
 

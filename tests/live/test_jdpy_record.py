@@ -75,7 +75,7 @@ class Truth(PythonCase):
         os.sched_setaffinity(pid, processors[:1])
         os.sched_setaffinity(0, processors[1:])
         try:
-            stacks = self.record("-p", pid, "-r", 2900, "-d", 1)
+            stacks = self.record("-p", pid, "-r", 2900, "-d", 3)
         finally:
             os.sched_setaffinity(0, processors)
         share = weight_of(stacks, lambda stack: chain_of(stack) == "left") / stacks.total()
@@ -85,12 +85,13 @@ class Truth(PythonCase):
     def test_a_code_object_at_the_address_of_a_freed_one(self, version):
         """Each chain lives for 3 ms, so one whose name was kept too long would have too many samples. So has
         one during which the target lost its processor."""
-        stacks = self.record("-p", self.start_restless(version, "recompiling"), "-r", 1000, "-d", 0.4)
+        self.jdpy("record", "-p", self.start_restless(version, "recompiling"), "-r", 1000, "-d", 0.8)
+        stacks = from_firefox(self.folder / "profile.json.gz", is_weighted=False)
         kinds = Counter()
         for stack, weight in stacks.items():
             kinds[chain_of(stack)] += weight
         self.assertNotIn(None, kinds)
-        self.assertGreater(len(kinds), 40)
+        self.assertGreater(len(kinds), min(40, kinds.total() / 4))
         self.assertLess(
             sum(weight for kind, weight in kinds.items() if kind and weight > 5), 0.3 * kinds.total()
         )

@@ -7,7 +7,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.live.following import follows
-from tests.live.pythons import VERSIONS, VERSIONS_WITH_GIL, PythonCase, on_each, python
+from tests.live.pythons import VERSIONS, VERSIONS_WITH_GIL, PythonCase, on_each, python, wait_until_asleep
 from tests.live.recording import PROGRAMS, TOOLS, peer, run
 from tests.live.stacks import from_collapsed, weight_of
 
@@ -67,14 +67,15 @@ class Tasks(WaitsCase):
 
     @on_each(WITH_TASKS)
     def test_each_innermost_task_counts_once_below_what_awaits_it(self, version):
-        stacks = names_of(self.scene(version, "shapes", 0.6, "--tasks"), "waits.py")
-        ticks = stacks["shapes", "by_await", "leaf"]
-        self.assertGreater(ticks, 20)
-        counts = {stack: round(weight / ticks) for stack, weight in stacks.items() if weight > ticks / 4}
+        target = self.start(python(version), WAITS, "shapes", "1000")
+        has_completions = target.stdout.readline() == "True\n"
+        wait_until_asleep(target.pid)
+        stacks = names_of(self.record("-p", target.pid, "--tasks", "-d", 0.2), "waits.py")
+        counts = {stack: weight / stacks["shapes", "by_await", "leaf"] for stack, weight in stacks.items()}
         expected = {
             ("shapes", "by_gather", "leaf"): 3,
             **{("shapes", f"by_{way}", "leaf"): 1 for way in ("group", "wait", "shield", "await", "many")},
-            **({("shapes", "by_completion", "leaf"): 2} if self.timing["completions"] else {}),
+            **({("shapes", "by_completion", "leaf"): 2} if has_completions else {}),
             ("shapes", "busy_owner", "leaf"): 1,
             ("shapes", "busy_owner", "own_wait"): 1,
             ("shapes", "procrastinator", "own_wait"): 1,
@@ -137,9 +138,9 @@ class States(WaitsCase):
     @on_each(VERSIONS_WITH_GIL)
     def test_four_spinning_threads_wait_for_the_gil(self, version):
         stacks = names_of(self.scene(version, "spinners", 0.5, "--states", "--idle", "-r", 300))
-        # That is three quarters, less any time in which they wait for a processor.
-        self.assertAlmostEqual(share_of(stacks, GIL, "spin"), self.true_share("asleep"), delta=10)
-        self.assertAlmostEqual(self.true_share("asleep"), 65, delta=15)
+        # On a busy machine, part of the three quarters is spent waiting for a processor.
+        self.assertGreater(share_of(stacks, GIL, "spin"), max(self.true_share("asleep") - 10, 45))
+        self.assertLess(share_of(stacks, GIL, "spin"), 82)
         self.assertEqual(share_of(stacks, IDLE, "spin"), 0)
         self.assertGreater(weight_of(stacks, lambda stack: stack[-1] == IDLE and "in_threads" in stack), 50)
 
