@@ -7,7 +7,6 @@
 enum {
     PASSES_TO_CONFIRM = 2,
     PASSES_WITHOUT_STOP = 16,
-    MOST_STOPS = 4,
     NANOSECONDS_BETWEEN_STOPS = 20 * 1000,
     /* A stop comes too late for a short burst of calls, so if only torn reads were replaced, bursts would
      * vanish. After one, the next reads are under a stop whatever they are like. About 1% of the samples, at
@@ -74,7 +73,7 @@ static void read_locals(struct python_process *process)
             !locals_read(&process->codes, process->frames.items, process->frames.count, &process->locals);
 }
 
-void python_process_note_refusal(struct python_process *process)
+static void note_refusal(struct python_process *process)
 {
     if (!process->was_refused_a_stop)
         report_warn(process->watch->session.report, WARNING_STOP_REFUSED, "%s: cannot be stopped%s",
@@ -83,15 +82,29 @@ void python_process_note_refusal(struct python_process *process)
     process->was_refused_a_stop = true;
 }
 
+enum stop_result python_process_stop(struct python_process *process, struct python_thread *thread,
+                                     struct target_registers *registers)
+{
+    enum stop_result result =
+        process->target->operations->stop_thread(process->target, thread->system, registers);
+    if (result == STOP_REFUSED)
+        note_refusal(process);
+    process->watch->has_missed_stop |= result == STOP_MISSED;
+    return result;
+}
+
+void python_wait_between_stops(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_BETWEEN_STOPS}, NULL);
+}
+
 static void count_due_stop(struct python_process *process, struct python_thread *thread)
 {
     bool is_restless = frames_were_changing(process, thread);
     thread->stops_due = is_restless ? STOPS_AFTER_TORN_READ : thread->stops_due - 1;
 }
 
-/* A thread may be stopped halfway through linking a frame, and is then given time to finish.
- *
- * If the stop `is_due`, a copy of the running thread tells whether more are needed. It is judged only during
+/* If the stop `is_due`, a copy of the running thread tells whether more are needed. It is judged only during
  * the stop: the time that takes depends on the stack, and would move the stop towards some stacks. */
 static enum stop_result read_stopped(struct python_process *process, struct python_thread *thread,
                                      bool is_due, enum read_verdict *verdict)
@@ -101,8 +114,8 @@ static enum stop_result read_stopped(struct python_process *process, struct pyth
     if (is_due)
         snapshot_take(&thread->snapshot);
     for (unsigned stops = 1;; stops++) {
-        enum stop_result result = target->operations->stop_thread(
-            target, thread->system, wants_native ? &process->unwinder.registers : NULL);
+        enum stop_result result =
+            python_process_stop(process, thread, wants_native ? &process->unwinder.registers : NULL);
         if (is_due && stops == 1)
             count_due_stop(process, thread);
         if (result != STOP_DONE)
@@ -116,7 +129,7 @@ static enum stop_result read_stopped(struct python_process *process, struct pyth
         target->operations->resume_thread(target, thread->system);
         if (is_last)
             return STOP_DONE;
-        nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_BETWEEN_STOPS}, NULL);
+        python_wait_between_stops();
     }
 }
 
@@ -132,11 +145,7 @@ static bool read_frames(struct python_process *process, struct python_thread *th
         is_believed_without_stop(process, thread))
         return true;
     enum read_verdict verdict = READ_TORN;
-    enum stop_result result = read_stopped(process, thread, is_due, &verdict);
-    if (result == STOP_REFUSED)
-        python_process_note_refusal(process);
-    watch->has_missed_stop |= result == STOP_MISSED;
-    if (result != STOP_DONE)
+    if (read_stopped(process, thread, is_due, &verdict) != STOP_DONE)
         return read_without_stop(process, thread, PASSES_WITHOUT_STOP);
     watch->stopped_reads += process->frames.count > 0;
     *was_stopped = true;

@@ -54,8 +54,17 @@ enum runtime_finding python_process_open(struct python_process *process, struct 
  * has the innermost frames that could be read, which are true only if the target is not live. */
 bool python_process_read(struct python_process *process, struct python_thread *thread);
 
-/* Warns, once, that a stop was refused. */
-void python_process_note_refusal(struct python_process *process);
+/* Stops a thread, and notes a stop that was missed or refused. `registers` may be NULL. */
+enum stop_result python_process_stop(struct python_process *process, struct python_thread *thread,
+                                     struct target_registers *registers);
+
+/* A thread may be stopped halfway through a change. Its reader then resumes it, calls this to give it time to
+ * finish, and stops it again, up to MOST_STOPS times in all. */
+void python_wait_between_stops(void);
+
+enum {
+    MOST_STOPS = 4,
+};
 
 void python_process_close(struct python_process *process);
 

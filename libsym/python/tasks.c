@@ -1,12 +1,8 @@
 /* Gets a copy of the tasks that is of one moment, and holds their threads as briefly as it can for that. */
 #include "libsym/python/tasks.h"
 
-#include "formats/base/clock.h"
-
 enum {
     FIRST_LISTING_VERSION = 14,
-    MOST_STOPS = 4,
-    NANOSECONDS_BETWEEN_STOPS = 20 * 1000,
 };
 
 int tasks_check_version(const struct python_process *process, struct error *err)
@@ -91,19 +87,15 @@ static void resume_all(struct task_table *table)
 /* One that misses its stop is in the kernel, and changes nothing. */
 static bool stop_all(struct task_table *table)
 {
-    struct python_process *process = table->process;
     snapshot_prepare(&table->snapshot);
     for (uint32_t i = 0; i < table->threads.count; i++) {
         struct task_thread *held = &table->threads.items[i];
         if (!held->thread->system)
             continue;
-        enum stop_result result =
-            process->target->operations->stop_thread(process->target, held->thread->system, NULL);
+        enum stop_result result = python_process_stop(table->process, held->thread, NULL);
         held->is_stopped = result == STOP_DONE;
-        process->watch->has_missed_stop |= result == STOP_MISSED;
         if (result == STOP_REFUSED) {
             resume_all(table);
-            python_process_note_refusal(process);
             return false;
         }
     }
@@ -155,8 +147,7 @@ static bool read_after_stop(struct task_table *table)
     return interpret_copy(table) && !table->is_broken;
 }
 
-/* A thread may be stopped halfway through a change, and is then given time to finish. What a core has before
- * a break is kept. */
+/* What a core has before a break is kept. */
 static bool read_during_stop(struct task_table *table)
 {
     for (unsigned stops = 0; stops < MOST_STOPS && stop_all(table); stops++) {
@@ -165,7 +156,7 @@ static bool read_during_stop(struct task_table *table)
         resume_all(table);
         if (!table->is_broken || !table->process->target->is_live)
             return true;
-        nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_BETWEEN_STOPS}, NULL);
+        python_wait_between_stops();
     }
     return false;
 }
