@@ -40,19 +40,18 @@ static void add_child(struct run *run, const struct request *request, int32_t pi
 
 static int add_children(struct run *run, const struct request *request, cJSON *dump, struct error *err)
 {
-    struct family family = {.root = request->recorder.pid};
+    int32_t root = request->recorder.pid;
     pid_list members = {0};
     cJSON *children = cJSON_AddArrayToObject(dump, "children");
-    bool ok = children && family_look(&family, &members);
+    bool ok = children && family_list(root, &members);
     for (uint32_t i = 0; ok && i < members.count; i++)
         add_child(run, request, members.items[i], children);
     vector_free(&members);
-    index_map_free(&family.is_member);
     if (!ok)
         return error_memory(err);
     if (!children->child && !*json_text(dump, "python") &&
         !run->report.warnings[WARNING_PYTHON_UNREADABLE].case_count)
-        return error_set(err, "process %d: neither it nor any of its descendants runs CPython", family.root);
+        return error_set(err, "process %d: neither it nor any of its descendants runs CPython", root);
     return 0;
 }
 

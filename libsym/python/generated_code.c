@@ -19,8 +19,7 @@ static const char *first_folder(struct report *report, int32_t pid)
     struct stat theirs;
     struct stat ours;
     bool is_another =
-        stat(folder, &theirs) == 0 &&
-        (stat("/tmp", &ours) != 0 || ours.st_ino != theirs.st_ino || ours.st_dev != theirs.st_dev);
+        stat(folder, &theirs) == 0 && (stat("/tmp", &ours) != 0 || !is_same_file(&theirs, &ours));
     return is_another ? folder : "";
 }
 

@@ -65,10 +65,7 @@ static int attach_process(struct probes *probes, int32_t pid)
 /* The process comes first. False when memory runs out. */
 static bool list_family(int32_t pid, pid_list *members)
 {
-    struct family family = {.root = pid};
-    bool ok = vector_push(members, pid) && family_look(&family, members);
-    index_map_free(&family.is_member);
-    return ok;
+    return vector_push(members, pid) && family_list(pid, members);
 }
 
 int running_attach(struct probes *probes, int32_t pid, running_list *processes, struct report *report,

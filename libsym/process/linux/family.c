@@ -41,19 +41,25 @@ bool family_look(struct family *family, pid_list *born)
     return !search.out_of_memory;
 }
 
+bool family_list(int32_t root, pid_list *members)
+{
+    struct family family = {.root = root};
+    bool ok = family_look(&family, members);
+    index_map_free(&family.is_member);
+    return ok;
+}
+
 bool family_processor_time(int32_t root, struct processor_time *time)
 {
     if (!proc_processor_time(root, time))
         return false;
-    struct family family = {.root = root};
     pid_list members = {0};
-    family_look(&family, &members);
+    family_list(root, &members);
     for (uint32_t i = 0; i < members.count; i++) {
         struct processor_time member;
         if (proc_processor_time(members.items[i], &member))
             time->of_children += member.own + member.of_children;
     }
     vector_free(&members);
-    index_map_free(&family.is_member);
     return true;
 }

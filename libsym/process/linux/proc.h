@@ -83,5 +83,8 @@ struct family {
  * missed. False when memory runs out. */
 bool family_look(struct family *family, pid_list *born);
 
-/* The same for all the descendants of `root`, whether they still run or have been waited for. */
+/* One look: adds the descendants that `root` has now to `members`. False when memory runs out. */
+bool family_list(int32_t root, pid_list *members);
+
+/* As proc_processor_time, but `of_children` also counts the descendants that are still running. */
 bool family_processor_time(int32_t root, struct processor_time *time);
